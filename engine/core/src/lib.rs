@@ -1,0 +1,26 @@
+//! What every part of Sinew stands on: SIMD lanes, worker threads, transforms, the fixed clock and profiling zones.
+//!
+//! Everything here gives the same bits at any thread count and SIMD level.
+
+mod bounds;
+mod clock;
+mod error;
+mod hash;
+pub mod lanes;
+pub mod math;
+pub mod profile;
+mod random;
+mod team;
+mod transform;
+
+pub use bounds::Aabb;
+pub use clock::FixedClock;
+pub use error::Error;
+pub use glam;
+pub use hash::StateHasher;
+pub use lanes::SimdLevel;
+pub use profile::{Stage, StageTimes};
+pub use random::Random;
+pub use rayon;
+pub use team::{PerWorker, SharedSlice, Team, Workers};
+pub use transform::{Isometry, Transform};

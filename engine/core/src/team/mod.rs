@@ -1,0 +1,196 @@
+//! Parallel passes on a rayon pool.
+//!
+//! A step has about a hundred short passes, too many to fork and join. So helpers are recruited once, spin between
+//! passes and claim blocks of work. The caller works too and never waits for a helper that has not started, so a busy
+//! pool slows a step but cannot stall it.
+
+mod board;
+mod shared;
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use board::Board;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+pub use shared::{PerWorker, SharedSlice};
+
+use crate::{Error, SimdLevel};
+
+pub(crate) const MAX_THREADS: usize = 256;
+
+/// The threads and the SIMD level that steps run on. Neither changes any result.
+///
+/// ```
+/// let mut squares: Vec<u32> = (0..100).collect();
+/// sinew_core::Workers::with_threads(2)?.run(|team| {
+///     team.for_each_chunk(&mut squares, 10, |_start, chunk, _worker| chunk.iter_mut().for_each(|n| *n *= *n));
+/// });
+/// assert_eq!(squares[9], 81);
+/// # Ok::<(), sinew_core::Error>(())
+/// ```
+pub struct Workers {
+    /// `None` stands for rayon's current pool.
+    pool: Option<Arc<ThreadPool>>,
+    board: Arc<Board>,
+    level: SimdLevel,
+}
+
+impl Default for Workers {
+    /// As many threads as rayon's current pool has, taken from whichever pool is current at each run.
+    fn default() -> Self {
+        Self::assemble(None, rayon::current_num_threads())
+    }
+}
+
+impl Workers {
+    fn assemble(pool: Option<Arc<ThreadPool>>, threads: usize) -> Self {
+        Self { pool, board: Arc::new(Board::new(threads.min(MAX_THREADS))), level: SimdLevel::widest() }
+    }
+
+    /// The calling thread alone.
+    pub fn serial() -> Self {
+        Self::assemble(None, 1)
+    }
+
+    /// The calling thread and a private pool, `threads` in all.
+    pub fn with_threads(threads: usize) -> Result<Self, Error> {
+        match threads {
+            1 => Ok(Self::serial()),
+            2..=MAX_THREADS => {
+                let builder = ThreadPoolBuilder::new().num_threads(threads - 1);
+                let pool = builder.thread_name(|index| format!("sinew-{index}")).build();
+                let pool = pool.map_err(|error| Error::ThreadStart(error.to_string()))?;
+                Ok(Self::assemble(Some(Arc::new(pool)), threads))
+            }
+            _ => Err(Error::ThreadCount(threads)),
+        }
+    }
+
+    /// The caller's own pool, which may be busy with other work.
+    pub fn on_pool(pool: Arc<ThreadPool>) -> Self {
+        let threads = pool.current_num_threads();
+        Self::assemble(Some(pool), threads)
+    }
+
+    /// Replaces the SIMD level, which is the widest by default.
+    #[must_use]
+    pub fn simd(mut self, level: SimdLevel) -> Self {
+        self.level = level;
+        self
+    }
+
+    /// The SIMD level that kernels run at.
+    pub fn level(&self) -> SimdLevel {
+        self.level
+    }
+
+    /// The most threads that work at once, the caller included.
+    pub fn threads(&self) -> usize {
+        self.board.seats()
+    }
+
+    /// Runs `lead` on this thread, with helpers standing by for its parallel passes.
+    pub fn run<R: Send>(&mut self, lead: impl FnOnce(&Team<'_>) -> R + Send) -> R {
+        let (board, level) = (&*self.board, self.level);
+        let helpers = board.seats() - 1;
+        if helpers == 0 {
+            return lead(&Team::serial(level));
+        }
+        let shift = board.open();
+        let lead = move || {
+            let _shift = shift;
+            lead(&Team { board: Some(board), level, leader_only: PhantomData })
+        };
+        let inside_pool = match &self.pool {
+            Some(pool) => pool.current_thread_index().is_some(),
+            None => rayon::current_thread_index().is_some(),
+        };
+        if inside_pool {
+            // `join` allocates nothing, and takes back the half that nobody stole.
+            return rayon::join(lead, || recruit(board, helpers)).0;
+        }
+        for _ in 0..board.invite(helpers) {
+            let board = Arc::clone(&self.board);
+            let help = move || board.accept_invitation();
+            match &self.pool {
+                Some(pool) => pool.spawn(help),
+                None => rayon::spawn(help),
+            }
+        }
+        lead()
+    }
+}
+
+/// Fans out to `helpers` threads of the current pool.
+fn recruit(board: &Board, helpers: usize) {
+    if helpers == 1 || !board.is_open() {
+        board.help();
+    } else {
+        rayon::join(|| recruit(board, helpers / 2), || recruit(board, helpers - helpers / 2));
+    }
+}
+
+/// The leading thread's handle on its helpers, for the length of one [`Workers::run`].
+pub struct Team<'a> {
+    board: Option<&'a Board>,
+    level: SimdLevel,
+    /// Not `Sync`, so that a task cannot start a pass inside a pass.
+    leader_only: PhantomData<Cell<()>>,
+}
+
+impl Team<'_> {
+    /// A team of the calling thread alone.
+    pub fn serial(level: SimdLevel) -> Team<'static> {
+        Team { board: None, level, leader_only: PhantomData }
+    }
+
+    /// The SIMD level that kernels run at.
+    #[inline]
+    pub fn level(&self) -> SimdLevel {
+        self.level
+    }
+
+    /// One more than the highest worker index that a task can be given.
+    #[inline]
+    pub fn threads(&self) -> usize {
+        self.board.map_or(1, Board::seats)
+    }
+
+    /// Calls `task(block, worker)` once for each block, and returns when all are done.
+    ///
+    /// No two tasks that run at once have the same `worker`. Which worker takes a block is left to chance, so it must
+    /// not affect any result.
+    #[inline]
+    pub fn for_each(&self, blocks: usize, task: impl Fn(usize, usize) + Sync) {
+        match self.board {
+            Some(board) if blocks > 1 => board.lead(blocks, &task),
+            _ => (0..blocks).for_each(|block| task(block, 0)),
+        }
+    }
+
+    /// Calls `task(range, worker)` for consecutive ranges of at most `length` that cover `0..count`.
+    #[inline]
+    pub fn for_each_range(&self, count: usize, length: usize, task: impl Fn(std::ops::Range<usize>, usize) + Sync) {
+        self.for_each(count.div_ceil(length), |block, worker| {
+            task(block * length..count.min((block + 1) * length), worker);
+        });
+    }
+
+    /// Calls `task(start, chunk, worker)` for each chunk of at most `length` items.
+    #[inline]
+    #[expect(unsafe_code, reason = "hands out disjoint chunks")]
+    pub fn for_each_chunk<T: Send>(
+        &self,
+        items: &mut [T],
+        length: usize,
+        task: impl Fn(usize, &mut [T], usize) + Sync,
+    ) {
+        let count = items.len();
+        let items = SharedSlice::new(items);
+        self.for_each_range(count, length, |range, worker| {
+            // SAFETY: the ranges do not overlap, and each is given to one task.
+            task(range.start, unsafe { items.slice_mut(range) }, worker);
+        });
+    }
+}
