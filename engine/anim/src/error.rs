@@ -1,0 +1,35 @@
+/// Why an animation asset or request was refused.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The joints do not make a skeleton.
+    #[error("invalid skeleton: {0}")]
+    Skeleton(String),
+    /// The keys do not make a track.
+    #[error("invalid keys for the {target}: {cause}")]
+    Track {
+        /// What the track animates.
+        target: crate::Target,
+        /// What is wrong with its keys.
+        cause: String,
+    },
+    /// A clip is invalid, or does not fit its skeleton.
+    #[error("clip `{clip}`: {cause}")]
+    Clip {
+        /// The clip's name.
+        clip: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// Nothing of this kind has the name.
+    #[error("there is no {kind} named `{name}`")]
+    Unknown {
+        /// What was looked for, such as `joint` or `parameter`.
+        kind: &'static str,
+        /// The name that was given.
+        name: String,
+    },
+    /// An argument is out of range, or does not fit the others.
+    #[error("{0}")]
+    Argument(String),
+}

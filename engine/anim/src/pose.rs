@@ -1,0 +1,198 @@
+use bytemuck::{Pod, Zeroable};
+use glam::{Quat, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
+use sinew_core::lanes::{BLOCK, Column};
+use sinew_core::{StateHasher, Transform};
+
+/// The local transforms of [`BLOCK`] joints, one column for each coordinate.
+#[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct JointBlock {
+    pub rotation: [Column; 4],
+    pub position: [Column; 3],
+    pub scale: [Column; 3],
+}
+
+impl JointBlock {
+    pub const IDENTITY: Self = {
+        let (zero, one) = (Column::splat(0.0), Column::splat(1.0));
+        Self { rotation: [zero, zero, zero, one], position: [zero; 3], scale: [one; 3] }
+    };
+}
+
+/// Each joint's transform relative to its parent, in struct-of-arrays blocks, and the value of each float curve.
+///
+/// Get one by cloning [`Skeleton::rest_pose`](crate::Skeleton::rest_pose). `clone_from` reuses the memory. Methods that
+/// take a joint panic if it is out of range, as indexing a slice does.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(into = "StoredPose", from = "StoredPose")]
+pub struct Pose {
+    /// Lanes past the last joint hold the identity.
+    blocks: Vec<JointBlock>,
+    curves: Vec<f32>,
+    joint_count: usize,
+}
+
+impl Clone for Pose {
+    fn clone(&self) -> Self {
+        Self { blocks: self.blocks.clone(), curves: self.curves.clone(), joint_count: self.joint_count }
+    }
+
+    #[inline]
+    fn clone_from(&mut self, source: &Self) {
+        self.blocks.clone_from(&source.blocks);
+        self.curves.clone_from(&source.curves);
+        self.joint_count = source.joint_count;
+    }
+}
+
+impl Pose {
+    pub(crate) fn identity(joint_count: usize, curve_count: usize) -> Self {
+        let blocks = vec![JointBlock::IDENTITY; joint_count.div_ceil(BLOCK)];
+        Self { blocks, curves: vec![0.0; curve_count], joint_count }
+    }
+
+    /// The number of joints.
+    #[inline]
+    pub fn joint_count(&self) -> usize {
+        self.joint_count
+    }
+
+    /// A joint's transform.
+    #[inline]
+    pub fn get(&self, joint: usize) -> Transform {
+        Transform { position: self.position(joint), rotation: self.rotation(joint), scale: self.scale(joint) }
+    }
+
+    /// Replaces a joint's transform.
+    #[inline]
+    pub fn set(&mut self, joint: usize, transform: Transform) {
+        self.set_position(joint, transform.position);
+        self.set_rotation(joint, transform.rotation);
+        self.set_scale(joint, transform.scale);
+    }
+
+    /// A joint's translation.
+    #[inline]
+    pub fn position(&self, joint: usize) -> Vec3 {
+        Vec3::from_array(read(&self.block(joint).position, joint))
+    }
+
+    /// A joint's rotation.
+    #[inline]
+    pub fn rotation(&self, joint: usize) -> Quat {
+        Quat::from_array(read(&self.block(joint).rotation, joint))
+    }
+
+    /// A joint's scale.
+    #[inline]
+    pub fn scale(&self, joint: usize) -> Vec3 {
+        Vec3::from_array(read(&self.block(joint).scale, joint))
+    }
+
+    /// Replaces a joint's translation.
+    #[inline]
+    pub fn set_position(&mut self, joint: usize, position: impl Into<Vec3>) {
+        write(&mut self.block_mut(joint).position, joint, position.into().to_array());
+    }
+
+    /// Replaces a joint's rotation with a unit quaternion.
+    #[inline]
+    pub fn set_rotation(&mut self, joint: usize, rotation: Quat) {
+        write(&mut self.block_mut(joint).rotation, joint, rotation.to_array());
+    }
+
+    /// Replaces a joint's scale.
+    #[inline]
+    pub fn set_scale(&mut self, joint: usize, scale: impl Into<Vec3>) {
+        write(&mut self.block_mut(joint).scale, joint, scale.into().to_array());
+    }
+
+    /// The float curves' values, in the skeleton's order.
+    #[inline]
+    pub fn curves(&self) -> &[f32] {
+        &self.curves
+    }
+
+    /// The float curves' values, to change.
+    #[inline]
+    pub fn curves_mut(&mut self) -> &mut [f32] {
+        &mut self.curves
+    }
+
+    /// Adds the pose's bits to a hash.
+    pub fn hash_into(&self, hasher: &mut StateHasher) {
+        // Lanes past the last joint are left out, since a saved pose does not hold them.
+        let (whole, rest) = self.blocks.split_at(self.joint_count / BLOCK);
+        hasher.add_slice(whole).add_slice(&self.curves);
+        for column in bytemuck::cast_slice::<JointBlock, Column>(rest) {
+            hasher.add_slice(&column.0[..self.joint_count % BLOCK]);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn blocks(&self) -> &[JointBlock] {
+        &self.blocks
+    }
+
+    #[inline]
+    pub(crate) fn blocks_mut(&mut self) -> &mut [JointBlock] {
+        &mut self.blocks
+    }
+
+    #[inline]
+    fn block(&self, joint: usize) -> &JointBlock {
+        assert!(joint < self.joint_count, "the pose has no such joint");
+        &self.blocks[joint / BLOCK]
+    }
+
+    #[inline]
+    fn block_mut(&mut self, joint: usize) -> &mut JointBlock {
+        assert!(joint < self.joint_count, "the pose has no such joint");
+        &mut self.blocks[joint / BLOCK]
+    }
+}
+
+#[inline]
+fn read<const N: usize>(columns: &[Column; N], joint: usize) -> [f32; N] {
+    std::array::from_fn(|axis| columns[axis].0[joint % BLOCK])
+}
+
+#[inline]
+fn write<const N: usize>(columns: &mut [Column; N], joint: usize, values: [f32; N]) {
+    for (column, value) in columns.iter_mut().zip(values) {
+        column.0[joint % BLOCK] = value;
+    }
+}
+
+/// The quaternion at unit length, unless it is zero or not finite. One that is already so keeps its bits.
+pub(crate) fn unit(rotation: Quat) -> Option<Quat> {
+    const ROUNDING: f32 = 4.0 * f32::EPSILON;
+    if (rotation.length_squared() - 1.0).abs() <= ROUNDING {
+        return Some(rotation);
+    }
+    Vec4::from(rotation).try_normalize().map(Quat::from_vec4)
+}
+
+/// A pose as it is saved, whatever the layout in memory.
+#[derive(Serialize, Deserialize)]
+struct StoredPose {
+    joints: Vec<Transform>,
+    curves: Vec<f32>,
+}
+
+impl From<Pose> for StoredPose {
+    fn from(pose: Pose) -> Self {
+        Self { joints: (0..pose.joint_count).map(|joint| pose.get(joint)).collect(), curves: pose.curves }
+    }
+}
+
+impl From<StoredPose> for Pose {
+    fn from(stored: StoredPose) -> Self {
+        let mut pose = Self { curves: stored.curves, ..Self::identity(stored.joints.len(), 0) };
+        for (joint, transform) in stored.joints.into_iter().enumerate() {
+            pose.set(joint, transform);
+        }
+        pose
+    }
+}

@@ -1,0 +1,194 @@
+use std::sync::Arc;
+
+use sinew_core::{StateHasher, Transform};
+
+use crate::{Error, ModelPose, Pose};
+
+/// A tree of named joints with their rest pose, and the named float curves (such as morph weights) that go with it.
+///
+/// It is immutable, and a clone shares the data. Parents come before their children, and there may be several roots.
+///
+/// ```
+/// use sinew_anim::Skeleton;
+/// use sinew_core::Transform;
+///
+/// let rest = [Transform::at(0.0, 1.0, 0.0), Transform::at(0.0, 0.5, 0.0)];
+/// let skeleton = Skeleton::new(&["hips", "head"], &[None, Some(0)], &rest)?;
+/// assert_eq!(skeleton.rest_model_pose().position(skeleton.joint("head")?).y, 1.5);
+/// # Ok::<(), sinew_anim::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Skeleton(Arc<Data>);
+
+#[derive(Debug)]
+struct Data {
+    names: Vec<String>,
+    parents: Vec<u16>,
+    curve_names: Vec<String>,
+    rest: Pose,
+    rest_model: ModelPose,
+    hash: u64,
+}
+
+/// Stands for the parent of a root.
+pub(crate) const NO_PARENT: u16 = u16::MAX;
+
+impl Skeleton {
+    /// The most joints, and the most curves, that a skeleton can have.
+    pub const MAX_JOINTS: usize = NO_PARENT as usize;
+
+    /// A skeleton from one name, parent and local rest transform for each joint. Rotations are normalised.
+    ///
+    /// A parent must come before its children: [`parents_first`](Self::parents_first) finds such an order.
+    pub fn new(names: &[impl AsRef<str>], parents: &[Option<usize>], rest: &[Transform]) -> Result<Self, Error> {
+        let count = names.len();
+        if parents.len() != count || rest.len() != count {
+            let (parents, rest) = (parents.len(), rest.len());
+            return Err(Error::Skeleton(format!("{count} names, {parents} parents and {rest} rest transforms")));
+        }
+        if !(1..=Self::MAX_JOINTS).contains(&count) {
+            return Err(Error::Skeleton(format!("{count} joints, where 1 to {} are allowed", Self::MAX_JOINTS)));
+        }
+        let mut pose = Pose::identity(count, 0);
+        for (joint, (parent, transform)) in parents.iter().zip(rest).enumerate() {
+            let refuse = |cause| Error::Skeleton(format!("joint {joint} (`{}`) {cause}", names[joint].as_ref()));
+            if parent.is_some_and(|parent| parent >= joint) {
+                return Err(refuse("does not come after its parent"));
+            }
+            if !transform.is_finite() {
+                return Err(refuse("has a rest transform that is not finite"));
+            }
+            let rotation = crate::pose::unit(transform.rotation).ok_or_else(|| refuse("has a zero rest rotation"))?;
+            pose.set(joint, Transform { rotation, ..*transform });
+        }
+        let parents = parents.iter().map(|parent| parent.map_or(NO_PARENT, |parent| parent as u16)).collect();
+        Ok(Self::assemble(owned(names), parents, Vec::new(), pose))
+    }
+
+    /// The same joints with more float curves after any that it has: a name and a rest value for each.
+    pub fn with_curves(&self, names: &[impl AsRef<str>], rest: &[f32]) -> Result<Self, Error> {
+        if names.len() != rest.len() {
+            return Err(Error::Skeleton(format!("{} curve names and {} rest values", names.len(), rest.len())));
+        }
+        if let Some(curve) = rest.iter().position(|value| !value.is_finite()) {
+            return Err(Error::Skeleton(format!("the rest value of curve `{}` is not finite", names[curve].as_ref())));
+        }
+        let values = [self.0.rest.curves(), rest].concat();
+        if values.len() > Self::MAX_JOINTS {
+            return Err(Error::Skeleton(format!("{} curves, where {} are allowed", values.len(), Self::MAX_JOINTS)));
+        }
+        let mut pose = Pose::identity(self.joint_count(), values.len());
+        pose.blocks_mut().copy_from_slice(self.0.rest.blocks());
+        pose.curves_mut().copy_from_slice(&values);
+        let curve_names = [self.0.curve_names.clone(), owned(names)].concat();
+        Ok(Self::assemble(self.0.names.clone(), self.0.parents.clone(), curve_names, pose))
+    }
+
+    fn assemble(names: Vec<String>, parents: Vec<u16>, curve_names: Vec<String>, rest: Pose) -> Self {
+        let mut hasher = StateHasher::new();
+        for name in names.iter().chain(&curve_names) {
+            hasher.add_slice(name.as_bytes());
+        }
+        hasher.add_slice(&parents);
+        rest.hash_into(&mut hasher);
+        let rest_model = ModelPose::from_parents(&parents, &rest);
+        Self(Arc::new(Data { names, parents, curve_names, rest, rest_model, hash: hasher.finish() }))
+    }
+
+    /// The indices of a forest's nodes, depth first, so that every parent comes before its children.
+    pub fn parents_first(parents: &[Option<usize>]) -> Result<Vec<usize>, Error> {
+        let mut children = vec![Vec::new(); parents.len()];
+        let mut pending = Vec::new();
+        for (node, parent) in parents.iter().enumerate().rev() {
+            match *parent {
+                None => pending.push(node),
+                Some(parent) if parent < parents.len() => children[parent].push(node),
+                Some(parent) => return Err(Error::Skeleton(format!("joint {node}'s parent {parent} does not exist"))),
+            }
+        }
+        let mut order = Vec::with_capacity(parents.len());
+        while let Some(node) = pending.pop() {
+            order.push(node);
+            pending.append(&mut children[node]);
+        }
+        match children.iter().position(|unvisited| !unvisited.is_empty()) {
+            Some(node) => Err(Error::Skeleton(format!("the ancestors of joint {node} form a cycle"))),
+            None => Ok(order),
+        }
+    }
+
+    /// The number of joints.
+    #[inline]
+    pub fn joint_count(&self) -> usize {
+        self.0.parents.len()
+    }
+
+    /// Each joint's name. Names need not be unique.
+    pub fn names(&self) -> &[String] {
+        &self.0.names
+    }
+
+    /// The index of the first joint with this name.
+    pub fn joint(&self, name: &str) -> Result<usize, Error> {
+        find(&self.0.names, "joint", name)
+    }
+
+    /// A joint's parent, or `None` for a root.
+    #[inline]
+    pub fn parent(&self, joint: usize) -> Option<usize> {
+        Some(self.0.parents[joint]).filter(|&parent| parent != NO_PARENT).map(usize::from)
+    }
+
+    /// A joint, its parent, and so on up to its root.
+    pub fn lineage(&self, joint: usize) -> impl Iterator<Item = usize> + '_ {
+        std::iter::successors(Some(joint), |&joint| self.parent(joint))
+    }
+
+    /// Each float curve's name.
+    pub fn curve_names(&self) -> &[String] {
+        &self.0.curve_names
+    }
+
+    /// The index of the first curve with this name.
+    pub fn curve(&self, name: &str) -> Result<usize, Error> {
+        find(&self.0.curve_names, "curve", name)
+    }
+
+    /// The local pose that joints and curves take when nothing animates them.
+    #[inline]
+    pub fn rest_pose(&self) -> &Pose {
+        &self.0.rest
+    }
+
+    /// The rest pose in model space.
+    #[inline]
+    pub fn rest_model_pose(&self) -> &ModelPose {
+        &self.0.rest_model
+    }
+
+    /// A hash of the names, parents and rest pose, which names the skeleton in files and snapshots.
+    #[inline]
+    pub fn content_hash(&self) -> u64 {
+        self.0.hash
+    }
+
+    /// Each joint's parent, or [`NO_PARENT`].
+    #[inline]
+    pub(crate) fn parent_indices(&self) -> &[u16] {
+        &self.0.parents
+    }
+}
+
+impl PartialEq for Skeleton {
+    fn eq(&self, other: &Self) -> bool {
+        self.content_hash() == other.content_hash()
+    }
+}
+
+fn owned(names: &[impl AsRef<str>]) -> Vec<String> {
+    names.iter().map(|name| name.as_ref().to_owned()).collect()
+}
+
+fn find(names: &[String], kind: &'static str, name: &str) -> Result<usize, Error> {
+    names.iter().position(|known| known == name).ok_or_else(|| Error::Unknown { kind, name: name.to_owned() })
+}
