@@ -21,6 +21,9 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
+    /// The bytes are not a packed clip that this version can read.
+    #[error("not a valid packed clip: {0}")]
+    ClipFile(String),
     /// Nothing of this kind has the name.
     #[error("there is no {kind} named `{name}`")]
     Unknown {

@@ -1,12 +1,13 @@
 //! Headless, deterministic character animation: skeletons, clips, blending, graphs, IK and skinning.
 
+#[expect(dead_code, reason = "parts serve graphs alone")]
 mod clip;
 mod error;
 mod model_pose;
 mod pose;
 mod skeleton;
 
-pub use clip::{Interpolation, SourceClip, Target, Track};
+pub use clip::{Clip, ClipEvent, Interpolation, PackSettings, RootMotion, SourceClip, Target, Track};
 pub use error::Error;
 pub use model_pose::ModelPose;
 pub use pose::Pose;

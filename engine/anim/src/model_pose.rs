@@ -79,19 +79,32 @@ impl ModelPose {
 
     /// A joint's rotation, without its scale and shear. A mirrored joint is taken to have a negative x scale.
     pub fn rotation(&self, joint: usize) -> Quat {
-        let axes = self.matrices[joint].matrix3;
-        let z = axes.z_axis.try_normalize().unwrap_or(Vec3A::Z);
-        let x = axes.y_axis.cross(z).try_normalize().unwrap_or_else(|| z.any_orthonormal_vector());
-        Quat::from_mat3a(&Mat3A::from_cols(x, z.cross(x), z)).normalize()
+        rotation_of(&self.matrices[joint].matrix3)
     }
 
     /// A joint's position, rotation and scale, without its shear.
     pub fn transform(&self, joint: usize) -> Transform {
-        let axes = self.matrices[joint].matrix3;
-        let x_scale = axes.x_axis.length().copysign(axes.determinant());
-        let scale = Vec3::new(x_scale, axes.y_axis.length(), axes.z_axis.length());
-        Transform { position: self.position(joint), rotation: self.rotation(joint), scale }
+        decompose(&self.matrices[joint])
     }
+
+    /// `joint` as seen from `frame`, or the identity if `frame` is scaled to nothing.
+    pub(crate) fn relative(&self, frame: usize, joint: usize) -> Transform {
+        let relative = decompose(&(self.matrices[frame].inverse() * self.matrices[joint]));
+        if relative.is_finite() { relative } else { Transform::IDENTITY }
+    }
+}
+
+fn rotation_of(axes: &Mat3A) -> Quat {
+    let z = axes.z_axis.try_normalize().unwrap_or(Vec3A::Z);
+    let x = axes.y_axis.cross(z).try_normalize().unwrap_or_else(|| z.any_orthonormal_vector());
+    Quat::from_mat3a(&Mat3A::from_cols(x, z.cross(x), z)).normalize()
+}
+
+fn decompose(matrix: &Affine3A) -> Transform {
+    let axes = &matrix.matrix3;
+    let x_scale = axes.x_axis.length().copysign(axes.determinant());
+    let scale = Vec3::new(x_scale, axes.y_axis.length(), axes.z_axis.length());
+    Transform { position: matrix.translation.into(), rotation: rotation_of(axes), scale }
 }
 
 /// Rounds as the lane kernels do, so that a joint has the same bits by either route.

@@ -130,6 +130,25 @@ impl Pose {
         }
     }
 
+    /// Whether both have as many joints and as many curves.
+    #[inline]
+    pub(crate) fn has_shape_of(&self, other: &Self) -> bool {
+        self.joint_count == other.joint_count && self.curves.len() == other.curves.len()
+    }
+
+    /// Readies the pose to be overwritten with one like `other`.
+    #[inline]
+    pub(crate) fn take_shape_of(&mut self, other: &Self) {
+        if !self.has_shape_of(other) {
+            self.clone_from(other);
+        }
+    }
+
+    /// Whether no number in it is NaN or infinite.
+    pub fn is_finite(&self) -> bool {
+        bytemuck::cast_slice::<JointBlock, f32>(&self.blocks).iter().chain(&self.curves).all(|value| value.is_finite())
+    }
+
     #[inline]
     pub(crate) fn blocks(&self) -> &[JointBlock] {
         &self.blocks

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use sinew_core::{StateHasher, Transform};
 
 use crate::{Error, ModelPose, Pose};
@@ -17,7 +18,8 @@ use crate::{Error, ModelPose, Pose};
 /// assert_eq!(skeleton.rest_model_pose().position(skeleton.joint("head")?).y, 1.5);
 /// # Ok::<(), sinew_anim::Error>(())
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(into = "StoredSkeleton", try_from = "StoredSkeleton")]
 pub struct Skeleton(Arc<Data>);
 
 #[derive(Debug)]
@@ -25,6 +27,8 @@ struct Data {
     names: Vec<String>,
     parents: Vec<u16>,
     curve_names: Vec<String>,
+    /// Each virtual bone, with the joint that it follows.
+    virtual_bones: Vec<[u32; 2]>,
     rest: Pose,
     rest_model: ModelPose,
     hash: u64,
@@ -62,7 +66,7 @@ impl Skeleton {
             pose.set(joint, Transform { rotation, ..*transform });
         }
         let parents = parents.iter().map(|parent| parent.map_or(NO_PARENT, |parent| parent as u16)).collect();
-        Ok(Self::assemble(owned(names), parents, Vec::new(), pose))
+        Ok(Self::assemble(owned(names), parents, Vec::new(), Vec::new(), pose))
     }
 
     /// The same joints with more float curves after any that it has: a name and a rest value for each.
@@ -81,18 +85,53 @@ impl Skeleton {
         pose.blocks_mut().copy_from_slice(self.0.rest.blocks());
         pose.curves_mut().copy_from_slice(&values);
         let curve_names = [self.0.curve_names.clone(), owned(names)].concat();
-        Ok(Self::assemble(self.0.names.clone(), self.0.parents.clone(), curve_names, pose))
+        Ok(Self::assemble(
+            self.0.names.clone(),
+            self.0.parents.clone(),
+            curve_names,
+            self.0.virtual_bones.clone(),
+            pose,
+        ))
     }
 
-    fn assemble(names: Vec<String>, parents: Vec<u16>, curve_names: Vec<String>, rest: Pose) -> Self {
+    /// The skeleton with one more joint: a child of `parent` that lies where `target` does in every clip.
+    ///
+    /// It is blended in its parent's space, so it keeps, say, a hand on the other hand's weapon for IK to aim at,
+    /// wherever blends and layers take the arm. [`SourceClip::for_skeleton`](crate::SourceClip::for_skeleton) gives
+    /// clips the new joint.
+    pub fn with_virtual_bone(&self, name: &str, parent: &str, target: &str) -> Result<Self, Error> {
+        let (parent, target) = (self.joint(parent)?, self.joint(target)?);
+        let mut stored = StoredSkeleton::from(self.clone());
+        stored.virtual_bones.push([self.joint_count() as u32, target as u32]);
+        stored.names.push(name.to_owned());
+        stored.parents.push(Some(parent));
+        stored.rest.push(self.rest_model_pose().relative(parent, target));
+        stored.try_into()
+    }
+
+    /// Moves each virtual bone of a local pose to its target.
+    pub(crate) fn place_virtual_bones(&self, pose: &mut Pose) {
+        for &[bone, target] in &self.0.virtual_bones {
+            let parent = usize::from(self.0.parents[bone as usize]);
+            pose.set(bone as usize, ModelPose::new(self, pose).relative(parent, target as usize));
+        }
+    }
+
+    fn assemble(
+        names: Vec<String>,
+        parents: Vec<u16>,
+        curve_names: Vec<String>,
+        virtual_bones: Vec<[u32; 2]>,
+        rest: Pose,
+    ) -> Self {
         let mut hasher = StateHasher::new();
         for name in names.iter().chain(&curve_names) {
             hasher.add_slice(name.as_bytes());
         }
-        hasher.add_slice(&parents);
+        hasher.add_slice(&parents).add_slice(&virtual_bones);
         rest.hash_into(&mut hasher);
         let rest_model = ModelPose::from_parents(&parents, &rest);
-        Self(Arc::new(Data { names, parents, curve_names, rest, rest_model, hash: hasher.finish() }))
+        Self(Arc::new(Data { names, parents, curve_names, virtual_bones, rest, rest_model, hash: hasher.finish() }))
     }
 
     /// The indices of a forest's nodes, depth first, so that every parent comes before its children.
@@ -182,6 +221,46 @@ impl Skeleton {
 impl PartialEq for Skeleton {
     fn eq(&self, other: &Self) -> bool {
         self.content_hash() == other.content_hash()
+    }
+}
+
+/// A skeleton as it is saved.
+#[derive(Serialize, Deserialize)]
+struct StoredSkeleton {
+    names: Vec<String>,
+    parents: Vec<Option<usize>>,
+    rest: Vec<Transform>,
+    curve_names: Vec<String>,
+    rest_curves: Vec<f32>,
+    virtual_bones: Vec<[u32; 2]>,
+}
+
+impl From<Skeleton> for StoredSkeleton {
+    fn from(skeleton: Skeleton) -> Self {
+        let joints = 0..skeleton.joint_count();
+        Self {
+            names: skeleton.0.names.clone(),
+            parents: joints.clone().map(|joint| skeleton.parent(joint)).collect(),
+            rest: joints.map(|joint| skeleton.0.rest.get(joint)).collect(),
+            curve_names: skeleton.0.curve_names.clone(),
+            rest_curves: skeleton.0.rest.curves().to_vec(),
+            virtual_bones: skeleton.0.virtual_bones.clone(),
+        }
+    }
+}
+
+impl TryFrom<StoredSkeleton> for Skeleton {
+    type Error = Error;
+
+    fn try_from(stored: StoredSkeleton) -> Result<Self, Error> {
+        let plain = Self::new(&stored.names, &stored.parents, &stored.rest)?;
+        let plain = plain.with_curves(&stored.curve_names, &stored.rest_curves)?;
+        let is_child = |joint: u32| stored.parents.get(joint as usize).is_some_and(Option::is_some);
+        if !stored.virtual_bones.iter().all(|&[bone, target]| is_child(bone) && target < bone) {
+            return Err(Error::Skeleton("a virtual bone lacks its parent or its target".to_owned()));
+        }
+        let (parents, rest) = (plain.0.parents.clone(), plain.0.rest.clone());
+        Ok(Self::assemble(stored.names, parents, stored.curve_names, stored.virtual_bones, rest))
     }
 }
 

@@ -1,7 +1,22 @@
 //! Clips: as files state them, and packed for playing.
 
+mod bake;
+mod event;
+mod file;
+mod frames;
+mod pack;
+mod packed;
+mod quantise;
+mod root;
+mod sampler;
+mod skin_error;
 mod source;
+mod timeline;
 mod track;
 
+pub use event::ClipEvent;
+pub use pack::PackSettings;
+pub use packed::Clip;
+pub use root::RootMotion;
 pub use source::SourceClip;
 pub use track::{Interpolation, Target, Track};

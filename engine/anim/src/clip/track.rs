@@ -3,6 +3,7 @@ use std::fmt;
 use glam::{Quat, Vec3, Vec4};
 use sinew_core::math;
 
+use super::bake::Knot;
 use crate::pose::unit;
 use crate::{Error, Pose};
 
@@ -39,6 +40,14 @@ impl Target {
             Self::Translation(_) | Self::Scale(_) => 3,
             Self::Rotation(_) => 4,
             Self::Curve(_) => 1,
+        }
+    }
+
+    /// The joint, unless it is a curve.
+    pub fn joint(self) -> Option<usize> {
+        match self {
+            Self::Translation(joint) | Self::Rotation(joint) | Self::Scale(joint) => Some(joint),
+            Self::Curve(_) => None,
         }
     }
 
@@ -165,6 +174,35 @@ impl Track {
     /// The exact value at `time`, padded with zeros. The first and last keys hold outside the track.
     pub fn sample(&self, time: f32) -> Vec4 {
         self.between(self.times.partition_point(|&key| key <= time), time)
+    }
+
+    pub(super) fn at_knot(&self, knot: Knot) -> Vec4 {
+        if knot.is_before_jump {
+            self.between(self.times.partition_point(|&key| key < knot.time), knot.time)
+        } else {
+            self.sample(knot.time)
+        }
+    }
+
+    pub(super) fn is_constant(&self) -> bool {
+        let is_flat =
+            |key| self.value(CUBIC_VALUES * key) == Vec4::ZERO && self.value(CUBIC_VALUES * key + 2) == Vec4::ZERO;
+        let holds = |key| {
+            self.key_value(key) == self.key_value(0) && (self.interpolation != Interpolation::Cubic || is_flat(key))
+        };
+        (0..self.times.len()).all(holds)
+    }
+
+    /// The times at which the value jumps.
+    pub(super) fn jumps(&self) -> impl Iterator<Item = f32> + '_ {
+        let is_sudden =
+            |key: usize| self.interpolation == Interpolation::Step || self.times[key - 1] == self.times[key];
+        let jumps = move |&key: &usize| is_sudden(key) && self.key_value(key - 1) != self.key_value(key);
+        (1..self.times.len()).filter(jumps).map(|key| self.times[key])
+    }
+
+    pub(super) fn retargeted(&self, target: Target) -> Self {
+        Self { target, ..self.clone() }
     }
 
     /// The value at a `time` that has `passed` keys behind it.

@@ -1,0 +1,79 @@
+//! Sampling, blending and the hierarchy in plain `f64`, from the glTF specification, sharing no code with the crate.
+
+use glam::{DAffine3, DQuat, DVec3, DVec4};
+use sinew_anim::{Interpolation, ModelPose, Skeleton, SourceClip, Target, Track};
+
+#[derive(Clone, Copy)]
+pub struct Joint {
+    pub position: DVec3,
+    pub rotation: DQuat,
+    pub scale: DVec3,
+}
+
+fn evaluate(track: &Track, time: f64) -> DVec4 {
+    let width = track.target().width();
+    let is_cubic = track.interpolation() == Interpolation::Cubic;
+    let entry = |index: usize| {
+        DVec4::from_array(std::array::from_fn(|axis| {
+            if axis < width { f64::from(track.values()[index * width + axis]) } else { 0.0 }
+        }))
+    };
+    let value = |key: usize| entry(if is_cubic { 3 * key + 1 } else { key });
+    let times = track.times();
+    let Some(key) = times.iter().rposition(|&key| f64::from(key) <= time) else { return value(0) };
+    if key + 1 == times.len() || track.interpolation() == Interpolation::Step {
+        return value(key);
+    }
+    let span = f64::from(times[key + 1]) - f64::from(times[key]);
+    let t = (time - f64::from(times[key])) / span;
+    let (from, to) = (value(key), value(key + 1));
+    if is_cubic {
+        let (t2, t3) = (t * t, t * t * t);
+        from * (2.0 * t3 - 3.0 * t2 + 1.0)
+            + entry(3 * key + 2) * span * (t3 - 2.0 * t2 + t)
+            + to * (3.0 * t2 - 2.0 * t3)
+            + entry(3 * key + 3) * span * (t3 - t2)
+    } else if width == 4 {
+        DQuat::from_vec4(from).normalize().slerp(DQuat::from_vec4(to).normalize(), t).into()
+    } else {
+        from.lerp(to, t)
+    }
+}
+
+pub fn sample(clip: &SourceClip, time: f64) -> Vec<Joint> {
+    let rest = |joint| {
+        let rest = clip.skeleton().rest_pose().get(joint);
+        Joint { position: rest.position.into(), rotation: rest.rotation.as_dquat(), scale: rest.scale.into() }
+    };
+    let mut joints: Vec<Joint> = (0..clip.skeleton().joint_count()).map(rest).collect();
+    for track in clip.tracks() {
+        let value = evaluate(track, time);
+        match track.target() {
+            Target::Translation(joint) => joints[joint].position = value.truncate(),
+            Target::Rotation(joint) => joints[joint].rotation = DQuat::from_vec4(value).normalize(),
+            Target::Scale(joint) => joints[joint].scale = value.truncate(),
+            _ => {}
+        }
+    }
+    joints
+}
+
+pub fn model(skeleton: &Skeleton, joints: &[Joint]) -> Vec<DAffine3> {
+    let mut matrices: Vec<DAffine3> = Vec::new();
+    for (index, joint) in joints.iter().enumerate() {
+        let local = DAffine3::from_scale_rotation_translation(joint.scale, joint.rotation, joint.position);
+        matrices.push(skeleton.parent(index).map_or(local, |parent| matrices[parent] * local));
+    }
+    matrices
+}
+
+/// The largest distance between the poses, over points 3 cm from each joint.
+pub fn skin_distance(exact: &[DAffine3], actual: &ModelPose) -> f64 {
+    let points = DVec3::AXES.into_iter().flat_map(|axis| [axis * 0.03, axis * -0.03]);
+    let distance = |(exact, actual): (&DAffine3, &glam::Affine3A), point| {
+        exact.transform_point3(point).distance(actual.as_daffine3().transform_point3(point))
+    };
+    let distances =
+        exact.iter().zip(actual.matrices()).flat_map(|pair| points.clone().map(move |at| distance(pair, at)));
+    distances.max_by(f64::total_cmp).unwrap()
+}
