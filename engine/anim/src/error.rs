@@ -24,6 +24,9 @@ pub enum Error {
     /// The bytes are not a packed clip that this version can read.
     #[error("not a valid packed clip: {0}")]
     ClipFile(String),
+    /// The attributes do not make a mesh, or the mesh does not fit its skeleton.
+    #[error("invalid mesh: {0}")]
+    Mesh(String),
     /// Nothing of this kind has the name.
     #[error("there is no {kind} named `{name}`")]
     Unknown {

@@ -1,0 +1,88 @@
+//! A model at one moment, numbered as in its file: for tools and checks, not for drawing.
+
+use glam::{Affine3A, Vec3};
+use sinew_core::SimdLevel;
+
+use super::{Model, Part};
+use crate::skin::{Attributes, Palette, Vertices};
+use crate::{Error, ModelPose, Pose};
+
+/// Where a model's nodes and vertices are at one moment.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct PosedModel {
+    /// The index in the file and the position of each node, in the file's order.
+    pub nodes: Vec<(usize, Vec3)>,
+    /// Each part, morphed and skinned.
+    pub meshes: Vec<PosedPart>,
+}
+
+/// Where one part's vertices are.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct PosedPart {
+    /// The index in the file of the node that holds it.
+    pub node: usize,
+    /// Its index among the primitives of that node's mesh.
+    pub primitive: usize,
+    /// The vertices, in the file's order.
+    pub positions: Vec<Vec3>,
+}
+
+impl Model {
+    /// The model as its file states it, at `time` on the file's timeline, clamped to the clip; or at rest.
+    pub fn evaluate(&self, clip: Option<usize>, time: f32) -> Result<PosedModel, Error> {
+        check_time(time)?;
+        let mut local = self.skeleton().rest_pose().clone();
+        if let Some(index) = clip {
+            self.source_clip(index)?.sample(time, &mut local);
+        }
+        let pose = ModelPose::new(self.skeleton(), &local);
+        Ok(self.report(&pose, |index| skin_one_by_one(&self.parts()[index], &pose, &local)))
+    }
+
+    /// As [`evaluate`](Self::evaluate), but through the packed clip and the SIMD kernels that simulations use.
+    pub fn evaluate_runtime(&self, clip: Option<usize>, time: f32, level: SimdLevel) -> Result<PosedModel, Error> {
+        check_time(time)?;
+        let mut local = self.skeleton().rest_pose().clone();
+        if let Some(index) = clip {
+            let clip = self.clip(index)?;
+            clip.sample(level, time - clip.start(), &mut local);
+        }
+        let pose = ModelPose::new(self.skeleton(), &local);
+        let (mut palette, mut vertices) = (Palette::default(), Vertices::new(Attributes::Positions));
+        palette.update(self, Affine3A::IDENTITY, &pose);
+        vertices.skin(level, self, &palette, local.curves());
+        Ok(self.report(&pose, |index| vertices.positions(index).to_vec()))
+    }
+
+    fn report(&self, pose: &ModelPose, positions: impl Fn(usize) -> Vec<Vec3>) -> PosedModel {
+        let mut nodes: Vec<_> =
+            self.source_nodes().iter().enumerate().map(|(joint, &node)| (node, pose.position(joint))).collect();
+        nodes.sort_by_key(|&(node, _)| node);
+        let posed_part = |(index, part): (usize, &Part)| PosedPart {
+            node: part.source_node(),
+            primitive: part.source_primitive(),
+            positions: part.mesh.in_source_order(&positions(index)),
+        };
+        PosedModel { nodes, meshes: self.parts().iter().enumerate().map(posed_part).collect() }
+    }
+}
+
+fn check_time(time: f32) -> Result<(), Error> {
+    if time.is_nan() { Err(Error::Argument("the time is not a number".to_owned())) } else { Ok(()) }
+}
+
+fn skin_one_by_one(part: &Part, pose: &ModelPose, local: &Pose) -> Vec<Vec3> {
+    let mut positions = part.mesh.positions().to_vec();
+    for (target, &weight) in part.mesh.morph_targets().iter().zip(part.morph_weights(local.curves())) {
+        positions.iter_mut().zip(target.positions()).for_each(|(position, &offset)| *position += offset * weight);
+    }
+    let bones: Vec<Affine3A> = part.skin.pairs().map(|(joint, bind)| pose.matrices()[joint] * bind).collect();
+    for (vertex, position) in positions.iter_mut().enumerate() {
+        let influences = part.mesh.plain().influences_of(vertex);
+        *position =
+            influences.map(|(bone, weight)| bones[usize::from(bone)].transform_point3(*position) * weight).sum();
+    }
+    positions
+}

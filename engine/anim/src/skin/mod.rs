@@ -1,0 +1,27 @@
+//! Skinning: a pose becomes a [`Palette`] for a GPU, and a palette becomes [`Vertices`] on the CPU.
+//!
+//! ```
+//! use sinew_anim::humanoid;
+//! use sinew_anim::skin::{Method, Palette, Vertices};
+//! use sinew_core::{SimdLevel, glam::Affine3A};
+//!
+//! let model = humanoid::model();
+//! let (mut palette, mut vertices) = (Palette::new(Method::DualQuaternion), Vertices::default());
+//! palette.update(&model, Affine3A::IDENTITY, model.skeleton().rest_model_pose());
+//! vertices.skin(SimdLevel::widest(), &model, &palette, &[]);
+//! assert!(vertices.positions(0)[7].abs_diff_eq(model.parts()[0].mesh().positions()[7], 1e-5));
+//! ```
+
+mod dual;
+mod kernel;
+mod order;
+mod output;
+mod packed;
+mod palette;
+mod vertices;
+
+pub(crate) use order::skinning_order;
+pub(crate) use packed::PackedMesh;
+pub(crate) use palette::PaletteLayout;
+pub use palette::{DualQuaternion, Matrix3x4, Method, Palette};
+pub use vertices::{Attributes, Vertices};

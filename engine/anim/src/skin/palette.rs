@@ -1,0 +1,182 @@
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use glam::{Affine3A, Mat3A, Mat4, Vec3A, Vec3Swizzles};
+use serde::{Deserialize, Serialize};
+
+use super::dual::DualPalette;
+use crate::{Model, ModelPose, Skeleton, Skin};
+
+/// The three rows of an affine matrix, each ending in its translation: three `vec4`s in a shader.
+pub type Matrix3x4 = [[f32; 4]; 3];
+
+/// The real and then the dual quaternion, each `[x, y, z, w]`: two `vec4`s in a shader.
+pub type DualQuaternion = [[f32; 4]; 2];
+
+/// Axes whose squared lengths and products differ by less than this share count as equal and perpendicular.
+pub(super) const SCALE_TOLERANCE: f32 = 2e-4;
+
+/// How the joints that share a vertex are mixed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Method {
+    /// Their matrices are averaged, as glTF and most tools assume. Twisted limbs collapse.
+    #[default]
+    Linear,
+    /// Their rigid motions are averaged as dual quaternions, which keeps volume.
+    DualQuaternion,
+}
+
+/// Which bones a model's palette holds.
+#[derive(Debug, Default)]
+pub(crate) struct PaletteLayout {
+    pub(super) bones: Vec<Bone>,
+    /// Indices into `bones`, with each after its `parent`.
+    pub(super) parents_first: Vec<usize>,
+    pub(crate) part_ranges: Vec<Range<usize>>,
+}
+
+#[derive(Debug)]
+pub(super) struct Bone {
+    pub inverse_bind: Affine3A,
+    /// Where the joint lies in the mesh's space.
+    pub pivot: Vec3A,
+    pub joint: usize,
+    /// The nearest ancestor in the same skin.
+    pub parent: Option<usize>,
+}
+
+impl PaletteLayout {
+    pub(crate) fn add_skin(&mut self, skeleton: &Skeleton, skin: &Skin) -> Range<usize> {
+        let range = self.bones.len()..self.bones.len() + skin.joints().len();
+        let bone_of_joint: BTreeMap<usize, usize> = skin.joints().iter().copied().zip(range.clone()).collect();
+        let ancestors_to_search = if range.len() > 1 { usize::MAX } else { 0 };
+        for (joint, inverse_bind) in skin.pairs() {
+            let mut ancestors = skeleton.lineage(joint).skip(1).take(ancestors_to_search);
+            let parent = ancestors.find_map(|ancestor| bone_of_joint.get(&ancestor).copied());
+            let pivot = inverse_bind.matrix3.try_inverse().map_or(Vec3A::ZERO, |bind| bind * -inverse_bind.translation);
+            self.bones.push(Bone { inverse_bind, pivot, joint, parent });
+        }
+        self.parents_first.extend(range.clone());
+        self.parents_first[range.clone()].sort_by_key(|&bone| self.bones[bone].joint);
+        range
+    }
+}
+
+/// One character's skinning transforms, laid out for upload to a GPU.
+///
+/// It holds every part's bones, a rigid part's one included; [`Model::palette_range`] says which are whose.
+#[derive(Debug, Clone, Default)]
+pub struct Palette {
+    method: Method,
+    matrices: Vec<Matrix3x4>,
+    /// Empty unless some bone is stretched, sheared or mirrored.
+    normal_matrices: Vec<Matrix3x4>,
+    dual: DualPalette,
+}
+
+impl Palette {
+    /// An empty palette. The default is [`Method::Linear`].
+    pub fn new(method: Method) -> Self {
+        Self { method, ..Self::default() }
+    }
+
+    /// The method that it serves.
+    pub fn method(&self) -> Method {
+        self.method
+    }
+
+    /// Fills the palette from a pose of the model's skeleton. `placement` takes model space to the space wanted.
+    ///
+    /// It allocates nothing once it has grown, and panics if the pose has too few joints.
+    pub fn update(&mut self, model: &Model, placement: Affine3A, pose: &ModelPose) {
+        let (layout, joints) = (model.palette_layout(), pose.matrices());
+        let placed = placement != Affine3A::IDENTITY;
+        let mut keeps_angles = true;
+        self.matrices.resize(layout.bones.len(), Matrix3x4::default());
+        for (bone, rows) in layout.bones.iter().zip(&mut self.matrices) {
+            let in_model = joints[bone.joint] * bone.inverse_bind;
+            let matrix = if placed { placement * in_model } else { in_model };
+            *rows = to_rows(&matrix);
+            keeps_angles &= is_similarity(rows);
+        }
+        if self.method == Method::DualQuaternion {
+            self.dual.update(layout, &self.matrices);
+        }
+        self.normal_matrices.clear();
+        self.normal_matrices.reserve(self.matrices.len());
+        if !keeps_angles {
+            let blended = if self.method == Method::Linear { &self.matrices } else { &self.dual.stretches };
+            self.normal_matrices.extend(blended.iter().map(normal_matrix));
+        }
+    }
+
+    /// Each bone's matrix from the mesh's space.
+    pub fn matrices(&self) -> &[Matrix3x4] {
+        &self.matrices
+    }
+
+    /// The same matrices for shaders that take `mat4`s.
+    pub fn matrices_4x4(&self) -> impl ExactSizeIterator<Item = Mat4> + '_ {
+        self.matrices.iter().map(|rows| from_rows(rows).into())
+    }
+
+    /// Each bone's rigid motion, in the same hemisphere as its parent's. Empty under [`Method::Linear`].
+    pub fn dual_quaternions(&self) -> &[DualQuaternion] {
+        &self.dual.motions
+    }
+
+    /// Each bone's scale and shear, to be blended linearly and applied before its dual quaternion.
+    ///
+    /// Empty under [`Method::Linear`], and when no bone is scaled.
+    pub fn stretches(&self) -> &[Matrix3x4] {
+        &self.dual.stretches
+    }
+
+    /// What normals take in place of the matrices or stretches, with the handedness where the x translation would be.
+    pub(super) fn normal_matrices(&self) -> &[Matrix3x4] {
+        &self.normal_matrices
+    }
+}
+
+#[inline]
+pub(super) fn to_rows(matrix: &Affine3A) -> Matrix3x4 {
+    let axes = &matrix.matrix3;
+    let [x, y, z, w] = [axes.x_axis, axes.y_axis, axes.z_axis, matrix.translation].map(|column| column.extend(0.0));
+    let rows = Mat4::from_cols(x, y, z, w).transpose();
+    [rows.x_axis.to_array(), rows.y_axis.to_array(), rows.z_axis.to_array()]
+}
+
+#[inline]
+pub(super) fn from_rows(&[x, y, z]: &Matrix3x4) -> Affine3A {
+    Affine3A::from_mat4(Mat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose())
+}
+
+/// Whether the matrix only turns, moves and scales evenly, so that it suits normals too.
+#[inline]
+pub(super) fn is_similarity(rows: &Matrix3x4) -> bool {
+    let [x, y, z] = rows.map(|row| Vec3A::from_vec4(row.into()));
+    let squared_lengths = x * x + y * y + z * z;
+    let products = x * x.yzx() + y * y.yzx() + z * z.yzx();
+    let error = (squared_lengths - squared_lengths.yzx()).abs().max(products.abs());
+    error.cmple(squared_lengths * SCALE_TOLERANCE).all() & (x.cross(y).dot(z) >= 0.0)
+}
+
+/// The inverse transpose times the determinant, which exists for every matrix.
+pub(super) fn cofactors(axes: &Mat3A) -> Mat3A {
+    Mat3A::from_cols(axes.y_axis.cross(axes.z_axis), axes.z_axis.cross(axes.x_axis), axes.x_axis.cross(axes.y_axis))
+}
+
+/// The Frobenius norm.
+pub(super) fn norm(axes: &Mat3A) -> f32 {
+    (axes.x_axis.length_squared() + axes.y_axis.length_squared() + axes.z_axis.length_squared()).sqrt()
+}
+
+/// The inverse transpose at the matrix's own size. That makes it equal a similarity, so nothing pops as scale sets in.
+fn normal_matrix(rows: &Matrix3x4) -> Matrix3x4 {
+    let axes = from_rows(rows).matrix3;
+    let (cofactors, handedness) = (cofactors(&axes), axes.determinant().signum());
+    let factor = handedness * norm(&axes) / norm(&cofactors).max(f32::MIN_POSITIVE.sqrt());
+    to_rows(&Affine3A { matrix3: cofactors * factor, translation: Vec3A::X * handedness })
+}
