@@ -1,0 +1,66 @@
+use std::fmt::Display;
+
+/// Why a file could not be imported.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The file is missing, unreadable or too large.
+    #[error("{file}: cannot read it: {cause}")]
+    Read {
+        /// The file's path.
+        file: String,
+        /// What the operating system said.
+        cause: std::io::Error,
+    },
+    /// The file is of no format that can be imported.
+    #[error("{file}: not a model that can be imported: expected glTF 2.0 (.gltf, .glb) or BVH (.bvh)")]
+    UnknownFormat {
+        /// The file's path or name.
+        file: String,
+    },
+    /// The file breaks its format's rules, exceeds a limit or needs something that is not supported.
+    #[error("{file}: {place}: {cause}")]
+    Invalid {
+        /// The file's path or name.
+        file: String,
+        /// A line, or a path into the document such as `meshes[0].primitives[1]`.
+        place: String,
+        /// What is wrong there.
+        cause: String,
+    },
+}
+
+/// Something wrong in a file whose name is added later.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    place: String,
+    cause: String,
+}
+
+pub(crate) type Outcome<T> = Result<T, Fault>;
+
+impl Fault {
+    pub(crate) fn new(place: impl Display, cause: impl Display) -> Self {
+        Self { place: place.to_string(), cause: cause.to_string() }
+    }
+
+    /// Adds the place that referred to the faulty one.
+    pub(crate) fn via(self, outer: impl Display) -> Self {
+        Self { place: format!("{outer} -> {}", self.place), ..self }
+    }
+
+    pub(crate) fn in_file(self, file: &str) -> Error {
+        Error::Invalid { file: file.to_owned(), place: self.place, cause: self.cause }
+    }
+}
+
+/// Returns a [`Fault`] at a place, with a formatted cause, unless a condition holds.
+macro_rules! ensure {
+    ($condition:expr, $place:expr, $($cause:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::error::Fault::new($place, format_args!($($cause)+)));
+        }
+    };
+}
+pub(crate) use ensure;

@@ -1,0 +1,85 @@
+//! Takes the JSON document and the binary chunk out of a `.gltf` or `.glb` file.
+
+use super::schema::Document;
+use crate::error::{Fault, Outcome, ensure};
+
+pub(crate) const GLB_MAGIC: &[u8] = b"glTF";
+const HEADER_BYTES: usize = 12;
+const CHUNK_HEADER_BYTES: usize = 8;
+
+const SUPPORTED: &[&str] = &[
+    "KHR_mesh_quantization",
+    "EXT_mesh_gpu_instancing",
+    #[cfg(feature = "meshopt")]
+    "EXT_meshopt_compression",
+    #[cfg(feature = "meshopt")]
+    "KHR_meshopt_compression",
+];
+
+/// An extension with one of these in its name changes how things look, not where they are.
+const APPEARANCE_WORDS: &[&str] =
+    &["material", "texture", "light", "image", "technique", "shader", "pbr", "blend", "xmp", "audio", "environment"];
+
+pub(super) fn open(bytes: &[u8]) -> Outcome<(Document, Option<&[u8]>)> {
+    let (json, binary) = if bytes.starts_with(GLB_MAGIC) { split_glb(bytes)? } else { (bytes, None) };
+    let document = parse(json)?;
+    check_version_and_extensions(&document)?;
+    Ok((document, binary))
+}
+
+fn word_at(bytes: &[u8], offset: usize) -> usize {
+    u32::from_le_bytes([bytes[offset], bytes[offset + 1], bytes[offset + 2], bytes[offset + 3]]) as usize
+}
+
+fn split_glb(bytes: &[u8]) -> Outcome<(&[u8], Option<&[u8]>)> {
+    ensure!(bytes.len() >= HEADER_BYTES, "header", "the file is truncated: it has only {} bytes", bytes.len());
+    let (version, length) = (word_at(bytes, 4), word_at(bytes, 8));
+    ensure!(version == 2, "header", "this is version {version} of binary glTF; only version 2 is supported");
+    ensure!(length <= bytes.len(), "header", "the file is truncated: it has {} bytes of {length}", bytes.len());
+
+    let (mut json, mut binary) = (None, None);
+    let mut offset = HEADER_BYTES;
+    while offset + CHUNK_HEADER_BYTES <= length {
+        let (size, start) = (word_at(bytes, offset), offset + CHUNK_HEADER_BYTES);
+        let left = length - start;
+        ensure!(size <= left, format_args!("chunk at byte {offset}"), "it claims {size} bytes, but {left} are left");
+        let chunk = &bytes[start..start + size];
+        match &bytes[offset + 4..start] {
+            b"JSON" => json = json.or(Some(chunk)),
+            b"BIN\0" => binary = binary.or(Some(chunk)),
+            _ => {}
+        }
+        offset = start + size;
+    }
+    Ok((json.ok_or_else(|| Fault::new("header", "no JSON chunk follows it"))?, binary))
+}
+
+fn parse(json: &[u8]) -> Outcome<Document> {
+    // Names in a legacy encoding are no reason to refuse a model.
+    let text = crate::text::decode(json);
+    let mut parser = serde_json::Deserializer::from_str(&text);
+    serde_path_to_error::deserialize(&mut parser).map_err(|error| {
+        let path = error.path().to_string();
+        let place = if matches!(path.as_str(), "." | "?") { "JSON" } else { &path };
+        match error.inner() {
+            cause if cause.is_eof() => Fault::new(place, format_args!("the file is truncated: {cause}")),
+            cause => Fault::new(place, cause),
+        }
+    })
+}
+
+fn check_version_and_extensions(document: &Document) -> Outcome<()> {
+    let asset = document.asset.as_ref().ok_or_else(|| Fault::new("asset", "it is missing, so this is not glTF"))?;
+    let version = &asset.version;
+    ensure!(version.split('.').next() == Some("2"), "asset.version", "glTF {version} is not supported, only 2.x");
+    for name in &document.extensions_required {
+        let lower_case = name.to_ascii_lowercase();
+        let only_appearance = APPEARANCE_WORDS.iter().any(|word| lower_case.contains(word));
+        ensure!(
+            only_appearance || SUPPORTED.contains(&name.as_str()),
+            "extensionsRequired",
+            "the extension {name} is not supported; export the file without it"
+        );
+    }
+    Ok(())
+}

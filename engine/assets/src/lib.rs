@@ -1,0 +1,23 @@
+//! Imports glTF 2.0 and BVH files as models, and glTF files as level meshes.
+//!
+//! ```
+//! let bvh = "HIERARCHY ROOT hips { OFFSET 0 90 0 CHANNELS 1 Yrotation End Site { OFFSET 0 -90 0 } }
+//!            MOTION Frames: 2 Frame Time: 0.5 \n 0 \n 90";
+//! let model = sinew_assets::Importer::new().metres_per_unit(0.01).model_from_bytes("turn.bvh", bvh.as_bytes())?;
+//! assert_eq!(model.clips()[0].duration(), 0.5);
+//! # Ok::<(), sinew_assets::Error>(())
+//! ```
+
+mod bvh;
+mod error;
+mod gltf;
+mod importer;
+mod level;
+mod limits;
+mod text;
+mod units;
+
+pub use error::Error;
+pub use importer::{Importer, load_level, load_model};
+pub use level::LevelMesh;
+pub use units::{Units, UpAxis};

@@ -1,0 +1,4 @@
+//! Importing glTF and BVH files.
+
+mod references;
+mod shared;
