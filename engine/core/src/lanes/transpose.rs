@@ -9,9 +9,32 @@ use super::Wide;
 const FIELDS: usize = 8;
 
 /// A record of eight numbers, aligned so that it never straddles a cache line.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable, serde::Serialize, serde::Deserialize)]
 #[repr(C, align(32))]
 pub struct Row(pub [f32; FIELDS]);
+
+impl Row {
+    /// Eight zeros.
+    pub const ZERO: Self = Self([0.0; FIELDS]);
+
+    /// A record of two halves.
+    #[inline(always)]
+    pub fn new(front: impl Into<[f32; 4]>, back: impl Into<[f32; 4]>) -> Self {
+        Self(bytemuck::cast([front.into(), back.into()]))
+    }
+
+    /// The first four numbers.
+    #[inline(always)]
+    pub fn front(&self) -> glam::Vec4 {
+        glam::Vec4::from_slice(&self.0[..4])
+    }
+
+    /// The last four numbers.
+    #[inline(always)]
+    pub fn back(&self) -> glam::Vec4 {
+        glam::Vec4::from_slice(&self.0[4..])
+    }
+}
 
 /// Reads `row(lane)` for each lane, and gives each of the eight fields across the lanes.
 #[cfg_attr(optimised, inline(always))]

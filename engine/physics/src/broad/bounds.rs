@@ -1,0 +1,165 @@
+//! Moves pieces to their bodies' poses, and gives new boxes to those that would leave theirs in the coming step.
+#![expect(unsafe_code, reason = "tasks write the rows of their own bodies and pieces")]
+
+use sinew_core::lanes::{BLOCK, Part, Row, Simd, Wide, WideVec3};
+use sinew_core::{Aabb, PerWorker, SharedSlice, Team, dispatch, zone};
+
+use crate::settings::{CONTACT_MARGIN, MAX_LOOK_AHEAD};
+use crate::store::{Bodies, Pieces, State, set_bits};
+use crate::wide::{Fields, Slots, used_lanes};
+
+const BODIES_PER_TASK: usize = 256;
+/// The room to spare on each side of a moving piece's box: a share of its size, up to a length in metres.
+const SPARE_SHARE: f32 = 0.125;
+const MAX_SPARE: f32 = 0.05;
+/// A new box reaches this many further steps along the motion.
+const STEPS_AHEAD: f32 = 2.0;
+/// A box is replaced when it has this many times the room that a new one would get.
+const TOO_ROOMY: f32 = 4.0;
+
+#[derive(Default)]
+struct Fitter {
+    pieces: Vec<u32>,
+    refits: Vec<(u32, Aabb)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Refit {
+    fitters: PerWorker<Fitter>,
+    refits: Vec<(u32, Aabb)>,
+}
+
+impl Refit {
+    pub(crate) fn awake_bodies(&mut self, team: &Team<'_>, state: &mut State) {
+        let awake = std::mem::take(&mut state.bodies.awake);
+        self.bodies(team, state, &awake);
+        state.bodies.awake = awake;
+    }
+
+    /// `slots` must not repeat.
+    pub(crate) fn bodies(&mut self, team: &Team<'_>, state: &mut State, slots: &[u32]) {
+        let (mut poses, mut travel) =
+            (std::mem::take(&mut state.pieces.pose), std::mem::take(&mut state.bodies.travel));
+        let pass = Pass {
+            bodies: &state.bodies,
+            pieces: &state.pieces,
+            poses: SharedSlice::new(&mut poses),
+            travel: SharedSlice::new(&mut travel),
+            step_seconds: state.step_seconds,
+        };
+        self.fitters.prepare(team);
+        let (fitters, level) = (&self.fitters, team.level());
+        team.for_each_range(slots.len(), BODIES_PER_TASK, |range, worker| {
+            zone!("refit");
+            let Fitter { pieces, refits } = &mut *fitters.get(worker);
+            pieces.clear();
+            for &slot in &slots[range] {
+                pieces.extend(pass.pieces.chain(pass.bodies.links[slot as usize].first_piece));
+            }
+            dispatch!(level, simd => for block in pieces.chunks(BLOCK) {
+                pass.fit(simd, block, refits);
+            });
+        });
+        (state.pieces.pose, state.bodies.travel) = (poses, travel);
+
+        for fitter in self.fitters.iter_mut() {
+            self.refits.append(&mut fitter.refits);
+        }
+        self.refits.sort_unstable_by_key(|&(piece, _)| piece);
+        for (piece, bounds) in self.refits.drain(..) {
+            state.pieces.set_bounds(piece, &bounds);
+            state.bodies.refitted[state.pieces.get(piece).body as usize] = true;
+        }
+    }
+}
+
+struct Pass<'a> {
+    bodies: &'a Bodies,
+    pieces: &'a Pieces,
+    poses: SharedSlice<'a, Row>,
+    travel: SharedSlice<'a, Row>,
+    step_seconds: f32,
+}
+
+impl Pass<'_> {
+    #[inline(always)]
+    fn fit<S: Simd>(&self, simd: S, block: &[u32], refits: &mut Vec<(u32, Aabb)>) {
+        let pieces = Slots::of(block, |&piece| piece);
+        let bodies = Slots::of(block, |&piece| self.pieces.get(piece).body);
+        for part in Part::covering(simd, block.len()) {
+            let (body, local) = (bodies.gather(part, &self.bodies.pose), pieces.gather(part, &self.pieces.local));
+            let position = body.front() + body.rotation().rotate(local.front());
+            let (rotation, radius) = (body.rotation() * local.rotation(), local.fourth());
+            Fields::new(position, radius, rotation.v, rotation.w).store(
+                #[inline(always)]
+                |lane, row| {
+                    // SAFETY: a piece belongs to one body, and a body to one task.
+                    *unsafe { self.poses.get_mut(pieces.at(part, lane)) } = row;
+                },
+            );
+
+            let (shift, swing) = self.look_ahead(part, &bodies);
+            let (form, axes) = (pieces.gather(part, &self.pieces.form), rotation.to_matrix());
+            let (half, up) = (form.front(), axes.y_axis);
+            let disc = WideVec3::new(sine_of(up.x), sine_of(up.y), sine_of(up.z)) * form.fourth();
+            let extent = axes.x_axis.abs() * half.x + up.abs() * half.y + axes.z_axis.abs() * half.z + disc;
+            let centre = position + axes * form.back();
+
+            let zero = WideVec3::zero(simd);
+            let (back, ahead) = (shift.min(zero), shift.max(zero));
+            let reach = extent + everywhere(radius + swing + 0.5 * CONTACT_MARGIN);
+            let (min, max) = (centre - reach + back, centre + reach + ahead);
+            let size = extent.x.max(extent.y).max(extent.z) + radius;
+            let spare = everywhere((size * (2.0 * SPARE_SHARE)).min(MAX_SPARE));
+            let excess = (spare + shift.abs() * STEPS_AHEAD) * TOO_ROOMY;
+
+            let mut old = [Row::ZERO; BLOCK];
+            for (lane, row) in old.iter_mut().enumerate().take(Wide::<S>::LANES) {
+                let bounds = &self.pieces.bounds[pieces.at(part, lane)];
+                *row = Row::new(bounds.min.extend(0.0), bounds.max.extend(0.0));
+            }
+            let old = Fields::load(
+                simd,
+                #[inline(always)]
+                |lane| &old[lane],
+            );
+            let (room_below, room_above) = (min - old.front(), old.back() - max);
+            let worst = room_below.min(room_above).min(excess - room_below.max(room_above));
+            let misfits = worst.x.min(worst.y).min(worst.z).lt(0.0).bits() & used_lanes(part, block.len());
+            if misfits != 0 {
+                let (min, max) = (min - spare + back * STEPS_AHEAD, max + spare + ahead * STEPS_AHEAD);
+                for lane in set_bits(misfits) {
+                    refits.push((pieces.at(part, lane) as u32, Aabb { min: min.lane(lane), max: max.lane(lane) }));
+                }
+            }
+        }
+    }
+
+    /// Works out and records the shift and swing that the bodies are expected to make.
+    #[inline(always)]
+    fn look_ahead<S: Simd>(&self, part: Part<S>, bodies: &Slots) -> (WideVec3<S>, Wide<S>) {
+        let velocity = bodies.gather(part, &self.bodies.velocity);
+        let core_reach = bodies.gather(part, &self.bodies.traits).back().x;
+        let shift = velocity.front() * self.step_seconds;
+        let shift = shift * (MAX_LOOK_AHEAD / shift.length().max(MAX_LOOK_AHEAD));
+        let swing = ((velocity.back().length() * self.step_seconds).min(1.0) * core_reach).min(MAX_LOOK_AHEAD);
+        Fields::new(shift, swing, shift, swing).store(
+            #[inline(always)]
+            |lane, row| {
+                // SAFETY: a body belongs to one task.
+                unsafe { self.travel.get_mut(bodies.at(part, lane)) }.0[4..].copy_from_slice(&row.0[4..]);
+            },
+        );
+        (shift, swing)
+    }
+}
+
+#[inline(always)]
+fn sine_of<S: Simd>(cosine: Wide<S>) -> Wide<S> {
+    (1.0 - cosine * cosine).max(0.0).sqrt()
+}
+
+#[inline(always)]
+fn everywhere<S: Simd>(value: Wide<S>) -> WideVec3<S> {
+    WideVec3::new(value, value, value)
+}

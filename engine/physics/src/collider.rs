@@ -1,0 +1,155 @@
+use std::sync::Arc;
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use sinew_core::Isometry;
+
+use crate::body::setters;
+use crate::error::check;
+use crate::{Error, Shape};
+
+/// How a surface grips and bounces.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[must_use]
+pub struct Material {
+    /// A pair uses the geometric mean. The default is 0.6.
+    pub friction: f32,
+    /// From 0 to 1. A pair uses the larger. The default is 0.
+    pub restitution: f32,
+    /// The torque that resists rolling, over the normal force, in metres. A pair uses the larger. The default is 0.
+    pub rolling_resistance: f32,
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self { friction: 0.6, restitution: 0.0, rolling_resistance: 0.0 }
+    }
+}
+
+impl Material {
+    setters! {
+        friction(coefficient: f32) => coefficient;
+        restitution(coefficient: f32) => coefficient;
+        rolling_resistance(metres: f32) => metres;
+    }
+
+    #[inline]
+    pub(crate) fn against(&self, other: &Self) -> Self {
+        Self {
+            friction: (self.friction * other.friction).sqrt(),
+            restitution: self.restitution.max(other.restitution),
+            rolling_resistance: self.rolling_resistance.max(other.rolling_resistance),
+        }
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        check::non_negative("friction", self.friction)?;
+        check::that((0.0..=1.0).contains(&self.restitution), "restitution", "from 0 to 1", self.restitution)?;
+        check::non_negative("rolling_resistance", self.rolling_resistance)?;
+        Ok(())
+    }
+}
+
+/// A shape on a body, with its material and what it collides with.
+///
+/// Values are checked when the collider is added to a world.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+#[must_use]
+pub struct Collider {
+    /// Its geometry.
+    pub shape: Shape,
+    /// Where the shape sits in the body's frame.
+    pub offset: Isometry,
+    /// In kg/m³. The default is 1,000.
+    pub density: f32,
+    /// Its surface.
+    pub material: Material,
+    /// The surfaces that a mesh's triangles name by index. Other indices take [`material`](#structfield.material).
+    pub triangle_materials: Option<Arc<[Material]>>,
+    /// The layers that it is in, one bit each. The default is the first.
+    pub layers: u32,
+    /// The layers that it meets. Two colliders meet if each is in a layer of the other's mask. The default is all.
+    pub mask: u32,
+    /// A sensor reports overlaps, stops nothing and adds no mass beside solid colliders.
+    pub sensor: bool,
+    /// How fast its surface runs, like a conveyor's, in m/s along the body's axes.
+    pub surface_velocity: Vec3,
+    /// If set, it stops only what comes from this side, in the body's axes: up, for a one-way platform.
+    pub one_way: Option<Vec3>,
+    /// Whether the world's [`ContactHooks`](crate::ContactHooks) are asked about its pairs.
+    pub hooks: bool,
+}
+
+impl From<Shape> for Collider {
+    fn from(shape: Shape) -> Self {
+        Self::new(shape)
+    }
+}
+
+impl Collider {
+    /// A solid collider with the default material.
+    pub fn new(shape: Shape) -> Self {
+        Self {
+            shape,
+            offset: Isometry::IDENTITY,
+            density: 1000.0,
+            material: Material::default(),
+            triangle_materials: None,
+            layers: 1,
+            mask: u32::MAX,
+            sensor: false,
+            surface_velocity: Vec3::ZERO,
+            one_way: None,
+            hooks: false,
+        }
+    }
+
+    setters! {
+        offset(pose: impl Into<Isometry>) => pose.into();
+        density(kilograms_per_cubic_metre: f32) => kilograms_per_cubic_metre;
+        material(material: Material) => material;
+        triangle_materials(materials: &[Material]) => Some(materials.into());
+        layers(bits: u32) => bits;
+        mask(bits: u32) => bits;
+        sensor(on: bool) => on;
+        surface_velocity(velocity: impl Into<Vec3>) => velocity.into();
+        one_way(side: impl Into<Vec3>) => Some(side.into());
+        hooks(on: bool) => on;
+    }
+
+    /// Sets the material's friction.
+    pub fn friction(mut self, coefficient: f32) -> Self {
+        self.material.friction = coefficient;
+        self
+    }
+
+    /// Sets the material's restitution.
+    pub fn restitution(mut self, coefficient: f32) -> Self {
+        self.material.restitution = coefficient;
+        self
+    }
+
+    /// Whether its contacts need more than the two materials.
+    pub(crate) fn is_special(&self) -> bool {
+        self.hooks || self.one_way.is_some() || self.surface_velocity != Vec3::ZERO || self.triangle_materials.is_some()
+    }
+
+    /// The material of a triangle with the given material index.
+    pub(crate) fn material_at(&self, index: u16) -> &Material {
+        let listed = self.triangle_materials.as_ref().and_then(|materials| materials.get(usize::from(index)));
+        listed.unwrap_or(&self.material)
+    }
+
+    /// Gives the collider with its directions normalised, if all of it is good.
+    pub(crate) fn validated(mut self) -> Result<Self, Error> {
+        self.offset = check::pose(self.offset)?;
+        check::positive("density", self.density)?;
+        self.material.validate()?;
+        self.triangle_materials.iter().flat_map(|materials| materials.iter()).try_for_each(Material::validate)?;
+        check::vector("surface_velocity", self.surface_velocity)?;
+        self.one_way.map(|side| check::direction("one_way", side)).transpose()?;
+        Ok(self)
+    }
+}

@@ -1,0 +1,97 @@
+//! Exact queries between two convex solids, one pair at a time, in `f64` so that huge shapes stay accurate.
+
+mod cast;
+mod deep;
+mod gjk;
+
+pub(crate) use cast::{Motion, cast, time_of_impact};
+pub(crate) use deep::Penetration;
+pub(crate) use gjk::{Separation, separation};
+use glam::{DMat3, DVec3, Vec3};
+use sinew_core::Isometry;
+
+use crate::shape::{Convex, Triangle, best_by};
+
+#[derive(Debug, Clone, Copy)]
+enum Core<'a> {
+    Point,
+    /// With a factor along each of its axes.
+    Convex(&'a Convex, DVec3),
+    Triangle([DVec3; 3]),
+}
+
+/// A convex core at a place, rounded by a radius.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Placed<'a> {
+    core: Core<'a>,
+    pub(crate) position: DVec3,
+    pub(crate) axes: DMat3,
+    pub(crate) radius: f64,
+}
+
+impl<'a> Placed<'a> {
+    fn new(core: Core<'a>, pose: &Isometry, radius: f32) -> Self {
+        let axes = DMat3::from_quat(pose.rotation.as_dquat().normalize());
+        Self { core, position: pose.position.as_dvec3(), axes, radius: f64::from(radius) }
+    }
+
+    pub(crate) fn convex(convex: &'a Convex, pose: &Isometry) -> Self {
+        Self::new(Core::Convex(convex, DVec3::ONE), pose, convex.radius)
+    }
+
+    /// A triangle whose corners are given in the frame `pose`.
+    pub(crate) fn triangle(triangle: &Triangle, pose: &Isometry) -> Self {
+        Self::new(Core::Triangle(triangle.map(Vec3::as_dvec3)), pose, 0.0)
+    }
+
+    pub(crate) fn ball(centre: DVec3, radius: f64) -> Self {
+        Self { core: Core::Point, position: centre, axes: DMat3::IDENTITY, radius }
+    }
+
+    /// The solid with its surface moved in by about `depth`, but to no less than half its size.
+    pub(crate) fn shrunk(mut self, depth: f64) -> Self {
+        if self.radius > 0.0 {
+            self.radius = (self.radius - depth).max(0.5 * self.radius);
+        } else if let Core::Convex(convex, scale) = &mut self.core {
+            let bounds = convex.bounds();
+            *scale = (1.0 - depth / bounds.max.min(-bounds.min).as_dvec3()).max(DVec3::splat(0.5));
+        }
+        self
+    }
+
+    /// The point of the core that lies furthest along `direction`.
+    #[inline]
+    pub(crate) fn support(&self, direction: DVec3) -> DVec3 {
+        let local = self.axes.transpose() * direction;
+        let point = match self.core {
+            Core::Point => DVec3::ZERO,
+            Core::Convex(convex, scale) => convex.support(local * scale) * scale,
+            Core::Triangle(corners) => best_by(corners, |corner| corner.dot(local)),
+        };
+        self.position + self.axes * point
+    }
+
+    /// A point inside.
+    pub(crate) fn centre(&self) -> DVec3 {
+        match self.core {
+            Core::Triangle([a, b, c]) => self.position + self.axes * ((a + b + c) / 3.0),
+            _ => self.position,
+        }
+    }
+
+    /// How far the core reaches from `point`, at most.
+    pub(crate) fn reach_from(&self, point: DVec3) -> f64 {
+        let local = self.axes.transpose() * (point - self.position);
+        match self.core {
+            Core::Point => local.length(),
+            Core::Convex(convex, _) => local.length() + f64::from(convex.core_reach()),
+            Core::Triangle(corners) => corners.map(|corner| corner.distance(local)).into_iter().fold(0.0, f64::max),
+        }
+    }
+
+    /// The gap between the surfaces of `self` and `other` along a unit vector from the one to the other.
+    #[inline]
+    pub(crate) fn gap_along(&self, other: &Placed<'_>, axis: DVec3) -> f64 {
+        (other.support(-axis) - self.support(axis)).dot(axis) - self.radius - other.radius
+    }
+}

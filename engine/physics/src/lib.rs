@@ -1,0 +1,42 @@
+//! Deterministic rigid-body physics in SIMD lanes. It needs no ECS and none of Sinew's animation.
+//!
+//! ```
+//! use sinew_core::Workers;
+//! use sinew_physics::{Body, Physics, Shape};
+//!
+//! let mut physics = Physics::new();
+//! physics.add_body([0.0, -0.5, 0.0], Body::fixed(), [Shape::cuboid([50.0, 0.5, 50.0])?])?;
+//! let ball = physics.add_body([0.0, 2.0, 0.0], Body::dynamic(), [Shape::sphere(0.25)?])?;
+//!
+//! let mut workers = Workers::default();
+//! for _ in 0..120 {
+//!     physics.step(&mut workers, 1.0 / 60.0)?;
+//! }
+//! assert!((physics.state(ball)?.pose.position.y - 0.25).abs() < 0.001);
+//! # Ok::<(), sinew_physics::Error>(())
+//! ```
+
+mod body;
+mod broad;
+mod collider;
+mod error;
+mod geometry;
+mod hooks;
+mod narrow;
+mod settings;
+mod shape;
+mod sleep;
+mod solver;
+mod store;
+mod sweep;
+mod tree;
+mod wide;
+mod world;
+
+pub use body::{Body, BodyId, BodyKind, BodyState};
+pub use collider::{Collider, Material};
+pub use error::Error;
+pub use hooks::{ColliderId, ContactEdit, ContactHooks};
+pub use settings::Settings;
+pub use shape::Shape;
+pub use world::{Counts, Physics, Snapshot};

@@ -1,0 +1,176 @@
+//! Contact points: where two features overlap, seen along the separating axis.
+
+use sinew_core::lanes::{Mask, Simd, Wide, WideMat3, WideVec3};
+
+use super::Scene;
+use super::feature::Feature;
+use super::job::{Job, Lanes, Outlook, enqueue, for_lanes};
+use super::reduce::{Candidate, reduce};
+use super::solid::{Solid, Support};
+use super::triangles::{Facet, Triangles};
+use crate::store::ABSENT_GAP;
+
+/// A point this far outside an edge still counts as inside, in metres, so that nothing slips between two triangles.
+const EDGE_TOLERANCE: f32 = 1e-4;
+/// A feature at a smaller cosine to the axis is seen edge on, and gives no trustworthy height.
+const EDGE_ON: f32 = 0.1;
+/// The half width of the strip that stands in for an edge against another edge, as a share of the solid's thickness.
+const STRIP_SHARE: f32 = 0.01;
+/// Points closer than this share of the solid's thickness are one.
+const SPACING_SHARE: f32 = 0.05;
+
+/// Jobs that get no point go to `pointless`.
+pub(super) fn clip_solids(
+    scene: &Scene<'_>,
+    jobs: &mut [Job],
+    queue: &[u32],
+    touching: &mut Vec<u32>,
+    pointless: &mut Vec<u32>,
+) {
+    for_lanes!(scene.level, queue, |lanes, used| {
+        let (a, b) = Solid::load_pair(lanes, jobs, &scene.state.pieces);
+        let found = clip(lanes, &a, &b, jobs);
+        enqueue(touching, lanes, found & used);
+        enqueue(pointless, lanes, !found & used)
+    });
+}
+
+pub(super) fn clip_triangles(scene: &Scene<'_>, jobs: &mut [Job], facets: &[Facet], queue: &[u32]) {
+    for_lanes!(scene.level, queue, |lanes, _used| {
+        clip(lanes, &Triangles::load(lanes, facets), &Solid::load_second(lanes, jobs, &scene.state.pieces), jobs)
+    });
+}
+
+/// A feature in the contact's frame: `x` and `y` along the tangents, `z` along the axis.
+struct Outline<S: Simd> {
+    corners: [WideVec3<S>; 4],
+    /// How its plane rises along `x` and `y`.
+    slope: [Wide<S>; 2],
+    has_height: Mask<S>,
+}
+
+/// Twice the signed area of the triangle that two vectors span, seen along `z`.
+#[inline(always)]
+pub(super) fn area<S: Simd>(a: WideVec3<S>, b: WideVec3<S>) -> Wide<S> {
+    a.x * b.y - a.y * b.x
+}
+
+impl<S: Simd> Outline<S> {
+    #[inline(always)]
+    fn of(feature: &Feature<S>, frame: &WideMat3<S>) -> Self {
+        let mut corners = feature.corners;
+        for corner in &mut corners {
+            *corner = frame.transpose_mul(*corner);
+        }
+        let normal = frame.transpose_mul(feature.normal);
+        let per_height = -normal.z.recip();
+        Self { corners, slope: [normal.x * per_height, normal.y * per_height], has_height: normal.z.abs().gt(EDGE_ON) }
+    }
+
+    #[inline(always)]
+    fn height_at(&self, point: WideVec3<S>) -> Wide<S> {
+        let offset = point - self.corners[0];
+        self.corners[0].z + self.slope[0] * offset.x + self.slope[1] * offset.y
+    }
+
+    /// Turns an edge into a narrow strip. A point stays one, and loses its height.
+    #[inline(always)]
+    fn widen(&mut self, is_edge: Mask<S>, half_width: Wide<S>) {
+        let line = self.corners[1] - self.corners[0];
+        let length = (line.x * line.x + line.y * line.y).sqrt();
+        let side = WideVec3::new(-line.y, line.x, Wide::zero(length.simd())) * (half_width / length);
+        let widened = is_edge & length.gt(half_width);
+        for (corner, side) in self.corners.iter_mut().zip([-side, -side, side, side]) {
+            *corner = WideVec3::select(widened, *corner + side, *corner);
+        }
+        self.has_height = self.has_height & (widened | !is_edge);
+    }
+
+    /// For each of this outline's edges, how far inside it each of the points lies, times the edge's length.
+    #[inline(always)]
+    fn depths_inside(&self, points: &[WideVec3<S>; 4]) -> [[Wide<S>; 4]; 4] {
+        let [a, b, c, d] = self.corners;
+        let winding = area(c - a, d - b).signum();
+        let mut depths = [[winding; 4]; 4];
+        for (depths, (from, to)) in depths.iter_mut().zip([(a, b), (b, c), (c, d), (d, a)]) {
+            let edge = (to - from) * winding;
+            let tolerance = (edge.x.abs() + edge.y.abs()) * EDGE_TOLERANCE;
+            for (depth, &point) in depths.iter_mut().zip(points) {
+                *depth = area(edge, point - from) + tolerance;
+            }
+        }
+        depths
+    }
+}
+
+/// Which piece is which.
+struct Sides<S: Simd> {
+    window_is_a: Mask<S>,
+    radii: Wide<S>,
+    b_radius: Wide<S>,
+}
+
+impl<S: Simd> Sides<S> {
+    /// From the heights of the two cores over `point`.
+    #[inline(always)]
+    fn candidate(&self, point: WideVec3<S>, on_window: Wide<S>, on_other: Wide<S>, valid: Mask<S>) -> Candidate<S> {
+        let (on_a, on_b) = (self.window_is_a.select(on_window, on_other), self.window_is_a.select(on_other, on_window));
+        let gap = valid.select(on_b - on_a - self.radii, ABSENT_GAP);
+        Candidate { point: WideVec3::new(point.x, point.y, on_b - self.b_radius), gap }
+    }
+}
+
+/// Gives the lanes that got a point.
+#[inline(always)]
+fn clip<S: Simd>(lanes: Lanes<'_, S>, a: &impl Support<S>, b: &Solid<'_, S>, jobs: &mut [Job]) -> u32 {
+    let axis = lanes.load(jobs, |job| &job.axis);
+    let (normal, (first, second)) = (axis.front(), axis.front().tangents());
+    let frame = WideMat3 { x_axis: first, y_axis: second, z_axis: normal };
+    let (on_a, on_b) = (a.feature(normal, -a.centre()), b.feature(-normal, a.centre()));
+
+    // The other feature's edges are clipped to the window: a face if there is one, and else the one that lies flatter.
+    let (a_fit, b_fit) = (on_a.normal.dot(normal), -on_b.normal.dot(normal));
+    let window_is_a = on_a.is_face.select(a_fit + 2.0, a_fit).ge(on_b.is_face.select(b_fit + 2.0, b_fit));
+    let (window_feature, other_feature) =
+        (Feature::select(window_is_a, &on_a, &on_b), Feature::select(window_is_a, &on_b, &on_a));
+    let (mut window, other) = (Outline::of(&window_feature, &frame), Outline::of(&other_feature, &frame));
+    window.widen(!window_feature.is_face, b.thickness() * STRIP_SHARE);
+
+    let sides = Sides { window_is_a, radii: a.radius() + b.radius, b_radius: b.radius };
+    let witness = Candidate {
+        point: frame.transpose_mul(axis.back()),
+        gap: axis.eighth().gt(0.0).select(axis.fourth(), ABSENT_GAP),
+    };
+    let mut candidates = [witness; 12];
+
+    let inside_window = window.depths_inside(&other.corners);
+    for (from, to) in [(0, 1), (1, 2), (2, 3), (3, 0)] {
+        let (mut enter, mut leave) = (Wide::zero(lanes.part.simd), Wide::splat(lanes.part.simd, 1.0));
+        let mut valid = window.has_height;
+        for depths in &inside_window {
+            let (starts_outside, ends_outside) = (depths[from].lt(0.0), depths[to].lt(0.0));
+            let crossing = depths[from] / (depths[from] - depths[to]);
+            enter = starts_outside.select(enter.max(crossing), enter);
+            leave = ends_outside.select(leave.min(crossing), leave);
+            valid = valid & !(starts_outside & ends_outside);
+        }
+        for (place, share) in [(2 * from, enter), (2 * from + 1, leave)] {
+            let point = other.corners[from] + (other.corners[to] - other.corners[from]) * share;
+            candidates[place] = sides.candidate(point, window.height_at(point), point.z, valid & enter.le(leave));
+        }
+    }
+    let inside_other = other.depths_inside(&window.corners);
+    for (corner, &point) in window.corners.iter().enumerate() {
+        let depth = inside_other[0][corner]
+            .min(inside_other[1][corner])
+            .min(inside_other[2][corner].min(inside_other[3][corner]));
+        let valid = other_feature.is_face & other.has_height & depth.ge(0.0);
+        candidates[8 + corner] = sides.candidate(point, point.z, other.height_at(point), valid);
+    }
+
+    let (plane, depths) =
+        reduce(&candidates, &witness, Outlook::load(lanes, jobs).margin, b.thickness() * SPACING_SHARE);
+    lanes.store(jobs, plane, |job| &mut job.plane);
+    lanes.store(jobs, depths, |job| &mut job.depths);
+    depths.back().x.gt(0.0).bits()
+}

@@ -1,0 +1,111 @@
+//! Merges the contacts of one piece with many triangles into a few manifolds, one for each direction.
+
+use glam::{Vec2, Vec3};
+use sinew_core::lanes::Row;
+
+use super::Scene;
+use super::job::{Due, Job};
+use super::reduce::HALF_WEIGHT_GAP;
+use crate::shape::{Geometry, best_by};
+use crate::store::{ABSENT_GAP, MAX_MANIFOLDS, MAX_POINTS, NONE, tangents};
+
+/// Contacts within this cosine of each other share a manifold.
+const SAME_DIRECTION: f32 = 0.9995;
+/// The same, once all but two of a pair's manifolds are taken; so that those are left for other sides.
+const SIMILAR_DIRECTION: f32 = 0.95;
+/// A manifold takes over the impulses of an old one within this cosine.
+const HEIR_DIRECTION: f32 = 0.9;
+/// Points closer than this share of the piece's inner radius are one.
+const SPACING_SHARE: f32 = 0.05;
+/// Clipping may find a face this much deeper than the search found the triangle, in metres.
+const DEPTH_TOLERANCE: f32 = 1e-3;
+
+/// Appends to `touching` the jobs that lead a cluster, with the cluster's points in them.
+pub(super) fn merge(scene: &Scene<'_>, jobs: &mut [Job], due: &Due, touching: &mut Vec<u32>) {
+    let start = touching.len();
+    // A face that seems to cut a piece which is apart from the triangle only lies beside it.
+    let touches = |job: &Job| job.point_count() > 0 && !(job.gap() > 0.0 && job.deepest() < -DEPTH_TOLERANCE);
+    touching.extend(due.jobs.clone().filter(|&index| touches(&jobs[index as usize])));
+    if touching.len() == start {
+        return;
+    }
+    touching[start..]
+        .sort_unstable_by(|&a, &b| jobs[a as usize].deepest().total_cmp(&jobs[b as usize].deepest()).then(a.cmp(&b)));
+
+    let pair = &scene.state.pairs.list[due.pair as usize];
+    let [surface, solid] = pair.pieces.map(|piece| scene.state.pieces.get(piece));
+    let material = |job: &Job| match &surface.geometry {
+        Geometry::Surface(triangles) if surface.special => triangles.material(job.triangle),
+        _ => 0,
+    };
+    let mut end = start;
+    for place in start..touching.len() {
+        let job = jobs[touching[place] as usize];
+        let closeness = if end - start + 2 < MAX_MANIFOLDS { SAME_DIRECTION } else { SIMILAR_DIRECTION };
+        let leads = |other: &Job| other.normal().dot(job.normal()) > closeness && material(other) == material(&job);
+        match touching[start..end].iter().find(|&&leader| leads(&jobs[leader as usize])) {
+            Some(&leader) => absorb(&mut jobs[leader as usize], &job, solid.inner_radius * SPACING_SHARE),
+            None if end - start < MAX_MANIFOLDS => {
+                touching[end] = touching[place];
+                end += 1;
+            }
+            None => {}
+        }
+    }
+    touching.truncate(end);
+
+    let (old, mut taken) = (pair.manifolds(), 0u32);
+    for &index in &touching[start..] {
+        let job = &mut jobs[index as usize];
+        let free = (0..old.len()).filter(|place| taken >> place & 1 == 0);
+        let likeness = free.map(|place| (place as u32, scene.manifolds.get(old[place]).normal().dot(job.normal())));
+        let (place, _) = best_by([(NONE, HEIR_DIRECTION)].into_iter().chain(likeness), |(_, cosine)| cosine);
+        job.heir_of = old.get(place as usize).copied().unwrap_or(NONE);
+        taken |= 1u32.unbounded_shl(place);
+    }
+}
+
+/// Adds a job's points to a deeper job's, and keeps the best four as the clipper does.
+fn absorb(leader: &mut Job, other: &Job, spacing: f32) {
+    let ((first, second), (other_first, other_second)) = (tangents(leader.normal()), tangents(other.normal()));
+    let (mut points, mut count) = ([(Vec2::ZERO, ABSENT_GAP); 2 * MAX_POINTS], 0);
+    for point in 0..leader.point_count() {
+        points[count] = (Vec2::new(leader.plane.0[point], leader.plane.0[MAX_POINTS + point]), leader.depths.0[point]);
+        count += 1;
+    }
+    for point in 0..other.point_count() {
+        let height = other.depths.0[MAX_POINTS + 1];
+        let position: Vec3 = other_first * other.plane.0[point]
+            + other_second * other.plane.0[MAX_POINTS + point]
+            + other.normal() * height;
+        points[count] = (Vec2::new(position.dot(first), position.dot(second)), other.depths.0[point]);
+        count += 1;
+    }
+
+    let (origin, deepest) = points[0];
+    let best = |floor: f32, score: &dyn Fn(Vec2) -> f32| {
+        let scored = points[1..count]
+            .iter()
+            .map(|&(point, gap)| ((point, gap), score(point)))
+            .filter(|&(_, score)| score > floor);
+        let weighted =
+            scored.map(|(point, score)| (Some(point), score / (HALF_WEIGHT_GAP + (point.1 - deepest).max(0.0))));
+        best_by([(None, 0.0)].into_iter().chain(weighted), |(_, score)| score).0
+    };
+    let mut kept = [Some(points[0]), best(spacing * spacing, &|point| point.distance_squared(origin)), None, None];
+    if let Some((far, _)) = kept[1] {
+        let (base, least_area) = (far - origin, spacing * far.distance(origin));
+        kept[2] = best(least_area, &|point| base.perp_dot(point - origin).abs());
+        kept[3] = kept[2].and_then(|(wide, _)| {
+            let outwards = -base.perp_dot(wide - origin).signum();
+            let beyond = |from: Vec2, to: Vec2, point: Vec2| (to - from).perp_dot(point - from) * outwards;
+            best(least_area, &|point| {
+                beyond(origin, far, point).max(beyond(far, wide, point)).max(beyond(wide, origin, point))
+            })
+        });
+    }
+    leader.depths.0[MAX_POINTS] = kept.iter().flatten().count() as f32;
+    let kept = kept.map(|point| point.unwrap_or((Vec2::ZERO, ABSENT_GAP)));
+    leader.plane = Row::new(kept.map(|(point, _)| point.x), kept.map(|(point, _)| point.y));
+    leader.depths.0[..MAX_POINTS].copy_from_slice(&kept.map(|(_, gap)| gap));
+}

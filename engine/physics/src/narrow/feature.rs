@@ -1,0 +1,148 @@
+//! The part of a solid's surface that can touch along a given direction, as at most four corners.
+
+use glam::Vec3;
+use sinew_core::lanes::{BLOCK, Mask, Simd, WideVec3};
+
+use super::solid::{LaneVectors, Solid, furthest_vertex};
+use crate::shape::{Hull, best_by};
+use crate::store::set_bits;
+
+/// A round or many-sided face that tilts by less than this many radians counts as lying flat.
+const FLAT_TILT: f32 = 0.02;
+
+/// A convex polygon, an edge `[p, q, q, p]` or a point. A triangle repeats its last corner.
+#[derive(Clone, Copy)]
+pub(super) struct Feature<S: Simd> {
+    pub(super) corners: [WideVec3<S>; 4],
+    /// Outwards and of unit length. An edge takes the one of its normals that is nearest the direction.
+    pub(super) normal: WideVec3<S>,
+    pub(super) is_face: Mask<S>,
+}
+
+impl<S: Simd> Feature<S> {
+    #[inline(always)]
+    pub(super) fn select(mask: Mask<S>, if_true: &Self, if_false: &Self) -> Self {
+        let mut corners = if_false.corners;
+        for (corner, &other) in corners.iter_mut().zip(&if_true.corners) {
+            *corner = WideVec3::select(mask, other, *corner);
+        }
+        let is_face = (mask & if_true.is_face) | (!mask & if_false.is_face);
+        Self { corners, normal: WideVec3::select(mask, if_true.normal, if_false.normal), is_face }
+    }
+
+    #[inline(always)]
+    pub(super) fn of_solid(solid: &Solid<'_, S>, direction: WideVec3<S>, towards: WideVec3<S>) -> Self {
+        let local = solid.axes.transpose_mul(direction);
+        let mut feature = Self::box_face(solid.half, local);
+        let is_round = (solid.disc + solid.radius).gt(0.0);
+        if is_round.any() || solid.hull_lanes != 0 {
+            let towards = solid.axes.transpose_mul(towards);
+            feature = Self::select(is_round, &Self::of_round(solid, local, towards), &feature);
+            if solid.hull_lanes != 0 {
+                feature.take_hull_faces(solid, local, towards);
+            }
+        }
+        for corner in &mut feature.corners {
+            *corner = solid.position + solid.axes * *corner;
+        }
+        feature.normal = solid.axes * feature.normal;
+        feature
+    }
+
+    #[inline(always)]
+    fn face(centre: WideVec3<S>, to_corner: WideVec3<S>, to_next: WideVec3<S>, normal: WideVec3<S>) -> Self {
+        let corners = [centre + to_corner, centre + to_next, centre - to_corner, centre - to_next];
+        Self { corners, normal, is_face: Mask::splat(normal.x.simd(), true) }
+    }
+
+    #[inline(always)]
+    fn box_face(half: WideVec3<S>, local: WideVec3<S>) -> Self {
+        let size = local.abs();
+        let on_x = size.x.ge(size.y) & size.x.ge(size.z);
+        let on_y = !on_x & size.y.ge(size.z);
+        let on_z = !(on_x | on_y);
+        let normal = WideVec3::new(
+            on_x.select(local.x.signum(), 0.0),
+            on_y.select(local.y.signum(), 0.0),
+            on_z.select(local.z.signum(), 0.0),
+        );
+        let along = WideVec3::new(on_z.select(half.x, 0.0), on_x.select(half.y, 0.0), on_y.select(half.z, 0.0));
+        let across = WideVec3::new(on_y.select(half.x, 0.0), on_z.select(half.y, 0.0), on_x.select(half.z, 0.0));
+        Self::face(normal.scale(half), along + across, across - along, normal)
+    }
+
+    /// A cap, as a square inside its rim, or a line along the side.
+    #[inline(always)]
+    fn of_round(solid: &Solid<'_, S>, local: WideVec3<S>, towards: WideVec3<S>) -> Self {
+        let (simd, half) = (local.x.simd(), solid.half);
+        let rim = solid.rim(local);
+        let (top, bottom) = (WideVec3::select(solid.is_cone, half, half + rim), rim - half);
+        let line = top - bottom;
+        let across = local * line.length_squared() - line * line.dot(local);
+        let normal = across.normalize_or(local);
+        let side = Self { corners: [top, bottom, bottom, top], normal, is_face: Mask::splat(simd, false) };
+
+        // A flat cap points a corner at the other solid, or along its own X if that lies over its middle.
+        let is_flat = (local.x * local.x + local.z * local.z).lt(FLAT_TILT * FLAT_TILT);
+        let lean = WideVec3::new(towards.x + solid.disc * 0.25, towards.y, towards.z);
+        let spoke = WideVec3::select(is_flat, solid.rim(lean), rim);
+        let up = WideVec3::splat(simd, Vec3::Y) * local.y.signum();
+        let cap = Self::face(up * half.y, spoke, WideVec3::new(-spoke.z, spoke.y, spoke.x), up);
+
+        let has_cap = solid.disc.gt(0.0) & (!solid.is_cone | local.y.lt(0.0));
+        let side_alignment = side.normal.dot(local);
+        Self::select(
+            has_cap & local.y.abs().ge(side_alignment) | has_cap & across.length_squared().equals(0.0),
+            &cap,
+            &side,
+        )
+    }
+
+    #[inline(always)]
+    fn take_hull_faces(&mut self, solid: &Solid<'_, S>, local: WideVec3<S>, towards: WideVec3<S>) {
+        let simd = local.x.simd();
+        let (directions, leans) = (LaneVectors::of(local), LaneVectors::of(towards));
+        let mut normals = LaneVectors::of(self.normal);
+        let [a, b, c, d] = self.corners;
+        let mut corners = [LaneVectors::of(a), LaneVectors::of(b), LaneVectors::of(c), LaneVectors::of(d)];
+        for lane in set_bits(solid.hull_lanes) {
+            let Some(hull) = solid.hulls[lane % BLOCK] else { continue };
+            let vertex = furthest_vertex(simd, hull, directions.get(lane));
+            let (normal, face) = hull_face(hull, vertex, directions.get(lane), leans.get(lane));
+            normals.set(lane, normal);
+            for (corner, point) in corners.iter_mut().zip(face) {
+                corner.set(lane, point);
+            }
+        }
+        self.normal = normals.wide(simd);
+        for (corner, lanes) in self.corners.iter_mut().zip(&corners) {
+            *corner = lanes.wide(simd);
+        }
+    }
+}
+
+/// The normal and at most four corners of the face at `vertex` that looks along `direction`.
+#[inline]
+fn hull_face(hull: &Hull, vertex: usize, direction: Vec3, towards: Vec3) -> (Vec3, [Vec3; 4]) {
+    let face = hull.face_towards(vertex, direction);
+    let corners = match *hull.corners(face) {
+        [a, b, c] => [a, b, c, c],
+        [a, b, c, d] => [a, b, c, d],
+        ref many => four_of(many, face.normal, direction, towards),
+    };
+    (face.normal, corners)
+}
+
+fn four_of(corners: &[Vec3], normal: Vec3, direction: Vec3, towards: Vec3) -> [Vec3; 4] {
+    let count = corners.len();
+    let is_flat = normal.cross(direction).length_squared() < FLAT_TILT * FLAT_TILT;
+    let (first, steps) = if is_flat {
+        let lean = towards + (corners[0] - corners[count / 2]) * 0.125;
+        (best_by(0..count, |corner| corners[corner].dot(lean)), [0, (count + 2) / 4, count / 2, (3 * count + 2) / 4])
+    } else {
+        // A tilted face may rest on an edge, so both ends of the deepest one stay.
+        let deepest = best_by(0..count, |corner| (corners[corner] + corners[(corner + 1) % count]).dot(direction));
+        (deepest, [0, 1, 1 + count / 3, count - count / 3])
+    };
+    steps.map(|step| corners[(first + step) % count])
+}

@@ -1,0 +1,165 @@
+//! The record that carries one convex piece against another, or against one triangle, through the passes.
+
+use std::ops::Range;
+
+use glam::Vec3;
+use sinew_core::lanes::{Mask, Part, Row, Simd, Wide, WideVec3};
+
+use crate::store::{MAX_MANIFOLDS, MAX_POINTS, NONE, Pair};
+use crate::wide::{Fields, Slots};
+
+/// A pair that needs another look in this step.
+#[derive(Debug, Clone)]
+pub(super) struct Due {
+    /// Its place among the task's active pairs, and its slot.
+    pub(super) active: u32,
+    pub(super) pair: u32,
+    pub(super) jobs: Range<u32>,
+    /// No job found the pieces closer than this, in metres.
+    pub(super) least_gap: f32,
+    /// The old manifolds that live on.
+    pub(super) kept: [u32; MAX_MANIFOLDS],
+    /// How many manifolds it has after this step.
+    pub(super) manifold_count: u8,
+    /// Whether it must be looked at again in the next step, however little it moves.
+    pub(super) restless: bool,
+}
+
+/// Positions are in world axes, from the origin of the second piece.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Job {
+    /// The axis from the first piece to the second, the gap along it, the closest point on the second, and 1 if that
+    /// point is known.
+    pub(super) axis: Row,
+    /// The second piece's expected shift against the first; the gap that is near enough without any; and its reach.
+    pub(super) outlook: Row,
+    /// Four `u`, then four `v`, along the axis's tangents.
+    pub(super) plane: Row,
+    /// Four gaps, deepest first; the number of points; and how far along the axis the deepest lies on the second piece.
+    pub(super) depths: Row,
+    pub(super) pieces: [u32; 2],
+    pub(super) bodies: [u32; 2],
+    pub(super) due: u32,
+    /// Its index in the first piece's surface, or [`NONE`].
+    pub(super) triangle: u32,
+    /// The old manifold that this job takes over, or [`NONE`].
+    pub(super) heir_of: u32,
+}
+
+impl Job {
+    #[inline]
+    pub(super) fn new(pair: &Pair, due: u32, axis: Vec3, outlook: Row) -> Self {
+        let axis = Row::new(axis.extend(0.0), [0.0; 4]);
+        let (&Pair { pieces, bodies, .. }, heir_of) = (pair, pair.manifolds().first().copied().unwrap_or(NONE));
+        Self { axis, outlook, plane: Row::ZERO, depths: Row::ZERO, pieces, bodies, due, triangle: NONE, heir_of }
+    }
+
+    #[inline]
+    pub(super) fn normal(&self) -> Vec3 {
+        self.axis.front().truncate()
+    }
+
+    #[inline]
+    pub(super) fn gap(&self) -> f32 {
+        self.axis.0[3]
+    }
+
+    #[inline]
+    pub(super) fn witness(&self) -> Vec3 {
+        self.axis.back().truncate()
+    }
+
+    #[inline]
+    pub(super) fn point_count(&self) -> usize {
+        self.depths.0[MAX_POINTS] as usize
+    }
+
+    #[inline]
+    pub(super) fn deepest(&self) -> f32 {
+        self.depths.0[0]
+    }
+
+    /// The scalar twin of [`Outlook::reaches`], for the job's own axis.
+    #[inline]
+    pub(super) fn is_near(&self) -> bool {
+        let outlook = self.outlook.front();
+        self.gap() < outlook.w + (-outlook.truncate().dot(self.normal())).max(0.0)
+    }
+}
+
+/// The jobs in the lanes of one part of a block.
+#[derive(Clone, Copy)]
+pub(super) struct Lanes<'a, S: Simd> {
+    pub(super) part: Part<S>,
+    pub(super) jobs: &'a Slots,
+}
+
+impl<S: Simd> Lanes<'_, S> {
+    #[inline(always)]
+    pub(super) fn index(&self, lane: usize) -> usize {
+        self.jobs.at(self.part, lane)
+    }
+
+    #[inline(always)]
+    pub(super) fn load<T>(&self, items: &[T], row: impl Fn(&T) -> &Row) -> Fields<S> {
+        Fields::load(
+            self.part.simd,
+            #[inline(always)]
+            |lane| row(&items[self.index(lane)]),
+        )
+    }
+
+    #[inline(always)]
+    pub(super) fn store(&self, jobs: &mut [Job], fields: Fields<S>, row: impl Fn(&mut Job) -> &mut Row) {
+        fields.store(
+            #[inline(always)]
+            |lane, value| *row(&mut jobs[self.index(lane)]) = value,
+        );
+    }
+}
+
+/// How the pieces are expected to move in the coming step.
+#[derive(Clone, Copy)]
+pub(super) struct Outlook<S: Simd> {
+    pub(super) shift: WideVec3<S>,
+    pub(super) margin: Wide<S>,
+    /// How far the second piece reaches from its origin.
+    pub(super) reach: Wide<S>,
+}
+
+impl<S: Simd> Outlook<S> {
+    #[inline(always)]
+    pub(super) fn load(lanes: Lanes<'_, S>, jobs: &[Job]) -> Self {
+        let row = lanes.load(jobs, |job| &job.outlook);
+        Self { shift: row.front(), margin: row.fourth(), reach: row.back().x }
+    }
+
+    /// Whether pieces that are `gap` apart along `axis` may come near in this step.
+    #[inline(always)]
+    pub(super) fn reaches(&self, axis: WideVec3<S>, gap: Wide<S>) -> Mask<S> {
+        gap.lt(self.margin + (-self.shift.dot(axis)).max(0.0))
+    }
+}
+
+/// Runs a kernel over the jobs that a queue names. It gets their lanes, and a bit for each that is no repeat.
+macro_rules! for_lanes {
+    ($level:expr, $queue:expr, |$lanes:ident, $used:ident| $kernel:expr) => {
+        sinew_core::dispatch!($level, simd => for block in $queue.chunks(sinew_core::lanes::BLOCK) {
+            let jobs = $crate::wide::Slots::of(block, |&job| job);
+            for part in sinew_core::lanes::Part::covering(simd, block.len()) {
+                let $lanes = $crate::narrow::job::Lanes { part, jobs: &jobs };
+                let $used = $crate::wide::used_lanes(part, block.len());
+                $kernel;
+            }
+        })
+    };
+}
+pub(super) use for_lanes;
+
+/// Appends the jobs in the given lanes to a queue.
+#[inline(always)]
+pub(super) fn enqueue<S: Simd>(queue: &mut Vec<u32>, lanes: Lanes<'_, S>, bits: u32) {
+    for lane in crate::store::set_bits(bits) {
+        queue.push(lanes.index(lane) as u32);
+    }
+}

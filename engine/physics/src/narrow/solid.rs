@@ -1,0 +1,219 @@
+//! Convex pieces in lanes. One formula gives the support point of every primitive; hulls are searched lane by lane.
+
+use glam::Vec3;
+use sinew_core::lanes::fearless_simd::prelude::*;
+use sinew_core::lanes::{BLOCK, Column, Mask, Part, Wide, WideMat3, WideVec3};
+
+use super::feature::Feature;
+use super::job::{Job, Lanes};
+use crate::shape::Hull;
+use crate::store::{Pieces, set_bits};
+use crate::wide::Fields;
+
+/// Something convex in each lane, placed from the origin of the job's second piece.
+pub(super) trait Support<S: Simd> {
+    /// The point of the core that lies furthest along `direction`. Only the lanes in `wanted` need be right.
+    fn support(&self, direction: WideVec3<S>, wanted: u32) -> WideVec3<S>;
+
+    /// The face, edge or point of the core that looks along `direction`. Of a face with more than four corners it
+    /// takes the part that lies `towards` the other solid.
+    fn feature(&self, direction: WideVec3<S>, towards: WideVec3<S>) -> Feature<S>;
+
+    fn radius(&self) -> Wide<S>;
+
+    fn centre(&self) -> WideVec3<S>;
+}
+
+pub(super) struct Solid<'a, S: Simd> {
+    pub(super) position: WideVec3<S>,
+    pub(super) axes: WideMat3<S>,
+    /// For a hull, of its bounding box, which lies at `box_centre`.
+    pub(super) half: WideVec3<S>,
+    pub(super) box_centre: WideVec3<S>,
+    pub(super) disc: Wide<S>,
+    pub(super) radius: Wide<S>,
+    pub(super) is_cone: Mask<S>,
+    /// A bit for each lane that holds a hull.
+    pub(super) hull_lanes: u32,
+    pub(super) hulls: [Option<&'a Hull>; BLOCK],
+}
+
+impl<'a, S: Simd> Solid<'a, S> {
+    /// One side of the jobs, at its place in the world.
+    #[inline(always)]
+    pub(super) fn load(lanes: Lanes<'_, S>, jobs: &[Job], pieces: &'a Pieces, side: usize) -> Self {
+        let mut slots = [0; BLOCK];
+        for (lane, slot) in slots.iter_mut().enumerate().take(Wide::<S>::LANES) {
+            *slot = jobs[lanes.index(lane)].pieces[side] as usize;
+        }
+        let pose = Fields::load(
+            lanes.part.simd,
+            #[inline(always)]
+            |lane| &pieces.pose[slots[lane]],
+        );
+        let form = Fields::load(
+            lanes.part.simd,
+            #[inline(always)]
+            |lane| &pieces.form[slots[lane]],
+        );
+        let (hull_lanes, mut hulls) = (form.eighth().lt(0.0).bits(), [None; BLOCK]);
+        for lane in set_bits(hull_lanes) {
+            hulls[lane % BLOCK] = pieces.list[slots[lane % BLOCK]].convex().hull.as_deref();
+        }
+        Self {
+            position: pose.front(),
+            axes: pose.rotation().to_matrix(),
+            half: form.front(),
+            box_centre: form.back(),
+            disc: form.fourth(),
+            radius: pose.fourth(),
+            is_cone: form.eighth().gt(0.0),
+            hull_lanes,
+            hulls,
+        }
+    }
+
+    /// Both sides of the jobs, placed from the second's origin.
+    #[inline(always)]
+    pub(super) fn load_pair(lanes: Lanes<'_, S>, jobs: &[Job], pieces: &'a Pieces) -> (Self, Self) {
+        let (mut a, mut b) = (Self::load(lanes, jobs, pieces, 0), Self::load(lanes, jobs, pieces, 1));
+        a.position -= b.position;
+        b.position = WideVec3::zero(lanes.part.simd);
+        (a, b)
+    }
+
+    /// The second side of the jobs, at the origin.
+    #[inline(always)]
+    pub(super) fn load_second(lanes: Lanes<'_, S>, jobs: &[Job], pieces: &'a Pieces) -> Self {
+        Self { position: WideVec3::zero(lanes.part.simd), ..Self::load(lanes, jobs, pieces, 1) }
+    }
+
+    /// Cuts a box that is much larger than `reach` down to its part within that distance of the origin. Far corners
+    /// would cost a search its precision.
+    #[inline(always)]
+    pub(super) fn crop(&mut self, reach: Wide<S>) {
+        let simd = reach.simd();
+        let is_box = self.disc.equals(0.0) & !Mask::from_bits(simd, self.hull_lanes);
+        let cropped = is_box & self.half.x.max(self.half.y).max(self.half.z).gt(reach * 2.0);
+        let (origin, reach) = (self.axes.transpose_mul(-self.position), WideVec3::new(reach, reach, reach));
+        let low = (origin - reach).max(-self.half).min(self.half);
+        let high = (origin + reach).max(-self.half).min(self.half);
+        self.position = WideVec3::select(cropped, self.axes * ((low + high) * 0.5 - origin), self.position);
+        self.half = WideVec3::select(cropped, (high - low) * 0.5, self.half);
+    }
+
+    /// About the smallest half extent.
+    #[inline(always)]
+    pub(super) fn thickness(&self) -> Wide<S> {
+        (self.half.x.min(self.half.z) + self.disc).min(self.half.y) + self.radius
+    }
+
+    /// The point of the disc's rim along a direction in the solid's own axes.
+    #[inline(always)]
+    pub(super) fn rim(&self, local: WideVec3<S>) -> WideVec3<S> {
+        const ON_AXIS: f32 = 1e-10;
+        let length = (local.x * local.x + local.z * local.z).sqrt();
+        let (off_axis, factor) = (length.gt(ON_AXIS), self.disc / length);
+        WideVec3::new(
+            off_axis.select(local.x * factor, self.disc),
+            Wide::zero(length.simd()),
+            off_axis.select(local.z * factor, 0.0),
+        )
+    }
+
+    /// Like [`Support::support`] in the solid's own axes, with its bounding box standing in for a hull.
+    #[inline(always)]
+    pub(super) fn rough_support(&self, local: WideVec3<S>) -> WideVec3<S> {
+        let corner =
+            WideVec3::new(self.half.x.copysign(local.x), self.half.y.copysign(local.y), self.half.z.copysign(local.z));
+        let corner = corner + self.box_centre;
+        let has_disc = self.disc.gt(0.0);
+        if !has_disc.any() {
+            return corner;
+        }
+        let rim = self.rim(local);
+        let base = rim - self.half;
+        let on_cone = WideVec3::select(base.dot(local).gt(self.half.y * local.y), base, self.half);
+        WideVec3::select(has_disc, WideVec3::select(self.is_cone, on_cone, corner + rim), corner)
+    }
+}
+
+/// The first of the hull's vertices that lie furthest along `direction`.
+#[inline(always)]
+pub(super) fn furthest_vertex<S: Simd>(simd: S, hull: &Hull, direction: Vec3) -> usize {
+    let (direction, count) = (WideVec3::splat(simd, direction), hull.vertices.len());
+    let (mut best, mut furthest) = (0, f32::MIN);
+    for (start, block) in (0..).step_by(BLOCK).zip(&hull.blocks) {
+        for part in Part::covering(simd, count - start) {
+            let heights = part.load_vec3(block).dot(direction);
+            let top = heights.0.reduce_max();
+            let lane = heights.equals(top).bits().trailing_zeros() as usize;
+            best = if top > furthest { start + part.first() + lane } else { best };
+            furthest = if top > furthest { top } else { furthest };
+        }
+    }
+    best.min(count - 1)
+}
+
+/// Vectors that are read and written one lane at a time.
+#[derive(Clone, Copy)]
+pub(super) struct LaneVectors([Column; 3]);
+
+impl LaneVectors {
+    #[inline(always)]
+    pub(super) fn of<S: Simd>(vector: WideVec3<S>) -> Self {
+        let mut columns = [Column::default(); 3];
+        for (column, coordinate) in columns.iter_mut().zip([vector.x, vector.y, vector.z]) {
+            coordinate.store(&mut column.0);
+        }
+        Self(columns)
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self, lane: usize) -> Vec3 {
+        Vec3::new(self.0[0].0[lane % BLOCK], self.0[1].0[lane % BLOCK], self.0[2].0[lane % BLOCK])
+    }
+
+    #[inline(always)]
+    pub(super) fn set(&mut self, lane: usize, vector: Vec3) {
+        [self.0[0].0[lane % BLOCK], self.0[1].0[lane % BLOCK], self.0[2].0[lane % BLOCK]] = vector.to_array();
+    }
+
+    #[inline(always)]
+    pub(super) fn wide<S: Simd>(&self, simd: S) -> WideVec3<S> {
+        WideVec3::new(Wide::load(simd, &self.0[0].0), Wide::load(simd, &self.0[1].0), Wide::load(simd, &self.0[2].0))
+    }
+}
+
+impl<S: Simd> Support<S> for Solid<'_, S> {
+    #[inline(always)]
+    fn support(&self, direction: WideVec3<S>, wanted: u32) -> WideVec3<S> {
+        let (local, simd) = (self.axes.transpose_mul(direction), self.radius.simd());
+        let mut point = self.rough_support(local);
+        if self.hull_lanes & wanted != 0 {
+            let (directions, mut points) = (LaneVectors::of(local), LaneVectors::of(point));
+            for lane in set_bits(self.hull_lanes & wanted) {
+                if let Some(hull) = self.hulls[lane % BLOCK] {
+                    points.set(lane, hull.vertices[furthest_vertex(simd, hull, directions.get(lane))]);
+                }
+            }
+            point = points.wide(simd);
+        }
+        self.position + self.axes * point
+    }
+
+    #[inline(always)]
+    fn feature(&self, direction: WideVec3<S>, towards: WideVec3<S>) -> Feature<S> {
+        Feature::of_solid(self, direction, towards)
+    }
+
+    #[inline(always)]
+    fn radius(&self) -> Wide<S> {
+        self.radius
+    }
+
+    #[inline(always)]
+    fn centre(&self) -> WideVec3<S> {
+        self.position
+    }
+}

@@ -1,0 +1,194 @@
+//! A convex piece against the triangles of a mesh or heightfield.
+
+use glam::{Mat3A, Vec3, Vec3A};
+use sinew_core::lanes::{Mask, Row, Simd, Wide, WideVec3};
+use sinew_core::{Aabb, Isometry};
+
+use super::Scene;
+use super::feature::Feature;
+use super::job::{Job, Lanes, Outlook, enqueue, for_lanes};
+use super::solid::{Solid, Support};
+use super::task::Task;
+use crate::settings::CONTACT_MARGIN;
+use crate::shape::{Geometry, Surface};
+use crate::store::State;
+use crate::wide::Fields;
+
+/// An axis within this cosine of the face's normal is that normal.
+const SAME_AS_FACE: f32 = 0.99999;
+/// A neighbour must fall away by this sine for an edge to be a ridge, and may rise this much above a contact's plane.
+const RIDGE_SINE: f32 = 2e-3;
+const WING_SINE: f32 = 0.02;
+/// An open edge lets go of what pushes at it from further behind than this cosine.
+const FROM_BEHIND: f32 = -0.5;
+/// A contact this close to an edge lies on it, in metres.
+const ON_EDGE: f32 = 2e-3;
+
+/// A job's triangle, placed from the origin of its second piece: two corners, then the third and the unit normal.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Facet([Row; 2]);
+
+impl Facet {
+    fn corners(&self) -> [Vec3; 3] {
+        [self.0[0].front(), self.0[0].back(), self.0[1].front()].map(glam::Vec4::truncate)
+    }
+
+    pub(super) fn normal(&self) -> Vec3 {
+        self.0[1].back().truncate()
+    }
+}
+
+pub(super) struct Triangles<S: Simd> {
+    corners: [WideVec3<S>; 3],
+    normal: WideVec3<S>,
+}
+
+impl<S: Simd> Triangles<S> {
+    #[inline(always)]
+    pub(super) fn load(lanes: Lanes<'_, S>, facets: &[Facet]) -> Self {
+        let (front, back) = (lanes.load(facets, |facet| &facet.0[0]), lanes.load(facets, |facet| &facet.0[1]));
+        Self { corners: [front.front(), front.back(), back.front()], normal: back.back() }
+    }
+}
+
+impl<S: Simd> Support<S> for Triangles<S> {
+    #[inline(always)]
+    fn support(&self, direction: WideVec3<S>, _: u32) -> WideVec3<S> {
+        let [a, b, c] = self.corners;
+        let (along_a, along_b) = (a.dot(direction), b.dot(direction));
+        WideVec3::select(c.dot(direction).gt(along_a.max(along_b)), c, WideVec3::select(along_b.gt(along_a), b, a))
+    }
+
+    #[inline(always)]
+    fn feature(&self, _: WideVec3<S>, _: WideVec3<S>) -> Feature<S> {
+        let [a, b, c] = self.corners;
+        Feature { corners: [a, b, c, c], normal: self.normal, is_face: Mask::splat(a.x.simd(), true) }
+    }
+
+    #[inline(always)]
+    fn radius(&self) -> Wide<S> {
+        Wide::zero(self.normal.x.simd())
+    }
+
+    #[inline(always)]
+    fn centre(&self) -> WideVec3<S> {
+        (self.corners[0] + self.corners[1] + self.corners[2]) * (1.0 / 3.0)
+    }
+}
+
+/// A job's surface, and the second piece's pose in that surface's frame.
+#[inline]
+pub(super) fn surface_of<'a>(state: &'a State, job: &Job) -> (&'a Surface, Isometry) {
+    let Geometry::Surface(surface) = &state.pieces.get(job.pieces[0]).geometry else {
+        unreachable!("only surfaces make triangle jobs")
+    };
+    (surface, state.pieces.world_pose(job.pieces[0]).inverse_mul(&state.pieces.world_pose(job.pieces[1])))
+}
+
+impl Task {
+    /// Makes a copy of `job` for each triangle that the piece may reach and lies in front of.
+    pub(super) fn make_triangle_jobs(&mut self, scene: &Scene<'_>, due: usize, job: Job) {
+        let pieces = &scene.state.pieces;
+        let ((surface, pose), form) = (surface_of(scene.state, &job), &pieces.form[job.pieces[1] as usize]);
+        let to_world = Mat3A::from_quat(pieces.world_pose(job.pieces[0]).rotation);
+        let (outlook, [.., disc]) = (job.outlook.front(), form.front().to_array());
+        let core = Aabb::around(form.back().truncate(), form.front().truncate() + Vec3::new(disc, 0.0, disc))
+            .transformed(&pose);
+        let shift = to_world.transpose() * outlook.truncate();
+        // The extra margin is slack for a piece that finds no triangle.
+        let margin = pieces.pose[job.pieces[1] as usize].0[3] + outlook.w + 0.5 * CONTACT_MARGIN;
+        let region = Aabb::new(core.min + shift.min(Vec3::ZERO), core.max + shift.max(Vec3::ZERO)).grown(margin);
+        self.found_triangles.clear();
+        surface.triangles_in(scene.level, &region, &mut self.found_triangles);
+
+        let (start, origin) = (self.jobs.len() as u32, Vec3A::from(pose.position));
+        for &triangle in &self.found_triangles {
+            let [a, b, c] = surface.triangle(triangle).map(Vec3A::from);
+            let normal = (b - a).cross(c - a);
+            if normal.dot(origin - a) >= 0.0 {
+                let [a, b, c, normal] = [a - origin, b - origin, c - origin, normal.normalize_or_zero()];
+                let [a, b, c, normal] = [a, b, c, normal].map(|vector| (to_world * vector).extend(0.0));
+                self.facets.push(Facet([Row::new(a, b), Row::new(c, normal)]));
+                self.jobs.push(Job { triangle, ..job });
+            }
+        }
+        self.due[due].jobs = start..self.jobs.len() as u32;
+        self.due[due].least_gap = 1.5 * CONTACT_MARGIN;
+    }
+}
+
+/// Drops the triangles that a plane separates from the piece. Where the piece's deepest point lies over the face, the
+/// face's normal is the axis; the others need a search.
+pub(super) fn sort_out(
+    scene: &Scene<'_>,
+    jobs: &mut [Job],
+    facets: &[Facet],
+    queue: &[u32],
+    over_faces: &mut Vec<u32>,
+    searching: &mut Vec<u32>,
+) {
+    for_lanes!(scene.level, queue, |lanes, used| {
+        let (near, inside) = try_planes(lanes, &Triangles::load(lanes, facets), scene, jobs);
+        enqueue(over_faces, lanes, near & inside & used);
+        enqueue(searching, lanes, near & !inside & used)
+    });
+}
+
+#[inline(always)]
+fn try_planes<S: Simd>(
+    lanes: Lanes<'_, S>,
+    triangles: &Triangles<S>,
+    scene: &Scene<'_>,
+    jobs: &mut [Job],
+) -> (u32, u32) {
+    let (solid, outlook) = (Solid::load_second(lanes, jobs, &scene.state.pieces), Outlook::load(lanes, jobs));
+    let (&Triangles { corners: [a, b, c], normal }, simd) = (triangles, lanes.part.simd);
+    let deepest = solid.support(-normal, u32::MAX) - normal * solid.radius;
+    let mut gap = (deepest - a).dot(normal);
+    let (mut near, mut inside) = (outlook.reaches(normal, gap), Mask::splat(simd, true));
+    for (from, to) in [(a, b), (b, c), (c, a)] {
+        let outwards = (to - from).cross(normal).normalize_or(normal);
+        let local = solid.axes.transpose_mul(outwards);
+        let side_gap = solid.rough_support(-local).dot(local) - from.dot(outwards) - solid.radius;
+        let side_is_near = outlook.reaches(outwards, side_gap);
+        (near, gap) = (near & side_is_near, side_is_near.select(gap, gap.max(side_gap)));
+        inside = inside & (deepest - from).dot(outwards).le(0.0);
+    }
+    lanes.store(jobs, Fields::new(normal, gap, deepest, Wide::splat(simd, 1.0)), |job| &mut job.axis);
+    (near.bits(), inside.bits())
+}
+
+/// Replaces an axis that the whole surface could not have with the face's normal.
+///
+/// A contact leans away from the face only on a ridge or an open edge, and only so far that no neighbour rises above
+/// its plane. Any other belongs to a neighbour, and would be a ghost here.
+pub(super) fn smooth_inner_edges(state: &State, job: &mut Job, facet: &Facet) {
+    let (face, axis) = (facet.normal(), job.normal());
+    if axis.dot(face) > SAME_AS_FACE {
+        job.axis.0[..3].copy_from_slice(&face.to_array());
+        return;
+    }
+    let ((surface, pose), corners) = (surface_of(state, job), facet.corners());
+    let to_world = state.pieces.world_pose(job.pieces[0]).rotation;
+    let contact = job.witness() - axis * job.gap();
+    let (mut on_ridge, mut overshadowed) = (false, false);
+    for (edge, (from, to)) in
+        [(0, 1), (1, 2), (2, 0)].map(|(from, to)| (corners[from], corners[to])).into_iter().enumerate()
+    {
+        let outwards = (to - from).cross(face).normalize_or_zero();
+        if (contact - from).dot(outwards) < -(ON_EDGE + job.gap().min(0.0).abs()) {
+            continue;
+        }
+        let Some(wing) = surface.wing(job.triangle, edge) else {
+            on_ridge |= axis.dot(face) > FROM_BEHIND;
+            continue;
+        };
+        let wing = to_world * (wing - pose.position);
+        let (rise, run) = ((wing - from).dot(face), (wing - from).dot(outwards));
+        on_ridge |= rise < -RIDGE_SINE * run;
+        overshadowed |= (wing - contact).dot(axis) > WING_SINE * wing.distance(contact) + job.gap().min(0.0).abs();
+    }
+    if !on_ridge || overshadowed {
+        job.axis = Row::new(face.extend(job.gap()), [0.0; 4]);
+    }
+}

@@ -1,0 +1,81 @@
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::error::check;
+
+/// Sub-steps a second that the automatic count keeps to, so that slow tick rates are no softer.
+const MIN_SUB_STEP_HZ: f32 = 240.0;
+const MIN_AUTOMATIC_SUB_STEPS: u32 = 4;
+const MAX_PASSES: u32 = 64;
+
+/// Shapes this close get a contact even when they are not approaching, in metres.
+pub(crate) const CONTACT_MARGIN: f32 = 0.02;
+/// The furthest that contacts look ahead along a body's motion in one step, in metres. Sweeps take over beyond it.
+pub(crate) const MAX_LOOK_AHEAD: f32 = 0.4;
+/// Shapes this close count as touching, in metres.
+pub(crate) const TOUCH_DISTANCE: f32 = 0.005;
+
+/// How a world is stepped. Change the fields of the default.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Settings {
+    /// In m/s². The default is 9.81 downwards.
+    pub gravity: Vec3,
+    /// Solver sub-steps in a step. By default there are four, or more if that is needed to make 240 a second.
+    pub sub_steps: Option<u32>,
+    /// Solver iterations in a sub-step. The default is 1; sub-steps buy more accuracy for the same time.
+    pub iterations: u32,
+    /// Whether islands of still bodies go to sleep. The default is true.
+    pub sleep: bool,
+    /// A body is still while no point of it is faster than this, in m/s. The default is 0.05.
+    pub sleep_speed: f32,
+    /// How long an island must be still before it sleeps, in seconds. The default is 0.5.
+    pub sleep_seconds: f32,
+    /// A body is swept when it moves further in a step than this share of its inner radius. The default is 0.5.
+    pub sweep_threshold: f32,
+    /// Slower impacts do not bounce, in m/s. The default is 1.
+    pub restitution_speed: f32,
+    /// Overlapping bodies are parted no faster than this, in m/s. The default is 3.
+    pub max_push_speed: f32,
+    /// No body moves faster than this, in m/s. The default is 1,000.
+    pub max_speed: f32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            gravity: Vec3::new(0.0, -9.81, 0.0),
+            sub_steps: None,
+            iterations: 1,
+            sleep: true,
+            sleep_speed: 0.05,
+            sleep_seconds: 0.5,
+            sweep_threshold: 0.5,
+            restitution_speed: 1.0,
+            max_push_speed: 3.0,
+            max_speed: 1000.0,
+        }
+    }
+}
+
+impl Settings {
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        check::vector("gravity", self.gravity)?;
+        for (name, count) in [("sub_steps", self.sub_steps.unwrap_or(1)), ("iterations", self.iterations)] {
+            check::that((1..=MAX_PASSES).contains(&count), name, "from 1 to 64", count)?;
+        }
+        check::non_negative("sleep_speed", self.sleep_speed)?;
+        check::non_negative("sleep_seconds", self.sleep_seconds)?;
+        check::non_negative("sweep_threshold", self.sweep_threshold)?;
+        check::non_negative("restitution_speed", self.restitution_speed)?;
+        check::positive("max_push_speed", self.max_push_speed)?;
+        check::positive("max_speed", self.max_speed)?;
+        Ok(())
+    }
+
+    pub(crate) fn sub_steps_in(&self, step_seconds: f32) -> u32 {
+        let automatic = (step_seconds * MIN_SUB_STEP_HZ).round() as u32;
+        self.sub_steps.unwrap_or(automatic.clamp(MIN_AUTOMATIC_SUB_STEPS, MAX_PASSES))
+    }
+}

@@ -1,0 +1,125 @@
+use std::collections::{HashMap, HashSet};
+
+use glam::Vec3;
+use sinew_core::{Aabb, math};
+
+use super::{Triangle, best_by};
+use crate::Error;
+use crate::tree::Tree;
+
+/// Vertices in one cell of this share of the mesh's size are welded.
+const WELD_CELL: f32 = 1e-6;
+/// A triangle lower than this share of its longest edge has no trustworthy normal.
+const MIN_ASPECT: f32 = 1e-6;
+/// Edges with more triangles than this pick their neighbour among the first ones, so that loading stays linear.
+const MAX_NEIGHBOURS: usize = 16;
+const OPEN: u32 = u32::MAX;
+
+/// A welded triangle mesh with a tree over its triangles.
+#[derive(Debug)]
+pub(crate) struct Mesh {
+    pub(crate) vertices: Vec<Vec3>,
+    pub(crate) triangles: Vec<[u32; 3]>,
+    pub(crate) materials: Vec<u16>,
+    /// Each triangle's index in the caller's list.
+    pub(crate) sources: Vec<u32>,
+    /// For each edge, the far vertex of the triangle across it.
+    wings: Vec<[u32; 3]>,
+    pub(crate) tree: Tree,
+    pub(crate) bounds: Aabb,
+}
+
+impl Mesh {
+    pub(crate) fn new(vertices: &[Vec3], triangles: &[[u32; 3]], materials: &[u16]) -> Result<Self, Error> {
+        if materials.len() != triangles.len() {
+            let message = format!("a mesh of {} triangles has {} material indices", triangles.len(), materials.len());
+            return Err(Error::BadShape(message));
+        }
+        if let Some(at) = triangles.iter().flatten().position(|&index| index as usize >= vertices.len()) {
+            let (triangle, index, count) = (at / 3, triangles[at / 3][at % 3], vertices.len());
+            return Err(Error::BadShape(format!("triangle {triangle} names vertex {index}, but the mesh has {count}")));
+        }
+        let (vertices, welded) = weld(vertices);
+        let mut seen = HashSet::new();
+        let (sources, triangles): (Vec<u32>, Vec<[u32; 3]>) = (0..)
+            .zip(triangles.iter().map(|triangle| triangle.map(|index| welded[index as usize])))
+            .filter(|&(_, triangle)| has_area(corners(&vertices, triangle)) && seen.insert(lowest_first(triangle)))
+            .unzip();
+        if triangles.is_empty() {
+            return Err(Error::BadShape("a mesh needs at least one triangle with an area".into()));
+        }
+        let bounds_of = |&triangle: &[u32; 3]| Aabb::of_points(corners(&vertices, triangle));
+        Ok(Self {
+            materials: sources.iter().map(|&source| materials[source as usize]).collect(),
+            wings: find_wings(&vertices, &triangles),
+            tree: Tree::of((0..).zip(triangles.iter().map(bounds_of))),
+            bounds: triangles.iter().fold(Aabb::EMPTY, |all, triangle| all.union(&bounds_of(triangle))),
+            sources,
+            vertices,
+            triangles,
+        })
+    }
+
+    #[inline]
+    pub(crate) fn triangle(&self, index: u32) -> Triangle {
+        corners(&self.vertices, self.triangles[index as usize])
+    }
+
+    #[inline]
+    pub(crate) fn wing(&self, index: u32, edge: usize) -> Option<Vec3> {
+        self.vertices.get(self.wings[index as usize][edge] as usize).copied()
+    }
+}
+
+#[inline]
+fn corners(vertices: &[Vec3], [a, b, c]: [u32; 3]) -> Triangle {
+    [vertices[a as usize], vertices[b as usize], vertices[c as usize]]
+}
+
+/// The distinct vertices, and the index among them of each given one.
+fn weld(vertices: &[Vec3]) -> (Vec<Vec3>, Vec<u32>) {
+    let size = Aabb::of_points(vertices.iter().copied()).half_extents().max_element();
+    let cell = f64::from((size * WELD_CELL).max(f32::MIN_POSITIVE));
+    let (mut distinct, mut index_of) = (Vec::new(), HashMap::new());
+    let mut weld_one = |vertex: &Vec3| {
+        *index_of.entry((vertex.as_dvec3() / cell).round().as_i64vec3()).or_insert_with(|| {
+            distinct.push(*vertex);
+            distinct.len() as u32 - 1
+        })
+    };
+    let welded = vertices.iter().map(&mut weld_one).collect();
+    (distinct, welded)
+}
+
+fn has_area([a, b, c]: Triangle) -> bool {
+    let longest_squared = a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a));
+    (b - a).cross(c - a).length() > MIN_ASPECT * longest_squared
+}
+
+fn lowest_first(mut triangle: [u32; 3]) -> [u32; 3] {
+    let lowest = best_by(0..3, |corner| u32::MAX - triangle[corner]);
+    triangle.rotate_left(lowest);
+    triangle
+}
+
+fn find_wings(vertices: &[Vec3], triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
+    let edges_of = |[a, b, c]: [u32; 3]| [[a, b, c], [b, c, a], [c, a, b]];
+    let mut edges: Vec<[u32; 3]> = triangles.iter().copied().flat_map(edges_of).collect();
+    edges.sort_unstable();
+    let wing_of = |edge @ [from, to, own]: [u32; 3]| {
+        let reversed = edges[edges.partition_point(|other| other[..2] < [to, from][..])..].iter();
+        // A two-sided triangle is not its own neighbour.
+        let wings =
+            reversed.take_while(|other| other[..2] == [to, from]).map(|other| other[2]).filter(|&wing| wing != own);
+        let [start, end, corner] = corners(vertices, edge);
+        let normal = (end - start).cross(corner - start).normalize_or_zero();
+        let outward = (end - start).cross(normal).normalize_or_zero();
+        // Where several triangles meet, a body in front of this one meets the steepest of them first.
+        let rise = |wing: u32| {
+            let offset = vertices[wing as usize] - start;
+            math::atan2(offset.dot(normal), offset.dot(outward))
+        };
+        wings.take(MAX_NEIGHBOURS).max_by(|&a, &b| rise(a).total_cmp(&rise(b))).unwrap_or(OPEN)
+    };
+    triangles.iter().map(|&triangle| edges_of(triangle).map(wing_of)).collect()
+}

@@ -1,0 +1,66 @@
+use std::sync::Arc;
+
+use glam::Vec3;
+use sinew_core::{Aabb, SimdLevel, StateHasher};
+
+use super::{Heightfield, Mesh};
+
+/// Corners, counter-clockwise seen from the front. Edge `n` runs from corner `n` to the next.
+pub(crate) type Triangle = [Vec3; 3];
+
+/// One-sided triangles that know their neighbours.
+#[derive(Debug, Clone)]
+pub(crate) enum Surface {
+    Mesh(Arc<Mesh>),
+    Heightfield(Arc<Heightfield>),
+}
+
+impl Surface {
+    pub(crate) fn bounds(&self) -> Aabb {
+        match self {
+            Self::Mesh(mesh) => mesh.bounds,
+            Self::Heightfield(field) => field.bounds,
+        }
+    }
+
+    /// Appends the triangles whose bounds meet `region`, in an order that is the same at every level.
+    #[inline]
+    pub(crate) fn triangles_in(&self, level: SimdLevel, region: &Aabb, found: &mut Vec<u32>) {
+        match self {
+            Self::Mesh(mesh) => mesh.tree.overlapping(level, region, found),
+            Self::Heightfield(field) => field.triangles_in(region, found),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn triangle(&self, index: u32) -> Triangle {
+        match self {
+            Self::Mesh(mesh) => mesh.triangle(index),
+            Self::Heightfield(field) => field.triangle(index),
+        }
+    }
+
+    /// The far corner of the triangle across an edge, unless the edge is open.
+    #[inline]
+    pub(crate) fn wing(&self, index: u32, edge: usize) -> Option<Vec3> {
+        match self {
+            Self::Mesh(mesh) => mesh.wing(index, edge),
+            Self::Heightfield(field) => field.wing(index, edge),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn material(&self, index: u32) -> u16 {
+        match self {
+            Self::Mesh(mesh) => mesh.materials[index as usize],
+            Self::Heightfield(_) => 0,
+        }
+    }
+
+    pub(super) fn hash(&self, hasher: &mut StateHasher) {
+        match self {
+            Self::Mesh(mesh) => hasher.add_slice(&mesh.vertices).add_slice(&mesh.triangles).add_slice(&mesh.materials),
+            Self::Heightfield(field) => hasher.add_slice(&field.heights).add(&field.columns).add(&field.bounds),
+        };
+    }
+}

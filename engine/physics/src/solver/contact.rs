@@ -1,0 +1,94 @@
+//! The passes that keep manifolds from closing.
+
+use sinew_core::lanes::{Part, Simd, Wide, WideVec3};
+
+use super::batch::{Batch, Frame, Motions, Place};
+use super::{SharedRows, Softness, StepContext, Symmetric};
+
+impl Batch {
+    /// Gives the bodies the impulses with which the last step ended.
+    #[inline(always)]
+    pub(super) fn warm_start<S: Simd>(&self, simd: S, rows: &SharedRows<'_>) {
+        for part in Part::covering(simd, self.count) {
+            let mut moments = WideVec3::zero(simd);
+            for point in &self.points[..self.point_count] {
+                moments += Place::of(part, point).moments(part.load(&point.impulse));
+            }
+            moments.y += part.load(&self.rolling_impulse[0]);
+            moments.z += part.load(&self.rolling_impulse[1]);
+
+            let (frame, friction) = (self.frame(part), part.load_vec3(&self.friction_impulse));
+            let mut impulse = frame.push(moments);
+            impulse.linear += frame.first * friction.x + frame.second * friction.y;
+            impulse.angular += frame.normal * friction.z;
+            let mut velocities = self.gather(part, &rows.velocity);
+            self.apply(part, &mut velocities, &impulse);
+            self.scatter(part, rows, &velocities);
+        }
+    }
+
+    /// Solves the points as springs, which part overlapping bodies.
+    #[inline(always)]
+    pub(super) fn push_apart<S: Simd>(&mut self, simd: S, rows: &SharedRows<'_>, step: &StepContext) {
+        let softness = if self.a_is_pushed { &step.between_bodies } else { &step.against_ground };
+        for part in Part::covering(simd, self.count) {
+            let (frame, mut velocities) = (self.frame(part), self.gather(part, &rows.velocity));
+            self.solve_points(part, &frame, &mut velocities, step, Some(softness));
+            self.scatter(part, rows, &velocities);
+        }
+    }
+
+    /// Takes back the speed that parting gave, now that the bodies have moved, and solves friction.
+    #[inline(always)]
+    pub(super) fn relax<S: Simd>(&mut self, simd: S, rows: &SharedRows<'_>, step: &StepContext) {
+        for part in Part::covering(simd, self.count) {
+            let frame = self.frame(part);
+            let opening = frame.lift(&self.relative(part, &self.gather(part, &rows.delta)));
+            part.store_vec3(&mut self.opening, opening);
+
+            let mut velocities = self.gather(part, &rows.velocity);
+            let load = self.solve_points(part, &frame, &mut velocities, step, None);
+            self.solve_friction(part, &frame, &mut velocities, load);
+            self.scatter(part, rows, &velocities);
+        }
+    }
+
+    /// Gives the sum of the points' impulses. A point that is still apart may close its gap, but no more.
+    #[inline(always)]
+    fn solve_points<S: Simd>(
+        &mut self,
+        part: Part<S>,
+        frame: &Frame<S>,
+        velocities: &mut Motions<S>,
+        step: &StepContext,
+        softness: Option<&Softness>,
+    ) -> Wide<S> {
+        let (response, opening) = (Symmetric::load(part, &self.lift_response), part.load_vec3(&self.opening));
+        let sub_step_hz = step.sub_step_seconds.recip();
+        let mut lift = frame.lift(&self.relative(part, velocities));
+        let (mut moments, mut load) = (WideVec3::zero(part.simd), Wide::zero(part.simd));
+        for point in &mut self.points[..self.point_count] {
+            let place = Place::of(part, point);
+            let (gap, before) = (part.load(&point.gap) + place.read(opening), part.load(&point.impulse));
+            let (mut mass, mut kept, mut bias) = (part.load(&point.mass), before, gap.max(0.0) * sub_step_hz);
+            if let Some(softness) = softness {
+                let apart = gap.gt(0.0);
+                bias = apart.select(bias, (gap * softness.bias_rate).max(-step.settings.max_push_speed));
+                mass = apart.select(mass, mass * softness.mass_scale);
+                kept = apart.select(kept, kept * (1.0 - softness.impulse_scale));
+            }
+            let impulse = ((kept - mass * bias) - mass * place.read(lift)).max(0.0);
+            part.store(&mut point.impulse, impulse);
+            if softness.is_none() {
+                let total = part.load(&point.total_impulse) + impulse;
+                part.store(&mut point.total_impulse, total);
+            }
+            let change = impulse - before;
+            lift += place.effect(&response) * change;
+            moments += place.moments(change);
+            load += impulse;
+        }
+        self.apply(part, velocities, &frame.push(moments));
+        load
+    }
+}

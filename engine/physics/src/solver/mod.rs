@@ -1,0 +1,217 @@
+//! Sub-stepped sequential impulses with soft contacts, colour by colour and sixteen manifolds at a time.
+//!
+//! Jacobians stay fixed over a step. So from the second sub-step on, the warm start needs no pass over the contacts:
+//! each body adds again the change of velocity that constraints made to it in the sub-step before.
+
+mod batch;
+mod bodies;
+mod contact;
+mod friction;
+mod prepare;
+mod restitution;
+mod rows;
+
+use std::f32::consts::TAU;
+use std::ops::Range;
+
+use batch::Batch;
+use bodies::BodyBlock;
+pub(crate) use rows::{SharedRows, Symmetric};
+use sinew_core::lanes::BLOCK;
+use sinew_core::{Team, dispatch, zone};
+
+use crate::Settings;
+use crate::store::{State, set_bits};
+
+const BATCHES_PER_TASK: usize = 8;
+const BODY_BLOCKS_PER_TASK: usize = 16;
+/// How stiff contacts between dynamic bodies are, as a natural frequency.
+const CONTACT_HZ: f32 = 30.0;
+const CONTACT_DAMPING_RATIO: f32 = 10.0;
+/// Stiffer contacts than this share of the sub-step rate would jitter.
+const MAX_HZ_PER_SUB_STEP_HZ: f32 = 0.125;
+/// Contacts with what cannot be pushed are this many times stiffer in frequency, and as many times less damped.
+const GROUND_FACTOR: f32 = 2.0;
+
+/// A spring and damper as the factors of an implicit impulse.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Softness {
+    /// The speed asked for by each metre of error, per second.
+    pub(crate) bias_rate: f32,
+    pub(crate) mass_scale: f32,
+    /// The share of the accumulated impulse that leaks away.
+    pub(crate) impulse_scale: f32,
+}
+
+impl Softness {
+    pub(crate) fn new(hz: f32, damping_ratio: f32, sub_step_seconds: f32) -> Self {
+        let angular_frequency = TAU * hz;
+        let damping = 2.0 * damping_ratio + sub_step_seconds * angular_frequency;
+        let stiffness = sub_step_seconds * angular_frequency * damping;
+        let impulse_scale = (1.0 + stiffness).recip();
+        Self { bias_rate: angular_frequency / damping, mass_scale: stiffness * impulse_scale, impulse_scale }
+    }
+}
+
+/// What stays fixed through a step.
+pub(crate) struct StepContext {
+    pub(crate) settings: Settings,
+    pub(crate) step_seconds: f32,
+    pub(crate) sub_step_seconds: f32,
+    between_bodies: Softness,
+    against_ground: Softness,
+}
+
+impl StepContext {
+    fn new(settings: Settings, step_seconds: f32) -> Self {
+        let sub_step_seconds = step_seconds / settings.sub_steps_in(step_seconds) as f32;
+        let hz = CONTACT_HZ.min(MAX_HZ_PER_SUB_STEP_HZ / sub_step_seconds);
+        Self {
+            settings,
+            step_seconds,
+            sub_step_seconds,
+            between_bodies: Softness::new(hz, CONTACT_DAMPING_RATIO, sub_step_seconds),
+            against_ground: Softness::new(hz * GROUND_FACTOR, CONTACT_DAMPING_RATIO / GROUND_FACTOR, sub_step_seconds),
+        }
+    }
+}
+
+/// Batches that may be solved at once, unless they are the overflow.
+struct Colour {
+    batches: Range<usize>,
+    is_overflow: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Solver {
+    /// Both lists keep their spare tails, so that growing back costs nothing.
+    blocks: Vec<BodyBlock>,
+    block_count: usize,
+    batches: Vec<Batch>,
+    batch_count: usize,
+    colours: Vec<Colour>,
+}
+
+/// Runs a kernel on each of the items, in parallel and at the team's SIMD level.
+macro_rules! pass {
+    ($name:literal, $team:expr, $items:expr, $per_task:expr, |$simd:ident, $item:ident| $kernel:expr) => {{
+        let level = $team.level();
+        $team.for_each_chunk($items, $per_task, |_, chunk, _| {
+            zone!($name);
+            dispatch!(level, $simd => for $item in chunk.iter_mut() {
+                $kernel;
+            });
+        });
+    }};
+}
+
+/// Like [`pass!`] on the batches, but one colour after another.
+macro_rules! coloured_pass {
+    ($name:literal, $team:expr, $solver:expr, |$simd:ident, $batch:ident| $kernel:expr) => {
+        for colour in &$solver.colours {
+            let per_task = if colour.is_overflow { colour.batches.len() } else { BATCHES_PER_TASK };
+            pass!($name, $team, &mut $solver.batches[colour.batches.clone()], per_task, |$simd, $batch| $kernel);
+        }
+    };
+}
+
+impl Solver {
+    pub(crate) fn run(&mut self, team: &Team<'_>, state: &mut State) {
+        let step = StepContext::new(state.settings, state.step_seconds);
+        self.begin(team, state, &step);
+        for sub_step in 0..step.settings.sub_steps_in(step.step_seconds) {
+            self.integrate_velocities(team, state, &step, sub_step > 0);
+            if sub_step == 0 {
+                self.warm_start(team, state);
+            }
+            for _ in 0..step.settings.iterations {
+                self.push_apart(team, state, &step);
+            }
+            self.integrate_positions(team, state, &step);
+            self.relax(team, state, &step);
+        }
+        self.bounce(team, state, &step);
+        self.finish(team, state, &step);
+    }
+
+    /// Bodies that moved far enough to need a sweep, and awake bullets.
+    pub(crate) fn fast_bodies(&self) -> impl Iterator<Item = u32> {
+        let blocks = self.blocks[..self.block_count].iter();
+        blocks.flat_map(|block| set_bits(block.fast).map(|lane| block.slots.0[lane]))
+    }
+
+    fn begin(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
+        self.block_count = state.bodies.awake.len().div_ceil(BLOCK);
+        self.blocks.resize_with(self.blocks.len().max(self.block_count), BodyBlock::default);
+        for (block, slots) in self.blocks.iter_mut().zip(state.bodies.awake.chunks(BLOCK)) {
+            block.assign(slots);
+        }
+        let rows = SharedRows::new(&mut state.bodies);
+        let blocks = &mut self.blocks[..self.block_count];
+        pass!("load_bodies", team, blocks, BODY_BLOCKS_PER_TASK, |simd, block| block.load(simd, &rows, step));
+
+        self.lay_out_batches(state);
+        let (batches, state) = (&mut self.batches[..self.batch_count], &*state);
+        pass!("prepare_contacts", team, batches, BATCHES_PER_TASK, |simd, batch| batch.prepare(simd, state));
+    }
+
+    fn lay_out_batches(&mut self, state: &State) {
+        self.colours.clear();
+        self.batch_count = 0;
+        for (colour, count, is_overflow) in state.pairs.colours.iter().filter(|&(_, count, _)| count > 0) {
+            let width = if is_overflow { 1 } else { BLOCK };
+            let batches = self.batch_count..self.batch_count + count.div_ceil(width);
+            self.batch_count = batches.end;
+            self.batches.resize_with(self.batches.len().max(batches.end), Batch::default);
+            for (batch, first) in self.batches[batches.clone()].iter_mut().zip((0..count).step_by(width)) {
+                (batch.colour, batch.first, batch.count) = (colour, first, width.min(count - first));
+            }
+            self.colours.push(Colour { batches, is_overflow });
+        }
+    }
+
+    fn integrate_velocities(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext, warm: bool) {
+        let (rows, blocks) = (SharedRows::new(&mut state.bodies), &mut self.blocks[..self.block_count]);
+        pass!("integrate_velocities", team, blocks, BODY_BLOCKS_PER_TASK, |simd, block| {
+            block.integrate_velocities(simd, &rows, step, warm)
+        });
+    }
+
+    fn warm_start(&mut self, team: &Team<'_>, state: &mut State) {
+        let rows = SharedRows::new(&mut state.bodies);
+        coloured_pass!("warm_start", team, self, |simd, batch| batch.warm_start(simd, &rows));
+    }
+
+    fn push_apart(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
+        let rows = SharedRows::new(&mut state.bodies);
+        coloured_pass!("push_apart", team, self, |simd, batch| batch.push_apart(simd, &rows, step));
+    }
+
+    fn integrate_positions(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
+        let (rows, blocks) = (SharedRows::new(&mut state.bodies), &mut self.blocks[..self.block_count]);
+        pass!("integrate_positions", team, blocks, BODY_BLOCKS_PER_TASK, |simd, block| {
+            block.integrate_positions(simd, &rows, step)
+        });
+    }
+
+    fn relax(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
+        let rows = SharedRows::new(&mut state.bodies);
+        coloured_pass!("relax", team, self, |simd, batch| batch.relax(simd, &rows, step));
+    }
+
+    fn bounce(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
+        if self.batches[..self.batch_count].iter().any(|batch| batch.bouncy) {
+            let rows = SharedRows::new(&mut state.bodies);
+            coloured_pass!("bounce", team, self, |simd, batch| batch.bounce(simd, &rows, step));
+        }
+    }
+
+    fn finish(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
+        let manifolds = sinew_core::SharedSlice::new(&mut state.pairs.manifolds);
+        let batches = &mut self.batches[..self.batch_count];
+        pass!("store_contacts", team, batches, BATCHES_PER_TASK, |simd, batch| batch.store(simd, &manifolds));
+
+        let (rows, blocks) = (SharedRows::new(&mut state.bodies), &mut self.blocks[..self.block_count]);
+        pass!("store_bodies", team, blocks, BODY_BLOCKS_PER_TASK, |simd, block| block.store(simd, &rows, step));
+    }
+}

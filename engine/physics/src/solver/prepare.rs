@@ -1,0 +1,218 @@
+//! Manifolds into batches at the start of a step, and back at its end.
+
+use sinew_core::SharedSlice;
+use sinew_core::lanes::{BLOCK, Part, Simd, Wide, WideVec3, prefetch};
+
+use super::Symmetric;
+use super::batch::{Batch, Frame, Motions, Place, Screw, Side};
+use super::rows::scatter_to_manifolds;
+use crate::store::{ABSENT_GAP, MAX_POINTS, Manifold, State};
+use crate::wide::{Fields, Slots};
+
+/// Responses below this belong to directions that are locked.
+const LOCKED: f32 = 1e-30;
+/// A 2×2 response whose determinant is below this share of its trace squared cannot be inverted in `f32`.
+const MIN_CONDITION: f32 = 1e-5;
+
+/// How the relative motion answers unit impulses, summed over both bodies.
+#[derive(Clone, Copy)]
+struct Responses<S: Simd> {
+    lift: Symmetric<S>,
+    /// First tangent, second tangent, and between them.
+    slide: WideVec3<S>,
+    twist: Wide<S>,
+}
+
+impl Side {
+    #[inline(always)]
+    fn prepare<S: Simd>(&mut self, part: Part<S>, state: &State, frame: &Frame<S>) -> Responses<S> {
+        let (inertia, mass) = Symmetric::from_response(self.slots.gather(part, &state.bodies.response));
+        inertia.store(part, &mut self.inverse_inertia);
+        part.store_vec3(&mut self.inverse_mass, mass);
+
+        let (lever, Frame { normal, first, second }) = (part.load_vec3(&self.lever), *frame);
+        let arms = [lever.cross(normal), lever.cross(first), lever.cross(second)];
+        let spins = [inertia.times(arms[0]), inertia.times(arms[1]), inertia.times(arms[2])];
+        let (first_spin, second_spin) = (inertia.times(first), inertia.times(second));
+        Responses {
+            lift: Symmetric {
+                xx: normal.scale(mass).dot(normal) + spins[0].dot(arms[0]),
+                yy: second_spin.dot(second),
+                zz: first_spin.dot(first),
+                xy: -spins[0].dot(second),
+                xz: spins[0].dot(first),
+                yz: -second_spin.dot(first),
+            },
+            slide: WideVec3::new(
+                first.scale(mass).dot(first) + spins[1].dot(arms[1]),
+                second.scale(mass).dot(second) + spins[2].dot(arms[2]),
+                first.scale(mass).dot(second) + spins[1].dot(arms[2]),
+            ),
+            twist: inertia.times(normal).dot(normal),
+        }
+    }
+}
+
+impl<S: Simd> Responses<S> {
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        let (a, b) = (self.lift, other.lift);
+        let lift = Symmetric {
+            xx: a.xx + b.xx,
+            yy: a.yy + b.yy,
+            zz: a.zz + b.zz,
+            xy: a.xy + b.xy,
+            xz: a.xz + b.xz,
+            yz: a.yz + b.yz,
+        };
+        Self { lift, slide: self.slide + other.slide, twist: self.twist + other.twist }
+    }
+}
+
+impl Batch {
+    /// Fills the slots from the colours' lists, and starts fetching the next batch's manifolds.
+    #[inline(always)]
+    fn list_constraints(&mut self, state: &State) {
+        let (colours, manifolds) = (&state.pairs.colours, &state.pairs.manifolds);
+        for (lane, constraint) in colours.slice(self.colour, self.first, self.count).enumerate() {
+            self.manifolds.0[lane % BLOCK] = constraint.manifold;
+            [self.a.slots.0[lane % BLOCK], self.b.slots.0[lane % BLOCK]] = constraint.bodies;
+        }
+        for slots in [&mut self.manifolds, &mut self.a.slots, &mut self.b.slots] {
+            *slots = Slots::of(&slots.0[..self.count], |&slot| slot);
+        }
+        for constraint in colours.slice(self.colour, self.first + self.count, BLOCK) {
+            let manifold = &manifolds[constraint.manifold as usize];
+            [&manifold.head, &manifold.plane, &manifold.grip].into_iter().for_each(prefetch);
+        }
+        self.a_is_pushed = state.bodies.is_dynamic(self.a.slots.0[0]);
+        self.a_moves = self.a_is_pushed || self.a.slots.0.iter().any(|&slot| state.bodies.is_awake(slot));
+    }
+
+    #[inline(always)]
+    pub(super) fn prepare<S: Simd>(&mut self, simd: S, state: &State) {
+        self.list_constraints(state);
+        (self.point_count, self.bouncy, self.has_extras) = (1, false, false);
+        for part in Part::covering(simd, self.count) {
+            let frame = self.load_manifolds(part, &state.pairs.manifolds);
+            let mut responses = self.b.prepare(part, state, &frame);
+            if self.a_is_pushed {
+                responses = responses.plus(self.a.prepare(part, state, &frame));
+            }
+            self.store_masses(part, &responses);
+
+            let velocity = &state.bodies.velocity;
+            let a = if self.a_moves { Screw::of(self.a.slots.gather(part, velocity)) } else { Screw::zero(simd) };
+            let relative = self.relative(part, &Motions { a, b: Screw::of(self.b.slots.gather(part, velocity)) });
+            part.store_vec3(&mut self.approach, frame.lift(&relative));
+            part.store_vec3(&mut self.opening, WideVec3::zero(simd));
+        }
+    }
+
+    #[inline(always)]
+    fn load_manifolds<S: Simd>(&mut self, part: Part<S>, manifolds: &[Manifold]) -> Frame<S> {
+        let mut lanes = [&manifolds[0]; BLOCK];
+        for (lane, manifold) in lanes.iter_mut().enumerate().take(Wide::<S>::LANES) {
+            *manifold = &manifolds[self.manifolds.at(part, lane)];
+        }
+        let head = Fields::load(
+            part.simd,
+            #[inline(always)]
+            |lane| &lanes[lane].head,
+        );
+        part.store_vec3(&mut self.normal, head.front());
+        part.store_vec3(&mut self.tangent, head.front().tangents().0);
+        part.store(&mut self.friction, head.fourth());
+        part.store_vec3(&mut self.a.lever, head.back());
+        part.store(&mut self.restitution, head.eighth());
+        self.bouncy |= head.eighth().gt(0.0).any();
+
+        let tail = Fields::load(
+            part.simd,
+            #[inline(always)]
+            |lane| &lanes[lane].tail,
+        );
+        let [_, _, _, rolling_resistance, first_speed, second_speed, point_count, twist_radius] = tail.0;
+        part.store_vec3(&mut self.b.lever, tail.front());
+        part.store(&mut self.rolling_resistance, rolling_resistance);
+        part.store(&mut self.surface_velocity[0], first_speed);
+        part.store(&mut self.surface_velocity[1], second_speed);
+        part.store(&mut self.twist_limit, twist_radius * head.fourth() + rolling_resistance);
+        self.has_extras |= (rolling_resistance + first_speed.abs() + second_speed.abs()).gt(0.0).any();
+        while self.point_count < MAX_POINTS && point_count.gt(self.point_count as f32).any() {
+            self.point_count += 1;
+        }
+
+        let (u, v) = Fields::load(
+            part.simd,
+            #[inline(always)]
+            |lane| &lanes[lane].plane,
+        )
+        .halves();
+        let (gaps, impulses) = Fields::load(
+            part.simd,
+            #[inline(always)]
+            |lane| &lanes[lane].load,
+        )
+        .halves();
+        for (index, point) in self.points.iter_mut().enumerate() {
+            part.store(&mut point.u, u[index]);
+            part.store(&mut point.v, v[index]);
+            part.store(&mut point.gap, gaps[index]);
+            part.store(&mut point.impulse, impulses[index]);
+            part.store(&mut point.total_impulse, Wide::zero(part.simd));
+        }
+        let grip = Fields::load(
+            part.simd,
+            #[inline(always)]
+            |lane| &lanes[lane].grip,
+        );
+        part.store_vec3(&mut self.friction_impulse, grip.front());
+        part.store(&mut self.rolling_impulse[0], grip.0[3]);
+        part.store(&mut self.rolling_impulse[1], grip.0[4]);
+        self.frame(part)
+    }
+
+    #[inline(always)]
+    fn store_masses<S: Simd>(&mut self, part: Part<S>, responses: &Responses<S>) {
+        responses.lift.store(part, &mut self.lift_response);
+        for point in &mut self.points {
+            let place = Place::of(part, point);
+            part.store(&mut point.mass, place.read(place.effect(&responses.lift)).recip_above(LOCKED));
+        }
+        // Scaled to a trace of 1, so that the determinant neither overflows nor underflows.
+        let per_trace = (responses.slide.x + responses.slide.y).recip_above(LOCKED);
+        let WideVec3 { x: first, y: second, z: between } = responses.slide * per_trace;
+        let determinant = first * second - between * between;
+        let largest_eigenvalue = 0.5 + (0.25 - determinant).max(0.0).sqrt();
+        let slip_mass = per_trace / largest_eigenvalue;
+        let inverse = WideVec3::new(second, first, -between) * (per_trace / determinant);
+        let scalar = WideVec3::new(slip_mass, slip_mass, Wide::zero(part.simd));
+        part.store_vec3(&mut self.stick_mass, WideVec3::select(determinant.gt(MIN_CONDITION), inverse, scalar));
+        part.store(&mut self.slip_mass, slip_mass);
+        part.store(&mut self.twist_mass, responses.twist.recip_above(LOCKED));
+    }
+
+    /// Writes the gaps and impulses back, for the next step's warm start and for events.
+    #[inline(always)]
+    pub(super) fn store<S: Simd>(&self, simd: S, manifolds: &SharedSlice<'_, Manifold>) {
+        for part in Part::covering(simd, self.count) {
+            let (opening, approach, zero) =
+                (part.load_vec3(&self.opening), part.load_vec3(&self.approach), Wide::zero(simd));
+            let (mut gaps, mut impulses) = ([Wide::splat(simd, ABSENT_GAP); MAX_POINTS], [zero; MAX_POINTS]);
+            let (mut total, mut fastest) = (zero, zero);
+            for (index, point) in self.points.iter().enumerate().take(self.point_count) {
+                let (place, point_total) = (Place::of(part, point), part.load(&point.total_impulse));
+                gaps[index] = part.load(&point.gap) + place.read(opening);
+                impulses[index] = part.load(&point.impulse);
+                total += point_total;
+                fastest = fastest.max(point_total.gt(0.0).select(-place.read(approach), 0.0));
+            }
+            let (friction, [first, second]) = (part.load_vec3(&self.friction_impulse), &self.rolling_impulse);
+            let grip = [friction.x, friction.y, friction.z, part.load(first), part.load(second), total, fastest, zero];
+            let lanes = (part, &self.manifolds);
+            scatter_to_manifolds(manifolds, lanes, Fields::of_halves(gaps, impulses), |manifold| &mut manifold.load);
+            scatter_to_manifolds(manifolds, lanes, Fields(grip), |manifold| &mut manifold.grip);
+        }
+    }
+}

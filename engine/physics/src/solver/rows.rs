@@ -1,0 +1,155 @@
+//! The body columns as the tasks of a solver pass share them.
+//!
+//! In a pass over bodies, each body is in one block. In a pass over one colour, each dynamic body is in one batch,
+//! and other bodies are only read. Those two rules are what makes the writes here exclusive.
+#![expect(unsafe_code, reason = "tasks write the rows of their own bodies and manifolds")]
+
+use sinew_core::SharedSlice;
+use sinew_core::lanes::{Column, Part, Row, Simd, Wide, WideVec3};
+
+use crate::store::{Bodies, Links, Manifold};
+use crate::wide::{Fields, Slots};
+
+/// One column, which a task may read and write only at the slots that the module's rules give it.
+pub(crate) struct SharedColumn<'a>(SharedSlice<'a, Row>);
+
+impl SharedColumn<'_> {
+    #[inline(always)]
+    pub(crate) fn gather<S: Simd>(&self, part: Part<S>, slots: &Slots) -> Fields<S> {
+        // SAFETY: no other task writes these rows in this pass, by the module's rules.
+        Fields::load(
+            part.simd,
+            #[inline(always)]
+            |lane| unsafe { self.0.get(slots.at(part, lane)) },
+        )
+    }
+
+    #[inline(always)]
+    pub(crate) fn scatter<S: Simd>(&self, part: Part<S>, slots: &Slots, fields: Fields<S>) {
+        // SAFETY: no other task uses these rows in this pass, by the module's rules.
+        fields.store(
+            #[inline(always)]
+            |lane, row| *unsafe { self.0.get_mut(slots.at(part, lane)) } = row,
+        );
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, slot: usize) -> Row {
+        // SAFETY: as in `gather`.
+        *unsafe { self.0.get(slot) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set(&self, slot: usize, row: Row) {
+        // SAFETY: as in `scatter`.
+        *unsafe { self.0.get_mut(slot) } = row;
+    }
+}
+
+/// See [`Bodies`] for what the columns hold.
+pub(crate) struct SharedRows<'a> {
+    pub(crate) pose: SharedColumn<'a>,
+    pub(crate) previous: SharedColumn<'a>,
+    pub(crate) velocity: SharedColumn<'a>,
+    pub(crate) delta: SharedColumn<'a>,
+    pub(crate) travel: SharedColumn<'a>,
+    pub(crate) force: SharedColumn<'a>,
+    pub(crate) response: SharedColumn<'a>,
+    pub(crate) mass: &'a [Row],
+    pub(crate) traits: &'a [Row],
+    pub(crate) links: &'a [Links],
+    still_seconds: SharedSlice<'a, f32>,
+}
+
+impl<'a> SharedRows<'a> {
+    pub(crate) fn new(bodies: &'a mut Bodies) -> Self {
+        let share = |column: &'a mut Vec<Row>| SharedColumn(SharedSlice::new(column));
+        Self {
+            pose: share(&mut bodies.pose),
+            previous: share(&mut bodies.previous),
+            velocity: share(&mut bodies.velocity),
+            delta: share(&mut bodies.delta),
+            travel: share(&mut bodies.travel),
+            force: share(&mut bodies.force),
+            response: share(&mut bodies.response),
+            mass: &bodies.mass,
+            traits: &bodies.traits,
+            links: &bodies.links,
+            still_seconds: SharedSlice::new(&mut bodies.still_seconds),
+        }
+    }
+
+    /// Adds a step to the time that a body has been still, or starts it anew.
+    #[inline(always)]
+    pub(super) fn count_stillness(&self, slot: usize, is_still: bool, seconds: f32) {
+        // SAFETY: a body is in one block.
+        let time = unsafe { self.still_seconds.get_mut(slot) };
+        *time = if is_still { *time + seconds } else { 0.0 };
+    }
+}
+
+/// Writes one row of each of a batch's manifolds.
+#[inline(always)]
+pub(super) fn scatter_to_manifolds<S: Simd>(
+    manifolds: &SharedSlice<'_, Manifold>,
+    (part, slots): (Part<S>, &Slots),
+    fields: Fields<S>,
+    row_of: impl Fn(&mut Manifold) -> &mut Row,
+) {
+    // SAFETY: a manifold is in one batch.
+    fields.store(
+        #[inline(always)]
+        |lane, row| *row_of(unsafe { manifolds.get_mut(slots.at(part, lane)) }) = row,
+    );
+}
+
+/// A symmetric 3×3 matrix in each lane.
+#[derive(Clone, Copy)]
+pub(crate) struct Symmetric<S: Simd> {
+    pub(crate) xx: Wide<S>,
+    pub(crate) yy: Wide<S>,
+    pub(crate) zz: Wide<S>,
+    pub(crate) xy: Wide<S>,
+    pub(crate) xz: Wide<S>,
+    pub(crate) yz: Wide<S>,
+}
+
+impl<S: Simd> Symmetric<S> {
+    #[inline(always)]
+    pub(crate) fn load(part: Part<S>, [xx, yy, zz, xy, xz, yz]: &[Column; 6]) -> Self {
+        let (diagonal, rest) =
+            ([part.load(xx), part.load(yy), part.load(zz)], [part.load(xy), part.load(xz), part.load(yz)]);
+        Self { xx: diagonal[0], yy: diagonal[1], zz: diagonal[2], xy: rest[0], xz: rest[1], yz: rest[2] }
+    }
+
+    #[inline(always)]
+    pub(crate) fn store(&self, part: Part<S>, columns: &mut [Column; 6]) {
+        for (column, value) in columns.iter_mut().zip([self.xx, self.yy, self.zz, self.xy, self.xz, self.yz]) {
+            part.store(column, value);
+        }
+    }
+
+    /// The inverse inertia in a `response` row, and the inverse mass along each axis.
+    #[inline(always)]
+    pub(crate) fn from_response(response: Fields<S>) -> (Self, WideVec3<S>) {
+        let [xx, yy, zz, xy, xz, yz, inverse_mass, free] = response.0;
+        (Self { xx, yy, zz, xy, xz, yz }, free_axes(free) * inverse_mass)
+    }
+
+    #[inline(always)]
+    pub(crate) fn times(&self, vector: WideVec3<S>) -> WideVec3<S> {
+        WideVec3::new(
+            self.xx * vector.x + self.xy * vector.y + self.xz * vector.z,
+            self.xy * vector.x + self.yy * vector.y + self.yz * vector.z,
+            self.xz * vector.x + self.yz * vector.y + self.zz * vector.z,
+        )
+    }
+}
+
+/// Turns x + 2y + 4z back into ones and zeros.
+#[inline(always)]
+pub(super) fn free_axes<S: Simd>(code: Wide<S>) -> WideVec3<S> {
+    let z = code.ge(4.0).select(1.0, 0.0);
+    let y = (code - z * 4.0).ge(2.0).select(1.0, 0.0);
+    WideVec3::new(code - z * 4.0 - y * 2.0, y, z)
+}

@@ -1,0 +1,239 @@
+//! Bodies, as columns of 32-byte rows indexed by slot.
+//!
+//! A row moves into lanes as cheaply from anywhere as from its neighbour, so rows stay put when bodies sleep and wake,
+//! the solver works on them in place, and a dense list names the awake ones.
+
+use std::sync::Arc;
+
+use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
+use sinew_core::Isometry;
+use sinew_core::lanes::Row;
+
+use super::{NONE, clone_by_field, put};
+use crate::{Body, BodyId, BodyKind, Collider, ColliderId, Error};
+
+/// What a body was made from. Its velocities live in the columns.
+#[derive(Debug, Clone)]
+pub(crate) struct BodyInfo {
+    pub(crate) body: Body,
+    pub(crate) colliders: Arc<[Collider]>,
+    /// The centre of mass in the body's frame.
+    pub(crate) centre: Vec3,
+}
+
+/// A body's place in the world's lists.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Links {
+    /// A bit for each colour that one of its manifolds has.
+    pub(crate) colours: u64,
+    /// The first of its pairs, as the pair's slot times two plus the body's side in it.
+    pub(crate) first_edge: u32,
+    pub(crate) first_piece: u32,
+    /// Its place in the awake list.
+    pub(crate) awake: u32,
+    /// The next body of its sleeping island, in a ring.
+    pub(crate) next_asleep: u32,
+    pub(crate) kind: BodyKind,
+    pub(crate) bullet: bool,
+    pub(crate) can_sleep: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Bodies {
+    /// Centre of mass, unused, rotation.
+    pub(crate) pose: Vec<Row>,
+    /// `pose` at the start of the latest step in which the body was awake.
+    pub(crate) previous: Vec<Row>,
+    /// Linear, unused, angular, unused.
+    pub(crate) velocity: Vec<Row>,
+    /// Since the start of the step: shift, unused, turn as a rotation vector, unused. Zero unless awake.
+    pub(crate) delta: Vec<Row>,
+    /// The last step's shift and swing, then the next one's as expected. Swing is how far turning moves the core, in
+    /// metres. Zero unless awake.
+    pub(crate) travel: Vec<Row>,
+    /// For the next step: force, unused, torque, unused.
+    pub(crate) force: Vec<Row>,
+    /// Inverse mass, inverse principal moments, and the rotation to their axes. The first four are zero unless dynamic.
+    pub(crate) mass: Vec<Row>,
+    /// For the step: the world inverse inertia's xx, yy, zz, xy, xz and yz, inverse mass, and the free axes of
+    /// translation as x + 2y + 4z.
+    pub(crate) response: Vec<Row>,
+    /// Linear damping, angular damping, gravity scale, reach, the core's reach, the thinnest piece's inner radius,
+    /// and the free axes of translation and of rotation. Reaches are from the centre of mass.
+    pub(crate) traits: Vec<Row>,
+    /// How long it has been still.
+    pub(crate) still_seconds: Vec<f32>,
+    /// Whether one of its pieces got new bounds since the last narrow phase.
+    pub(crate) refitted: Vec<bool>,
+    pub(crate) links: Vec<Links>,
+    /// `None` in free slots.
+    pub(crate) info: Vec<Option<BodyInfo>>,
+    pub(crate) generations: Vec<u32>,
+    pub(crate) free: Vec<u32>,
+    /// The slots of awake dynamic bodies and of moving kinematic ones.
+    pub(crate) awake: Vec<u32>,
+}
+
+clone_by_field!(Bodies {
+    pose,
+    previous,
+    velocity,
+    delta,
+    travel,
+    force,
+    mass,
+    response,
+    traits,
+    still_seconds,
+    refitted,
+    links,
+    info,
+    generations,
+    free,
+    awake,
+});
+
+#[inline(always)]
+pub(crate) fn pose_of(row: &Row) -> Isometry {
+    Isometry::new(row.front().truncate(), Quat::from_vec4(row.back()))
+}
+
+#[inline(always)]
+pub(crate) fn pose_row(pose: &Isometry, spare: f32) -> Row {
+    Row::new(pose.position.extend(spare), pose.rotation)
+}
+
+#[inline(always)]
+pub(crate) fn row_of(linear: Vec3, angular: Vec3) -> Row {
+    Row::new(linear.extend(0.0), angular.extend(0.0))
+}
+
+impl Bodies {
+    /// The slot of a living body.
+    #[inline]
+    pub(crate) fn slot(&self, id: BodyId) -> Result<u32, Error> {
+        let alive = self.generations.get(id.index()) == Some(&id.generation) && self.info[id.index()].is_some();
+        if alive { Ok(id.slot) } else { Err(Error::StaleBody(id)) }
+    }
+
+    #[inline]
+    pub(crate) fn id(&self, slot: u32) -> BodyId {
+        BodyId { slot, generation: self.generations[slot as usize] }
+    }
+
+    pub(crate) fn collider_id(&self, slot: u32, index: u32) -> ColliderId {
+        ColliderId { body: self.id(slot), index, user_data: self.info(slot).body.user_data }
+    }
+
+    /// The slots of all living bodies, lowest first.
+    pub(crate) fn slots(&self) -> impl Iterator<Item = u32> {
+        (0..).zip(&self.info).filter_map(|(slot, info)| info.is_some().then_some(slot))
+    }
+
+    #[inline]
+    pub(crate) fn info(&self, slot: u32) -> &BodyInfo {
+        self.info[slot as usize].as_ref().expect("lists hold only living bodies")
+    }
+
+    #[inline]
+    pub(crate) fn is_awake(&self, slot: u32) -> bool {
+        self.links[slot as usize].awake != NONE
+    }
+
+    #[inline]
+    pub(crate) fn is_dynamic(&self, slot: u32) -> bool {
+        self.links[slot as usize].kind == BodyKind::Dynamic
+    }
+
+    /// The pose of the centre of mass.
+    #[inline]
+    pub(crate) fn centre_pose(&self, slot: u32) -> Isometry {
+        pose_of(&self.pose[slot as usize])
+    }
+
+    /// The pose of the body's own frame.
+    #[inline]
+    pub(crate) fn frame_pose(&self, slot: u32) -> Isometry {
+        let pose = self.centre_pose(slot);
+        Isometry::new(pose.transform_point(-self.info(slot).centre), pose.rotation)
+    }
+
+    /// Linear and angular.
+    #[inline]
+    pub(crate) fn velocities(&self, slot: u32) -> (Vec3, Vec3) {
+        let row = &self.velocity[slot as usize];
+        (row.front().truncate(), row.back().truncate())
+    }
+
+    #[inline]
+    pub(crate) fn reach(&self, slot: u32) -> f32 {
+        self.traits[slot as usize].0[3]
+    }
+
+    #[inline]
+    pub(crate) fn core_reach(&self, slot: u32) -> f32 {
+        self.traits[slot as usize].0[4]
+    }
+
+    #[inline]
+    pub(crate) fn inner_radius(&self, slot: u32) -> f32 {
+        self.traits[slot as usize].0[5]
+    }
+
+    /// The change in linear and angular velocity that an impulse and an angular impulse about the centre make.
+    pub(crate) fn respond(&self, slot: u32, impulse: Vec3, angular_impulse: Vec3) -> (Vec3, Vec3) {
+        let (mass, body) = (&self.mass[slot as usize], &self.info(slot).body);
+        let [inverse_mass, x, y, z] = mass.front().to_array();
+        let axes = self.centre_pose(slot).rotation * Quat::from_vec4(mass.back());
+        let unlocked = |locks: [bool; 3], vector: Vec3| Vec3::select(locks.into(), Vec3::ZERO, vector);
+        let spin = axes * (Vec3::new(x, y, z) * (axes.conjugate() * unlocked(body.locked_rotation, angular_impulse)));
+        (unlocked(body.locked_translation, impulse * inverse_mass), unlocked(body.locked_rotation, spin))
+    }
+
+    /// A slot whose rows are zero and whose lists are empty.
+    pub(crate) fn allocate(&mut self) -> u32 {
+        let slot = self.free.pop().unwrap_or(self.info.len() as u32);
+        let Self { pose, previous, velocity, delta, travel, force, mass, response, traits, .. } = self;
+        for column in [pose, previous, velocity, delta, travel, force, mass, response, traits] {
+            put(column, slot, Row::ZERO);
+        }
+        put(&mut self.still_seconds, slot, 0.0);
+        put(&mut self.refitted, slot, false);
+        put(&mut self.info, slot, None);
+        let links = Links {
+            colours: 0,
+            first_edge: NONE,
+            first_piece: NONE,
+            awake: NONE,
+            next_asleep: slot,
+            kind: BodyKind::Static,
+            bullet: false,
+            can_sleep: true,
+        };
+        put(&mut self.links, slot, links);
+        self.generations.resize(self.info.len(), 0);
+        slot
+    }
+
+    pub(crate) fn release(&mut self, slot: u32) {
+        self.info[slot as usize] = None;
+        self.generations[slot as usize] = self.generations[slot as usize].wrapping_add(1);
+        self.free.push(slot);
+    }
+
+    pub(super) fn join_awake(&mut self, slot: u32) {
+        self.links[slot as usize].awake = self.awake.len() as u32;
+        self.awake.push(slot);
+    }
+
+    pub(super) fn leave_awake(&mut self, slot: u32) {
+        let place = std::mem::replace(&mut self.links[slot as usize].awake, NONE);
+        self.awake.swap_remove(place as usize);
+        if let Some(&moved) = self.awake.get(place as usize) {
+            self.links[moved as usize].awake = place;
+        }
+        self.delta[slot as usize] = Row::ZERO;
+        self.travel[slot as usize] = Row::ZERO;
+    }
+}

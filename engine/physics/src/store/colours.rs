@@ -1,0 +1,131 @@
+//! Sorts awake manifolds into colours within which no two share a dynamic body, so that they can be solved at once.
+
+use serde::{Deserialize, Serialize};
+
+use super::bodies::Links;
+use super::{NONE, clone_by_field};
+use crate::BodyKind;
+
+/// Colours for manifolds between two dynamic bodies come first. The rest are solved last, so the ground has the last word.
+const TWO_BODY_COLOURS: u32 = 44;
+const TWO_BODY_MASK: u64 = (1 << TWO_BODY_COLOURS) - 1;
+const COLOURS: usize = u64::BITS as usize;
+/// Within a colour, manifolds of one, two and more points are listed apart, so that batches skip absent points.
+const POINT_CLASSES: usize = 3;
+/// After the colours comes the overflow, for bodies with more manifolds than there are colours.
+const COLOUR_LISTS: usize = (COLOURS + 1) * POINT_CLASSES;
+
+/// A manifold to solve. Its second body is always dynamic.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Constraint {
+    pub(crate) manifold: u32,
+    pub(crate) bodies: [u32; 2],
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+struct Place {
+    list: u32,
+    index: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Colours {
+    lists: Vec<Vec<Constraint>>,
+    /// By manifold.
+    places: Vec<Place>,
+}
+
+clone_by_field!(Colours { lists, places });
+
+impl Default for Colours {
+    fn default() -> Self {
+        Self { lists: vec![Vec::new(); COLOUR_LISTS], places: Vec::new() }
+    }
+}
+
+fn list_of(colour: usize, points: usize) -> usize {
+    colour * POINT_CLASSES + points.min(POINT_CLASSES) - 1
+}
+
+impl Colours {
+    /// In solving order: each colour, its number of manifolds, and whether it is the overflow, whose manifolds may
+    /// share bodies.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (usize, usize, bool)> {
+        let split = TWO_BODY_COLOURS as usize;
+        let order = (0..split).chain([COLOURS]).chain(split..COLOURS);
+        order.map(|colour| (colour, self.lists_of(colour).iter().map(Vec::len).sum(), colour == COLOURS))
+    }
+
+    /// At most `count` of a colour's manifolds, from its `first` on.
+    #[inline(always)]
+    pub(crate) fn slice(&self, colour: usize, mut first: usize, mut count: usize) -> impl Iterator<Item = &Constraint> {
+        self.lists_of(colour).iter().flat_map(move |list| {
+            let rest = &list[first.min(list.len())..];
+            let taken = &rest[..count.min(rest.len())];
+            (first, count) = (first.saturating_sub(list.len()), count - taken.len());
+            taken
+        })
+    }
+
+    #[inline(always)]
+    fn lists_of(&self, colour: usize) -> &[Vec<Constraint>] {
+        &self.lists[colour * POINT_CLASSES..][..POINT_CLASSES]
+    }
+
+    pub(crate) fn constraints(&self) -> impl Iterator<Item = &Constraint> {
+        self.lists.iter().flatten()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.lists.iter().map(Vec::len).sum()
+    }
+
+    pub(super) fn add(&mut self, links: &mut [Links], constraint: Constraint, points: usize) {
+        let [a, b] = constraint.bodies.map(|body| body as usize);
+        let both_dynamic = links[a].kind == BodyKind::Dynamic;
+        let allowed = if both_dynamic { TWO_BODY_MASK } else { !TWO_BODY_MASK };
+        let free = allowed & !(links[a].colours | links[b].colours);
+        let bit = free & free.wrapping_neg();
+        links[b].colours |= bit;
+        if both_dynamic {
+            links[a].colours |= bit;
+        }
+        self.push(list_of(free.trailing_zeros() as usize, points), constraint);
+    }
+
+    pub(super) fn remove(&mut self, links: &mut [Links], manifold: u32) {
+        let (colour, constraint) = self.take(manifold);
+        for body in constraint.bodies {
+            links[body as usize].colours &= !1u64.unbounded_shl(colour as u32);
+        }
+    }
+
+    /// Whether manifolds with these numbers of points belong in different lists.
+    #[inline]
+    pub(crate) fn differ(points: usize, other_points: usize) -> bool {
+        points.min(POINT_CLASSES) != other_points.min(POINT_CLASSES)
+    }
+
+    /// Notes a manifold's new number of points.
+    pub(crate) fn recount(&mut self, manifold: u32, points: usize) {
+        let (colour, constraint) = self.take(manifold);
+        self.push(list_of(colour, points), constraint);
+    }
+
+    fn push(&mut self, list: usize, constraint: Constraint) {
+        let manifold = constraint.manifold as usize;
+        self.places.resize(self.places.len().max(manifold + 1), Place { list: NONE, index: NONE });
+        self.places[manifold] = Place { list: list as u32, index: self.lists[list].len() as u32 };
+        self.lists[list].push(constraint);
+    }
+
+    fn take(&mut self, manifold: u32) -> (usize, Constraint) {
+        let place = self.places[manifold as usize];
+        let list = &mut self.lists[place.list as usize];
+        let constraint = list.swap_remove(place.index as usize);
+        if let Some(moved) = list.get(place.index as usize) {
+            self.places[moved.manifold as usize] = place;
+        }
+        (place.list as usize / POINT_CLASSES, constraint)
+    }
+}

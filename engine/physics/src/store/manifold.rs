@@ -1,0 +1,87 @@
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use sinew_core::lanes::Row;
+
+pub(crate) const MAX_POINTS: usize = 4;
+/// The gap of a point that is not there, in metres. No body closes it in a sub-step, so it never pushes.
+pub(crate) const ABSENT_GAP: f32 = 1e6;
+
+/// Up to four contact points that share a normal, in world axes as they were when it was made.
+///
+/// A point is the centre plus `u` and `v` along the normal's [`tangents`]. The solver keeps the gaps up to date, so a
+/// manifold serves until its bodies have moved too far.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Manifold {
+    /// The normal from A to B, friction, the centre on A from A's centre of mass, restitution.
+    pub(crate) head: Row,
+    /// The centre on B from B's centre of mass, rolling resistance, the surface velocity along the two tangents,
+    /// the number of points, and their mean distance from the centre.
+    pub(crate) tail: Row,
+    /// Four `u`, then four `v`.
+    pub(crate) plane: Row,
+    /// Four gaps, then the last sub-step's four impulses.
+    pub(crate) load: Row,
+    /// The last sub-step's impulses of friction (two), twist, and rolling (two); the whole step's normal impulse; the
+    /// speed of approach before the step; unused.
+    pub(crate) grip: Row,
+}
+
+/// The scalar twin of `WideVec3::tangents`.
+pub(crate) fn tangents(normal: Vec3) -> (Vec3, Vec3) {
+    let sign = 1f32.copysign(normal.z);
+    let a = -(sign + normal.z).recip();
+    let b = normal.x * normal.y * a;
+    (
+        Vec3::new(1.0 + sign * normal.x * normal.x * a, sign * b, -sign * normal.x),
+        Vec3::new(b, sign + normal.y * normal.y * a, -normal.y),
+    )
+}
+
+impl Manifold {
+    #[inline]
+    pub(crate) fn normal(&self) -> Vec3 {
+        self.head.front().truncate()
+    }
+
+    #[inline]
+    pub(crate) fn point_count(&self) -> usize {
+        self.tail.0[6] as usize
+    }
+
+    /// The smallest gap, in metres.
+    #[inline]
+    pub(crate) fn gap(&self) -> f32 {
+        self.load.front().min_element()
+    }
+
+    /// Each point on B from B's centre of mass, with its gap.
+    pub(crate) fn points(&self) -> impl Iterator<Item = (Vec3, f32)> {
+        let ((first, second), centre) = (tangents(self.normal()), self.tail.front().truncate());
+        let (u, v, gaps) = (self.plane.front(), self.plane.back(), self.load.front());
+        (0..self.point_count()).map(move |point| (centre + first * u[point] + second * v[point], gaps[point]))
+    }
+
+    /// The normal impulse of the last step in which it was solved, in N·s.
+    #[inline]
+    pub(crate) fn total_impulse(&self) -> f32 {
+        self.grip.0[5]
+    }
+
+    /// How fast its fastest point was closing before that step, in m/s.
+    #[inline]
+    pub(crate) fn approach_speed(&self) -> f32 {
+        self.grip.0[6]
+    }
+
+    #[inline]
+    pub(crate) fn set_material(&mut self, material: &crate::Material) {
+        (self.head.0[3], self.head.0[7]) = (material.friction, material.restitution);
+        self.tail.0[3] = material.rolling_resistance;
+    }
+
+    /// The velocity of B against A that friction aims for.
+    pub(crate) fn set_surface_velocity(&mut self, velocity: Vec3) {
+        let (first, second) = tangents(self.normal());
+        (self.tail.0[4], self.tail.0[5]) = (velocity.dot(first), velocity.dot(second));
+    }
+}

@@ -1,0 +1,72 @@
+//! All that a step changes, as plain data: a snapshot is a copy of [`State`].
+
+mod bodies;
+mod colours;
+mod manifold;
+mod pairs;
+mod pieces;
+mod transitions;
+
+pub(crate) use bodies::{Bodies, BodyInfo, Links, pose_of, pose_row, row_of};
+pub(crate) use colours::{Colours, Constraint};
+pub(crate) use manifold::{ABSENT_GAP, MAX_POINTS, Manifold, tangents};
+pub(crate) use pairs::{ActivePair, MAX_MANIFOLDS, Pair, PairClass, Pairs};
+pub(crate) use pieces::{Piece, Pieces, TreeKind};
+use sinew_core::Isometry;
+pub(crate) use transitions::Blueprint;
+
+use crate::Settings;
+
+/// The end of a list, or a missing index.
+pub(crate) const NONE: u32 = u32::MAX;
+
+/// Implements `Clone` so that `clone_from` reuses each field's memory, which the derived one does not.
+macro_rules! clone_by_field {
+    ($type:ty { $($field:ident),* $(,)? }) => {
+        impl Clone for $type {
+            fn clone(&self) -> Self {
+                Self { $($field: self.$field.clone()),* }
+            }
+
+            fn clone_from(&mut self, source: &Self) {
+                $(self.$field.clone_from(&source.$field);)*
+            }
+        }
+    };
+}
+pub(crate) use clone_by_field;
+
+#[derive(Default)]
+pub(crate) struct State {
+    pub(crate) settings: Settings,
+    /// Steps taken so far.
+    pub(crate) steps: u64,
+    /// The length of the latest step, which is how far bounds and contacts look ahead. Zero before the first.
+    pub(crate) step_seconds: f32,
+    pub(crate) bodies: Bodies,
+    pub(crate) pieces: Pieces,
+    pub(crate) pairs: Pairs,
+    /// Kinematic bodies' slots, and where their centres of mass are to be after the next step.
+    pub(crate) targets: Vec<(u32, Isometry)>,
+}
+
+clone_by_field!(State { settings, steps, step_seconds, bodies, pieces, pairs, targets });
+
+/// The positions of the set bits, lowest first.
+#[inline(always)]
+pub(crate) fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then_some(bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
+}
+
+/// Writes `value` to a slot of a column, or appends it if the slot is new.
+#[inline]
+pub(crate) fn put<T>(column: &mut Vec<T>, slot: u32, value: T) {
+    match column.get_mut(slot as usize) {
+        Some(place) => *place = value,
+        None => column.push(value),
+    }
+}

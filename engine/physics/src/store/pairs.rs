@@ -1,0 +1,186 @@
+//! Pairs of pieces whose boxes overlap, and their manifolds.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use super::bodies::Links;
+use super::{Bodies, Colours, Constraint, Manifold, NONE, clone_by_field, put};
+
+/// The most directions from which triangles can hold one piece.
+pub(crate) const MAX_MANIFOLDS: usize = 6;
+
+/// Which kernel finds a pair's separating axis.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum PairClass {
+    /// A sphere and any primitive but a cone.
+    Sphere,
+    Boxes,
+    /// Flat-sided or rounded cores, on which GJK ends in a few iterations.
+    Polytopes,
+    /// At least one cylinder or cone.
+    Curved,
+    Triangles,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Pair {
+    /// The second belongs to a dynamic body.
+    pub(crate) pieces: [u32; 2],
+    pub(crate) bodies: [u32; 2],
+    /// Its place in the active list, while one of its bodies is awake.
+    pub(crate) active: u32,
+    pub(crate) class: PairClass,
+    manifold_count: u8,
+    manifolds: [u32; MAX_MANIFOLDS],
+}
+
+impl Pair {
+    #[inline]
+    pub(crate) fn manifolds(&self) -> &[u32] {
+        &self.manifolds[..usize::from(self.manifold_count)]
+    }
+}
+
+/// What the narrow phase reads of every pair in every step.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct ActivePair {
+    pub(crate) pair: u32,
+    pub(crate) bodies: [u32; 2],
+    /// How much further the bodies may move against each other before the pair needs another look, in metres.
+    pub(crate) slack: f32,
+    /// The last separating axis, or zero.
+    pub(crate) axis: Vec3,
+}
+
+/// One side of a pair, in the list of that side's body.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+struct Edge {
+    previous: u32,
+    next: u32,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Pairs {
+    pub(crate) list: Vec<Pair>,
+    /// Two for each pair.
+    edges: Vec<Edge>,
+    free: Vec<u32>,
+    pub(crate) active: Vec<ActivePair>,
+    pub(crate) manifolds: Vec<Manifold>,
+    free_manifolds: Vec<u32>,
+    /// The manifolds of active pairs.
+    pub(crate) colours: Colours,
+}
+
+clone_by_field!(Pairs { list, edges, free, active, manifolds, free_manifolds, colours });
+
+impl Pairs {
+    pub(crate) fn len(&self) -> usize {
+        self.list.len() - self.free.len()
+    }
+
+    /// A body's pairs, each with the body's side in it.
+    pub(crate) fn of_body(&self, links: &Links) -> impl Iterator<Item = (&Pair, usize)> {
+        let valid = |edge: u32| (edge != NONE).then_some(edge as usize);
+        let edges = std::iter::successors(valid(links.first_edge), move |&edge| valid(self.edges[edge].next));
+        edges.map(|edge| (&self.list[edge / 2], edge % 2))
+    }
+
+    /// The next edge of the same body.
+    pub(crate) fn next_edge(&self, edge: u32) -> u32 {
+        self.edges[edge as usize].next
+    }
+
+    /// Adds an active pair.
+    pub(crate) fn add(&mut self, links: &mut [Links], pieces: [u32; 2], bodies: [u32; 2], class: PairClass) {
+        let slot = self.free.pop().unwrap_or(self.list.len() as u32);
+        let manifolds = [NONE; MAX_MANIFOLDS];
+        put(&mut self.list, slot, Pair { pieces, bodies, active: NONE, class, manifold_count: 0, manifolds });
+        for (edge, body) in (2 * slot..).zip(bodies) {
+            let next = std::mem::replace(&mut links[body as usize].first_edge, edge);
+            put(&mut self.edges, edge, Edge { previous: NONE, next });
+            if let Some(next) = self.edges.get_mut(next as usize) {
+                next.previous = edge;
+            }
+        }
+        self.activate(links, slot);
+    }
+
+    pub(crate) fn remove(&mut self, links: &mut [Links], slot: u32) {
+        self.deactivate(links, slot);
+        let pair = &self.list[slot as usize];
+        self.free_manifolds.extend(pair.manifolds());
+        for (edge, body) in (2 * slot as usize..).zip(pair.bodies) {
+            let Edge { previous, next } = self.edges[edge];
+            match self.edges.get_mut(previous as usize) {
+                Some(previous) => previous.next = next,
+                None => links[body as usize].first_edge = next,
+            }
+            if let Some(next) = self.edges.get_mut(next as usize) {
+                next.previous = previous;
+            }
+        }
+        self.free.push(slot);
+    }
+
+    /// The pair must be active.
+    pub(crate) fn add_manifold(&mut self, links: &mut [Links], slot: u32, manifold: &Manifold) {
+        let index = self.free_manifolds.pop().unwrap_or(self.manifolds.len() as u32);
+        put(&mut self.manifolds, index, *manifold);
+        let pair = &mut self.list[slot as usize];
+        pair.manifolds[usize::from(pair.manifold_count)] = index;
+        pair.manifold_count += 1;
+        self.colours.add(links, Constraint { manifold: index, bodies: pair.bodies }, manifold.point_count());
+    }
+
+    /// The pair must be active.
+    pub(crate) fn remove_manifold(&mut self, links: &mut [Links], slot: u32, index: u32) {
+        let pair = &mut self.list[slot as usize];
+        let place = pair.manifolds().iter().position(|&other| other == index).expect("the manifold is the pair's");
+        pair.manifolds.copy_within(place + 1.., place);
+        pair.manifold_count -= 1;
+        self.colours.remove(links, index);
+        self.free_manifolds.push(index);
+    }
+
+    /// Makes each of a body's pairs active exactly if one of its two bodies is awake.
+    pub(super) fn follow_sleep(&mut self, bodies: &mut Bodies, body: u32) {
+        let mut edge = bodies.links[body as usize].first_edge;
+        while edge != NONE {
+            if self.list[edge as usize / 2].bodies.iter().any(|&body| bodies.is_awake(body)) {
+                self.activate(&mut bodies.links, edge / 2);
+            } else {
+                self.deactivate(&mut bodies.links, edge / 2);
+            }
+            edge = self.edges[edge as usize].next;
+        }
+    }
+
+    fn activate(&mut self, links: &mut [Links], slot: u32) {
+        let pair = &mut self.list[slot as usize];
+        if pair.active != NONE {
+            return;
+        }
+        pair.active = self.active.len() as u32;
+        let axis = pair.manifolds().first().map_or(Vec3::ZERO, |&first| self.manifolds[first as usize].normal());
+        self.active.push(ActivePair { pair: slot, bodies: pair.bodies, slack: -1.0, axis });
+        for &manifold in pair.manifolds() {
+            let points = self.manifolds[manifold as usize].point_count();
+            self.colours.add(links, Constraint { manifold, bodies: pair.bodies }, points);
+        }
+    }
+
+    fn deactivate(&mut self, links: &mut [Links], slot: u32) {
+        let place = std::mem::replace(&mut self.list[slot as usize].active, NONE);
+        if place == NONE {
+            return;
+        }
+        self.active.swap_remove(place as usize);
+        if let Some(moved) = self.active.get(place as usize) {
+            self.list[moved.pair as usize].active = place;
+        }
+        for &manifold in self.list[slot as usize].manifolds() {
+            self.colours.remove(links, manifold);
+        }
+    }
+}

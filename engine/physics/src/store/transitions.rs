@@ -1,0 +1,230 @@
+//! Bodies entering and leaving the world, falling asleep and waking: the changes that touch several lists at once.
+
+use glam::{DVec3, Quat, Vec3};
+use sinew_core::lanes::Row;
+use sinew_core::{Aabb, Isometry};
+
+use super::{BodyInfo, NONE, Piece, State, TreeKind, pose_row, row_of};
+use crate::error::check;
+use crate::shape::{Convex, Geometry, MassProperties};
+use crate::{Body, BodyKind, Collider, Error};
+
+/// A body's description with all that follows from it, worked out before the world is touched.
+pub(crate) struct Blueprint {
+    info: BodyInfo,
+    mass: Row,
+}
+
+impl Blueprint {
+    /// The colliders must be valid.
+    pub(crate) fn new(body: Body, colliders: std::sync::Arc<[Collider]>) -> Result<Self, Error> {
+        let body = body.validated()?;
+        if body.kind != BodyKind::Dynamic {
+            let centre = body.centre_of_mass.unwrap_or(Vec3::ZERO);
+            return Ok(Self { info: BodyInfo { body, colliders, centre }, mass: Row::new([0.0; 4], Quat::IDENTITY) });
+        }
+        let solid = || colliders.iter().filter(|collider| !collider.sensor);
+        if solid().flat_map(|collider| collider.shape.parts()).any(|part| part.geometry.convex().is_none()) {
+            let advice = "a dynamic body cannot have a mesh or heightfield; use a hull or a convex decomposition";
+            return Err(Error::Unsupported(advice));
+        }
+        let has_solid = solid().next().is_some();
+        let weighed = colliders.iter().filter(|collider| collider.sensor != has_solid);
+        let mut mass = MassProperties::sum(
+            weighed.map(|collider| collider.shape.unit_mass().times(collider.density.into()).moved(&collider.offset)),
+        );
+        if mass.mass == 0.0 && (body.mass.is_none() || body.inertia.is_none()) {
+            return Err(Error::Unsupported("a dynamic body needs a collider with a volume, or a mass and an inertia"));
+        }
+        let kilograms = check::positive("mass", body.mass.unwrap_or(mass.mass as f32))?;
+        let (moments, axes) = match body.inertia {
+            Some((moments, axes)) => (moments.as_dvec3(), axes),
+            None => {
+                mass = mass.times(f64::from(kilograms) / mass.mass);
+                let (moments, axes) = mass.principal();
+                (moments, axes.as_quat())
+            }
+        };
+        let [x, y, z] = (DVec3::ONE / moments).as_vec3().to_array();
+        check::that(Vec3::new(x, y, z).is_finite(), "inertia", "large enough to invert", moments.to_array())?;
+        let centre = body.centre_of_mass.unwrap_or(mass.centre.as_vec3());
+        Ok(Self { info: BodyInfo { body, colliders, centre }, mass: Row::new([kilograms.recip(), x, y, z], axes) })
+    }
+}
+
+fn free_axes(locks: [bool; 3]) -> f32 {
+    f32::from(u8::from(!locks[0]) + 2 * u8::from(!locks[1]) + 4 * u8::from(!locks[2]))
+}
+
+/// How far a geometry and its core reach from the centre of mass, and its inner radius.
+fn sizes(geometry: &Geometry, local: &Isometry) -> (f32, f32, f32) {
+    match geometry {
+        Geometry::Convex(convex) => {
+            let core_reach = local.position.length() + convex.core_reach();
+            (core_reach + convex.radius, core_reach, convex.inner_radius())
+        }
+        Geometry::Surface(surface) => {
+            let bounds = surface.bounds().transformed(local);
+            let reach = bounds.max.abs().max(bounds.min.abs()).length();
+            (reach, reach, f32::MAX)
+        }
+    }
+}
+
+impl State {
+    /// Puts a body into an empty slot, awake unless it is static or disabled. Its pieces still need bounds.
+    pub(crate) fn install(&mut self, slot: u32, Blueprint { info, mass }: Blueprint, frame: &Isometry) {
+        let (bodies, body, index) = (&mut self.bodies, info.body, slot as usize);
+        bodies.pose[index] = pose_row(&Isometry::new(frame.transform_point(info.centre), frame.rotation), 0.0);
+        bodies.previous[index] = bodies.pose[index];
+        bodies.mass[index] = mass;
+        bodies.response[index] = Row::ZERO;
+        bodies.still_seconds[index] = 0.0;
+        let links = &mut bodies.links[index];
+        (links.kind, links.bullet, links.can_sleep) = (body.kind, body.bullet, body.can_sleep);
+
+        let (mut reach, mut core_reach, mut inner_radius) = (0f32, 0f32, f32::MAX);
+        let solid_tree = if body.kind == BodyKind::Static { TreeKind::Static } else { TreeKind::Awake };
+        for (collider_index, collider) in (0..).zip(info.colliders.iter().filter(|_| body.enabled)) {
+            for (part_index, part) in (0..).zip(collider.shape.parts()) {
+                let mut local = collider.offset * part.pose;
+                local.position -= info.centre;
+                let size = sizes(&part.geometry, &local);
+                (reach, core_reach, inner_radius) =
+                    (reach.max(size.0), core_reach.max(size.1), inner_radius.min(size.2));
+                let piece = Piece {
+                    geometry: part.geometry.clone(),
+                    body: slot,
+                    next: links.first_piece,
+                    collider: collider_index,
+                    part: part_index,
+                    material: collider.material,
+                    layers: collider.layers,
+                    mask: collider.mask,
+                    special: collider.is_special(),
+                    hooked: collider.hooks,
+                    reach: part.geometry.convex().map_or(0.0, |convex| convex.core_reach() + convex.radius),
+                    inner_radius: part.geometry.convex().map_or(0.0, Convex::inner_radius),
+                    tree: if collider.sensor { TreeKind::Sensor } else { solid_tree },
+                };
+                links.first_piece = self.pieces.add(piece, &local);
+            }
+        }
+        let (forces, locks) = match body.kind {
+            BodyKind::Dynamic => (
+                [body.linear_damping, body.angular_damping, body.gravity_scale],
+                [body.locked_translation, body.locked_rotation],
+            ),
+            _ => ([0.0; 3], [[false; 3]; 2]),
+        };
+        let back = [core_reach, inner_radius, free_axes(locks[0]), free_axes(locks[1])];
+        bodies.traits[index] = Row::new(Vec3::from(forces).extend(reach), back);
+        bodies.info[index] = Some(info);
+        if body.kind != BodyKind::Static && body.enabled {
+            bodies.join_awake(slot);
+        }
+        self.write_velocities(slot, body.velocity, body.angular_velocity);
+    }
+
+    /// Takes a body out of every list, waking what it touched. Its slot stays taken.
+    pub(crate) fn uninstall(&mut self, slot: u32) {
+        self.wake(slot);
+        self.drop_pairs(slot);
+        let mut piece = std::mem::replace(&mut self.bodies.links[slot as usize].first_piece, NONE);
+        while piece != NONE {
+            self.pieces.remove(piece);
+            piece = self.pieces.get(piece).next;
+        }
+        if self.bodies.is_awake(slot) {
+            self.bodies.leave_awake(slot);
+        }
+        self.targets.retain(|&(body, _)| body != slot);
+    }
+
+    /// Forgets a body's pairs, waking what it touched. They are found again when its pieces next get bounds.
+    pub(crate) fn drop_pairs(&mut self, slot: u32) {
+        loop {
+            let edge = self.bodies.links[slot as usize].first_edge;
+            let Some(&pair) = self.pairs.list.get(edge as usize / 2) else { break };
+            self.pairs.remove(&mut self.bodies.links, edge / 2);
+            if !pair.manifolds().is_empty() {
+                self.wake(pair.bodies[1 - edge as usize % 2]);
+            }
+        }
+        let mut piece = self.bodies.links[slot as usize].first_piece;
+        while piece != NONE {
+            self.pieces.paired[piece as usize] = Aabb::EMPTY;
+            self.pieces.moved.push(piece);
+            piece = self.pieces.get(piece).next;
+        }
+    }
+
+    /// Moves every box by `-origin`. Rounding keeps their order, so no two that overlap come apart.
+    pub(crate) fn shift_bounds(&mut self, origin: Vec3) {
+        for slot in 0..self.pieces.list.len() as u32 {
+            if self.pieces.get(slot).body != NONE {
+                let bounds = self.pieces.bounds[slot as usize];
+                self.pieces.set_bounds(slot, &Aabb::new(bounds.min - origin, bounds.max - origin));
+            }
+        }
+    }
+
+    /// Sets the velocities as far as the body's kind and locks allow.
+    pub(crate) fn write_velocities(&mut self, slot: u32, linear: Vec3, angular: Vec3) {
+        let body = &self.bodies.info(slot).body;
+        let (linear_locks, angular_locks) = match body.kind {
+            BodyKind::Dynamic => (body.locked_translation, body.locked_rotation),
+            BodyKind::Kinematic => ([false; 3], [false; 3]),
+            BodyKind::Static => ([true; 3], [true; 3]),
+        };
+        let unlocked = |locks: [bool; 3], vector: Vec3| Vec3::select(locks.into(), Vec3::ZERO, vector);
+        self.bodies.velocity[slot as usize] = row_of(unlocked(linear_locks, linear), unlocked(angular_locks, angular));
+    }
+
+    /// Wakes a dynamic body's island, if it sleeps. Other kinds are left alone.
+    #[inline]
+    pub(crate) fn wake(&mut self, slot: u32) {
+        if self.bodies.is_dynamic(slot) {
+            self.rouse(slot);
+        }
+    }
+
+    /// Like [`wake`](Self::wake), but sets a kinematic body going too, and with it what rests on it.
+    pub(crate) fn rouse(&mut self, slot: u32) {
+        let kind = self.bodies.links[slot as usize].kind;
+        if self.bodies.is_awake(slot) || kind == BodyKind::Static || !self.bodies.info(slot).body.enabled {
+            return;
+        }
+        let mut body = slot;
+        while !self.bodies.is_awake(body) {
+            self.bodies.join_awake(body);
+            self.bodies.still_seconds[body as usize] = 0.0;
+            self.pieces.move_to_tree(self.bodies.links[body as usize].first_piece, TreeKind::Awake);
+            self.pairs.follow_sleep(&mut self.bodies, body);
+            body = std::mem::replace(&mut self.bodies.links[body as usize].next_asleep, body);
+        }
+        if kind == BodyKind::Kinematic {
+            self.wake_touching(slot);
+        }
+    }
+
+    fn wake_touching(&mut self, slot: u32) {
+        let mut edge = self.bodies.links[slot as usize].first_edge;
+        while let Some(&pair) = self.pairs.list.get(edge as usize / 2) {
+            if !pair.manifolds().is_empty() {
+                self.wake(pair.bodies[1]);
+            }
+            edge = self.pairs.next_edge(edge);
+        }
+    }
+
+    /// Puts an awake body to sleep in the island of `companion`, which sleeps already or is the body itself.
+    pub(crate) fn put_to_sleep(&mut self, slot: u32, companion: u32) {
+        let links = &mut self.bodies.links;
+        links[slot as usize].next_asleep = std::mem::replace(&mut links[companion as usize].next_asleep, slot);
+        self.bodies.leave_awake(slot);
+        self.bodies.velocity[slot as usize] = Row::ZERO;
+        self.pieces.move_to_tree(self.bodies.links[slot as usize].first_piece, TreeKind::Resting);
+        self.pairs.follow_sleep(&mut self.bodies, slot);
+    }
+}

@@ -1,0 +1,93 @@
+//! Builds a tree from the top down.
+
+use sinew_core::Aabb;
+use sinew_core::lanes::BLOCK;
+
+use super::{Entry, ITEM, Tree};
+use crate::shape::best_by;
+
+/// A split in space that leaves less than one in this many on a side is replaced by an even one, to bound the depth.
+const MOST_LOPSIDED: usize = 8;
+
+impl Tree {
+    pub(crate) fn of(items: impl Iterator<Item = (u32, Aabb)>) -> Self {
+        let mut tree = Self::default();
+        tree.build(&mut items.map(|(item, bounds)| Entry { bounds, child: item | ITEM }).collect::<Vec<_>>());
+        tree
+    }
+
+    pub(super) fn rebuild(&mut self) {
+        let mut entries = std::mem::take(&mut self.entries);
+        for node in &self.nodes {
+            let items = node.used_lanes().filter(|&lane| node.children[lane] & ITEM != 0);
+            entries.extend(items.map(|lane| Entry { bounds: node.bounds(lane), child: node.children[lane] }));
+        }
+        self.build(&mut entries);
+        entries.clear();
+        self.entries = entries;
+    }
+
+    fn build(&mut self, entries: &mut [Entry]) {
+        self.nodes.clear();
+        self.parents.clear();
+        (self.count, self.edits) = (entries.len(), 0);
+        self.root = self.build_node(entries).child;
+    }
+
+    fn build_node(&mut self, entries: &mut [Entry]) -> Entry {
+        let node = self.add_node();
+        if entries.len() <= BLOCK {
+            return self.fill(node, entries);
+        }
+        let (mut groups, mut count) = ([(0, entries.len()); BLOCK], 1);
+        while count < BLOCK {
+            let largest = best_by(0..count, |group| groups[group].1 - groups[group].0);
+            let (start, end) = groups[largest];
+            if end - start <= BLOCK {
+                break;
+            }
+            let middle = start + split_in_space(&mut entries[start..end]);
+            (groups[largest], groups[count]) = ((start, middle), (middle, end));
+            count += 1;
+        }
+        let mut children = [entries[0]; BLOCK];
+        for (child, &(start, end)) in children.iter_mut().zip(&groups[..count]) {
+            *child = self.build_node(&mut entries[start..end]);
+        }
+        self.fill(node, &children[..count])
+    }
+}
+
+/// Twice the centre's coordinate.
+#[inline]
+fn key(entry: &Entry, axis: usize) -> f32 {
+    entry.bounds.min[axis] + entry.bounds.max[axis]
+}
+
+/// The axis along which the centres spread most, and the [`key`] halfway along it.
+fn widest_axis(entries: &[Entry]) -> (usize, f32) {
+    let keys = Aabb::of_points(entries.iter().map(|entry| entry.bounds.min + entry.bounds.max));
+    let axis = best_by(0..3, |axis| keys.max[axis] - keys.min[axis]);
+    (axis, keys.centre()[axis])
+}
+
+/// Moves the entries of one half of space to the front, and says how many they are.
+fn split_in_space(entries: &mut [Entry]) -> usize {
+    let (axis, halfway) = widest_axis(entries);
+    let mut front = 0;
+    for index in 0..entries.len() {
+        // Swapping always avoids a branch that cannot be predicted.
+        let belongs_in_front = key(&entries[index], axis) < halfway;
+        entries.swap(front, index);
+        front += usize::from(belongs_in_front);
+    }
+    let smaller = front.min(entries.len() - front);
+    if smaller * MOST_LOPSIDED < entries.len() { split_evenly(entries) } else { front }
+}
+
+pub(super) fn split_evenly(entries: &mut [Entry]) -> usize {
+    let (axis, _) = widest_axis(entries);
+    let middle = entries.len() / 2;
+    entries.select_nth_unstable_by(middle, |a, b| key(a, axis).total_cmp(&key(b, axis)).then(a.child.cmp(&b.child)));
+    middle
+}

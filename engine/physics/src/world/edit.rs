@@ -1,0 +1,134 @@
+//! Adding, changing and removing bodies.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use sinew_core::lanes::Row;
+use sinew_core::{Isometry, math};
+
+use crate::error::check;
+use crate::store::{Blueprint, pose_row};
+use crate::{Body, BodyId, BodyKind, Collider, Error, Physics};
+
+fn validated(colliders: impl IntoIterator<Item = impl Into<Collider>>) -> Result<Arc<[Collider]>, Error> {
+    colliders.into_iter().map(|collider| collider.into().validated()).collect()
+}
+
+impl Physics {
+    /// Adds a body with its frame at `pose`. A [`Shape`](crate::Shape) stands for a collider with the defaults.
+    /// Queries see the body at once.
+    pub fn add_body(
+        &mut self,
+        pose: impl Into<Isometry>,
+        body: Body,
+        colliders: impl IntoIterator<Item = impl Into<Collider>>,
+    ) -> Result<BodyId, Error> {
+        let (pose, blueprint) = (check::pose(pose)?, Blueprint::new(body, validated(colliders)?)?);
+        let slot = self.state.bodies.allocate();
+        self.state.install(slot, blueprint, &pose);
+        self.refit_body(slot);
+        Ok(self.state.bodies.id(slot))
+    }
+
+    /// Removes a body, and wakes what touched it.
+    pub fn remove_body(&mut self, id: BodyId) -> Result<(), Error> {
+        let slot = self.state.bodies.slot(id)?;
+        self.state.uninstall(slot);
+        self.state.bodies.release(slot);
+        Ok(())
+    }
+
+    /// Replaces a body's description: its kind, mass, locks, whether it is enabled and so on. Start from
+    /// [`body`](Self::body), so that it keeps its velocities.
+    ///
+    /// ```
+    /// # use sinew_physics::{Body, Physics, Shape};
+    /// # let mut physics = Physics::new();
+    /// # let id = physics.add_body([0.0; 3], Body::dynamic(), [Shape::sphere(1.0)?])?;
+    /// physics.set_body(id, physics.body(id)?.mass(80.0).locked_rotation([true; 3]))?;
+    /// assert_eq!(physics.mass(id)?, 80.0);
+    /// # Ok::<(), sinew_physics::Error>(())
+    /// ```
+    pub fn set_body(&mut self, id: BodyId, body: Body) -> Result<(), Error> {
+        let slot = self.state.bodies.slot(id)?;
+        self.reinstall(slot, Blueprint::new(body, Arc::clone(&self.state.bodies.info(slot).colliders))?);
+        Ok(())
+    }
+
+    /// Replaces a body's colliders. Its frame stays where it is, and its mass follows them unless it was given.
+    pub fn set_colliders(
+        &mut self,
+        id: BodyId,
+        colliders: impl IntoIterator<Item = impl Into<Collider>>,
+    ) -> Result<(), Error> {
+        self.reinstall(id.slot, Blueprint::new(self.body(id)?, validated(colliders)?)?);
+        Ok(())
+    }
+
+    fn reinstall(&mut self, slot: u32, blueprint: Blueprint) {
+        let frame = self.state.bodies.frame_pose(slot);
+        self.state.uninstall(slot);
+        self.state.install(slot, blueprint, &frame);
+        self.refit_body(slot);
+    }
+
+    /// Puts a body's frame at `pose` at once, keeping its velocities. What it leaves and what it lands on wake.
+    pub fn teleport(&mut self, id: BodyId, pose: impl Into<Isometry>) -> Result<(), Error> {
+        let (slot, pose) = (self.state.bodies.slot(id)?, check::pose(pose)?);
+        self.disturb(slot);
+        self.state.drop_pairs(slot);
+        let bodies = &mut self.state.bodies;
+        let row = pose_row(&Isometry::new(pose.transform_point(bodies.info(slot).centre), pose.rotation), 0.0);
+        (bodies.pose[id.index()], bodies.previous[id.index()]) = (row, row);
+        self.refit_body(slot);
+        Ok(())
+    }
+
+    /// Has a kinematic body arrive with its frame at `pose` at the end of the next step and stop there. On the way
+    /// it carries and pushes what it meets.
+    pub fn move_to(&mut self, id: BodyId, pose: impl Into<Isometry>) -> Result<(), Error> {
+        let (slot, pose) = (self.state.bodies.slot(id)?, check::pose(pose)?);
+        let info = self.state.bodies.info(slot);
+        if info.body.kind != BodyKind::Kinematic || !info.body.enabled {
+            return Err(Error::Unsupported("only an enabled kinematic body can be given a target"));
+        }
+        self.state.targets.push((slot, Isometry::new(pose.transform_point(info.centre), pose.rotation)));
+        Ok(())
+    }
+
+    pub(super) fn start_towards_targets(&mut self) {
+        for index in 0..self.state.targets.len() {
+            let (slot, target) = self.state.targets[index];
+            let (now, rate) = (self.state.bodies.centre_pose(slot), self.state.step_seconds.recip());
+            let turn = math::rotation_to_vector(target.rotation * now.rotation.conjugate());
+            self.change_velocities(slot, (target.position - now.position) * rate, turn * rate);
+        }
+        self.targets_under_way = self.state.targets.len();
+    }
+
+    pub(super) fn stop_at_targets(&mut self) {
+        let count = std::mem::take(&mut self.targets_under_way).min(self.state.targets.len());
+        for (slot, target) in self.state.targets.drain(..count) {
+            self.state.bodies.pose[slot as usize] = pose_row(&target, 0.0);
+            self.state.bodies.velocity[slot as usize] = Row::ZERO;
+        }
+    }
+
+    /// Moves the world so that the point `origin` becomes zero, to keep precision far from where it started.
+    /// Contacts and sleep carry on.
+    pub fn shift_origin(&mut self, origin: impl Into<Vec3>) -> Result<(), Error> {
+        let origin = check::vector("origin", origin)?;
+        let state = &mut self.state;
+        for row in state.bodies.pose.iter_mut().chain(&mut state.bodies.previous) {
+            *row = Row::new(row.front() - origin.extend(0.0), row.back());
+        }
+        for (_, target) in &mut state.targets {
+            target.position -= origin;
+        }
+        for row in &mut state.pieces.pose {
+            *row = Row::new(row.front() - origin.extend(0.0), row.back());
+        }
+        state.shift_bounds(origin);
+        Ok(())
+    }
+}

@@ -1,0 +1,141 @@
+//! The world that users hold, and the order of its stages.
+
+mod edit;
+mod forces;
+mod read;
+mod snapshot;
+
+use std::sync::Arc;
+
+pub use read::Counts;
+use sinew_core::{SimdLevel, Stage, StageTimes, Team, Workers, plot};
+pub use snapshot::Snapshot;
+
+use crate::broad::{BroadPhase, Refit};
+use crate::error::check;
+use crate::narrow::NarrowPhase;
+use crate::sleep::Islands;
+use crate::solver::Solver;
+use crate::store::State;
+use crate::sweep::Sweeps;
+use crate::{BodyId, ContactHooks, Error, Settings};
+
+/// Outside this range of seconds the solver's numbers lose all meaning.
+const STEP_SECONDS: std::ops::RangeInclusive<f32> = 1e-6..=10.0;
+
+/// A world of rigid bodies. The same calls give the same bits at any thread count and SIMD level.
+#[derive(Default)]
+pub struct Physics {
+    pub(crate) state: State,
+    pub(crate) hooks: Option<Arc<dyn ContactHooks>>,
+    /// The level of the latest step, which edits and queries use too.
+    pub(crate) level: SimdLevel,
+    moved: Vec<BodyId>,
+    /// How many of the kinematic targets were given before this step began.
+    targets_under_way: usize,
+    // What follows holds nothing but buffers.
+    refit: Refit,
+    broad: BroadPhase,
+    narrow: NarrowPhase,
+    solver: Solver,
+    sweeps: Sweeps,
+    islands: Islands,
+}
+
+impl Physics {
+    /// An empty world with the default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The settings in force.
+    pub fn settings(&self) -> Settings {
+        self.state.settings
+    }
+
+    /// Replaces the settings. A change of gravity, or turning sleep off, wakes every body.
+    pub fn set_settings(&mut self, settings: Settings) -> Result<(), Error> {
+        settings.validate()?;
+        let before = std::mem::replace(&mut self.state.settings, settings);
+        if before.gravity != settings.gravity || (before.sleep && !settings.sleep) {
+            for slot in 0..self.state.bodies.info.len() as u32 {
+                if self.state.bodies.info[slot as usize].is_some() {
+                    self.state.wake(slot);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Sets the game's say in the pairs of colliders that have [`hooks`](crate::Collider::hooks) on.
+    pub fn set_hooks(&mut self, hooks: Option<Arc<dyn ContactHooks>>) {
+        self.hooks = hooks;
+    }
+
+    /// Takes one step of `seconds`, and says how long each stage took.
+    pub fn step(&mut self, workers: &mut Workers, seconds: f32) -> Result<StageTimes, Error> {
+        workers.run(|team| {
+            let mut times = StageTimes::default();
+            times.measure(Stage::Control, || self.control(team, seconds))?;
+            times.measure(Stage::BroadPhase, || self.broad_phase(team));
+            times.measure(Stage::NarrowPhase, || self.narrow_phase(team));
+            times.measure(Stage::Solve, || self.solve(team));
+            Ok(times)
+        })
+    }
+
+    /// Begins a step of `seconds`: kinematic targets become velocities.
+    ///
+    /// This and the stages below are [`step`](Self::step) taken apart, for callers that run their own work in
+    /// between. Call each once, in order. The world may be edited and queried between any two.
+    pub fn control(&mut self, team: &Team<'_>, seconds: f32) -> Result<(), Error> {
+        check::that(STEP_SECONDS.contains(&seconds), "the time step", "from 1e-6 to 10 seconds", seconds)?;
+        self.level = team.level();
+        if std::mem::replace(&mut self.state.step_seconds, seconds) != seconds {
+            self.refit.awake_bodies(team, &mut self.state);
+        }
+        self.start_towards_targets();
+        Ok(())
+    }
+
+    /// Finds the pairs of pieces whose boxes have begun to overlap.
+    pub fn broad_phase(&mut self, team: &Team<'_>) {
+        self.broad.find_pairs(team, &mut self.state);
+    }
+
+    /// Brings the pairs' contact manifolds up to date.
+    pub fn narrow_phase(&mut self, team: &Team<'_>) {
+        if !self.state.pieces.moved.is_empty() {
+            // Edits since the broad phase would otherwise leave pairs and boxes out of step.
+            self.broad_phase(team);
+        }
+        self.narrow.run(team, &mut self.state, self.hooks.as_deref());
+    }
+
+    /// Ends a step: solves contacts, moves the bodies, sweeps the fast ones and puts still islands to sleep.
+    pub fn solve(&mut self, team: &Team<'_>) {
+        if self.state.step_seconds == 0.0 {
+            return;
+        }
+        let state = &mut self.state;
+        self.moved.clear();
+        self.moved.extend(state.bodies.awake.iter().map(|&slot| state.bodies.id(slot)));
+        self.solver.run(team, state);
+        let suspects = self.solver.fast_bodies().chain(self.narrow.sunken_bodies());
+        self.sweeps.run(team, state, self.hooks.as_deref(), suspects);
+        self.stop_at_targets();
+        self.refit.awake_bodies(team, &mut self.state);
+        self.islands.put_still_ones_to_sleep(&mut self.state);
+        self.state.steps += 1;
+
+        plot!("awake bodies", self.state.bodies.awake.len());
+        plot!("bodies", self.counts().bodies);
+        plot!("pairs", self.counts().pairs);
+        plot!("contacts", self.counts().contacts);
+    }
+
+    /// Gives a body's pieces their poses and boxes after an edit.
+    pub(crate) fn refit_body(&mut self, slot: u32) {
+        self.refit.bodies(&Team::serial(self.level), &mut self.state, &[slot]);
+    }
+}

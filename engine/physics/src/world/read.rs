@@ -1,0 +1,109 @@
+//! Reading bodies.
+
+use glam::Vec3;
+use sinew_core::StateHasher;
+
+use crate::{Body, BodyId, BodyState, Collider, Error, Physics};
+
+/// How much a world holds.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Bodies of every kind.
+    pub bodies: usize,
+    /// Awake dynamic bodies and moving kinematic ones.
+    pub awake: usize,
+    /// Pairs of pieces whose boxes overlap.
+    pub pairs: usize,
+    /// Contact manifolds of awake bodies.
+    pub contacts: usize,
+}
+
+impl Physics {
+    /// Whether the body exists.
+    pub fn contains(&self, id: BodyId) -> bool {
+        self.state.bodies.slot(id).is_ok()
+    }
+
+    /// Every body, in the order of [`BodyId::index`].
+    pub fn bodies(&self) -> impl Iterator<Item = BodyId> {
+        self.state.bodies.slots().map(|slot| self.state.bodies.id(slot))
+    }
+
+    /// The bodies that were awake in the latest step. Some may have been removed since.
+    pub fn moved(&self) -> &[BodyId] {
+        &self.moved
+    }
+
+    /// Where a body is and how it moves.
+    #[inline]
+    pub fn state(&self, id: BodyId) -> Result<BodyState, Error> {
+        let bodies = &self.state.bodies;
+        let slot = bodies.slot(id)?;
+        let (velocity, angular_velocity) = bodies.velocities(slot);
+        let asleep = !bodies.is_awake(slot) && bodies.is_dynamic(slot) && bodies.info(slot).body.enabled;
+        Ok(BodyState { pose: bodies.frame_pose(slot), velocity, angular_velocity, asleep })
+    }
+
+    /// A body's description, with its present velocities.
+    pub fn body(&self, id: BodyId) -> Result<Body, Error> {
+        let slot = self.state.bodies.slot(id)?;
+        let (linear, angular) = self.state.bodies.velocities(slot);
+        Ok(self.state.bodies.info(slot).body.velocity(linear).angular_velocity(angular))
+    }
+
+    /// A body's colliders.
+    pub fn colliders(&self, id: BodyId) -> Result<&[Collider], Error> {
+        Ok(&self.state.bodies.info(self.state.bodies.slot(id)?).colliders)
+    }
+
+    /// A body's mass in kg, which is infinite unless it is dynamic.
+    pub fn mass(&self, id: BodyId) -> Result<f32, Error> {
+        Ok(self.state.bodies.mass[self.state.bodies.slot(id)? as usize].0[0].recip())
+    }
+
+    /// A body's centre of mass, in world space.
+    pub fn centre_of_mass(&self, id: BodyId) -> Result<Vec3, Error> {
+        Ok(self.state.bodies.centre_pose(self.state.bodies.slot(id)?).position)
+    }
+
+    /// The velocity of the point of a body that lies at `point` in world space, in m/s.
+    pub fn velocity_at(&self, id: BodyId, point: impl Into<Vec3>) -> Result<Vec3, Error> {
+        let lever = point.into() - self.centre_of_mass(id)?;
+        let (linear, angular) = self.state.bodies.velocities(id.slot);
+        Ok(linear + angular.cross(lever))
+    }
+
+    /// The number of steps taken.
+    pub fn steps(&self) -> u64 {
+        self.state.steps
+    }
+
+    /// How much the world holds.
+    pub fn counts(&self) -> Counts {
+        let (bodies, pairs) = (&self.state.bodies, &self.state.pairs);
+        Counts {
+            bodies: bodies.info.len() - bodies.free.len(),
+            awake: bodies.awake.len(),
+            pairs: pairs.len(),
+            contacts: pairs.colours.len(),
+        }
+    }
+
+    /// Adds every body's motion, sleep and contacts to a hash.
+    pub fn hash(&self, hasher: &mut StateHasher) {
+        let (bodies, pairs) = (&self.state.bodies, &self.state.pairs);
+        hasher.add(&self.state.steps);
+        for slot in bodies.slots() {
+            let index = slot as usize;
+            hasher.add(&[slot, bodies.generations[index], u32::from(bodies.is_awake(slot))]);
+            hasher.add(&[bodies.pose[index], bodies.velocity[index], bodies.force[index], bodies.mass[index]]);
+            hasher.add(&bodies.still_seconds[index]);
+            let own_pairs = pairs.of_body(&bodies.links[index]).filter(|&(_, side)| side == 1);
+            for &manifold in own_pairs.flat_map(|(pair, _)| pair.manifolds()) {
+                let manifold = &pairs.manifolds[manifold as usize];
+                hasher.add(&[manifold.head, manifold.tail, manifold.plane, manifold.load, manifold.grip]);
+            }
+        }
+    }
+}
