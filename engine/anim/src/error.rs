@@ -27,6 +27,16 @@ pub enum Error {
     /// The attributes do not make a mesh, or the mesh does not fit its skeleton.
     #[error("invalid mesh: {0}")]
     Mesh(String),
+    /// A graph is invalid.
+    #[error("{}: {cause}", place(.file, .line))]
+    Graph {
+        /// The file that it was read from, if any.
+        file: Option<String>,
+        /// The line of the fault in that file, counted from 1.
+        line: Option<usize>,
+        /// Where in the graph the fault lies, and what it is.
+        cause: String,
+    },
     /// Nothing of this kind has the name.
     #[error("there is no {kind} named `{name}`")]
     Unknown {
@@ -38,4 +48,9 @@ pub enum Error {
     /// An argument is out of range, or does not fit the others.
     #[error("{0}")]
     Argument(String),
+}
+
+fn place(file: &Option<String>, line: &Option<usize>) -> String {
+    let file = file.as_deref().unwrap_or("invalid graph");
+    line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))
 }

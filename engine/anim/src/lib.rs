@@ -1,18 +1,27 @@
 //! Headless, deterministic character animation: skeletons, clips, blending, graphs, IK and skinning.
 
-#[expect(dead_code, reason = "parts serve graphs alone")]
+mod animator;
+mod blend;
 mod clip;
+mod crowd;
 mod error;
+mod graph;
+mod hierarchy;
 pub mod humanoid;
 pub mod ik;
 mod mesh;
 mod model_pose;
 mod pose;
+mod reuse;
 mod skeleton;
 pub mod skin;
 
+pub use animator::{Animator, AnimatorState, Event, EventKind, IkSolver, NodeStep, NodeView, OneShot, PoseNode};
+pub use blend::{Ease, Mask};
 pub use clip::{Clip, ClipEvent, Interpolation, PackSettings, RootMotion, SourceClip, Target, Track};
+pub use crowd::Crowd;
 pub use error::Error;
+pub use graph::{Graph, GraphBuilder, Interruption, Layer, Motion, ParameterKind, State, Transition, Value};
 pub use mesh::{Mesh, MeshBuilder, Model, MorphTarget, Part, PosedModel, PosedPart, Skin, Socket};
 pub use model_pose::ModelPose;
 pub use pose::Pose;

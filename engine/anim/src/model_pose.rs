@@ -1,22 +1,38 @@
+use std::fmt;
+
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
 use sinew_core::Transform;
+use sinew_core::lanes::{Column, Row};
 
 use crate::skeleton::NO_PARENT;
 use crate::{Pose, Skeleton};
 
 /// Each joint's transform relative to the model's origin. They are matrices, since scaled parents shear their children.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Default)]
 pub struct ModelPose {
-    matrices: Vec<Affine3A>,
+    /// Each is an `Affine3A`, kept on a cache line of its own.
+    lines: Vec<Column>,
+}
+
+impl fmt::Debug for ModelPose {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("ModelPose").field(&self.matrices()).finish()
+    }
+}
+
+impl PartialEq for ModelPose {
+    fn eq(&self, other: &Self) -> bool {
+        self.matrices() == other.matrices()
+    }
 }
 
 impl Clone for ModelPose {
     fn clone(&self) -> Self {
-        Self { matrices: self.matrices.clone() }
+        Self { lines: self.lines.clone() }
     }
 
     fn clone_from(&mut self, source: &Self) {
-        self.matrices.clone_from(&source.matrices);
+        self.lines.clone_from(&source.lines);
     }
 }
 
@@ -27,7 +43,7 @@ impl ModelPose {
     }
 
     pub(crate) fn from_parents(parents: &[u16], local: &Pose) -> Self {
-        let mut model = Self { matrices: vec![Affine3A::IDENTITY; parents.len()] };
+        let mut model = Self { lines: vec![Column::default(); parents.len()] };
         for (joint, &parent) in parents.iter().enumerate() {
             model.place(joint, parent, local);
         }
@@ -36,7 +52,7 @@ impl ModelPose {
 
     /// Takes a local pose through the hierarchy again, reusing the memory.
     pub fn update(&mut self, skeleton: &Skeleton, local: &Pose) {
-        self.matrices.resize(skeleton.joint_count(), Affine3A::IDENTITY);
+        self.lines.resize(skeleton.joint_count(), Column::default());
         for joint in 0..skeleton.joint_count() {
             self.update_joint(skeleton, local, joint);
         }
@@ -61,35 +77,42 @@ impl ModelPose {
     #[inline]
     fn place(&mut self, joint: usize, parent: u16, local: &Pose) {
         let matrix = local_matrix(&local.get(joint));
-        self.matrices[joint] =
-            if parent == NO_PARENT { matrix } else { compose(&self.matrices[usize::from(parent)], &matrix) };
+        let matrix = if parent == NO_PARENT { matrix } else { compose(&self.matrices()[usize::from(parent)], &matrix) };
+        self.lines[joint] = bytemuck::cast(matrix);
+    }
+
+    /// The two halves of each of `joints` matrices, for the lane kernel to overwrite.
+    #[inline]
+    pub(crate) fn rows_mut(&mut self, joints: usize) -> &mut [[Row; 2]] {
+        self.lines.resize(joints, Column::default());
+        bytemuck::cast_slice_mut(&mut self.lines)
     }
 
     /// Each joint's matrix.
     #[inline]
     pub fn matrices(&self) -> &[Affine3A] {
-        &self.matrices
+        bytemuck::cast_slice(&self.lines)
     }
 
     /// A joint's position.
     #[inline]
     pub fn position(&self, joint: usize) -> Vec3 {
-        self.matrices[joint].translation.into()
+        self.matrices()[joint].translation.into()
     }
 
     /// A joint's rotation, without its scale and shear. A mirrored joint is taken to have a negative x scale.
     pub fn rotation(&self, joint: usize) -> Quat {
-        rotation_of(&self.matrices[joint].matrix3)
+        rotation_of(&self.matrices()[joint].matrix3)
     }
 
     /// A joint's position, rotation and scale, without its shear.
     pub fn transform(&self, joint: usize) -> Transform {
-        decompose(&self.matrices[joint])
+        decompose(&self.matrices()[joint])
     }
 
     /// `joint` as seen from `frame`, or the identity if `frame` is scaled to nothing.
     pub(crate) fn relative(&self, frame: usize, joint: usize) -> Transform {
-        let relative = decompose(&(self.matrices[frame].inverse() * self.matrices[joint]));
+        let relative = decompose(&(self.matrices()[frame].inverse() * self.matrices()[joint]));
         if relative.is_finite() { relative } else { Transform::IDENTITY }
     }
 }

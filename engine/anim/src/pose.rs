@@ -144,6 +144,29 @@ impl Pose {
         }
     }
 
+    /// Makes room for poses of this many joints and curves.
+    pub(crate) fn reserve(&mut self, [joints, curves]: [usize; 2]) {
+        self.blocks.reserve_exact(joints.div_ceil(BLOCK).saturating_sub(self.blocks.len()));
+        self.curves.reserve_exact(curves.saturating_sub(self.curves.len()));
+    }
+
+    /// Leaves no joints and no curves, and keeps the memory.
+    pub(crate) fn clear(&mut self) {
+        self.clone_from(&Self::default());
+    }
+
+    /// Puts the identity back in the lanes past the last joint.
+    pub(crate) fn restore_padding(&mut self) {
+        let Some(last) = self.blocks.get_mut(self.joint_count / BLOCK) else { return };
+        let used = self.joint_count % BLOCK;
+        let identity: &[Column] = bytemuck::cast_slice(std::slice::from_ref(&JointBlock::IDENTITY));
+        for (column, identity) in
+            bytemuck::cast_slice_mut::<_, Column>(std::slice::from_mut(last)).iter_mut().zip(identity)
+        {
+            column.0[used..].copy_from_slice(&identity.0[used..]);
+        }
+    }
+
     /// Whether no number in it is NaN or infinite.
     pub fn is_finite(&self) -> bool {
         bytemuck::cast_slice::<JointBlock, f32>(&self.blocks).iter().chain(&self.curves).all(|value| value.is_finite())

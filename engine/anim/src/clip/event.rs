@@ -67,7 +67,7 @@ impl ClipEvent {
 }
 
 /// In the order in which edges at one time are passed, so that a window ends before the next begins.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(crate) enum EdgeKind {
     End,
     Instant,

@@ -15,8 +15,11 @@ mod timeline;
 mod track;
 
 pub use event::ClipEvent;
+pub(crate) use event::{Edge, EdgeKind};
 pub use pack::PackSettings;
 pub use packed::Clip;
 pub use root::RootMotion;
+pub(crate) use root::Travel;
 pub use source::SourceClip;
+pub(crate) use timeline::Location;
 pub use track::{Interpolation, Target, Track};

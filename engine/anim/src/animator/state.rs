@@ -1,0 +1,141 @@
+use glam::Vec4;
+use serde::{Deserialize, Serialize};
+use sinew_core::StateHasher;
+
+use super::events::Events;
+use super::layer::LayerState;
+use super::one_shot::{self, Shot};
+use super::playing::Step;
+use crate::blend::Inertia;
+use crate::clip::Travel;
+use crate::graph::{Compiled, Weights};
+use crate::ik::Goal;
+use crate::reuse::{clone_reusing_memory, hash_serialised};
+use crate::{Graph, Pose};
+
+/// A step counts for at most this many of the character's seconds, so that clocks stay finite.
+const MAX_SECONDS: f32 = 1e6;
+
+/// All of a character's simulation state: its parameters, clocks, events, IK goals and last two poses.
+///
+/// `clone_from` reuses memory, so saving into a kept value allocates nothing. A copy in memory shares its graph; a
+/// serialised one names the graph by its hash, and holds the clip of any one-shot that is playing.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct AnimatorState {
+    pub(super) timing: Timing,
+    pub(super) parameters: Vec<f32>,
+    pub(super) layers: Vec<LayerState>,
+    pub(super) events: Events,
+    /// Sorted by slot, and then by start.
+    pub(super) shots: Vec<Shot>,
+    pub(super) goals: Vec<Goal>,
+    pub(super) pose: Pose,
+    pub(super) previous_pose: Pose,
+    pub(super) inputs: Vec<Pose>,
+    pub(super) inertia: Inertia,
+    pub(super) graph_hash: u64,
+    #[serde(skip)]
+    pub(super) graph: Option<Graph>,
+}
+
+clone_reusing_memory!(AnimatorState {
+    timing,
+    parameters,
+    layers,
+    events,
+    shots,
+    goals,
+    pose,
+    previous_pose,
+    inputs,
+    inertia,
+    graph_hash,
+    graph
+});
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Timing {
+    pub speed: f32,
+    /// The character's seconds in the last step.
+    pub seconds: f32,
+    /// Whether the clocks have moved since the pose was made.
+    pub is_ahead_of_pose: bool,
+    pub root_motion: Travel,
+}
+
+/// Memory that moving a character's clocks needs.
+#[derive(Default)]
+pub(crate) struct ControlScratch {
+    pub weights: Weights,
+    pub taken: Vec<usize>,
+}
+
+impl AnimatorState {
+    /// The content hash of the graph that the character was playing.
+    pub fn graph_hash(&self) -> u64 {
+        self.graph_hash
+    }
+
+    /// Adds all of it to a hash.
+    pub fn hash_into(&self, hasher: &mut StateHasher) {
+        let Self {
+            timing,
+            parameters,
+            layers,
+            events,
+            shots,
+            goals,
+            pose,
+            previous_pose,
+            inputs,
+            inertia,
+            graph_hash,
+            graph: _,
+        } = self;
+        hash_serialised(&(timing, parameters, layers, events, graph_hash), hasher);
+        shots.iter().for_each(|shot| shot.hash_into(hasher));
+        goals.iter().for_each(|goal| goal.hash_into(hasher));
+        [pose, previous_pose].into_iter().chain(inputs).for_each(|pose| pose.hash_into(hasher));
+        inertia.hash_into(hasher);
+    }
+
+    /// Whether a state that was read from a file can be played with this graph.
+    pub(super) fn fits(&self, graph: &Compiled) -> bool {
+        let rest = graph.skeleton.rest_pose();
+        self.parameters.len() == graph.parameters.len()
+            && self.parameters.iter().all(|value| value.is_finite())
+            && (0.0..=f32::MAX).contains(&self.timing.speed)
+            && self.layers.len() == graph.layers.len()
+            && self.layers.iter().zip(&graph.layers).all(|(state, layer)| state.fits(layer))
+            && self.shots.iter().all(|shot| shot.what.check(&graph.skeleton).is_ok())
+            && self.inputs.len() == graph.inputs.len()
+            && [&self.pose, &self.previous_pose].into_iter().chain(&self.inputs).all(|pose| pose.has_shape_of(rest))
+            && self.inertia.fits(rest)
+    }
+
+    /// The `control` stage: takes transitions, moves clocks on, fires events and works out root motion.
+    #[inline]
+    pub(super) fn advance(&mut self, graph: &Compiled, seconds: f32, scratch: &mut ControlScratch) {
+        let seconds = seconds * self.timing.speed;
+        let seconds = if seconds > 0.0 { seconds.min(MAX_SECONDS) } else { 0.0 };
+        self.events.begin_step();
+        let (ControlScratch { weights, taken }, events) = (scratch, &mut self.events);
+        let mut step = Step { graph, parameters: &self.parameters, events, weights, taken, cut: 0.0 };
+        let mut arc = Vec4::ZERO;
+        for (state, layer) in self.layers.iter_mut().zip(&graph.layers) {
+            let travel = state.advance(layer, f64::from(seconds), &mut step);
+            let weight = layer.weight.get(step.parameters).clamp(0.0, 1.0) * layer.root_weight;
+            let covered = if seconds > 0.0 { travel.covered as f32 / seconds } else { 0.0 };
+            arc = arc * (1.0 - weight * covered) + travel.arc * weight;
+        }
+        self.inertia.cut(step.cut);
+        for trigger in taken.drain(..) {
+            self.parameters[trigger] = 0.0;
+        }
+        if seconds > 0.0 && !self.shots.is_empty() {
+            one_shot::advance(&mut self.shots, f64::from(seconds), graph.root_joint, &mut self.events, &mut arc);
+        }
+        let root_motion = Travel::from_arc(self.inertia.advance(seconds, arc));
+        self.timing = Timing { seconds, is_ahead_of_pose: true, root_motion, ..self.timing };
+    }
+}
