@@ -1,0 +1,96 @@
+//! The main program of a peer: `PEER SCENE.json [--threads N] [--trace]`.
+//!
+//! It prints timings with the keys of `sinew run --json` or, with `--trace`, a trace for `sinew health`.
+
+pub mod scene;
+
+use std::error::Error;
+use std::io::{BufWriter, Write};
+use std::time::Instant;
+
+use cpu_time::ThreadTime;
+use scene::{Change, Kind, Ray, Rotation, Scene, Vector};
+
+pub struct Motion {
+    pub position: Vector,
+    pub rotation: Rotation,
+    pub velocity: Vector,
+    pub angular_velocity: Vector,
+    pub asleep: bool,
+}
+
+/// A physics engine. Bodies are known by their index in the scene.
+pub trait Engine {
+    fn new(scene: &Scene, threads: usize) -> Self;
+    fn apply(&mut self, body: usize, change: Change);
+    /// Wakes every body and keeps it awake.
+    fn forbid_sleep(&mut self);
+    fn step(&mut self);
+    /// How many of the rays hit something.
+    fn cast(&self, rays: &[Ray]) -> usize;
+    fn motion(&self, body: usize) -> Motion;
+}
+
+pub fn main<E: Engine>() -> Result<(), Box<dyn Error>> {
+    let mut arguments = pico_args::Arguments::from_env();
+    let threads = arguments.opt_value_from_str("--threads")?.unwrap_or(1);
+    let tracing = arguments.contains("--trace");
+    let scene: Scene = serde_json::from_slice(&std::fs::read(arguments.free_from_str::<String>()?)?)?;
+
+    let indices = scene.indices();
+    let actions = scene.actions.iter().map(|action| (action.step, indices[action.target.as_str()], action.change));
+    let mut actions = actions.collect::<Vec<_>>().into_iter().peekable();
+    let calm_steps = scene.soak.as_ref().map_or(0, |soak| (soak.calm_seconds * scene.hz).round() as u64);
+    let first_calm_step = scene.steps.saturating_sub(calm_steps) + 1;
+    let mut engine = E::new(&scene, threads);
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    if tracing {
+        writeln!(out, "step,name,px,py,pz,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz,asleep")?;
+        write_rows(&mut out, 0, &scene, &engine)?;
+    }
+
+    let (mut wall_ms, mut cpu_ms, mut ray_hits) = (Vec::new(), 0.0, 0);
+    for step in 1..=scene.steps {
+        let (cpu, wall) = (ThreadTime::now(), Instant::now());
+        if step == first_calm_step {
+            engine.forbid_sleep();
+        }
+        while let Some((_, body, change)) = actions.next_if(|&(due, ..)| due == step) {
+            engine.apply(body, change);
+        }
+        engine.step();
+        if !scene.rays.is_empty() {
+            ray_hits = engine.cast(&scene.rays);
+        }
+        wall_ms.push(1e3 * wall.elapsed().as_secs_f64());
+        cpu_ms += 1e3 * cpu.elapsed().as_secs_f64();
+        if tracing {
+            write_rows(&mut out, step, &scene, &engine)?;
+        }
+    }
+
+    if !tracing {
+        wall_ms.sort_by(f64::total_cmp);
+        let count = wall_ms.len() as f64;
+        let step_ms = serde_json::json!({
+            "mean": wall_ms.iter().sum::<f64>() / count,
+            "cpu_mean": cpu_ms / count,
+            "p99": wall_ms.get(wall_ms.len() * 99 / 100),
+            "max": wall_ms.last(),
+        });
+        writeln!(out, "{}", serde_json::json!({ "step_ms": step_ms, "ray_hits": ray_hits }))?;
+    }
+    Ok(out.flush()?)
+}
+
+fn write_rows(out: &mut impl Write, step: u64, scene: &Scene, engine: &impl Engine) -> std::io::Result<()> {
+    for (index, body) in scene.bodies.iter().enumerate().filter(|(_, body)| body.kind != Kind::Static) {
+        let motion = engine.motion(index);
+        write!(out, "{step},{}", body.name)?;
+        for number in [&motion.position[..], &motion.rotation, &motion.velocity, &motion.angular_velocity].concat() {
+            write!(out, ",{number}")?;
+        }
+        writeln!(out, ",{}", u8::from(motion.asleep))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,111 @@
+//! Reading and changing bodies by entity.
+
+use std::sync::Arc;
+
+use hecs::Entity;
+use sinew_core::Isometry;
+use sinew_core::glam::Vec3;
+use sinew_physics::{Body, BodyState, Collider, ContactHooks, Settings};
+
+use crate::{Error, Simulation};
+
+/// Methods that do to an entity what the physics method of the same name does to its body.
+macro_rules! forward {
+    (&self: $($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(&self, entity: hecs::Entity $(, $argument: $type)*) -> Result<$result, $crate::Error> {
+            Ok(self.physics.$name(self.body_id(entity)? $(, $argument)*)?)
+        }
+    )*};
+    (&mut self: $($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty),*);)*) => {$(
+        $(#[$doc])*
+        pub fn $name(&mut self, entity: hecs::Entity $(, $argument: $type)*) -> Result<(), $crate::Error> {
+            Ok(self.physics.$name(self.body_id(entity)? $(, $argument)*)?)
+        }
+    )*};
+}
+
+impl Simulation {
+    forward! { &self:
+        /// Where a body is and how it moves.
+        state() -> BodyState;
+        /// A body's description as it is now, with its present velocities.
+        body() -> Body;
+        /// A body's colliders as they are now.
+        colliders() -> &[Collider];
+        /// A body's mass in kg, which is infinite unless it is dynamic.
+        mass() -> f32;
+        /// A body's centre of mass, in world space.
+        centre_of_mass() -> Vec3;
+        /// The velocity of the point of a body that lies at `point` in world space.
+        velocity_at(point: impl Into<Vec3>) -> Vec3;
+    }
+
+    forward! { &mut self:
+        /// Replaces a body's kind, mass, locks and so on. Start from [`body`](Self::body), to keep its velocities.
+        set_body(body: Body);
+        /// Replaces a body's colliders.
+        set_colliders(colliders: impl IntoIterator<Item = impl Into<Collider>>);
+        /// Sets the velocity of a body's centre of mass, in m/s.
+        set_velocity(velocity: impl Into<Vec3>);
+        /// Sets a body's angular velocity, in rad/s about world axes.
+        set_angular_velocity(velocity: impl Into<Vec3>);
+        /// Strikes a dynamic body at its centre of mass, in N·s.
+        apply_impulse(impulse: impl Into<Vec3>);
+        /// Strikes a dynamic body at a point in world space, in N·s.
+        apply_impulse_at(impulse: impl Into<Vec3>, point: impl Into<Vec3>);
+        /// Spins a dynamic body, in N·m·s about world axes.
+        apply_angular_impulse(impulse: impl Into<Vec3>);
+        /// Pushes a dynamic body at its centre of mass through the next step, in N.
+        apply_force(force: impl Into<Vec3>);
+        /// Pushes a dynamic body at a point in world space through the next step, in N.
+        apply_force_at(force: impl Into<Vec3>, point: impl Into<Vec3>);
+        /// Twists a dynamic body through the next step, in N·m about world axes.
+        apply_torque(torque: impl Into<Vec3>);
+        /// Has a kinematic body arrive at `pose` at the end of the next step, carrying and pushing what it meets.
+        move_to(pose: impl Into<Isometry>);
+        /// Wakes a body and all that sleeps with it.
+        wake();
+    }
+
+    /// Where a body, walker or character is after the latest step or edit.
+    pub fn pose(&self, entity: Entity) -> Result<Isometry, Error> {
+        Ok(self.registry.find(entity, "body or character", |record| self.pose_of(record))?.1)
+    }
+
+    /// Puts a body, walker or character at `pose` at once. It keeps its velocities, and is not drawn on the way.
+    pub fn teleport(&mut self, entity: Entity, pose: impl Into<Isometry>) -> Result<(), Error> {
+        let (slot, body) = self.registry.find(entity, "body or character", |record| record.body)?;
+        self.physics.teleport(body, pose)?;
+        self.drawing.place(slot, self.physics.state(body)?.pose);
+        Ok(())
+    }
+
+    /// Moves everything so that the point `origin` becomes zero, to keep precision far from where the game started.
+    pub fn shift_origin(&mut self, origin: impl Into<Vec3>) -> Result<(), Error> {
+        let origin = origin.into();
+        self.physics.shift_origin(origin)?;
+        self.drawing.shift_origin(origin);
+        for slot in self.registry.slots() {
+            if let Some(pose) = self.pose_of(self.registry.record(slot)) {
+                self.drawing.restate(slot, pose);
+            }
+        }
+        Ok(())
+    }
+
+    /// Gravity, sub-steps, sleep and the rest.
+    pub fn settings(&self) -> Settings {
+        self.physics.settings()
+    }
+
+    /// Replaces the settings.
+    pub fn set_settings(&mut self, settings: Settings) -> Result<(), Error> {
+        Ok(self.physics.set_settings(settings)?)
+    }
+
+    /// Sets the game's say in the pairs of colliders that have [`hooks`](Collider::hooks) on.
+    pub fn set_hooks(&mut self, hooks: Option<Arc<dyn ContactHooks>>) {
+        self.physics.set_hooks(hooks);
+    }
+}

@@ -1,0 +1,33 @@
+use hecs::Entity;
+use sinew_core::Isometry;
+
+use crate::{Error, Simulation};
+
+/// What to draw: the simulation at the drawing time, which lies between its last two steps.
+#[derive(Clone, Copy)]
+pub struct Frame<'a> {
+    pub(crate) sim: &'a Simulation,
+}
+
+impl<'a> Frame<'a> {
+    pub(crate) fn new(sim: &'a Simulation) -> Self {
+        Self { sim }
+    }
+
+    /// The entities that may be drawn elsewhere than in the last frame, new ones included. Each is listed once.
+    pub fn moved(self) -> &'a [Entity] {
+        &self.sim.drawing.moved
+    }
+
+    /// Where to draw a body, walker or character, by lerp and slerp. A teleport is not interpolated.
+    pub fn pose(self, entity: Entity) -> Result<Isometry, Error> {
+        let (slot, ()) =
+            self.sim.registry.find(entity, "body or character", |record| record.has_pose().then_some(()))?;
+        Ok(self.sim.drawing.drawn(slot, self.sim.step))
+    }
+
+    /// How far the drawing time lies between the last two steps, from 0 to 1.
+    pub fn blend(self) -> f32 {
+        self.sim.drawing.blend
+    }
+}

@@ -1,0 +1,48 @@
+//! Rigid-body physics and character animation as one deterministic simulation on the game's own [`hecs`] world.
+//!
+//! Spawn an entity with our components and it is simulated; despawn it and it is gone.
+//!
+//! ```
+//! use sinew::{Body, Collider, Shape, Simulation, Transform, hecs};
+//!
+//! let mut world = hecs::World::new();
+//! let mut sim = Simulation::new();
+//! world.spawn((Transform::at(0.0, -0.5, 0.0), Collider::new(Shape::cuboid([50.0, 0.5, 50.0])?)));
+//! let ball = world.spawn((Transform::at(0.0, 2.0, 0.0), Body::dynamic(), Collider::new(Shape::sphere(0.25)?)));
+//!
+//! for _ in 0..300 {
+//!     sim.advance(&mut world, 1.0 / 144.0)?;
+//! }
+//! assert!((sim.frame().pose(ball)?.position.y - 0.25).abs() < 0.001);
+//! # Ok::<(), sinew::Error>(())
+//! ```
+
+mod bodies;
+mod components;
+mod drawing;
+mod error;
+mod frame;
+mod registry;
+mod schedule;
+mod simulation;
+mod snapshot;
+mod sync;
+mod systems;
+
+pub use components::{Colliders, Refused, StableId};
+pub use error::Error;
+pub use frame::Frame;
+pub use hecs;
+pub use simulation::Simulation;
+pub use sinew_anim as anim;
+pub use sinew_anim::Model;
+#[cfg(feature = "import")]
+pub use sinew_assets as assets;
+pub use sinew_core::{
+    Aabb, FixedClock, Isometry, Random, SimdLevel, Stage, StageTimes, StateHasher, Transform, Workers, glam, math,
+    profile, rayon,
+};
+pub use sinew_physics as physics;
+pub use sinew_physics::{Body, BodyKind, BodyState, Collider, Material, Settings, Shape};
+pub use snapshot::{Restored, Snapshot};
+pub use systems::When;

@@ -1,0 +1,118 @@
+//! Which entity stands for which body, joint, walker and character.
+
+use std::collections::{BTreeMap, HashMap};
+
+use hecs::Entity;
+use serde::{Deserialize, Serialize};
+use sinew_physics::BodyId;
+
+use crate::sync::Parts;
+use crate::{Error, StableId};
+
+/// A simulated entity's place in the registry and in the tables beside it. No result depends on it.
+pub(crate) type Slot = usize;
+
+/// What a snapshot keeps of one entity.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub id: StableId,
+    pub parts: Parts,
+    pub body: Option<BodyId>,
+}
+
+impl Record {
+    pub fn has_pose(&self) -> bool {
+        self.body.is_some()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Registry {
+    entries: Vec<(Entity, Record)>,
+    free: Vec<Slot>,
+    by_id: BTreeMap<StableId, Slot>,
+    by_entity: HashMap<Entity, Slot>,
+    /// By [`BodyId::index`].
+    by_body: Vec<Slot>,
+    /// No lower id is handed out.
+    pub next_id: StableId,
+}
+
+impl Registry {
+    pub fn fresh_id(&mut self) -> StableId {
+        loop {
+            let id = self.next_id;
+            self.next_id.0 = id.0.wrapping_add(1);
+            if !self.by_id.contains_key(&id) {
+                return id;
+            }
+        }
+    }
+
+    pub fn insert(&mut self, entity: Entity, record: Record) -> Slot {
+        let slot = self.free.pop().unwrap_or(self.entries.len());
+        if slot == self.entries.len() {
+            self.entries.push((entity, record));
+        }
+        self.entries[slot].0 = entity;
+        self.by_id.insert(record.id, slot);
+        self.by_entity.insert(entity, slot);
+        self.update(slot, record);
+        slot
+    }
+
+    /// Replaces a record with one of the same id.
+    pub fn update(&mut self, slot: Slot, record: Record) {
+        self.entries[slot].1 = record;
+        if let Some(body) = record.body {
+            self.by_body.resize(self.by_body.len().max(body.index() + 1), 0);
+            self.by_body[body.index()] = slot;
+        }
+    }
+
+    pub fn remove(&mut self, slot: Slot) {
+        let (entity, record) = std::mem::replace(&mut self.entries[slot], (Entity::DANGLING, Record::default()));
+        self.by_id.remove(&record.id);
+        self.by_entity.remove(&entity);
+        self.free.push(slot);
+    }
+
+    #[inline]
+    pub fn entity(&self, slot: Slot) -> Entity {
+        self.entries[slot].0
+    }
+
+    #[inline]
+    pub fn record(&self, slot: Slot) -> &Record {
+        &self.entries[slot].1
+    }
+
+    /// Every entity, in order of id.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.by_id.values().copied()
+    }
+
+    pub fn slot_of_id(&self, id: StableId) -> Option<Slot> {
+        self.by_id.get(&id).copied()
+    }
+
+    pub fn slot_of_entity(&self, entity: Entity) -> Option<Slot> {
+        self.by_entity.get(&entity).copied()
+    }
+
+    #[inline]
+    pub fn slot_of_body(&self, body: BodyId) -> Option<Slot> {
+        self.by_body.get(body.index()).copied().filter(|&slot| self.record(slot).body == Some(body))
+    }
+
+    /// What `pick` finds in an entity's record, or an error that calls it `part`.
+    pub fn find<T>(
+        &self,
+        entity: Entity,
+        part: &'static str,
+        pick: impl FnOnce(&Record) -> Option<T>,
+    ) -> Result<(Slot, T), Error> {
+        let found = self.slot_of_entity(entity).and_then(|slot| Some((slot, pick(self.record(slot))?)));
+        found.ok_or(Error::Missing { entity, part })
+    }
+}

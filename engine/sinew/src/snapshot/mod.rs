@@ -1,0 +1,204 @@
+//! Saving and restoring the whole simulation.
+
+mod components;
+
+use components::Column;
+pub(crate) use components::Registered;
+use hecs::{Entity, World};
+use sinew_core::zone;
+
+use crate::registry::Record;
+use crate::sync::Parts;
+use crate::{Error, Refused, Simulation, StableId};
+
+/// The whole state of a simulation between two steps. Saving into the same one again reuses its memory.
+///
+/// ```
+/// # use sinew::{Body, Collider, Shape, Simulation, Snapshot, hecs};
+/// let (mut world, mut sim) = (hecs::World::new(), Simulation::new());
+/// let ball = world.spawn((Body::dynamic(), Collider::new(Shape::sphere(0.5)?)));
+/// let mut saved = Snapshot::default();
+/// sim.save(&mut world, &mut saved)?;
+///
+/// let id = sim.id(ball)?;
+/// world.despawn(ball).unwrap();
+/// sim.step(&mut world)?;
+///
+/// let restored = sim.restore(&mut world, &saved)?;
+/// assert_eq!(restored.came_back, [(id, sim.entity(id).unwrap())]);
+/// # Ok::<(), sinew::Error>(())
+/// ```
+#[derive(Default, Clone)]
+pub struct Snapshot {
+    step: u64,
+    /// Zero until something is saved.
+    hz: f64,
+    next_id: StableId,
+    /// In order of id.
+    records: Vec<Record>,
+    physics: sinew_physics::Snapshot,
+    components: Vec<Column>,
+    attachment: Vec<u8>,
+}
+
+impl Snapshot {
+    /// How many steps had been taken.
+    pub fn step(&self) -> u64 {
+        self.step
+    }
+
+    /// Bytes of the caller's that travel with the snapshot, such as the name of a level.
+    pub fn attachment(&self) -> &[u8] {
+        &self.attachment
+    }
+
+    /// Replaces the attachment. Saving leaves it alone.
+    pub fn attach(&mut self, bytes: impl Into<Vec<u8>>) {
+        self.attachment = bytes.into();
+    }
+
+    fn holds(&self, id: StableId) -> bool {
+        self.records.binary_search_by_key(&id, |record| record.id).is_ok()
+    }
+}
+
+/// The entities that a restore spawned and despawned.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Restored {
+    /// New entities for those that the snapshot has and the world lacked. They have our components and the registered
+    /// ones; the game adds the rest.
+    pub came_back: Vec<(StableId, Entity)>,
+    /// Entities that the snapshot lacks, now despawned. One that had not joined yet has no id.
+    pub went: Vec<(Option<StableId>, Entity)>,
+}
+
+impl Simulation {
+    /// Copies the whole state into `snapshot`, after a [`sync`](Self::sync).
+    pub fn save(&mut self, world: &mut World, snapshot: &mut Snapshot) -> Result<(), Error> {
+        zone!("save");
+        self.exclusively(|sim| sim.sync(world))?;
+        // If a component cannot be saved, what is left must not pass for a snapshot.
+        snapshot.hz = 0.0;
+        self.save_components(world, &mut snapshot.components)?;
+        snapshot.records.clear();
+        snapshot.records.extend(self.registry.slots().map(|slot| self.registry.record(slot)));
+        self.physics.save(&mut snapshot.physics);
+        (snapshot.step, snapshot.hz, snapshot.next_id) = (self.step, self.clock.hz(), self.registry.next_id);
+        Ok(())
+    }
+
+    /// Goes back, or forward, to a snapshot, after which the same calls give the same bits. Entities that are not
+    /// simulated, and components that are not registered, are left alone. An error leaves everything as it was.
+    pub fn restore(&mut self, world: &mut World, snapshot: &Snapshot) -> Result<Restored, Error> {
+        zone!("restore");
+        self.exclusively(|sim| sim.check_snapshot(snapshot).and_then(|()| sim.claim(world)))?;
+        self.drop_departed(world);
+        self.drawing.write_transforms(world, &self.registry);
+        let changed = self.find_changed(world);
+        let mut restored = Restored::default();
+        let same_ids = self.registry.slots().map(|slot| self.registry.record(slot).id);
+        if !same_ids.eq(snapshot.records.iter().map(|record| record.id)) {
+            self.despawn_latecomers(world, snapshot, &mut restored);
+        }
+
+        self.physics.restore(&snapshot.physics);
+        (self.step, self.registry.next_id) = (snapshot.step, snapshot.next_id);
+        // Entities that have not joined yet may be the game's stand-ins for those that the snapshot brings.
+        let mut stand_ins = Vec::new();
+        for &entity in changed.iter().filter(|&&entity| self.registry.slot_of_entity(entity).is_none()) {
+            let id = world.get::<&StableId>(entity).ok().map(|id| *id);
+            match id.filter(|&id| snapshot.holds(id) && self.entity(id).is_none()) {
+                Some(id) if !stand_ins.iter().any(|&(other, _)| other == id) => stand_ins.push((id, entity)),
+                _ if world.despawn(entity).is_ok() => restored.went.push((id, entity)),
+                _ => {}
+            }
+        }
+        stand_ins.sort_unstable();
+        for record in &snapshot.records {
+            self.restore_entity(world, record, &changed, &stand_ins, &mut restored);
+        }
+        self.restore_components(world, &snapshot.components);
+        if !self.is_replaying() {
+            self.end_replay();
+        }
+        self.drawing.write_transforms(world, &self.registry);
+        Ok(restored)
+    }
+
+    fn check_snapshot(&self, snapshot: &Snapshot) -> Result<(), Error> {
+        if snapshot.hz == 0.0 {
+            return Err(Error::Snapshot("nothing has been saved into the snapshot".to_owned()));
+        }
+        if snapshot.hz != self.clock.hz() {
+            let (saved, own) = (snapshot.hz, self.clock.hz());
+            return Err(Error::Snapshot(format!("the snapshot is of a simulation at {saved} Hz, not {own} Hz")));
+        }
+        self.check_components(&snapshot.components)
+    }
+
+    fn despawn_latecomers(&mut self, world: &mut World, snapshot: &Snapshot, restored: &mut Restored) {
+        let late: Vec<_> =
+            self.registry.slots().filter(|&slot| !snapshot.holds(self.registry.record(slot).id)).collect();
+        for slot in late {
+            let entity = self.registry.entity(slot);
+            restored.went.push((Some(self.registry.record(slot).id), entity));
+            self.registry.remove(slot);
+            world.despawn(entity).expect("departed entities have been dropped");
+        }
+    }
+
+    fn restore_entity(
+        &mut self,
+        world: &mut World,
+        record: &Record,
+        changed: &[Entity],
+        stand_ins: &[(StableId, Entity)],
+        restored: &mut Restored,
+    ) {
+        let (slot, before) = match self.registry.slot_of_id(record.id) {
+            Some(slot) => (slot, Some(*self.registry.record(slot))),
+            None => {
+                let stand_in =
+                    stand_ins.binary_search_by_key(&record.id, |&(id, _)| id).map(|index| stand_ins[index].1);
+                let entity = stand_in.unwrap_or_else(|_| world.spawn(()));
+                restored.came_back.extend(stand_in.is_err().then_some((record.id, entity)));
+                (self.link(world, entity, *record), None)
+            }
+        };
+        self.registry.update(slot, *record);
+        let entity = self.registry.entity(slot);
+        let is_refused = world.satisfies::<&Refused>(entity);
+        if before != Some(*record) || is_refused || changed.binary_search(&entity).is_ok() {
+            drop(world.remove_one::<Refused>(entity));
+            self.describe(world, slot, before.map_or(Parts::default(), |before| before.parts));
+        }
+        match self.pose_of(record) {
+            Some(pose) if before.is_some_and(|before| before.has_pose()) => self.drawing.rewind(slot, pose),
+            Some(pose) => self.show(world, slot, pose),
+            None => {}
+        }
+    }
+
+    /// Whether the step under way, or else the next one, has been taken before and undone by a restore. Games skip
+    /// sounds and particles in such steps.
+    pub fn is_replaying(&self) -> bool {
+        self.replaying.unwrap_or(self.step < self.frontier)
+    }
+
+    /// Forgets the steps that a restore undid, so that those to come are no replays. Call it after loading a game.
+    pub fn end_replay(&mut self) {
+        self.frontier = self.step;
+        self.drawing.catch_up();
+    }
+
+    /// Has drawing hide the jumps that [`set_entity_state`](Self::set_entity_state) and rollbacks cause: half of a jump
+    /// is drawn away in each `half_life` seconds. The default, zero, shows jumps at once.
+    pub fn set_smoothing(&mut self, half_life: f32) -> Result<(), Error> {
+        if !(0.0..f32::INFINITY).contains(&half_life) {
+            return Err(Error::Unsupported("the half-life of smoothing must be zero or more seconds, and finite"));
+        }
+        self.drawing.half_life = half_life;
+        Ok(())
+    }
+}

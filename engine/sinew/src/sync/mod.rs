@@ -1,0 +1,162 @@
+//! Keeps the simulation in step with what the game spawns, despawns, inserts and removes.
+
+mod body;
+mod markers;
+mod order;
+
+use hecs::{Entity, World};
+pub(crate) use markers::Parts;
+use markers::{Departures, Link};
+use sinew_core::{Isometry, Transform, zone};
+
+use crate::registry::{Record, Slot};
+use crate::{Error, Refused, Simulation, StableId};
+
+#[derive(Default)]
+pub(crate) struct Watcher {
+    departures: Departures,
+    has_claimed_world: bool,
+    // Buffers.
+    departed: Vec<StableId>,
+    changed: Vec<Entity>,
+}
+
+impl Simulation {
+    /// Takes in the entities that were spawned and despawned since the last call, and the components that were added
+    /// or removed. Each step does this first; call it to query or edit a new entity before then.
+    ///
+    /// An entity with a bad value gets a [`Refused`] and stays out. The rest join, and the first refusal is returned.
+    pub fn sync(&mut self, world: &mut World) -> Result<(), Error> {
+        zone!("sync");
+        self.claim(world)?;
+        self.drop_departed(world);
+        // Before new entities take the slots of those that went.
+        self.drawing.write_transforms(world, &self.registry);
+        let outcome = self.admit_changed(world);
+        self.drawing.write_transforms(world, &self.registry);
+        outcome
+    }
+
+    /// Gives an id to an entity that has no body or character, so that snapshots hold its registered components.
+    pub fn enrol(&mut self, world: &mut World, entity: Entity) -> Result<StableId, Error> {
+        self.sync(world)?;
+        if self.registry.slot_of_entity(entity).is_none() && world.contains(entity) {
+            self.admit(world, entity)?;
+        }
+        self.id(entity)
+    }
+
+    /// At the first call, takes over the entities of a simulation that has been dropped.
+    pub(crate) fn claim(&mut self, world: &mut World) -> Result<(), Error> {
+        if self.watcher.has_claimed_world {
+            return Ok(());
+        }
+        if world.query_mut::<&Link>().into_iter().any(Link::simulation_exists) {
+            return Err(Error::Unsupported("this world belongs to another simulation; drop that one first"));
+        }
+        let orphans: Vec<Entity> = world.query_mut::<Entity>().with::<&Link>().into_iter().collect();
+        for entity in orphans {
+            drop(world.remove_one::<Link>(entity));
+            Parts::default().mark(Parts::ALL, world, entity);
+        }
+        self.watcher.has_claimed_world = true;
+        Ok(())
+    }
+
+    pub(crate) fn drop_departed(&mut self, world: &World) {
+        let mut departed = std::mem::take(&mut self.watcher.departed);
+        self.watcher.departures.drain_into(&mut departed);
+        departed.sort_unstable();
+        for id in departed.drain(..) {
+            let Some(slot) = self.registry.slot_of_id(id) else { continue };
+            let (entity, mut record) = (self.registry.entity(slot), *self.registry.record(slot));
+            // A restore may have brought the id back on another entity since.
+            if !world.satisfies::<&Link>(entity) {
+                self.remove_body(entity, &mut record);
+                self.registry.remove(slot);
+            }
+        }
+        self.watcher.departed = departed;
+    }
+
+    /// The entities whose components differ from what has been read of them.
+    pub(crate) fn find_changed(&mut self, world: &mut World) -> Vec<Entity> {
+        let mut changed = std::mem::take(&mut self.watcher.changed);
+        markers::find_changed(world, &mut changed);
+        changed.sort_unstable();
+        changed.dedup();
+        changed
+    }
+
+    fn admit_changed(&mut self, world: &mut World) -> Result<(), Error> {
+        let mut changed = self.find_changed(world);
+        changed.sort_by_cached_key(|&entity| world.entity(entity).ok().map(|it| order::rank(&it, &self.registry)));
+        let mut outcome = Ok(());
+        for entity in changed.drain(..) {
+            if let Err(cause) = self.admit(world, entity) {
+                world.insert_one(entity, Refused(cause.clone())).expect("a query found the entity");
+                outcome = outcome.and(Err(Error::Refused { entity, cause: Box::new(cause) }));
+            }
+        }
+        self.watcher.changed = changed;
+        outcome
+    }
+
+    /// Reads a new entity, or the components that a known one has gained or lost.
+    fn admit(&mut self, world: &mut World, entity: Entity) -> Result<(), Error> {
+        let view = world.entity(entity).expect("the caller found the entity");
+        let slot = self.registry.slot_of_entity(entity);
+        let before = slot.map_or_else(Record::default, |slot| *self.registry.record(slot));
+        let chosen_id = view.get::<&StableId>().map(|id| *id);
+        if let (None, Some(id)) = (slot, chosen_id)
+            && self.registry.slot_of_id(id).is_some()
+        {
+            return Err(Error::IdTaken(id));
+        }
+
+        let mut transform = view.get::<&Transform>().map_or(Transform::IDENTITY, |transform| *transform);
+        if let Some(pose) = self.pose_of(&before) {
+            Isometry { position: transform.position, rotation: transform.rotation } = pose;
+        }
+        let mut record = before;
+        let outcome = self.sync_body(&view, Parts::of(&view), &transform, &mut record);
+        if outcome.is_err() && record == before {
+            return outcome;
+        }
+
+        let slot = slot.unwrap_or_else(|| {
+            record.id = chosen_id.unwrap_or_else(|| self.registry.fresh_id());
+            self.link(world, entity, record)
+        });
+        self.registry.update(slot, record);
+        record.parts.mark(before.parts, world, entity);
+        if let (None, Some(pose)) = (self.pose_of(&before), self.pose_of(&record)) {
+            self.show(world, slot, pose);
+        }
+        outcome
+    }
+
+    pub(crate) fn link(&mut self, world: &mut World, entity: Entity, record: Record) -> Slot {
+        world.insert(entity, (record.id, self.watcher.departures.link(record.id))).expect("the entity exists");
+        let slot = self.registry.insert(entity, record);
+        self.drawing.reserve(slot);
+        slot
+    }
+
+    /// Starts to draw an entity, and makes sure that it has a `Transform` to be written.
+    pub(crate) fn show(&mut self, world: &mut World, slot: Slot, pose: Isometry) {
+        let entity = self.registry.entity(slot);
+        if !world.satisfies::<&Transform>(entity) {
+            world.insert_one(entity, Transform::from(pose)).expect("a registered entity exists");
+        }
+        self.drawing.place(slot, pose);
+    }
+
+    /// Gives an entity the components that its restored record calls for. `known` is what had been read of it.
+    pub(crate) fn describe(&self, world: &mut World, slot: Slot, known: Parts) {
+        let (entity, record) = (self.registry.entity(slot), self.registry.record(slot));
+        record.parts.remove_others(world, entity);
+        body::describe(&self.physics, record, world, entity);
+        record.parts.mark(known, world, entity);
+    }
+}

@@ -1,0 +1,45 @@
+//! The order in which entities join. It follows from what they are, never from where hecs keeps them.
+
+use hecs::EntityRef;
+use serde::Serialize;
+use sinew_core::{StateHasher, Transform};
+use sinew_physics::Body;
+
+use super::body::colliders_of;
+use crate::StableId;
+use crate::registry::Registry;
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Rank {
+    /// First, so that no fresh id takes a chosen one.
+    Named(StableId),
+    /// Lowest first, so that neighbours lie near one another in memory, and then by content.
+    Unnamed([i32; 3], u64),
+}
+
+/// A key that sorts as `f32::total_cmp` does.
+fn sortable(value: f32) -> i32 {
+    let bits = value.to_bits().cast_signed();
+    if bits < 0 { bits ^ i32::MAX } else { bits }
+}
+
+fn add(hasher: &mut StateHasher, value: &impl Serialize) {
+    hasher.add_slice(&postcard::to_allocvec(value).unwrap_or_default());
+}
+
+pub(super) fn rank(entity: &EntityRef<'_>, registry: &Registry) -> Rank {
+    let known = registry.slot_of_entity(entity.entity()).map(|slot| registry.record(slot).id);
+    if let Some(id) = known.or_else(|| entity.get::<&StableId>().map(|id| *id)) {
+        return Rank::Named(id);
+    }
+    let transform = entity.get::<&Transform>().map_or(Transform::IDENTITY, |transform| *transform);
+    let mut hasher = StateHasher::new();
+    add(&mut hasher, &(transform, entity.get::<&Body>().as_deref()));
+    for collider in colliders_of(entity) {
+        let geometry = (collider.shape.content_hash(), collider.offset, collider.density, collider.one_way);
+        let surface = (collider.material, collider.triangle_materials.as_deref(), collider.surface_velocity);
+        add(&mut hasher, &(geometry, surface, collider.layers, collider.mask, collider.sensor, collider.hooks));
+    }
+    let [x, y, z] = transform.position.to_array().map(sortable);
+    Rank::Unnamed([y, z, x], hasher.finish())
+}

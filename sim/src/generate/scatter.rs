@@ -1,0 +1,168 @@
+//! Random bodies, and places for characters, that overlap nothing.
+
+use std::collections::HashMap;
+
+use sinew::glam::{IVec3, Quat, Vec3};
+use sinew::{Aabb, Isometry, Random};
+
+use crate::geometry::Scenery;
+use crate::scene::{Child, ShapeSpec};
+
+/// Tries at a place for one thing before the region counts as full.
+const MAX_TRIES: usize = 5000;
+const HULL_POINTS: usize = 14;
+/// The least upward part of the normal of ground that a character is put on.
+const MIN_STANDING_NORMAL_Y: f32 = 0.8;
+/// Characters stand at least twice this far apart, in metres.
+const PERSONAL_RADIUS: f32 = 0.5;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Form {
+    Sphere,
+    Box,
+    Capsule,
+    Cylinder,
+    Cone,
+    Hull,
+    Compound,
+}
+
+pub(crate) const FORMS: &[(&str, Form)] = &[
+    ("sphere", Form::Sphere),
+    ("box", Form::Box),
+    ("capsule", Form::Capsule),
+    ("cylinder", Form::Cylinder),
+    ("cone", Form::Cone),
+    ("hull", Form::Hull),
+    ("compound", Form::Compound),
+];
+
+impl Form {
+    /// A shape that fills a box of `half` extents, and the radius of a ball about its origin that holds it.
+    fn shape(self, half: Vec3, random: &mut Random) -> (ShapeSpec, f32) {
+        let (radius, half_height) = (half.x, half.y);
+        match self {
+            Self::Sphere => (ShapeSpec::Sphere { radius }, radius),
+            Self::Box => (ShapeSpec::Box { half_extents: half }, half.length()),
+            Self::Capsule => {
+                /// The shortest straight part, as a share of the length.
+                const MIN_STRAIGHT: f32 = 0.1;
+                let reach = half.max_element();
+                let half_height = (reach - half.min_element()).max(MIN_STRAIGHT * reach);
+                (ShapeSpec::Capsule { radius: reach - half_height, half_height }, reach)
+            }
+            Self::Cylinder => (ShapeSpec::Cylinder { radius, half_height }, half.truncate().length()),
+            Self::Cone => (ShapeSpec::Cone { radius, half_height }, half.truncate().length()),
+            Self::Hull => {
+                // The ends of the axes give it its full width.
+                let ends = Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
+                let directions = ends.chain(std::iter::repeat_with(|| random.direction())).take(HULL_POINTS);
+                (ShapeSpec::Hull { points: directions.map(|direction| direction * half).collect() }, half.max_element())
+            }
+            Self::Compound => {
+                let part = |half_extents: Vec3, height: f32| Child {
+                    shape: ShapeSpec::Box { half_extents },
+                    position: Vec3::Y * height,
+                    rotation: Quat::IDENTITY,
+                };
+                let bar = part(half * Vec3::new(1.0, 0.5, 1.0), 0.5 * half.y);
+                let stem = part(half * 0.5, -0.5 * half.y);
+                (ShapeSpec::Compound { children: vec![bar, stem] }, half.length())
+            }
+        }
+    }
+}
+
+/// Random shapes at random poses in a region.
+pub(crate) struct Scatter {
+    pub count: u32,
+    /// Holds every body's origin.
+    pub region: Aabb,
+    /// The least and greatest width along each of a body's own axes.
+    pub size: [f32; 2],
+    pub forms: Vec<Form>,
+    /// Whether each must have the front of a static surface below it.
+    pub over_ground: bool,
+    pub seed: u32,
+}
+
+impl Scatter {
+    pub fn bodies(&self, scenery: &Scenery) -> Result<Vec<(ShapeSpec, Isometry)>, String> {
+        let mut random = Random::new(self.seed.into());
+        let [least, most] = self.size.map(|width| Vec3::splat(0.5 * width));
+        let mut taken = Balls::new(most.length());
+        let mut bodies = Vec::new();
+        for form in self.forms.iter().cycle().take(self.count as usize) {
+            let (shape, reach) = form.shape(random.point(least, most), &mut random);
+            let mut tries = (0..MAX_TRIES).map(|_| random.point(self.region.min, self.region.max));
+            let free = tries.find(|&centre| {
+                taken.is_clear(centre, reach)
+                    && scenery.is_clear(centre, reach)
+                    && (!self.over_ground || scenery.ground_below(centre).is_some())
+            });
+            let centre = free.ok_or_else(|| no_room(bodies.len(), self.count))?;
+            taken.insert(centre, reach);
+            bodies.push((shape, Isometry::new(centre, random.rotation())));
+        }
+        Ok(bodies)
+    }
+}
+
+/// Points of level ground below the region, with room above them.
+#[expect(dead_code, reason = "crowds will use it")]
+pub(crate) fn standing_places(
+    count: u32,
+    region: &Aabb,
+    scenery: &Scenery,
+    random: &mut Random,
+) -> Result<Vec<Vec3>, String> {
+    let mut taken = Balls::new(PERSONAL_RADIUS);
+    let mut places = Vec::new();
+    for _ in 0..count {
+        let starts = (0..MAX_TRIES).map(|_| random.point(region.min, region.max));
+        let mut grounds = starts.filter_map(|start| match scenery.is_empty() {
+            true => Some((start, Vec3::Y)),
+            false => scenery.ground_below(start),
+        });
+        let free = grounds.find(|&(point, normal)| {
+            normal.y >= MIN_STANDING_NORMAL_Y
+                && taken.is_clear(point, PERSONAL_RADIUS)
+                && scenery.is_clear(point + Vec3::Y * 2.0 * PERSONAL_RADIUS, PERSONAL_RADIUS)
+        });
+        let (point, _) = free.ok_or_else(|| no_room(places.len(), count))?;
+        taken.insert(point, PERSONAL_RADIUS);
+        places.push(point);
+    }
+    Ok(places)
+}
+
+fn no_room(placed: usize, count: u32) -> String {
+    format!("the region has room for only {placed} of {count}; enlarge it or lower `count`")
+}
+
+/// Balls in a grid whose cells are as wide as the largest.
+struct Balls {
+    cell_width: f32,
+    cells: HashMap<IVec3, Vec<(Vec3, f32)>>,
+}
+
+impl Balls {
+    fn new(max_radius: f32) -> Self {
+        Self { cell_width: 2.0 * max_radius, cells: HashMap::new() }
+    }
+
+    fn cell(&self, point: Vec3) -> IVec3 {
+        (point / self.cell_width).floor().as_ivec3()
+    }
+
+    fn insert(&mut self, centre: Vec3, radius: f32) {
+        self.cells.entry(self.cell(centre)).or_default().push((centre, radius));
+    }
+
+    fn is_clear(&self, centre: Vec3, radius: f32) -> bool {
+        let middle = self.cell(centre);
+        let steps = (-1..=1).flat_map(|x| (-1..=1).flat_map(move |y| (-1..=1).map(move |z| IVec3::new(x, y, z))));
+        let mut near = steps.filter_map(|step| self.cells.get(&middle.saturating_add(step))).flatten();
+        near.all(|&(other, other_radius)| centre.distance(other) > radius + other_radius)
+    }
+}

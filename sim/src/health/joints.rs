@@ -1,0 +1,49 @@
+//! How far joints come apart.
+
+use sinew::glam::Vec3;
+
+use super::{Health, Motion, mean};
+use crate::scene::{JointKind, JointSpec, Scene};
+
+#[derive(Default)]
+pub(super) struct Gauge {
+    readings: u64,
+    sum: f64,
+    widest: f32,
+}
+
+impl Gauge {
+    pub fn observe(&mut self, scene: &Scene, step: u64, frame: &[Option<Motion>]) {
+        let lasting = scene.joints.iter().filter(|joint| joint.lasts_until(step));
+        for gap in lasting.filter_map(|joint| gap(scene, joint, frame)) {
+            self.readings += 1;
+            self.sum += f64::from(gap);
+            self.widest = self.widest.max(gap);
+        }
+    }
+
+    pub fn report(&self, health: &mut Health) {
+        health.joint_error_mean = mean(self.sum, self.readings);
+        health.joint_error_max = self.widest;
+    }
+}
+
+/// How far the joint's ends are from where it should hold them, if it holds them to anything.
+fn gap(scene: &Scene, joint: &JointSpec, frame: &[Option<Motion>]) -> Option<f32> {
+    let carried = |body: Option<usize>, point: Vec3| match body {
+        Some(body) => Some(frame[body]?.pose.transform_point(scene.bodies[body].pose().inverse_transform_point(point))),
+        None => Some(point),
+    };
+    let (a, b) = (joint.a.as_ref().map(|a| a.index), Some(joint.b.index));
+    let on_a = carried(a, joint.anchor)?;
+    let apart = carried(b, joint.anchor_b.unwrap_or(joint.anchor))? - on_a;
+    match joint.kind {
+        JointKind::Slider => Some(apart.reject_from(carried(a, joint.anchor + joint.axis?)? - on_a).length()),
+        JointKind::Distance => {
+            let length = joint.anchor.distance(joint.anchor_b?);
+            let [low, high] = joint.limits.unwrap_or([length; 2]);
+            Some((low - apart.length()).max(apart.length() - high).max(0.0))
+        }
+        _ => Some(apart.length()),
+    }
+}

@@ -1,0 +1,16 @@
+//! Scene files, built-in scenes, the headless runner and health metrics for the Sinew engine.
+
+mod error;
+mod generate;
+mod geometry;
+mod health;
+mod memory;
+mod output;
+mod run;
+mod scene;
+mod trace;
+
+pub use error::{Error, Place};
+pub use health::Health;
+pub use run::{Playing, Report, Run, SnapshotTimes, StepTimes};
+pub use scene::{BuiltIn, Scene};

@@ -1,0 +1,172 @@
+//! The headless runner.
+
+mod playing;
+mod report;
+mod rollback;
+mod spawn;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use cpu_time::ThreadTime;
+pub use playing::Playing;
+pub use report::{Report, SnapshotTimes, StepTimes};
+use report::{Timings, milliseconds};
+use rollback::Rollback;
+use sinew::{Workers, profile};
+
+use crate::health::{Monitor, Motion};
+use crate::output::Table;
+use crate::scene::{Group, Member};
+use crate::trace::Trace;
+use crate::{Error, Scene, memory};
+
+const BYTES_PER_MB: f64 = 1024.0 * 1024.0;
+
+/// How to run a scene. Change the fields of the default. Files appear only once the run has ended.
+///
+/// ```
+/// use sinew_sim::{Run, Scene};
+///
+/// let mut run = Run::default();
+/// run.steps = Some(10);
+/// run.check = true;
+/// let report = run.execute(&Scene::load("pyramid")?, sinew::Workers::serial(), |_done, _total| {})?;
+/// assert_eq!((report.bodies, report.health.unwrap().escaped), (1036, 0));
+/// # Ok::<(), sinew_sim::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Run {
+    /// How many steps to take, instead of the scene's own number.
+    pub steps: Option<u64>,
+    /// Where to write a row for each named thing after each step.
+    pub trace: Option<PathBuf>,
+    /// Where to write the time of each step.
+    pub timings: Option<PathBuf>,
+    /// Whether to measure health.
+    pub check: bool,
+    /// After each step, go back this many steps, replay them and compare hashes.
+    pub rollback: Option<usize>,
+}
+
+impl Run {
+    /// Runs the scene, and tells `progress` the steps done and the steps in all after each.
+    pub fn execute(
+        &self,
+        scene: &Scene,
+        workers: Workers,
+        mut progress: impl FnMut(u64, u64),
+    ) -> Result<Report, Error> {
+        self.check_paths(scene)?;
+        let mut playing = Playing::new(scene, workers)?;
+        let (first_step, steps) = (playing.sim.steps(), self.steps.unwrap_or(scene.steps()));
+        let last_step = first_step.saturating_add(steps);
+        let mut observers = Observers::new(self, scene, first_step, last_step)?;
+        let mut rollback = self.rollback.map(|depth| Rollback::new(depth, &mut playing)).transpose()?;
+        let mut timings = Timings::default();
+
+        observers.observe(&playing, None)?;
+        for done in 1..=steps {
+            let (cpu, start) = (ThreadTime::now(), Instant::now());
+            playing.step(last_step)?;
+            playing.sim.present(&mut playing.world, 1.0, playing.sim.clock().step_seconds())?;
+            let wall = start.elapsed();
+            timings.add(wall, cpu.elapsed(), &playing.sim.stage_times());
+            profile::mark_frame();
+
+            observers.observe(&playing, Some(wall))?;
+            if let Some(rollback) = &mut rollback {
+                rollback.replay(&mut playing, last_step)?;
+            }
+            progress(done, steps);
+        }
+
+        let health = observers.finish()?.map(|monitor| monitor.finish(true));
+        let mut failures = health.as_ref().map_or(Vec::new(), |health| health.failures.clone());
+        let diverged_at = rollback.as_ref().and_then(|rollback| rollback.diverged_at);
+        failures.extend(diverged_at.map(|step| format!("the replay of step {step} gave another hash")));
+        let (sim, counts) = (&playing.sim, playing.sim.physics().counts());
+        Ok(Report {
+            version: 1,
+            scene: scene.name().to_owned(),
+            steps,
+            last_step,
+            hz: scene.hz,
+            bodies: counts.bodies,
+            awake: counts.awake,
+            contacts: counts.contacts,
+            threads: sim.threads(),
+            simd: sim.simd().name(),
+            hash: format!("{:016x}", sim.hash(&playing.world)?),
+            step_ms: timings.steps(),
+            stages_ms: timings.stages(),
+            peak_memory_mb: memory::peak_bytes().map(|bytes| bytes as f64 / BYTES_PER_MB),
+            snapshot_ms: rollback.as_ref().map(Rollback::times),
+            health,
+            failures,
+        })
+    }
+
+    /// Refuses to write one file twice, or over the scene.
+    fn check_paths(&self, scene: &Scene) -> Result<(), Error> {
+        let full = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        let mut taken = vec![Path::new(scene.name()).canonicalize().ok()];
+        for path in [&self.trace, &self.timings].into_iter().flatten() {
+            let is_device = path.exists() && !path.is_file();
+            if !is_device && taken.contains(&full(path)) {
+                return Err(Error::writing(path)(std::io::Error::other("the run uses that file for something else")));
+            }
+            taken.push(full(path));
+        }
+        Ok(())
+    }
+}
+
+/// All that looks at a run without changing it.
+struct Observers<'a> {
+    trace: Option<Trace>,
+    traced: Vec<Member<'a>>,
+    timings: Option<Table>,
+    monitor: Option<Monitor<'a>>,
+    frame: Vec<Option<Motion>>,
+}
+
+impl<'a> Observers<'a> {
+    fn new(run: &Run, scene: &'a Scene, first_step: u64, last_step: u64) -> Result<Self, Error> {
+        Ok(Self {
+            trace: run.trace.as_deref().map(Trace::create).transpose()?,
+            traced: scene.members().filter(|member| member.name.is_some() && member.group != Group::Joint).collect(),
+            timings: run.timings.as_deref().map(|path| Table::create(path, &["step", "ms"])).transpose()?,
+            monitor: run.check.then(|| Monitor::new(scene, first_step, last_step)),
+            frame: Vec::new(),
+        })
+    }
+
+    /// Looks at the start, or at a step that took `time`.
+    fn observe(&mut self, playing: &Playing<'_>, time: Option<Duration>) -> Result<(), Error> {
+        let (scene, step) = (playing.scene, playing.sim.steps());
+        if let Some(trace) = &mut self.trace {
+            for member in &self.traced {
+                if let (Some(name), Some(motion)) = (member.name, playing.motion(member.id)) {
+                    trace.row(step, name, &motion)?;
+                }
+            }
+        }
+        if let (Some(timings), Some(time)) = (&mut self.timings, time) {
+            timings.row((step, milliseconds(time)))?;
+        }
+        if let Some(monitor) = &mut self.monitor {
+            self.frame.clear();
+            self.frame.extend((0..scene.bodies.len()).map(|body| playing.motion(scene.id(Group::Body, body))));
+            monitor.observe(step, &self.frame);
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Result<Option<Monitor<'a>>, Error> {
+        self.trace.map(Trace::commit).transpose()?;
+        self.timings.map(Table::commit).transpose()?;
+        Ok(self.monitor)
+    }
+}

@@ -1,0 +1,108 @@
+//! A scene on its feet: its world, its simulation, and the step that applies its actions.
+
+use sinew::hecs::{Entity, World};
+use sinew::{FixedClock, Isometry, Simulation, StableId, Workers};
+
+use super::spawn;
+use crate::health::Motion;
+use crate::scene::{Action, Change, Group};
+use crate::{Error, Scene};
+
+/// A scene that has been spawned into a world of its own.
+///
+/// ```
+/// # use sinew_sim::{Playing, Scene};
+/// let text = "bodies = [{ name = 'ball', shape = { type = 'sphere', radius = 1 } }]";
+/// let scene = Scene::parse("fall.toml", text)?;
+/// let mut playing = Playing::new(&scene, sinew::Workers::serial())?;
+/// playing.step(scene.steps())?;
+/// let ball = playing.entity("ball").unwrap();
+/// assert!((playing.sim.state(ball)?.velocity.y + 9.81 / 60.0).abs() < 1e-6);
+/// # Ok::<(), sinew_sim::Error>(())
+/// ```
+#[non_exhaustive]
+pub struct Playing<'a> {
+    /// The scene's entities. Their stable ids count the bodies, walkers, characters and joints in the scene's order.
+    pub world: World,
+    /// What moves them.
+    pub sim: Simulation,
+    pub(crate) scene: &'a Scene,
+}
+
+impl<'a> Playing<'a> {
+    /// Spawns the scene.
+    pub fn new(scene: &'a Scene, workers: Workers) -> Result<Self, Error> {
+        let clock = FixedClock::new(scene.hz).map_err(sinew::Error::from)?;
+        let (mut world, mut sim) = (World::new(), Simulation::with(clock, workers));
+        sim.set_settings(scene.settings).map_err(|error| scene.error_at(0, error))?;
+        spawn::everything(scene, &mut world)?;
+        match sim.sync(&mut world) {
+            Err(sinew::Error::Refused { entity, cause }) => {
+                let id = world.get::<&StableId>(entity).map(|id| *id);
+                let member = scene.members().find(|member| Ok(member.id) == id);
+                Err(scene.error_at(member.map_or(0, |member| member.offset), cause))
+            }
+            outcome => Ok(outcome.map(|()| Self { world, sim, scene })?),
+        }
+    }
+
+    /// The entity of that name, unless it has been removed.
+    pub fn entity(&self, name: &str) -> Option<Entity> {
+        self.sim.entity(self.scene.members().find(|member| member.name == Some(name))?.id)
+    }
+
+    /// Applies the actions that are due and takes a step, in a run that will end with `last_step`.
+    pub fn step(&mut self, last_step: u64) -> Result<(), Error> {
+        let (scene, step) = (self.scene, self.sim.steps() + 1);
+        for action in scene.actions_before(step) {
+            self.apply(action).map_err(|error| scene.error_at(action.offset, error))?;
+        }
+        if let Some(soak) = &scene.soak {
+            let mut settings = self.sim.settings();
+            settings.sleep = scene.settings.sleep && !soak.is_calm(step, last_step, scene.hz);
+            self.sim.set_settings(settings)?;
+        }
+        for throw in scene.throws(step, last_step) {
+            let entity = self.sim.entity(scene.id(Group::Body, throw.body));
+            let Some(entity) = entity.filter(|&entity| self.world.contains(entity)) else { continue };
+            self.sim.teleport(entity, Isometry::new(throw.position, self.sim.state(entity)?.pose.rotation))?;
+            self.sim.set_velocity(entity, throw.velocity)?;
+        }
+        Ok(self.sim.step(&mut self.world)?)
+    }
+
+    fn apply(&mut self, Action { target, change, .. }: &Action) -> Result<(), sinew::Error> {
+        let sim = &mut self.sim;
+        let Some(entity) = sim.entity(self.scene.id(target.group, target.index)) else { return Ok(()) };
+        match *change {
+            Change::Remove(_) => {
+                self.world.despawn(entity).expect("no action follows a removal");
+                Ok(())
+            }
+            Change::Impulse(impulse) => sim.apply_impulse(entity, impulse),
+            Change::Velocity(velocity) => sim.set_velocity(entity, velocity),
+            Change::AngularVelocity(velocity) => sim.set_angular_velocity(entity, velocity),
+            Change::Position(position) => sim.teleport(entity, Isometry::new(position, sim.pose(entity)?.rotation)),
+            Change::Rotation(rotation) => sim.teleport(entity, Isometry::new(sim.pose(entity)?.position, rotation)),
+            Change::AngularImpulse(impulse) => sim.apply_angular_impulse(entity, impulse),
+            Change::ImpulseAt { impulse, point } => sim.apply_impulse_at(entity, impulse, point),
+            Change::Force(force) => sim.apply_force(entity, force),
+            Change::Torque(torque) => sim.apply_torque(entity, torque),
+            Change::MoveTo(position) => sim.move_to(entity, Isometry::new(position, sim.pose(entity)?.rotation)),
+            Change::Enabled(enabled) => sim.set_body(entity, sim.body(entity)?.enabled(enabled)),
+            Change::Mass(mass) => sim.set_body(entity, sim.body(entity)?.mass(mass)),
+            Change::Kind(kind) => {
+                let mut body = sim.body(entity)?;
+                body.kind = kind.into();
+                sim.set_body(entity, body)
+            }
+        }
+    }
+
+    /// `None` once it has been removed.
+    pub(crate) fn motion(&self, id: StableId) -> Option<Motion> {
+        let state = self.sim.state(self.sim.entity(id)?).ok()?;
+        let sinew::BodyState { pose, velocity, angular_velocity, asleep, .. } = state;
+        Some(Motion { pose, velocity, angular_velocity, asleep })
+    }
+}

@@ -1,0 +1,96 @@
+//! From a scene's data to entities.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use sinew::hecs::World;
+use sinew::{Body, BodyKind, Collider, Colliders, Isometry, Shape, Transform};
+
+use crate::scene::{Group, Kind, ShapeSpec, Surface, Traits};
+use crate::{Error, Scene};
+
+pub(super) fn everything(scene: &Scene, world: &mut World) -> Result<(), Error> {
+    if let Some(member) = scene.members().find(|member| member.group != Group::Body) {
+        return Err(scene.error_at(member.offset, format!("this release has no {}s", member.group.noun())));
+    }
+    // The bodies of a stack share one shape.
+    let mut shapes: HashMap<*const ShapeSpec, Shape> = HashMap::new();
+    for (index, spec) in scene.bodies.iter().enumerate() {
+        let mut colliders = Vec::new();
+        for (shape_spec, offset, surface) in spec.parts() {
+            let known = shapes.get(&Arc::as_ptr(shape_spec)).cloned();
+            let built =
+                known.map_or_else(|| shape(shape_spec), Ok).map_err(|error| scene.error_at(spec.offset, error))?;
+            shapes.insert(Arc::as_ptr(shape_spec), built.clone());
+            colliders.push(collider(built, surface).offset(offset));
+        }
+        world.spawn((
+            scene.id(Group::Body, index),
+            Transform::from(spec.pose()),
+            body(&spec.traits),
+            Colliders(colliders),
+        ));
+    }
+    Ok(())
+}
+
+impl From<Kind> for BodyKind {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::Dynamic => Self::Dynamic,
+            Kind::Static => Self::Static,
+            Kind::Kinematic => Self::Kinematic,
+        }
+    }
+}
+
+fn body(traits: &Traits) -> Body {
+    let mut body = Body::new(traits.kind.into())
+        .velocity(traits.velocity)
+        .angular_velocity(traits.angular_velocity)
+        .linear_damping(traits.linear_damping)
+        .angular_damping(traits.angular_damping)
+        .gravity_scale(traits.gravity_scale)
+        .bullet(traits.bullet)
+        .can_sleep(traits.can_sleep.unwrap_or(true))
+        .enabled(traits.enabled.unwrap_or(true))
+        .locked_translation(traits.lock_translation.unwrap_or_default())
+        .locked_rotation(traits.lock_rotation.unwrap_or_default())
+        .events(traits.events.unwrap_or(false));
+    (body.mass, body.centre_of_mass) = (traits.mass, traits.centre_of_mass);
+    traits.inertia.map_or(body, |moments| body.inertia(moments))
+}
+
+fn collider(shape: Shape, surface: &Surface) -> Collider {
+    let mut collider = Collider::new(shape)
+        .material(surface.material)
+        .layers(surface.filter().layers)
+        .mask(surface.filter().mask)
+        .sensor(surface.sensor.unwrap_or(false))
+        .surface_velocity(surface.surface_velocity.unwrap_or_default());
+    collider.density = surface.density.unwrap_or(collider.density);
+    collider.triangle_materials = surface.triangle_materials.as_deref().map(Arc::from);
+    collider.one_way = surface.one_way;
+    collider
+}
+
+fn shape(spec: &ShapeSpec) -> Result<Shape, sinew::physics::Error> {
+    match spec {
+        &ShapeSpec::Sphere { radius } => Shape::sphere(radius),
+        &ShapeSpec::Box { half_extents } => Shape::cuboid(half_extents),
+        &ShapeSpec::Capsule { radius, half_height } => Shape::capsule(radius, half_height),
+        &ShapeSpec::Cylinder { radius, half_height } => Shape::cylinder(radius, half_height),
+        &ShapeSpec::Cone { radius, half_height } => Shape::cone(radius, half_height),
+        ShapeSpec::Hull { points } => Shape::hull(points),
+        ShapeSpec::Mesh { vertices, triangles, materials: None } => Shape::mesh(vertices, triangles),
+        ShapeSpec::Mesh { vertices, triangles, materials: Some(materials) } => {
+            Shape::mesh_with_materials(vertices, triangles, materials)
+        }
+        ShapeSpec::Heightfield { heights, size } => Shape::heightfield(&heights.concat(), heights[0].len(), *size),
+        ShapeSpec::Compound { children } => {
+            let placed =
+                children.iter().map(|child| Ok((Isometry::new(child.position, child.rotation), shape(&child.shape)?)));
+            Shape::compound(placed.collect::<Result<Vec<_>, sinew::physics::Error>>()?)
+        }
+    }
+}

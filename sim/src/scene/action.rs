@@ -1,0 +1,110 @@
+//! The `actions` list.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use sinew::glam::{Quat, Vec3};
+
+use super::body::{KINDS, Kind};
+use super::field::{Field, Read};
+use super::names::{Group, Names, Target};
+use crate::error::Fault;
+
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Action {
+    #[serde(skip)]
+    pub offset: usize,
+    /// It is applied before this step.
+    pub step: u64,
+    pub target: Target,
+    #[serde(flatten)]
+    pub change: Change,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Change {
+    Remove(bool),
+    Impulse(Vec3),
+    Velocity(Vec3),
+    AngularVelocity(Vec3),
+    Position(Vec3),
+    Rotation(Quat),
+    AngularImpulse(Vec3),
+    ImpulseAt { impulse: Vec3, point: Vec3 },
+    Force(Vec3),
+    Torque(Vec3),
+    MoveTo(Vec3),
+    Enabled(bool),
+    Kind(Kind),
+    Mass(f32),
+}
+
+type Reader = fn(Field<'_>) -> Read<Change>;
+
+/// Each key, what it can be done to, and how it is read.
+const CHANGES: &[(&str, &[Group], Reader)] = {
+    use Group::{Body, Character, Joint, Walker};
+    &[
+        ("remove", &[Body, Walker, Character, Joint], |field| match field.flag()? {
+            true => Ok(Change::Remove(true)),
+            false => Err(field.must_be("true")),
+        }),
+        ("impulse", &[Body, Walker], |field| field.vector().map(Change::Impulse)),
+        ("velocity", &[Body, Walker], |field| field.vector().map(Change::Velocity)),
+        ("angular_velocity", &[Body], |field| field.vector().map(Change::AngularVelocity)),
+        ("position", &[Body, Walker, Character], |field| field.vector().map(Change::Position)),
+        ("rotation", &[Body, Character], |field| field.rotation().map(Change::Rotation)),
+        ("angular_impulse", &[Body], |field| field.vector().map(Change::AngularImpulse)),
+        ("impulse_at", &[Body], |field| {
+            let table = field.table(&[&["impulse", "point"]])?;
+            Ok(Change::ImpulseAt {
+                impulse: table.required("impulse")?.vector()?,
+                point: table.required("point")?.vector()?,
+            })
+        }),
+        ("force", &[Body], |field| field.vector().map(Change::Force)),
+        ("torque", &[Body], |field| field.vector().map(Change::Torque)),
+        ("move_to", &[Body], |field| field.vector().map(Change::MoveTo)),
+        ("enabled", &[Body], |field| field.flag().map(Change::Enabled)),
+        ("kind", &[Body], |field| field.choice(KINDS).map(Change::Kind)),
+        ("mass", &[Body], |field| field.positive().map(Change::Mass)),
+    ]
+};
+
+impl Action {
+    pub(super) fn read(field: Field<'_>, names: &Names) -> Read<Self> {
+        let keys: Vec<&str> = CHANGES.iter().map(|&(key, ..)| key).collect();
+        let table = field.table(&[&["step", "target"], &keys])?;
+        let step = table.required("step")?.whole_between(1, u32::MAX)?.into();
+        let target = names.target(table.required("target")?)?;
+
+        let mut given = CHANGES.iter().filter_map(|change| Some((change, table.get(change.0)?)));
+        let Some((&(key, groups, read), value)) = given.next() else {
+            return Err(Fault::new(table.offset(), format!("an action needs one of: {}", keys.join(", "))));
+        };
+        if let Some((&(other, ..), value)) = given.next() {
+            return Err(Fault::new(value.offset(), format!("give `{key}` and `{other}` in separate actions")));
+        }
+        if !groups.contains(&target.group) {
+            let cause = format!("`{key}` does not apply to `{}`, which is a {}", target.name, target.group.noun());
+            return Err(Fault::new(value.offset(), cause));
+        }
+        Ok(Self { offset: table.offset(), step, target, change: read(value)? })
+    }
+}
+
+/// Puts actions in the order in which they happen, and refuses any whose target is gone by then.
+pub(super) fn schedule(actions: &mut [Action]) -> Read<()> {
+    actions.sort_by_key(|action| action.step);
+    let mut removed = BTreeMap::new();
+    for Action { offset, step, target, change } in &*actions {
+        if let Some(removal) = removed.get(&target.name) {
+            return Err(Fault::new(*offset, format!("`{}` is removed before step {removal}", target.name)));
+        }
+        if matches!(change, Change::Remove(_)) {
+            removed.insert(&target.name, step);
+        }
+    }
+    Ok(())
+}

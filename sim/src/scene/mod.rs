@@ -1,0 +1,215 @@
+//! Scene files: one schema in TOML and JSON. `docs/scenes.md` lists the keys.
+
+mod action;
+mod body;
+mod built_in;
+mod collider;
+mod document;
+mod expand;
+mod field;
+mod generated;
+mod joint;
+mod names;
+mod ray;
+mod settings;
+mod shape;
+mod walker;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+pub(crate) use action::{Action, Change};
+pub(crate) use body::{BodySpec, Kind, Traits};
+pub use built_in::BuiltIn;
+pub(crate) use collider::{Filter, Surface};
+use document::Value;
+use field::{Field, Read, Table};
+pub(crate) use joint::{JointKind, JointSpec};
+use names::Names;
+pub(crate) use names::{Group, Member, Target};
+pub(crate) use ray::RaySpec;
+pub(crate) use shape::{Child, ShapeSpec};
+use sinew::{Aabb, Settings};
+pub(crate) use walker::WalkerSpec;
+
+use crate::Error;
+use crate::error::Fault;
+use crate::generate::{Soak, Throw};
+
+const VERSION: u32 = 1;
+const KEYS: &[&str] = &[
+    "version", "hz", "steps", "gravity", "sleep", "settings", "bounds", "bodies", "joints", "walkers", "rays",
+    "actions", "stacks", "scatter", "soak",
+];
+
+/// A checked scene, with its generators run and its files read.
+///
+/// ```
+/// let text = "[[bodies]]\nshape = { type = 'sphere', radius = -1 }";
+/// let error = sinew_sim::Scene::parse("ball.toml", text).unwrap_err();
+/// assert_eq!(error.to_string(), "ball.toml:2:37: `radius` must be a number above zero, not -1");
+/// ```
+#[derive(Debug)]
+pub struct Scene {
+    name: String,
+    text: String,
+    pub(crate) hz: f64,
+    steps: u64,
+    pub(crate) settings: Settings,
+    pub(crate) bounds: Option<Aabb>,
+    pub(crate) bodies: Vec<BodySpec>,
+    pub(crate) joints: Vec<JointSpec>,
+    pub(crate) walkers: Vec<WalkerSpec>,
+    pub(crate) rays: Vec<RaySpec>,
+    /// In order of step.
+    pub(crate) actions: Vec<Action>,
+    pub(crate) soak: Option<Soak>,
+    /// The dynamic bodies, as indices.
+    throwable: Vec<usize>,
+    /// Pairs of bodies that a joint keeps from colliding, lower index first.
+    joined: BTreeSet<(usize, usize)>,
+}
+
+impl Scene {
+    /// Reads a scene file or, where there is no such file, the built-in scene of that name.
+    pub fn load(source: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = source.as_ref();
+        let is_bare_word = path.extension().is_none() && path.components().count() == 1;
+        if is_bare_word && !path.is_file() {
+            let built_in = BuiltIn::named(&path.to_string_lossy())?;
+            return Self::parse(built_in.name, built_in.text);
+        }
+        let bytes = std::fs::read(path).map_err(Error::reading(path))?;
+        Self::parse(path, &document::decode(&bytes, &path.to_string_lossy())?)
+    }
+
+    /// Reads a scene's text as if it were the file at `path`.
+    pub fn parse(path: impl AsRef<Path>, text: &str) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let (name, text) = (path.to_string_lossy().into_owned(), text.trim_start_matches('\u{feff}'));
+        let named_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+        let folder = path.parent().unwrap_or(Path::new(""));
+        match document::parse(text, named_json).and_then(|root| Self::read(Field::root(&root), folder)) {
+            Ok(scene) => Ok(Self { name, text: text.to_owned(), ..scene }),
+            Err(fault) => Err(fault.locate(&name, text)),
+        }
+    }
+
+    fn read(root: Field<'_>, folder: &Path) -> Read<Self> {
+        // A later version's keys would be reported as misspellings.
+        root.open_table()?.optional("version", read_version)?;
+        let table = root.table(&[KEYS])?;
+        let bodies = read_bodies(table, folder)?;
+        let walkers = table.each("walkers", WalkerSpec::read)?;
+
+        let mut names = Names::default();
+        names.declare(Group::Body, bodies.iter().map(|body| (&body.name, body.offset)))?;
+        names.declare(Group::Walker, walkers.iter().map(|walker| (&walker.name, walker.offset)))?;
+        let mut joints = table.each("joints", |joint| JointSpec::read(joint, &names, &bodies))?;
+        names.declare(Group::Joint, joints.iter().map(|joint| (&joint.name, joint.offset)))?;
+        let mut actions = table.each("actions", |action| Action::read(action, &names))?;
+        action::schedule(&mut actions)?;
+        for Action { step, target, change, .. } in &actions {
+            if target.group == Group::Joint && matches!(change, Change::Remove(_)) {
+                joints[target.index].removed_at = Some(*step);
+            }
+        }
+
+        let apart = joints.iter().filter(|joint| !joint.collide);
+        let joined = apart.filter_map(|joint| Some(ordered(joint.a.as_ref()?.index, joint.b.index))).collect();
+        Ok(Self {
+            name: String::new(),
+            text: String::new(),
+            hz: table.or("hz", 60.0, read_hz)?,
+            steps: table.or("steps", 300, Field::whole)?.into(),
+            settings: settings::read(table)?,
+            bounds: table.optional("bounds", generated::region)?,
+            soak: table.optional("soak", generated::soak)?,
+            throwable: (0..bodies.len()).filter(|&body| bodies[body].traits.kind == Kind::Dynamic).collect(),
+            rays: table.each("rays", RaySpec::read)?,
+            joined,
+            bodies,
+            joints,
+            walkers,
+            actions,
+        })
+    }
+
+    /// The file's path, or a built-in scene's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How many steps a run takes unless told otherwise.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    /// An error at the place in the text where something was described.
+    pub(crate) fn error_at(&self, offset: usize, cause: impl std::fmt::Display) -> Error {
+        Fault::new(offset, cause).locate(&self.name, &self.text)
+    }
+
+    pub(crate) fn steps_in(&self, seconds: f64) -> u64 {
+        (seconds * self.hz).round() as u64
+    }
+
+    pub(crate) fn actions_before(&self, step: u64) -> &[Action] {
+        let start = self.actions.partition_point(|action| action.step < step);
+        &self.actions[start..self.actions.partition_point(|action| action.step <= step)]
+    }
+
+    /// The soak's throws before a step, each with its body's index in the scene.
+    pub(crate) fn throws(&self, step: u64, last_step: u64) -> impl Iterator<Item = Throw> {
+        let throws = self.soak.iter().flat_map(move |soak| soak.throws(step, last_step, self.hz, self.throwable.len()));
+        throws.map(|throw| Throw { body: self.throwable[throw.body], ..throw })
+    }
+
+    pub(crate) fn teleported_bodies(&self, step: u64, last_step: u64) -> impl Iterator<Item = usize> {
+        let teleports = self.actions_before(step).iter().filter(|action| matches!(action.change, Change::Position(_)));
+        let bodies = teleports.filter(|action| action.target.group == Group::Body).map(|action| action.target.index);
+        bodies.chain(self.throws(step, last_step).map(|throw| throw.body))
+    }
+
+    /// For each body, whether it is static and no action does more than remove it.
+    pub(crate) fn bodies_that_stay(&self) -> Vec<bool> {
+        let mut stays: Vec<bool> = self.bodies.iter().map(|body| body.traits.kind == Kind::Static).collect();
+        for Action { target, change, .. } in &self.actions {
+            if target.group == Group::Body && !matches!(change, Change::Remove(_)) {
+                stays[target.index] = false;
+            }
+        }
+        stays
+    }
+
+    /// Whether a joint keeps two bodies from colliding.
+    pub(crate) fn are_joined(&self, first: usize, second: usize) -> bool {
+        self.joined.contains(&ordered(first, second))
+    }
+}
+
+fn ordered(first: usize, second: usize) -> (usize, usize) {
+    (first.min(second), first.max(second))
+}
+
+fn read_version(field: Field<'_>) -> Read<()> {
+    match field.whole() {
+        Ok(VERSION) => Ok(()),
+        _ => Err(field.must_be(&format!("{VERSION}, the only one that this release reads"))),
+    }
+}
+
+fn read_hz(field: Field<'_>) -> Read<f64> {
+    match *field.value() {
+        Value::Number(hz) if sinew::FixedClock::new(hz).is_ok() => Ok(hz),
+        _ => Err(field.must_be("a finite number above zero")),
+    }
+}
+
+/// The listed bodies, then the stacked ones, then the scattered ones.
+fn read_bodies(table: Table<'_>, folder: &Path) -> Read<Vec<BodySpec>> {
+    let mut bodies = table.each("bodies", |body| BodySpec::read(body, folder))?;
+    bodies.extend(table.each("stacks", generated::stack)?.into_iter().flatten());
+    table.each("scatter", |scatter| generated::scatter(scatter, &bodies).map(|more| bodies.extend(more)))?;
+    Ok(bodies)
+}
