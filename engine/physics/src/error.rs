@@ -28,6 +28,9 @@ pub enum Error {
     /// The body was removed, or belongs to another world.
     #[error("{0:?} does not exist")]
     StaleBody(BodyId),
+    /// Stored bytes cannot be read.
+    #[error("the bytes cannot be read: {0}")]
+    Damaged(String),
     /// The call makes no sense for this body.
     #[error("{0}")]
     Unsupported(&'static str),

@@ -1,9 +1,10 @@
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use crate::{BodyId, Material};
 
 /// One collider of one body.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ColliderId {
     /// The body.

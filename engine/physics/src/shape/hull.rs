@@ -29,6 +29,8 @@ pub(crate) struct Hull {
     pub(crate) faces: Vec<Face>,
     /// Every face's corners in turn, counter-clockwise seen from outside.
     corners: Vec<Vec3>,
+    /// The faces cut into triangles.
+    pub(crate) indices: Vec<[u32; 3]>,
     faces_at_vertex: Vec<Vec<u32>>,
     pub(crate) bounds: Aabb,
     pub(crate) reach: f32,
@@ -71,6 +73,10 @@ impl Hull {
             bounds: Aabb::of_points(vertices.iter().copied()),
             reach: vertices.iter().map(|vertex| vertex.length()).fold(0.0, f32::max),
             inner_radius: faces.iter().map(|face| face.offset).fold(f32::INFINITY, f32::min),
+            indices: face_indices
+                .iter()
+                .flat_map(|face| face[1..].windows(2).map(|pair| [face[0], pair[0], pair[1]]))
+                .collect(),
             vertices,
             faces,
             corners,

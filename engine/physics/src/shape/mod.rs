@@ -1,16 +1,19 @@
 //! Immutable, shared geometry.
 
 mod convex;
+mod form;
 mod heightfield;
 mod hull;
 mod mass;
 mod mesh;
+mod search;
 mod surface;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use convex::{Convex, ConvexKind};
+pub use form::Form;
 use glam::Vec3;
 pub(crate) use heightfield::Heightfield;
 pub(crate) use hull::{Hull, best_by};

@@ -34,6 +34,7 @@ impl Physics {
     pub fn remove_body(&mut self, id: BodyId) -> Result<(), Error> {
         let slot = self.state.bodies.slot(id)?;
         self.state.uninstall(slot);
+        self.state.walkers.remove(slot);
         self.state.bodies.release(slot);
         Ok(())
     }
@@ -69,6 +70,7 @@ impl Physics {
         let frame = self.state.bodies.frame_pose(slot);
         self.state.uninstall(slot);
         self.state.install(slot, blueprint, &frame);
+        self.state.walkers.follow(slot, &frame);
         self.refit_body(slot);
     }
 
@@ -77,6 +79,7 @@ impl Physics {
         let (slot, pose) = (self.state.bodies.slot(id)?, check::pose(pose)?);
         self.disturb(slot);
         self.state.drop_pairs(slot);
+        self.state.walkers.follow(slot, &pose);
         let bodies = &mut self.state.bodies;
         let row = pose_row(&Isometry::new(pose.transform_point(bodies.info(slot).centre), pose.rotation), 0.0);
         (bodies.pose[id.index()], bodies.previous[id.index()]) = (row, row);
@@ -128,6 +131,7 @@ impl Physics {
         for row in &mut state.pieces.pose {
             *row = Row::new(row.front() - origin.extend(0.0), row.back());
         }
+        state.walkers.shift(origin);
         state.shift_bounds(origin);
         Ok(())
     }

@@ -18,10 +18,11 @@ use crate::sleep::Islands;
 use crate::solver::Solver;
 use crate::store::State;
 use crate::sweep::Sweeps;
+use crate::walker::WalkerStage;
 use crate::{BodyId, ContactHooks, Error, Settings};
 
 /// Outside this range of seconds the solver's numbers lose all meaning.
-const STEP_SECONDS: std::ops::RangeInclusive<f32> = 1e-6..=10.0;
+pub(crate) const STEP_SECONDS: std::ops::RangeInclusive<f32> = 1e-6..=10.0;
 
 /// A world of rigid bodies. The same calls give the same bits at any thread count and SIMD level.
 #[derive(Default)]
@@ -34,6 +35,7 @@ pub struct Physics {
     /// How many of the kinematic targets were given before this step began.
     targets_under_way: usize,
     // What follows holds nothing but buffers.
+    pub(crate) walker_stage: WalkerStage,
     refit: Refit,
     broad: BroadPhase,
     narrow: NarrowPhase,
@@ -77,6 +79,7 @@ impl Physics {
         workers.run(|team| {
             let mut times = StageTimes::default();
             times.measure(Stage::Control, || self.control(team, seconds))?;
+            times.measure(Stage::Walkers, || self.walkers(team));
             times.measure(Stage::BroadPhase, || self.broad_phase(team));
             times.measure(Stage::NarrowPhase, || self.narrow_phase(team));
             times.measure(Stage::Solve, || self.solve(team));
@@ -86,7 +89,7 @@ impl Physics {
 
     /// Begins a step of `seconds`: kinematic targets become velocities.
     ///
-    /// This and the stages below are [`step`](Self::step) taken apart, for callers that run their own work in
+    /// This, [`walkers`](Self::walkers) and the stages below are [`step`](Self::step) taken apart, for callers that run their own work in
     /// between. Call each once, in order. The world may be edited and queried between any two.
     pub fn control(&mut self, team: &Team<'_>, seconds: f32) -> Result<(), Error> {
         check::that(STEP_SECONDS.contains(&seconds), "the time step", "from 1e-6 to 10 seconds", seconds)?;
@@ -124,6 +127,7 @@ impl Physics {
         let suspects = self.solver.fast_bodies().chain(self.narrow.sunken_bodies());
         self.sweeps.run(team, state, self.hooks.as_deref(), suspects);
         self.stop_at_targets();
+        self.settle_walkers();
         self.refit.awake_bodies(team, &mut self.state);
         self.islands.put_still_ones_to_sleep(&mut self.state);
         self.state.steps += 1;

@@ -1,0 +1,111 @@
+use std::fmt;
+
+use crate::body::setters;
+use crate::store::{Piece, State, TreeKind};
+use crate::tree::Tree;
+use crate::{BodyId, BodyKind, ColliderId};
+
+/// Which colliders a query sees. By default it sees all but sensors.
+///
+/// ```
+/// use sinew_physics::{ColliderId, Filter};
+///
+/// let is_enemy = |collider: ColliderId| collider.user_data == 7;
+/// let moving_enemies = Filter::new().mask(0b10).fixed(false).predicate(&is_enemy);
+/// ```
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+#[must_use]
+pub struct Filter<'a> {
+    /// It sees the colliders that are in one of these layers. The default is all.
+    pub mask: u32,
+    /// Whether it sees static bodies.
+    pub fixed: bool,
+    /// Whether it sees kinematic bodies and walkers.
+    pub kinematic: bool,
+    /// Whether it sees dynamic bodies.
+    pub dynamic: bool,
+    /// Whether it sees sensors. The default is false.
+    pub sensors: bool,
+    /// Whether casts hit triangles from behind. The default is true.
+    pub back_faces: bool,
+    /// Whether casts hit, at distance 0, what they start inside. The default is true.
+    pub starting_overlaps: bool,
+    /// A body that it does not see.
+    pub exclude: Option<BodyId>,
+    /// It sees only colliders for which this holds. It is asked in no fixed order.
+    pub predicate: Option<&'a (dyn Fn(ColliderId) -> bool + Sync)>,
+}
+
+impl Default for Filter<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Filter<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Filter")
+            .field("mask", &self.mask)
+            .field("exclude", &self.exclude)
+            .finish_non_exhaustive()
+    }
+}
+
+impl<'a> Filter<'a> {
+    /// The default filter.
+    pub const fn new() -> Self {
+        Self {
+            mask: u32::MAX,
+            fixed: true,
+            kinematic: true,
+            dynamic: true,
+            sensors: false,
+            back_faces: true,
+            starting_overlaps: true,
+            exclude: None,
+            predicate: None,
+        }
+    }
+
+    setters! {
+        mask(bits: u32) => bits;
+        fixed(on: bool) => on;
+        kinematic(on: bool) => on;
+        dynamic(on: bool) => on;
+        sensors(on: bool) => on;
+        back_faces(on: bool) => on;
+        starting_overlaps(on: bool) => on;
+        exclude(body: BodyId) => Some(body);
+        predicate(sees: &'a (dyn Fn(ColliderId) -> bool + Sync)) => Some(sees);
+    }
+
+    /// The trees that may hold what it sees.
+    #[inline]
+    pub(crate) fn trees<'s>(&self, state: &'s State) -> impl Iterator<Item = &'s Tree> + use<'s> {
+        let moving = self.dynamic || self.kinematic;
+        let kinds = [
+            (TreeKind::Static, self.fixed),
+            (TreeKind::Resting, moving),
+            (TreeKind::Awake, moving),
+            (TreeKind::Sensor, self.sensors),
+        ];
+        kinds.into_iter().filter(|&(_, wanted)| wanted).map(|(kind, _)| state.pieces.tree(kind))
+    }
+
+    /// The piece must come from one of its [`trees`](Self::trees).
+    #[inline]
+    pub(crate) fn sees(&self, state: &State, piece: &Piece) -> bool {
+        let bodies = &state.bodies;
+        let sees_kind = match bodies.links[piece.body as usize].kind {
+            BodyKind::Static => self.fixed,
+            BodyKind::Kinematic => self.kinematic,
+            BodyKind::Dynamic => self.dynamic,
+        };
+        sees_kind
+            && piece.layers & self.mask != 0
+            && self.exclude.is_none_or(|excluded| excluded != bodies.id(piece.body))
+            && self.predicate.is_none_or(|sees| sees(bodies.collider_id(piece.body, piece.collider)))
+    }
+}

@@ -1,0 +1,129 @@
+//! Rays into a world.
+
+use glam::{DVec3, Vec3};
+use sinew_core::Aabb;
+
+use super::frame::rounded_out;
+use super::{Filter, Found, Frame, Hit, Nearest, Ray, checked_direction, checked_limit, keep_one_for_each_collider};
+use crate::error::check;
+use crate::shape::Geometry;
+use crate::store::NONE;
+use crate::{Error, Physics};
+
+/// Two triangles that a thick ray meets at once may lie this far apart along it, in metres.
+const TIE_DISTANCE: f32 = 1e-3;
+
+struct RayCast<'a> {
+    physics: &'a Physics,
+    filter: &'a Filter<'a>,
+    origin: DVec3,
+    direction: DVec3,
+}
+
+impl Physics {
+    /// The first collider along a ray. `direction` may have any length, and `max_distance` may be infinite.
+    ///
+    /// ```
+    /// use sinew_physics::{Body, Filter, Physics, Shape};
+    ///
+    /// let mut physics = Physics::new();
+    /// let ball = physics.add_body([0.0; 3], Body::fixed(), [Shape::sphere(1.0)?])?;
+    /// let hit = physics.cast_ray([0.0, 5.0, 0.0], [0.0, -1.0, 0.0], 100.0, &Filter::new())?.unwrap();
+    /// assert_eq!((hit.collider.body, hit.distance, hit.normal.y), (ball, 4.0, 1.0));
+    /// # Ok::<(), sinew_physics::Error>(())
+    /// ```
+    pub fn cast_ray(
+        &self,
+        origin: impl Into<Vec3>,
+        direction: impl Into<Vec3>,
+        max_distance: f32,
+        filter: &Filter<'_>,
+    ) -> Result<Option<Hit>, Error> {
+        Ok(RayCast::new(self, origin.into(), direction.into(), filter)?.first(checked_limit(max_distance)?))
+    }
+
+    /// Replaces `hits` with the first hit on each collider along a ray, nearest first.
+    pub fn cast_ray_all(
+        &self,
+        origin: impl Into<Vec3>,
+        direction: impl Into<Vec3>,
+        max_distance: f32,
+        filter: &Filter<'_>,
+        hits: &mut Vec<Hit>,
+    ) -> Result<(), Error> {
+        RayCast::new(self, origin.into(), direction.into(), filter)?.all(checked_limit(max_distance)?, hits);
+        Ok(())
+    }
+}
+
+impl<'a> RayCast<'a> {
+    #[inline]
+    fn new(physics: &'a Physics, origin: Vec3, direction: Vec3, filter: &'a Filter<'a>) -> Result<Self, Error> {
+        let (origin, direction) = (check::vector("origin", origin)?.as_dvec3(), checked_direction(direction)?);
+        Ok(Self { physics, filter, origin, direction })
+    }
+
+    fn first(&self, limit: f64) -> Option<Hit> {
+        let (state, mut nearest) = (&self.physics.state, Nearest::within(limit));
+        let (start, direction) = (rounded_out(self.origin, self.origin), self.direction.as_vec3());
+        for tree in self.filter.trees(state).filter(|tree| !tree.is_empty()) {
+            tree.cast(self.physics.level, &start, direction, nearest.reach(), &mut |piece| {
+                nearest.offer(piece, self.on_piece(piece, nearest.limit))
+            });
+        }
+        state.nearest_hit(nearest)
+    }
+
+    fn all(&self, limit: f64, hits: &mut Vec<Hit>) {
+        let (state, start) = (&self.physics.state, rounded_out(self.origin, self.origin));
+        hits.clear();
+        for tree in self.filter.trees(state) {
+            tree.cast(self.physics.level, &start, self.direction.as_vec3(), limit as f32, &mut |piece| {
+                hits.extend(self.on_piece(piece, limit).map(|found| state.hit(piece, &found)));
+                f32::INFINITY
+            });
+        }
+        keep_one_for_each_collider(hits);
+    }
+
+    fn on_piece(&self, slot: u32, limit: f64) -> Option<Found> {
+        let state = &self.physics.state;
+        let piece = state.pieces.get(slot);
+        if !self.filter.sees(state, piece) {
+            return None;
+        }
+        let (frame, Aabb { min, max }) = (Frame::new(&state.pieces.world_pose(slot)), piece.geometry.bounds());
+        let ray = Ray::in_frame(self.origin, self.direction, &frame, max.max(-min).max_element());
+        let mut nearest = Nearest::within(limit);
+        match &piece.geometry {
+            Geometry::Convex(convex) => {
+                let entry =
+                    ray.enter_solid(convex).filter(|entry| entry.distance >= 0.0 || self.filter.starting_overlaps)?;
+                let (distance, normal) =
+                    if entry.distance < 0.0 { (0.0, -ray.direction) } else { (entry.distance, entry.normal) };
+                nearest.offer(0, Some(Found { distance, point: DVec3::ZERO, normal, triangle: NONE }));
+            }
+            Geometry::Surface(surface) => {
+                let (sight, start) = (ray.sight(), rounded_out(ray.origin - ray.thickness, ray.origin + ray.thickness));
+                surface.sweep(
+                    self.physics.level,
+                    &start,
+                    ray.direction,
+                    nearest.reach() + TIE_DISTANCE,
+                    &mut |triangle| {
+                        let found = sight.cross_triangle(&surface.triangle(triangle)).and_then(|entry| {
+                            let from_behind = entry.normal.dot(ray.direction) > 0.0;
+                            let normal = if from_behind { -entry.normal } else { entry.normal };
+                            let found = Found { distance: entry.distance, point: DVec3::ZERO, normal, triangle };
+                            (!from_behind || self.filter.back_faces).then_some(found)
+                        });
+                        nearest.offer(triangle, found) + TIE_DISTANCE
+                    },
+                );
+            }
+        }
+        let found = nearest.found()?;
+        let normal = (frame.axes * found.normal).normalize_or(-self.direction);
+        Some(Found { point: self.origin + self.direction * found.distance, normal, ..found })
+    }
+}

@@ -1,0 +1,159 @@
+//! Shapes moved in a straight line through a world.
+
+use glam::{DVec3, Vec3};
+use sinew_core::{Isometry, SimdLevel};
+
+use super::{Filter, Found, Frame, Hit, Nearest, bounds_of, checked_direction, checked_limit, solids_of};
+use crate::geometry::{Penetration, Placed, Separation, separation};
+use crate::shape::Geometry;
+use crate::store::NONE;
+use crate::{Error, Physics, Shape};
+
+const MAX_ADVANCES: usize = 64;
+/// Each advance stops this short of the surface, so that the next still has a normal, in metres.
+const STANDOFF: f64 = 1e-6;
+/// Solids this close have met, in metres.
+const MET: f64 = 4e-6;
+/// Solids that start overlapping by less than this only touch, in metres.
+const RESTING_DEPTH: f64 = 1e-4;
+/// Solids that touch and close at a smaller sine than this slide along each other.
+const SLIDING: f64 = 1e-5;
+
+/// How far `moving` goes along a unit vector before it touches `fixed`, and how they then lie.
+///
+/// `start` is how they lie now. The plane between them moves with each advance and none crosses it, so the distance is
+/// never too long, and the last advance is exact against a flat face at any angle.
+pub(crate) fn first_touch(
+    fixed: &Placed<'_>,
+    moving: &Placed<'_>,
+    start: Separation,
+    direction: DVec3,
+    limit: f64,
+) -> Option<(f64, Separation)> {
+    let (mut now, mut moved, mut travelled) = (start, *moving, 0.0);
+    for advances_left in (0..MAX_ADVANCES).rev() {
+        let (approach, has_met) = (-direction.dot(now.normal), now.gap <= MET);
+        let remaining = now.gap.max(0.0) / approach;
+        if approach <= if has_met { SLIDING } else { 0.0 } || travelled + remaining > limit {
+            return None;
+        }
+        let arrival = (travelled + remaining, Separation { point: now.point + direction * remaining, gap: 0.0, ..now });
+        if has_met || advances_left == 0 {
+            return Some(arrival);
+        }
+        travelled += (now.gap - STANDOFF) / approach;
+        moved.position = moving.position + direction * travelled;
+        match separation(fixed, &moved, now.normal, f64::INFINITY) {
+            Some(next) => now = next,
+            None => return Some(arrival),
+        }
+    }
+    None
+}
+
+/// A solid on its way along a unit vector.
+pub(crate) struct Sweep<'a> {
+    pub(crate) solid: Placed<'a>,
+    pub(crate) direction: DVec3,
+    pub(crate) back_faces: bool,
+    pub(crate) starting_overlaps: bool,
+}
+
+impl Sweep<'_> {
+    /// The first touch on a geometry within `limit` metres.
+    pub(crate) fn on_geometry(
+        &self,
+        level: SimdLevel,
+        (geometry, frame): (&Geometry, &Frame),
+        limit: f64,
+        penetration: &mut Penetration,
+    ) -> Option<Found> {
+        let surface = match geometry {
+            Geometry::Convex(convex) => {
+                return self.on_solid(&frame.carry(Placed::convex(convex, &Isometry::IDENTITY)), limit, penetration);
+            }
+            Geometry::Surface(surface) => surface,
+        };
+        let (mut nearest, direction) = (Nearest::within(limit), frame.vector_to_local(self.direction));
+        surface.sweep(level, &bounds_of(&self.solid, frame), direction, nearest.reach(), &mut |triangle| {
+            let corners = surface.triangle(triangle);
+            let [a, b, c] = corners.map(Vec3::as_dvec3);
+            if !self.back_faces && (b - a).cross(c - a).dot(direction) > 0.0 {
+                return nearest.reach();
+            }
+            let solid = frame.carry(Placed::triangle(&corners, &Isometry::IDENTITY));
+            let found = self.on_solid(&solid, nearest.limit, penetration);
+            nearest.offer(triangle, found.map(|found| Found { triangle, ..found }))
+        });
+        nearest.found()
+    }
+
+    fn on_solid(&self, fixed: &Placed<'_>, limit: f64, penetration: &mut Penetration) -> Option<Found> {
+        let start = penetration.signed_separation(fixed, &self.solid, self.solid.centre() - fixed.centre());
+        let (distance, contact) = if start.gap < -RESTING_DEPTH {
+            self.starting_overlaps.then_some((0.0, start))?
+        } else {
+            first_touch(fixed, &self.solid, start, self.direction, limit)?
+        };
+        Some(Found {
+            distance,
+            point: contact.point - contact.normal * contact.gap,
+            normal: contact.normal,
+            triangle: NONE,
+        })
+    }
+}
+
+impl Physics {
+    /// The first collider that a shape touches as it moves from `pose` along `direction` without turning.
+    ///
+    /// The shape may hold anything but a mesh or heightfield. What it only rests against, within 0.1 mm, stops it only
+    /// if it moves into that.
+    ///
+    /// ```
+    /// use sinew_physics::{Body, Filter, Physics, Shape};
+    ///
+    /// let mut physics = Physics::new();
+    /// physics.add_body([0.0, -1.0, 0.0], Body::fixed(), [Shape::cuboid([9.0, 1.0, 9.0])?])?;
+    /// let hit = physics.cast_shape(&Shape::sphere(0.5)?, [0.0, 3.0, 0.0], [0.0, -1.0, 0.0], 10.0, &Filter::new())?;
+    /// assert!((hit.unwrap().distance - 2.5).abs() < 1e-5);
+    /// # Ok::<(), sinew_physics::Error>(())
+    /// ```
+    pub fn cast_shape(
+        &self,
+        shape: &Shape,
+        pose: impl Into<Isometry>,
+        direction: impl Into<Vec3>,
+        max_distance: f32,
+        filter: &Filter<'_>,
+    ) -> Result<Option<Hit>, Error> {
+        self.sweep_shape(shape, pose.into(), checked_direction(direction.into())?, checked_limit(max_distance)?, filter)
+    }
+
+    fn sweep_shape(
+        &self,
+        shape: &Shape,
+        pose: Isometry,
+        direction: DVec3,
+        limit: f64,
+        filter: &Filter<'_>,
+    ) -> Result<Option<Hit>, Error> {
+        let (state, mut nearest, mut penetration) = (&self.state, Nearest::within(limit), Penetration::default());
+        for solid in solids_of(shape, pose)? {
+            let (back_faces, starting_overlaps) = (filter.back_faces, filter.starting_overlaps);
+            let (sweep, start) =
+                (Sweep { solid, direction, back_faces, starting_overlaps }, bounds_of(&solid, &Frame::WORLD));
+            for tree in filter.trees(state) {
+                tree.cast(self.level, &start, direction.as_vec3(), nearest.reach(), &mut |slot| {
+                    let piece = state.pieces.get(slot);
+                    if !filter.sees(state, piece) {
+                        return nearest.reach();
+                    }
+                    let target = (&piece.geometry, &Frame::new(&state.pieces.world_pose(slot)));
+                    nearest.offer(slot, sweep.on_geometry(self.level, target, nearest.limit, &mut penetration))
+                });
+            }
+        }
+        Ok(state.nearest_hit(nearest))
+    }
+}

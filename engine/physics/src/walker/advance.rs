@@ -1,0 +1,250 @@
+//! One step of one walker. It only reads the world.
+
+use std::f32::consts::{PI, TAU};
+
+use glam::{DVec3, Vec3};
+use sinew_core::Aabb;
+
+use super::footing::Footing;
+use super::slide::{Descent, NEGLIGIBLE};
+use super::state::Ground;
+use super::surroundings::{Contact, Role, Scratch, Surroundings, centre_ahead, velocity_at};
+use super::{UP, Walker, WalkerState, level};
+use crate::query::Frame;
+use crate::shape::Convex;
+use crate::store::{NONE, State};
+use crate::{Hit, Physics};
+
+/// A longer walk is cut into strides of this share of the radius, each of which ends on the ground.
+const STRIDE: f64 = 0.5;
+const MAX_STRIDES: f64 = 64.0;
+/// The ground is followed at least this far, in metres.
+const MIN_SNAP: f64 = 0.01;
+/// A ceiling within 45° of level ends a jump.
+const CEILING: f64 = -0.707;
+/// Ground that is further than this from where its velocity should have put it was teleported, in metres.
+const TELEPORTED: f64 = 0.25;
+
+/// How a walker's ground moves in a step.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Ride {
+    body: u32,
+    pub(super) shift: DVec3,
+    velocity: DVec3,
+    /// About +Y, in rad/s.
+    turn_rate: f32,
+}
+
+impl Ride {
+    const STILL: Self = Self { body: NONE, shift: DVec3::ZERO, velocity: DVec3::ZERO, turn_rate: 0.0 };
+
+    /// `None` in the air, and if the ground is gone.
+    pub(super) fn of(world: &State, state: &WalkerState, seconds: f32) -> Option<Self> {
+        let Ground { hit, anchor, .. } = state.ground?;
+        let body = world.bodies.slot(hit.collider.body).ok().filter(|&body| world.bodies.info(body).body.enabled)?;
+        let belt = belt_velocity(world, &hit);
+        let mut ride = Self { body, shift: belt * f64::from(seconds), velocity: belt, turn_rate: 0.0 };
+        if world.walkers.find(body).is_none() {
+            let (linear, angular) = world.bodies.velocities(body);
+            let ahead = body_frame(world, body, centre_ahead(world, body, seconds));
+            let (shift, velocity) = (ahead.to_world(anchor) - state.feet, velocity_at(world, body, state.feet));
+            if shift.length() > TELEPORTED + 3.0 * velocity.length() * f64::from(seconds) {
+                return None;
+            }
+            if (linear, angular) != (Vec3::ZERO, Vec3::ZERO) || shift.length() > NEGLIGIBLE {
+                (ride.shift, ride.velocity, ride.turn_rate) = (ride.shift + shift, belt + velocity, angular.y);
+            }
+        }
+        Some(ride)
+    }
+}
+
+/// The frame of a body whose centre of mass has the frame `centre`.
+fn body_frame(world: &State, body: u32, centre: Frame) -> Frame {
+    Frame { position: centre.to_world(-world.bodies.info(body).centre.as_dvec3()), ..centre }
+}
+
+fn belt_velocity(world: &State, hit: &Hit) -> DVec3 {
+    let body = hit.collider.body.slot;
+    let collider = world.bodies.info(body).colliders.get(hit.collider.index as usize);
+    let velocity = world.bodies.centre_pose(body).rotation * collider.map_or(Vec3::ZERO, |c| c.surface_velocity);
+    velocity.reject_from_normalized(hit.normal).into()
+}
+
+pub(super) struct Advance<'a> {
+    pub(super) around: Surroundings<'a>,
+    pub(super) state: WalkerState,
+    ride: Option<Ride>,
+}
+
+impl<'a> Advance<'a> {
+    /// Gathers the surroundings. `own` is the slot of the walker's body, or [`NONE`].
+    pub(super) fn new(
+        physics: &'a Physics,
+        (own, walker, state): (u32, &'a Walker, &WalkerState),
+        seconds: f32,
+        walkers_feet: &'a [DVec3],
+        scratch: &'a mut Scratch,
+    ) -> Self {
+        let ride = Ride::of(&physics.state, state, seconds);
+        let Ride { body: ground, shift, velocity, .. } = ride.unwrap_or(Ride::STILL);
+        let (ground_velocity, capsule, covered) =
+            (velocity.as_vec3(), Convex::capsule(walker.radius, 0.0), Aabb::EMPTY);
+        let mut around = Surroundings {
+            physics,
+            walker,
+            seconds,
+            own,
+            ground,
+            ground_velocity,
+            walkers_feet,
+            capsule,
+            covered,
+            scratch,
+        };
+        around.set_height(walker.height_when(state.crouched));
+
+        // Twice its own travel, so that two walkers that can meet always have one that sees the other.
+        let speeds = (level(walker.velocity.into()) + state.inherited + state.knocked + UP * state.rise).abs();
+        let travel = speeds.min(DVec3::splat(physics.state.settings.max_speed.into())) * f64::from(2.0 * seconds);
+        let travel = travel + UP * f64::from(walker.step_height.max(walker.snap_distance));
+        around.cover(
+            &around.swept(state.feet + shift.min(DVec3::ZERO) - travel, state.feet + shift.max(DVec3::ZERO) + travel),
+        );
+        Self { around, state: *state, ride }
+    }
+
+    /// Whether another walker is near enough for the order of their moves to matter.
+    pub(super) fn is_in_company(&self) -> bool {
+        self.around.scratch.obstacles.iter().any(|obstacle| obstacle.role == Role::Walker)
+    }
+
+    pub(super) fn note_hit(&mut self, contact: &Contact) {
+        self.state.add_hit(contact.hit(&self.around.physics.state));
+    }
+
+    /// The state after the step.
+    pub(super) fn run(mut self) -> WalkerState {
+        self.state.hits = Default::default();
+        self.change_height();
+        if !std::mem::replace(&mut self.state.under_way, true) {
+            self.find_room();
+        }
+        let (start, seconds) = (self.state.feet, self.around.seconds);
+        if self.ride.is_none() || self.state.rise > 0.0 {
+            self.leave_ground();
+        }
+        let Ride { shift, turn_rate, .. } = self.ride.unwrap_or(Ride::STILL);
+        self.be_moved(shift);
+        if turn_rate != 0.0 {
+            self.state.heading = (self.state.heading + turn_rate * seconds + PI).rem_euclid(TAU) - PI;
+        }
+        self.give_way(shift);
+        self.be_struck();
+
+        let across = self.horizontal_motion();
+        let left = if self.state.ground.is_some() { self.walk(across) } else { across };
+        if self.state.ground.is_none() {
+            self.stride(left, UP, false);
+            self.fall();
+        }
+        if self.state.feet.distance(start) < NEGLIGIBLE && self.state.ground.is_some() {
+            self.state.feet = start;
+        }
+        self.drop_anchor();
+        self.state.velocity = ((self.state.feet - start) / f64::from(seconds)).as_vec3();
+        self.state
+    }
+
+    fn change_height(&mut self) {
+        let walker = self.around.walker;
+        if self.state.crouched != walker.crouching {
+            let growth = f64::from(walker.height_when(walker.crouching)) - self.around.height();
+            if growth <= 0.0 || self.around.cast(self.state.feet, UP * growth, &|_| true).is_none() {
+                self.state.crouched = walker.crouching;
+                self.around.set_height(walker.height_when(walker.crouching));
+            }
+        }
+    }
+
+    fn leave_ground(&mut self) {
+        if let Some(ground) = self.state.ground.take() {
+            let velocity = self.ride.take().map_or(ground.velocity.into(), |ride| ride.velocity);
+            (self.state.inherited, self.state.rise) = (level(velocity), self.state.rise + velocity.y);
+        }
+    }
+
+    /// How far it wants to go in this step. Knock-back is braked by the exact formula, so it goes as far at any rate.
+    fn horizontal_motion(&mut self) -> DVec3 {
+        let (walker, seconds) = (self.around.walker, f64::from(self.around.seconds));
+        let (knocked, speed) = (self.state.knocked, self.state.knocked.length());
+        let mut skid = knocked * seconds;
+        if self.state.ground.is_some() && speed > 0.0 && walker.braking > 0.0 {
+            let lost = (f64::from(walker.braking) * seconds).min(speed);
+            self.state.knocked = knocked * (1.0 - lost / speed);
+            skid = (knocked + self.state.knocked) * (0.5 * lost / f64::from(walker.braking));
+        }
+        let furthest = f64::from(self.around.physics.state.settings.max_speed) * seconds;
+        ((level(walker.velocity.into()) + self.state.inherited) * seconds + skid).clamp_length_max(furthest)
+    }
+
+    /// Goes along the ground, and gives what is left of `across` if the ground ends.
+    fn walk(&mut self, across: DVec3) -> DVec3 {
+        let strides = (across.length() / (STRIDE * self.around.radius())).ceil().clamp(1.0, MAX_STRIDES);
+        let (stride, snap) = (across / strides, f64::from(self.around.walker.snap_distance).max(MIN_SNAP));
+        for strides_left in (0..strides as u32).rev() {
+            let lifted = self.stride(stride, self.state.ground.map_or(UP, |ground| ground.ramp), true);
+            let (unsnapped, hits) = (self.state.feet, self.state.hits);
+            let descent = self.descend(lifted + snap);
+            if !self.land(&descent) {
+                (self.state.feet, self.state.hits) = (unsnapped, hits);
+                self.descend(lifted);
+                self.leave_ground();
+                return stride * f64::from(strides_left);
+            }
+        }
+        DVec3::ZERO
+    }
+
+    /// Rises or falls by the exact parabola, so a jump is as high at any rate.
+    fn fall(&mut self) {
+        let (settings, seconds) = (&self.around.physics.state.settings, f64::from(self.around.seconds));
+        let (gravity, fastest) = (f64::from(settings.gravity.y * self.around.walker.gravity_scale), settings.max_speed);
+        let before = self.state.rise.clamp((-fastest).into(), fastest.into());
+        self.state.rise = (before + gravity * seconds).clamp((-fastest).into(), fastest.into());
+        let climb = 0.5 * (before + self.state.rise) * seconds;
+        if climb <= 0.0 {
+            let descent = self.descend(-climb);
+            self.land(&descent);
+        } else if self.slide(UP * climb, &|_| true) < CEILING {
+            self.state.rise = self.state.rise.min(0.0);
+        }
+    }
+
+    /// Says whether the descent ended on ground.
+    fn land(&mut self, descent: &Descent) -> bool {
+        let (contact, normal, ramp) = match *descent {
+            Descent::Free => return false,
+            Descent::Landed(Footing { contact, normal, step_top }) => {
+                (contact, normal, step_top.map_or(normal, |_| UP))
+            }
+            Descent::Wedged(contact) => (contact, UP, UP),
+        };
+        let hit = Hit { normal: normal.as_vec3(), ..contact.hit(&self.around.physics.state) };
+        self.state.ground = Some(Ground { hit, ramp, anchor: DVec3::ZERO, velocity: Vec3::ZERO });
+        (self.state.rise, self.state.inherited) = (0.0, DVec3::ZERO);
+        true
+    }
+
+    /// Records where on its ground it stands, so that the next step follows the ground with no drift.
+    fn drop_anchor(&mut self) {
+        let (world, feet) = (&self.around.physics.state, self.state.feet);
+        if let Some(ground) = &mut self.state.ground {
+            let body = ground.hit.collider.body.slot;
+            let (role, centre) = self.around.foresee(body);
+            ground.anchor = body_frame(world, body, centre).to_local(feet);
+            let own = if role == Role::Walker { DVec3::ZERO } else { velocity_at(world, body, feet) };
+            ground.velocity = (own + belt_velocity(world, &ground.hit)).as_vec3();
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! The `walkers` stage: every walker takes its step, pushes what it ran into, and sets its body going.
+
+use glam::{DVec3, Vec3};
+use sinew_core::{Isometry, PerWorker, Team, zone};
+
+use super::advance::{Advance, Ride};
+use super::overlap::mobility;
+use super::store::Controller;
+use super::surroundings::{Scratch, velocity_at};
+use super::{WalkerState, level};
+use crate::store::{State, pose_row, row_of};
+use crate::{BodyKind, Hit, Physics};
+
+const WALKERS_PER_TASK: usize = 8;
+/// A walker weighs on a body with at most this many times the body's own weight, or pebbles would shoot away.
+const HEAVIEST_LOAD: f32 = 4.0;
+
+#[derive(Default)]
+pub(crate) struct WalkerStage {
+    scratch: PerWorker<Scratch>,
+    /// Where each walker is taken to be by the others: carried by its ground until it has moved.
+    feet: Vec<DVec3>,
+    /// The new states of the walkers that had no other near.
+    alone: Vec<Option<WalkerState>>,
+}
+
+fn is_walking(state: &State, body: u32) -> bool {
+    let body = &state.bodies.info(body).body;
+    body.enabled && body.kind == BodyKind::Kinematic
+}
+
+impl Physics {
+    /// Moves the walkers. Their bodies arrive during [`solve`](Self::solve).
+    ///
+    /// Those with no other walker near move in parallel. The rest take turns, so that no two claim one place.
+    pub fn walkers(&mut self, team: &Team<'_>) {
+        let seconds = self.state.step_seconds;
+        if self.state.walkers.list.is_empty() || seconds == 0.0 {
+            return;
+        }
+        let mut stage = std::mem::take(&mut self.walker_stage);
+        let WalkerStage { scratch, feet, alone } = &mut stage;
+        let list = &self.state.walkers.list;
+        let carried =
+            |state: &WalkerState| Ride::of(&self.state, state, seconds).map_or(DVec3::ZERO, |ride| ride.shift);
+        feet.clear();
+        feet.extend(list.iter().map(|controller| controller.state.feet + carried(&controller.state)));
+        alone.resize(list.len(), None);
+        scratch.prepare(team);
+        team.for_each_chunk(alone, WALKERS_PER_TASK, |first, states, worker| {
+            zone!("move_walkers");
+            let scratch = &mut *scratch.get(worker);
+            for (Controller { body, walker, state }, next) in list[first..].iter().zip(states) {
+                let advance = is_walking(&self.state, *body)
+                    .then(|| Advance::new(self, (*body, walker, state), seconds, feet, scratch));
+                *next = advance.filter(|advance| !advance.is_in_company()).map(Advance::run);
+            }
+        });
+
+        for (index, next) in alone.iter().enumerate() {
+            if let Some(next) = next {
+                feet[index] = next.feet;
+                self.take_step(index, next);
+            }
+        }
+        for index in (0..alone.len()).filter(|&index| alone[index].is_none()) {
+            let Controller { body, walker, state } = &self.state.walkers.list[index];
+            if is_walking(&self.state, *body) {
+                let next = Advance::new(self, (*body, walker, state), seconds, feet, &mut scratch.get(0)).run();
+                feet[index] = next.feet;
+                self.take_step(index, &next);
+            }
+        }
+        self.walker_stage = stage;
+    }
+
+    fn take_step(&mut self, index: usize, next: &WalkerState) {
+        let Controller { body, state: before, .. } = self.state.walkers.list[index];
+        if !before.under_way {
+            // Leaving a starting overlap is a teleport, not a speed that would fling what is near.
+            let start = next.feet - (next.velocity * self.state.step_seconds).as_dvec3();
+            _ = self.teleport(self.state.bodies.id(body), Isometry { position: start.as_vec3(), ..before.pose() });
+        }
+        if before.crouched != next.crouched {
+            _ = self.fit_collider(index, next.crouched);
+        }
+        let controller = &mut self.state.walkers.list[index];
+        controller.state = *next;
+        let controller = *controller;
+        let turn_rate = if next.heading == before.heading { 0.0 } else { self.turn_rate_of(&before) };
+        self.change_velocities(body, next.velocity, Vec3::Y * turn_rate);
+        if self.state.bodies.frame_pose(body) != next.pose() {
+            self.disturb(body);
+        }
+        for hit in next.hits() {
+            self.shove(&controller, hit);
+        }
+        if let Some(ground) = next.ground() {
+            let is_restless = before.ground().is_none() || controller.walker.velocity != Vec3::ZERO;
+            self.weigh_on(&controller, &ground, is_restless);
+        }
+    }
+
+    fn turn_rate_of(&self, state: &WalkerState) -> f32 {
+        let ground = state.ground().and_then(|ground| self.state(ground.collider.body).ok());
+        ground.map_or(0.0, |ground| ground.angular_velocity.y)
+    }
+
+    /// Brings a dynamic body that the walker ran into up to the walker's speed, as far as its strength allows.
+    fn shove(&mut self, Controller { walker, state, .. }: &Controller, hit: &Hit) {
+        let (body, direction) = (hit.collider.body.slot, level(-hit.normal.as_dvec3()).normalize_or_zero());
+        if !self.state.bodies.is_dynamic(body) {
+            return;
+        }
+        // As near the height of its centre as the walker reaches, so that crates slide rather than topple.
+        let (low, high) = (state.feet().y, state.feet().y + walker.height_when(state.crouched));
+        let point = hit.point.with_y(self.state.bodies.centre_pose(body).position.y.clamp(low, high));
+        let wanted = level(walker.velocity.into());
+        let relative = wanted + state.ground_velocity().as_dvec3() - velocity_at(&self.state, body, point.into());
+        let (closing, mobility) = (relative.dot(direction), mobility(&self.state, body, point.into(), direction));
+        if wanted.dot(direction) > 0.0 && closing > 0.0 && mobility > 0.0 {
+            let impulse = (closing / mobility).min(f64::from(walker.push_force * self.state.step_seconds));
+            _ = self.apply_impulse_at(hit.collider.body, (direction * impulse).as_vec3(), point);
+        }
+    }
+
+    /// A walker that stands still lets its ground go to sleep.
+    fn weigh_on(&mut self, Controller { walker, .. }: &Controller, ground: &Hit, is_restless: bool) {
+        let body = ground.collider.body.slot;
+        if !self.state.bodies.is_dynamic(body) {
+            return;
+        }
+        if is_restless {
+            self.state.wake(body);
+        }
+        let bodies = &mut self.state.bodies;
+        if bodies.is_awake(body) {
+            let mass = walker.mass.min(HEAVIEST_LOAD / bodies.mass[body as usize].0[0]);
+            let weight = Vec3::Y * (self.state.settings.gravity.y * walker.gravity_scale * mass);
+            let torque = (ground.point - bodies.centre_pose(body).position).cross(weight);
+            let row = &mut bodies.force[body as usize];
+            *row = row_of(row.front().truncate() + weight, row.back().truncate() + torque);
+        }
+    }
+
+    /// Puts the walkers' bodies exactly where their walkers are, in place of where their velocities took them.
+    pub(crate) fn settle_walkers(&mut self) {
+        for Controller { body, state, .. } in &self.state.walkers.list {
+            if self.state.bodies.is_awake(*body) && is_walking(&self.state, *body) {
+                let centre = state.pose() * Isometry::from(self.state.bodies.info(*body).centre);
+                self.state.bodies.pose[*body as usize] = pose_row(&centre, 0.0);
+            }
+        }
+    }
+}

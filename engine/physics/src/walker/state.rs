@@ -1,0 +1,144 @@
+use glam::{DVec3, Vec3};
+use serde::{Deserialize, Serialize};
+use sinew_core::{Isometry, StateHasher, math};
+
+use crate::error::check;
+use crate::{Error, Hit};
+
+const MAX_HITS: usize = 4;
+
+/// What a walker stands on.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Ground {
+    pub(super) hit: Hit,
+    /// The normal of the plane along which it sets off.
+    pub(super) ramp: DVec3,
+    /// Its feet in the frame of the ground's body.
+    pub(super) anchor: DVec3,
+    pub(super) velocity: Vec3,
+}
+
+/// All that a walker carries from one step to the next.
+#[derive(Debug, Clone, Copy, PartialEq, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WalkerState {
+    /// In `f64`, because a slow walker's step far from the origin is smaller than the rounding of `f32`.
+    pub(super) feet: DVec3,
+    pub(super) heading: f32,
+    pub(super) velocity: Vec3,
+    /// In m/s. On the ground it is zero until a jump.
+    pub(super) rise: f64,
+    /// The horizontal velocity of the ground that it left.
+    pub(super) inherited: DVec3,
+    /// The horizontal velocity that knock-back gave it.
+    pub(super) knocked: DVec3,
+    pub(super) ground: Option<Ground>,
+    pub(super) hits: [Option<Hit>; MAX_HITS],
+    pub(super) crushed: bool,
+    pub(super) crouched: bool,
+    /// Whether it has taken a step since it was put in its place.
+    pub(super) under_way: bool,
+}
+
+impl WalkerState {
+    /// At rest, with its feet at a point.
+    pub fn at(feet: impl Into<Vec3>) -> Self {
+        Self { feet: feet.into().as_dvec3(), ..Self::default() }
+    }
+
+    /// The capsule's lowest point, in world space.
+    pub fn feet(&self) -> Vec3 {
+        self.feet.as_vec3()
+    }
+
+    /// Its rotation about +Y, in radians. Turning platforms add to it; it does not steer.
+    pub fn heading(&self) -> f32 {
+        self.heading
+    }
+
+    /// How fast it moved through the world in the latest step, in m/s.
+    pub fn velocity(&self) -> Vec3 {
+        self.velocity
+    }
+
+    /// What it stands on. On the edge of a step, the normal is the tread's.
+    pub fn ground(&self) -> Option<Hit> {
+        self.ground.map(|ground| ground.hit)
+    }
+
+    /// The velocity of its ground where it stands, in m/s, or zero in the air.
+    pub fn ground_velocity(&self) -> Vec3 {
+        self.ground.map_or(Vec3::ZERO, |ground| ground.velocity)
+    }
+
+    /// The first four colliders that stopped or pushed it in the latest step, apart from its ground.
+    pub fn hits(&self) -> impl Iterator<Item = &Hit> {
+        self.hits.iter().flatten()
+    }
+
+    /// Whether it is squeezed by more than a tenth of its radius and has no way out.
+    pub fn crushed(&self) -> bool {
+        self.crushed
+    }
+
+    /// Whether it is at its crouching height.
+    pub fn crouched(&self) -> bool {
+        self.crouched
+    }
+
+    /// Sets its upward speed in m/s, on top of its ground's. It works in the air too, so ask
+    /// [`ground`](Self::ground) first to forbid that.
+    pub fn jump(&mut self, speed: f32) {
+        self.rise = speed.into();
+    }
+
+    /// Adds a velocity in m/s that lasts in the air and that the ground brakes.
+    pub fn knock_back(&mut self, velocity: impl Into<Vec3>) {
+        let velocity = velocity.into().as_dvec3();
+        self.knocked += super::level(velocity);
+        self.rise += velocity.y;
+    }
+
+    pub(super) fn pose(&self) -> Isometry {
+        Isometry::new(self.feet(), math::rotation_about(Vec3::Y, self.heading))
+    }
+
+    /// Puts it upright at `pose`, keeping its velocities.
+    pub(super) fn place(&mut self, pose: &Isometry) {
+        let forward = pose.rotation * Vec3::Z;
+        self.heading = math::atan2(forward.x, forward.z);
+        if pose.position != self.feet() {
+            (self.feet, self.ground, self.under_way) = (pose.position.as_dvec3(), None, false);
+        }
+    }
+
+    pub(super) fn add_hit(&mut self, hit: Hit) {
+        let place = self.hits.iter_mut().find(|known| known.is_none_or(|known| known.collider == hit.collider));
+        if let Some(place) = place {
+            place.get_or_insert(hit);
+        }
+    }
+
+    pub(super) fn validate(&self) -> Result<(), Error> {
+        check::vector("a walker's position", self.feet())?;
+        check::finite("a walker's heading", self.heading)?;
+        check::finite("a walker's upward speed", self.rise as f32)?;
+        for velocity in [self.velocity, self.inherited.as_vec3(), self.knocked.as_vec3(), self.ground_velocity()] {
+            check::vector("a walker's velocity", velocity)?;
+        }
+        if let Some(ground) = &self.ground {
+            check::vector("a walker's place on its ground", ground.anchor.as_vec3())?;
+            let is_a_slope = ground.ramp.is_normalized() && ground.ramp.y > 0.0;
+            check::that(is_a_slope, "a walker's slope", "an upward unit vector", ground.ramp.to_array())?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn hash(&self, hasher: &mut StateHasher) {
+        hasher.add(&[self.feet, self.inherited, self.knocked]).add(&self.rise).add(&self.heading);
+        hasher.add(&[self.crushed, self.crouched, self.under_way, self.ground.is_some()].map(u8::from));
+        if let Some(ground) = &self.ground {
+            hasher.add(&[ground.ramp, ground.anchor]).add(&ground.velocity).add(&ground.hit.collider.body.slot);
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! The walkers of a world.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use sinew_core::{Isometry, StateHasher};
+
+use super::{Walker, WalkerState};
+use crate::Error;
+use crate::store::{Bodies, clone_by_field};
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Controller {
+    pub(super) body: u32,
+    pub(super) walker: Walker,
+    pub(super) state: WalkerState,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Walkers {
+    /// In the order of their bodies' slots.
+    pub(super) list: Vec<Controller>,
+}
+
+clone_by_field!(Walkers { list });
+
+impl Walkers {
+    /// The place in the list of a body's walker.
+    #[inline]
+    pub(crate) fn find(&self, body: u32) -> Option<usize> {
+        self.list.binary_search_by_key(&body, |controller| controller.body).ok()
+    }
+
+    pub(super) fn add(&mut self, controller: Controller) {
+        self.list.insert(self.list.partition_point(|other| other.body < controller.body), controller);
+    }
+
+    pub(crate) fn remove(&mut self, body: u32) {
+        if let Some(index) = self.find(body) {
+            self.list.remove(index);
+        }
+    }
+
+    /// Has a body's walker, if any, follow an edit that put the body's frame at `pose`.
+    pub(crate) fn follow(&mut self, body: u32, pose: &Isometry) {
+        if let Some(index) = self.find(body).filter(|&index| self.list[index].state.pose() != *pose) {
+            self.list[index].state.place(pose);
+        }
+    }
+
+    pub(crate) fn shift(&mut self, origin: Vec3) {
+        for Controller { state, .. } in &mut self.list {
+            state.feet -= origin.as_dvec3();
+            let ground = state.ground.iter_mut().map(|ground| &mut ground.hit);
+            state.hits.iter_mut().flatten().chain(ground).for_each(|hit| hit.point -= origin);
+        }
+    }
+
+    pub(crate) fn hash(&self, hasher: &mut StateHasher) {
+        for Controller { body, walker, state } in &self.list {
+            hasher.add(&[*body, walker.crouching.into()]).add(&walker.velocity);
+            state.hash(hasher);
+        }
+    }
+
+    /// Checks walkers that were read from bytes.
+    pub(crate) fn validate(&self, bodies: &Bodies) -> Result<(), Error> {
+        let has_body = |controller: &Controller| bodies.info.get(controller.body as usize).is_some_and(Option::is_some);
+        if !self.list.is_sorted_by(|a, b| a.body < b.body) || !self.list.iter().all(has_body) {
+            return Err(Error::Damaged("a walker has no body of its own".into()));
+        }
+        self.list.iter().try_for_each(|controller| controller.walker.validate().and(controller.state.validate()))
+    }
+}

@@ -1,0 +1,150 @@
+//! Adding, steering and reading walkers.
+
+use glam::Vec3;
+use sinew_core::Isometry;
+
+use super::advance::Advance;
+use super::store::Controller;
+use super::surroundings::Scratch;
+use super::{Walker, WalkerState};
+use crate::error::check;
+use crate::store::NONE;
+use crate::world::STEP_SECONDS;
+use crate::{Body, BodyId, Error, Physics};
+
+impl Physics {
+    /// Adds a walker with its feet at `pose`, of whose rotation it keeps the part about +Y.
+    ///
+    /// It is a kinematic body whose first collider is its capsule, so queries, sensors, [`state`](Self::state),
+    /// [`teleport`](Self::teleport) and [`remove_body`](Self::remove_body) work on it. It walks while that body is
+    /// enabled and kinematic.
+    pub fn add_walker(&mut self, pose: impl Into<Isometry>, walker: Walker) -> Result<BodyId, Error> {
+        walker.validate()?;
+        let mut state = WalkerState { crouched: walker.crouching, ..WalkerState::default() };
+        state.place(&check::pose(pose)?);
+        let body = Body::kinematic().user_data(walker.user_data);
+        let id = self.add_body(state.pose(), body, [walker.collider(state.crouched)?])?;
+        self.state.walkers.add(Controller { body: id.slot, walker, state });
+        Ok(id)
+    }
+
+    /// Whether the body exists and is a walker.
+    pub fn is_walker(&self, id: BodyId) -> bool {
+        self.walker_index(id).is_ok()
+    }
+
+    /// A walker's description, with the velocity and crouch that it now wants.
+    pub fn walker(&self, id: BodyId) -> Result<Walker, Error> {
+        Ok(self.state.walkers.list[self.walker_index(id)?].walker)
+    }
+
+    /// Replaces a walker's description. A new size takes effect at once.
+    pub fn set_walker(&mut self, id: BodyId, walker: Walker) -> Result<(), Error> {
+        let index = self.walker_index(id)?;
+        walker.validate()?;
+        let controller = &mut self.state.walkers.list[index];
+        let (before, crouched) = (std::mem::replace(&mut controller.walker, walker), controller.state.crouched);
+        let build = |walker: &Walker| (walker.radius, walker.height_when(crouched), walker.layers, walker.mask);
+        if build(&before) != build(&walker) {
+            self.fit_collider(index, crouched)?;
+        }
+        if before.user_data != walker.user_data {
+            self.set_body(id, self.body(id)?.user_data(walker.user_data))?;
+        }
+        Ok(())
+    }
+
+    /// Sets the horizontal velocity that a walker wants against its ground, in m/s. It lasts until it is set again.
+    pub fn walk(&mut self, id: BodyId, velocity: impl Into<Vec3>) -> Result<(), Error> {
+        self.set_walker(id, self.walker(id)?.velocity(velocity))
+    }
+
+    /// Has a walker crouch in the next step, or stand up as soon as there is room.
+    pub fn crouch(&mut self, id: BodyId, on: bool) -> Result<(), Error> {
+        self.set_walker(id, self.walker(id)?.crouching(on))
+    }
+
+    /// See [`WalkerState::jump`].
+    pub fn jump(&mut self, id: BodyId, speed: f32) -> Result<(), Error> {
+        let index = self.walker_index(id)?;
+        self.state.walkers.list[index].state.jump(check::non_negative("a jump's speed", speed)?);
+        Ok(())
+    }
+
+    /// Strikes a walker, in N·s. See [`WalkerState::knock_back`].
+    pub fn knock_back(&mut self, id: BodyId, impulse: impl Into<Vec3>) -> Result<(), Error> {
+        let index = self.walker_index(id)?;
+        let Controller { walker, mut state, .. } = self.state.walkers.list[index];
+        state.knock_back(check::vector("impulse", impulse)? / walker.mass);
+        state.validate()?;
+        self.state.walkers.list[index].state = state;
+        Ok(())
+    }
+
+    /// A walker's whole state: its place, ground, hits and so on.
+    pub fn walker_state(&self, id: BodyId) -> Result<WalkerState, Error> {
+        Ok(self.state.walkers.list[self.walker_index(id)?].state)
+    }
+
+    /// Replaces a walker's whole state, as for a server's correction.
+    pub fn set_walker_state(&mut self, id: BodyId, state: &WalkerState) -> Result<(), Error> {
+        let index = self.walker_index(id)?;
+        state.validate()?;
+        if self.state.walkers.list[index].state.crouched != state.crouched {
+            self.fit_collider(index, state.crouched)?;
+        }
+        self.teleport(id, state.pose())?;
+        self.change_velocities(id.slot, state.velocity, Vec3::ZERO);
+        self.state.walkers.list[index].state = *state;
+        Ok(())
+    }
+
+    /// Takes `state` through one step of `seconds` in the world as it stands, and changes nothing else.
+    ///
+    /// It is the move that the walkers' stage makes, so a client can replay its inputs from a server's state. `own`
+    /// is the walker's body, if it has one, which it then passes through.
+    ///
+    /// ```
+    /// use sinew_physics::{Body, Physics, Shape, Walker, WalkerState};
+    ///
+    /// let mut physics = Physics::new();
+    /// physics.add_body([0.0, -0.5, 0.0], Body::fixed(), [Shape::cuboid([50.0, 0.5, 50.0])?])?;
+    /// let mut predicted = WalkerState::at([0.0; 3]);
+    /// for input in [[3.0, 0.0, 0.0], [0.0, 0.0, 3.0]] {
+    ///     physics.move_and_slide(&Walker::new().velocity(input), &mut predicted, 0.1, None)?;
+    /// }
+    /// assert!(predicted.feet().abs_diff_eq([0.3, 0.0, 0.3].into(), 1e-5) && predicted.ground().is_some());
+    /// # Ok::<(), sinew_physics::Error>(())
+    /// ```
+    pub fn move_and_slide(
+        &self,
+        walker: &Walker,
+        state: &mut WalkerState,
+        seconds: f32,
+        own: Option<BodyId>,
+    ) -> Result<(), Error> {
+        check::that(STEP_SECONDS.contains(&seconds), "the time step", "from 1e-6 to 10 seconds", seconds)?;
+        walker.validate()?;
+        state.validate()?;
+        let own = own.map_or(Ok(NONE), |id| self.state.bodies.slot(id))?;
+        *state = Advance::new(self, (own, walker, state), seconds, &[], &mut Scratch::default()).run();
+        Ok(())
+    }
+
+    fn walker_index(&self, id: BodyId) -> Result<usize, Error> {
+        self.state.walkers.find(self.state.bodies.slot(id)?).ok_or(Error::Unsupported("the body is not a walker"))
+    }
+
+    /// Gives a walker's body the capsule of one of its two heights, and keeps the body's other colliders.
+    pub(super) fn fit_collider(&mut self, index: usize, crouched: bool) -> Result<(), Error> {
+        let Controller { body, walker, state } = self.state.walkers.list[index];
+        let (id, mut capsule) = (self.state.bodies.id(body), walker.collider(crouched)?);
+        let colliders = std::sync::Arc::clone(&self.state.bodies.info(body).colliders);
+        if let Some(before) = colliders.first() {
+            (capsule.material, capsule.hooks) = (before.material, before.hooks);
+        }
+        self.set_colliders(id, std::iter::once(capsule).chain(colliders.iter().skip(1).cloned()))?;
+        self.state.walkers.list[index].state = state;
+        Ok(())
+    }
+}
