@@ -11,6 +11,9 @@ const HEEL: Vec3 = Vec3::new(0.0, -0.08, -0.05);
 /// The share of the stance over which the foot's speed is measured at lift-off and landing.
 const SPEED_INTERVAL: f32 = 0.01;
 
+/// How many times over the toes could straighten during a swing.
+const TOE_RELAXATION: f32 = 1.5;
+
 /// Lengths are in metres, angles in radians, and phases in strides from the left foot's landing.
 pub(super) struct Gait {
     pub name: &'static str,
@@ -27,6 +30,8 @@ pub(super) struct Gait {
     pub flat: [f32; 2],
     /// How much a swinging foot is lifted above its smooth path.
     pub lift: f32,
+    /// How much a swinging foot holds back, from 0 to 1, so that it does not run further ahead than the leg reaches.
+    pub lateness: f32,
     /// The hips' mean height, and how far they rise and fall.
     pub hip_height: [f32; 2],
     /// The phase at which the hips are lowest.
@@ -39,13 +44,14 @@ pub(super) struct Gait {
 pub(super) const WALK: Gait = Gait {
     name: "walk",
     speed: WALK_SPEED,
-    period: 32.0 / 30.0,
+    period: 1.0,
     stance: 0.6,
-    lead: 0.33,
-    pitch: [0.3, 0.95],
+    lead: 0.325,
+    pitch: [0.3, 1.0],
     flat: [0.16, 0.5],
-    lift: 0.015,
-    hip_height: [0.948, 0.021],
+    lift: 0.04,
+    lateness: 0.3,
+    hip_height: [0.949, 0.022],
     lowest_phase: 0.03,
     lean: 0.04,
     arm_swing: 0.35,
@@ -55,13 +61,14 @@ pub(super) const WALK: Gait = Gait {
 pub(super) const RUN: Gait = Gait {
     name: "run",
     speed: RUN_SPEED,
-    period: 0.7,
-    stance: 1.0 / 3.0,
-    lead: 0.3,
+    period: 2.0 / 3.0,
+    stance: 0.3,
+    lead: 0.225,
     pitch: [0.15, 0.95],
     flat: [0.2, 0.45],
-    lift: 0.17,
-    hip_height: [0.925, 0.03],
+    lift: 0.13,
+    lateness: 0.6,
+    hip_height: [0.922, 0.027],
     lowest_phase: 0.15,
     lean: 0.17,
     arm_swing: 0.6,
@@ -86,8 +93,9 @@ impl Gait {
             (place, place.w.max(0.0))
         } else {
             let swung = (phase - self.stance) / (1.0 - self.stance);
-            let relaxing = (1.0 - 2.0 * swung).max(0.0);
-            (self.swinging(swung, stride), self.pitch[1] * relaxing * relaxing)
+            let relaxed = (TOE_RELAXATION * swung).min(1.0);
+            let place = self.swinging(swung, stride);
+            (place, place.w.max(0.0) * (1.0 - relaxed * relaxed * (3.0 - 2.0 * relaxed)))
         };
         FootPlace { ankle: place.truncate() - Vec3::Z * (stride * phase), pitch: place.w, toe_bend }
     }
@@ -97,27 +105,26 @@ impl Gait {
         let landing = (1.0 - progress / self.flat[0]).max(0.0);
         let leaving = ((progress - self.flat[1]) / (1.0 - self.flat[1])).max(0.0);
         let pitch = self.pitch[1] * leaving * leaving - self.pitch[0] * landing * landing;
+        self.grounded(pitch)
+    }
+
+    /// The ankle of a foot that touches the ground where it landed, with the pitch in `w`.
+    fn grounded(&self, pitch: f32) -> Vec4 {
         let pivot = if pitch < 0.0 { HEEL } else { rest_position(TOES) - rest_position(FOOT) };
         let flat_ankle = rest_position(FOOT) + Vec3::Z * self.lead;
         (flat_ankle + pivot - math::rotation_about(Vec3::X, pitch) * pivot).extend(pitch)
     }
 
-    /// A cubic from lift-off to the next landing, which leaves at the rolling foot's speed and arrives gently.
+    /// A curve from lift-off to the next landing, which leaves at the rolling foot's speed and arrives gently.
     fn swinging(&self, t: f32, stride: f32) -> Vec4 {
         let (from, to) = (self.rolling(1.0), self.rolling(0.0) + Vec4::Z * stride);
         let speed = (from - self.rolling(1.0 - SPEED_INTERVAL)) / (SPEED_INTERVAL * self.stance);
-        // A long flight must not magnify the push-off.
-        let leaving = speed * (1.0 - self.stance).min(self.stance);
+        let leaving = speed * (1.0 - self.stance);
         let rest = 1.0 - t;
         let arch = 16.0 * t * t * rest * rest;
-        // The foot stays behind at first and reaches no further than its landing place, which a leg could not.
-        let eased = t * t * (3.0 - 2.0 * t);
-        let travel = Vec4::new(eased, eased, eased + (t - eased) * self.flight() * t, eased);
-        from + (to - from) * travel + leaving * (t * rest * rest) + Vec4::Y * (self.lift * arch)
-    }
-
-    /// The share of a step with no foot on the ground.
-    fn flight(&self) -> f32 {
-        (1.0 - 2.0 * self.stance).max(0.0)
+        let (eased, late) = (t * t * (3.0 - 2.0 * t), t * t * t * (4.0 - 3.0 * t));
+        let progress = Vec4::splat(eased).with_z(eased + (late - eased) * self.lateness);
+        let place = from + (to - from) * progress + leaving * (t * rest * rest * rest);
+        place.with_y(place.y.max(self.grounded(place.w).y) + self.lift * arch)
     }
 }

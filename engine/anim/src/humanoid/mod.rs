@@ -7,7 +7,7 @@
 //! ```
 //! let model = sinew_anim::humanoid::model();
 //! let walk = &model.clips()[model.find_clip("walk")?];
-//! assert!(walk.duration() > 1.0);
+//! assert!(walk.duration() > 0.9);
 //! # Ok::<(), sinew_anim::Error>(())
 //! ```
 

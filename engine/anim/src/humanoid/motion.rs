@@ -5,22 +5,24 @@ use std::f32::consts::TAU;
 use glam::{Quat, Vec3};
 use sinew_core::math::{cos, rotation_about, sin};
 
-use super::bones::{CHEST, FOOT, FOREARM, HEAD, HIPS, ROOT, SPINE, Side, TOES, UPPER_ARM, rest_position};
+use super::bones::{CHEST, FOOT, FOREARM, HEAD, HIPS, ROOT, SHOULDER, SPINE, Side, TOES, UPPER_ARM, rest_position};
 use super::gait::{FootPlace, Gait, RUN, WALK};
 use crate::ik::{Target, TwoBone};
 use crate::{Error, Interpolation, ModelPose, Pose, RootMotion, Skeleton, SourceClip, Track};
 
-const GAIT_KEYS_PER_SECOND: f32 = 60.0;
+const GAIT_KEYS_PER_SECOND: f32 = 120.0;
 const IDLE_KEYS_PER_SECOND: f32 = 15.0;
 const IDLE_SECONDS: f32 = 4.0;
 
 /// How far the arms hang below the T-pose.
 const ARM_DROP: f32 = 1.42;
+/// The part of that drop which the shoulders take.
+const SHOULDER_DROP: f32 = 0.17;
 /// How far the hips turn towards the leading leg, and sway over the standing one.
 const HIP_TURN: f32 = 0.1;
 const HIP_SWAY: f32 = 0.015;
 /// An idle body's hips are this far below their rest, which unlocks the knees, and its feet this much further apart.
-const IDLE_SAG: f32 = 0.008;
+const IDLE_SAG: f32 = 0.004;
 const IDLE_SPREAD: f32 = 0.03;
 const IDLE_BREATH: f32 = 0.015;
 const IDLE_ELBOW_BEND: f32 = 0.2;
@@ -100,8 +102,9 @@ fn stride(skeleton: &Skeleton, gait: &Gait, travelled: f32) -> Result<Pose, Erro
 
 /// `swing` is positive forwards.
 fn pose_arm(pose: &mut Pose, side: Side, swing: f32, elbow_bend: f32) {
-    let hanging = rotation_about(Vec3::Z, -ARM_DROP * side.sign());
-    pose.set_rotation(side.joint(UPPER_ARM), rotation_about(Vec3::X, -swing) * hanging);
+    let [shoulder, hanging] = [SHOULDER_DROP, ARM_DROP].map(|drop| rotation_about(Vec3::Z, -drop * side.sign()));
+    pose.set_rotation(side.joint(SHOULDER), shoulder);
+    pose.set_rotation(side.joint(UPPER_ARM), shoulder.conjugate() * rotation_about(Vec3::X, -swing) * hanging);
     pose.set_rotation(side.joint(FOREARM), rotation_about(Vec3::Y, -elbow_bend * side.sign()));
 }
 

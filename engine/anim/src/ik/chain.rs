@@ -1,13 +1,16 @@
-use glam::{Quat, Vec3};
+use glam::Quat;
 use serde::{Deserialize, Serialize};
 use sinew_core::{StateHasher, math};
 
-use super::jacobian::{Problem, Wanted};
+use super::jacobian::{DEFAULT_RESTARTS, DEFAULT_STEPS, Problem, Wanted};
 use super::linkage::{Linkage, TOLERANCE, Tree};
-use super::target::onset;
+use super::target::{Demand, onset};
 use super::turn::check_below;
 use super::{Limit, Target, heuristics};
 use crate::{Error, ModelPose, Pose, Skeleton};
+
+/// By then the sweeps have set the shape, and further ones would only creep.
+const DEFAULT_SWEEPS: u16 = 16;
 
 /// How a [`Chain`] is solved.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,8 +47,14 @@ pub enum ChainMethod {
 pub struct Chain {
     /// What the end joint should do.
     pub target: Target,
-    /// The most sweeps or steps that are taken. Solving stops as soon as the target is reached.
-    pub iterations: u16,
+    /// The most sweeps of CCD or FABRIK. Solving stops as soon as the target is reached.
+    pub sweeps: u16,
+    /// The most steps of damped least squares. Under CCD and FABRIK they close any gap that the sweeps leave.
+    pub steps: u16,
+    /// How often to start again from another pose when limits trap the chain short of its target.
+    ///
+    /// A pose found so may be far from the last frame's. With 0, the chain stays against its limits instead.
+    pub restarts: u8,
     method: ChainMethod,
     tree: Tree,
 }
@@ -54,8 +63,15 @@ impl Chain {
     /// A chain of up to 64 joints whose target has no weight yet.
     pub fn new(skeleton: &Skeleton, root: usize, end: usize, method: ChainMethod) -> Result<Self, Error> {
         check_below(skeleton, end, root)?;
-        let iterations = if method == ChainMethod::DampedLeastSquares { 100 } else { 300 };
-        Ok(Self { target: Target::default(), iterations, method, tree: Tree::new(skeleton, root, &[end])? })
+        let tree = Tree::new(skeleton, root, &[end])?;
+        Ok(Self {
+            target: Target::default(),
+            sweeps: DEFAULT_SWEEPS,
+            steps: DEFAULT_STEPS,
+            restarts: DEFAULT_RESTARTS,
+            method,
+            tree,
+        })
     }
 
     /// Limits one of the chain's joints.
@@ -75,7 +91,7 @@ impl Chain {
         linkage.enforce_limits();
         if demand.position_weight > 0.0 {
             linkage.pre_bend(end, demand.position);
-            self.reach(&mut linkage, end, demand.position);
+            self.reach(&mut linkage, end, &demand);
         }
         if demand.rotation_weight > 0.0 {
             let turn = demand.rotation * linkage.links()[end].frame.conjugate();
@@ -84,22 +100,20 @@ impl Chain {
         linkage.write(share, skeleton, local, model);
     }
 
-    fn reach(&self, linkage: &mut Linkage, end: usize, goal: Vec3) {
-        let length = linkage.reach(end);
-        let sweep = match self.method {
-            ChainMethod::Ccd => heuristics::descend,
-            ChainMethod::Fabrik => heuristics::reach_back_and_forth,
-            ChainMethod::DampedLeastSquares => {
-                let mut problem = Problem::new(length, 0.0);
-                problem.add(linkage, end, Wanted::Position(goal), 1.0);
-                return problem.solve(linkage, self.iterations.into());
+    fn reach(&self, linkage: &mut Linkage, end: usize, demand: &Demand) {
+        let (goal, length) = (demand.position, linkage.reach(end));
+        for _ in 0..self.sweeps {
+            match self.method {
+                _ if linkage.links()[end].position.distance(goal) <= TOLERANCE * length => return,
+                ChainMethod::Ccd => heuristics::descend(linkage, goal),
+                ChainMethod::Fabrik => heuristics::reach_back_and_forth(linkage, goal),
+                ChainMethod::DampedLeastSquares => break,
             }
-        };
-        for _ in 0..self.iterations {
-            if linkage.links()[end].position.distance(goal) <= TOLERANCE * length {
-                break;
-            }
-            sweep(linkage, goal);
+        }
+        if self.steps > 0 {
+            let mut problem = Problem::new(length, 0.0);
+            problem.add(linkage, end, Wanted::Position(goal), 1.0);
+            problem.solve(linkage, self.steps, if demand.out_of_reach { 0 } else { self.restarts });
         }
     }
 
@@ -109,6 +123,6 @@ impl Chain {
 
     pub(super) fn hash_into(&self, hasher: &mut StateHasher) {
         self.target.hash_into(hasher);
-        self.tree.hash_into(hasher.add(&[self.iterations, self.method as u16]));
+        self.tree.hash_into(hasher.add(&[self.sweeps, self.steps, self.restarts.into(), self.method as u16]));
     }
 }

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use sinew_core::{StateHasher, math};
 
-use super::jacobian::{MAX_EFFECTORS, Problem, Wanted};
+use super::jacobian::{DEFAULT_RESTARTS, DEFAULT_STEPS, MAX_EFFECTORS, Problem, Wanted};
 use super::linkage::{Linkage, Tree};
 use super::target::{Demand, onset, unit_interval};
 use super::turn::check_joint;
@@ -45,7 +45,11 @@ pub struct FullBody {
     /// How far the root joint may move from its animated position, in model space. It starts at 0.
     pub max_root_shift: f32,
     /// The most steps that are taken. Solving stops as soon as all targets are reached.
-    pub iterations: u16,
+    pub steps: u16,
+    /// How often to start again from another pose when limits trap the body short of its targets.
+    ///
+    /// A pose found so may be far from the last frame's. With 0, the body stays against its limits instead.
+    pub restarts: u8,
     effectors: [Effector; MAX_EFFECTORS],
     effector_count: usize,
     tree: Tree,
@@ -63,7 +67,14 @@ impl FullBody {
         for (effector, &end) in effectors.iter_mut().zip(ends) {
             (effector.link, effector.priority) = (tree.link_of(end)?, 1.0);
         }
-        Ok(Self { max_root_shift: 0.0, iterations: 100, effectors, effector_count: ends.len(), tree })
+        Ok(Self {
+            max_root_shift: 0.0,
+            steps: DEFAULT_STEPS,
+            restarts: DEFAULT_RESTARTS,
+            effectors,
+            effector_count: ends.len(),
+            tree,
+        })
     }
 
     /// Limits one of the joints.
@@ -109,7 +120,8 @@ impl FullBody {
         for (demand, effector) in demands.iter().zip(self.effectors()) {
             linkage.pre_bend(effector.link, demand.position);
         }
-        problem.solve(&mut linkage, self.iterations.into());
+        let restarts = if demands.iter().any(|demand| demand.out_of_reach) { 0 } else { self.restarts };
+        problem.solve(&mut linkage, self.steps, restarts);
         linkage.write(share, skeleton, local, model);
     }
 
@@ -118,7 +130,7 @@ impl FullBody {
     }
 
     pub(super) fn hash_into(&self, hasher: &mut StateHasher) {
-        self.tree.hash_into(hasher.add(&self.max_root_shift).add(&self.iterations));
+        self.tree.hash_into(hasher.add(&self.max_root_shift).add(&[self.steps, self.restarts.into()]));
         for effector in self.effectors() {
             effector.target.hash_into(hasher.add(&effector.priority).add(&(effector.link as u32)));
         }

@@ -1,6 +1,7 @@
 //! One sweep each of cyclic coordinate descent and of FABRIK, along a linkage that does not branch.
 
 use glam::{Quat, Vec3};
+use sinew_core::math;
 
 use super::linkage::{Link, Linkage};
 use super::turn::arc;
@@ -43,6 +44,23 @@ pub(super) fn reach_back_and_forth(linkage: &mut Linkage, goal: Vec3) {
         let link = linkage.links()[index];
         linkage.turn(index, aim(&link, link.frame * dragged.offset, dragged.position - link.position));
         linkage.place(index);
+        if index + 1 < last {
+            present_hinge(linkage, index);
+        }
     }
     linkage.place(last);
+}
+
+/// If a link's child is a hinge, twists the link about its bone until the hinge can bend towards the next dragged joint.
+fn present_hinge(linkage: &mut Linkage, index: usize) {
+    let [link, child, next] = [0, 1, 2].map(|step| linkage.links()[index + step]);
+    let Some(axis) = child.limit.and_then(|limit| limit.hinge_axis()) else { return };
+    let bone = (link.frame * child.offset).normalize_or_zero();
+    let hinge = (link.frame * child.rotation * axis).reject_from_normalized(bone);
+    // It grows with the bend, so a straight joint asks for nothing.
+    let wanted = bone.cross((next.position - child.position).normalize_or_zero());
+    let bent = (link.frame * child.rotation * next.offset).normalize_or_zero();
+    let side = bone.cross(bent).dot(hinge);
+    linkage.turn(index, math::rotation_about(bone, hinge.cross(wanted).dot(bone) * side));
+    linkage.place(index);
 }

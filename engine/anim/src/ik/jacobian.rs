@@ -3,25 +3,47 @@
 //! `W` holds each joint's mobility, and leaves out the directions that its limit forbids. The damping grows with the
 //! error, which keeps steps short near singular poses and for targets that cannot be met, with no test that could flicker.
 
+use std::mem::replace;
+
 use glam::{Mat3, Quat, Vec3};
-use sinew_core::math;
+use sinew_core::{Random, math};
 
 use super::limit::outer;
-use super::linkage::{Linkage, MAX_LINKS, TOLERANCE};
+use super::linkage::{Link, Linkage, MAX_LINKS, TOLERANCE};
 
+pub(super) const DEFAULT_STEPS: u16 = 300;
+pub(super) const DEFAULT_RESTARTS: u8 = 16;
 pub(super) const MAX_EFFECTORS: usize = 8;
 /// A position and a rotation for each effector.
 const MAX_TASKS: usize = 2 * MAX_EFFECTORS;
 const MAX_ROWS: usize = 3 * MAX_TASKS;
 
-/// λ² is this times the error, as a share of the body's size...
-const DAMPING_PER_ERROR: f32 = 0.25;
-/// ...plus this.
+/// λ² is this times the error times the sum of its levers. That sum bounds the curvature which the Jacobian leaves
+/// out, so steps do not overshoot.
+const DAMPING_PER_CURVATURE: f32 = 0.5;
+/// Added to λ², to keep the equations solvable.
 const MIN_DAMPING: f32 = 1e-5;
 /// A turn of one radian counts as a miss by this share of the body's size.
 const ROTATION_LEVER: f32 = 0.25;
 /// How often a step is found again after joints have met their stops.
 const STOP_PASSES: usize = 3;
+
+/// A miss by this share of the body's size is not worth another start.
+const NEAR_ENOUGH: f32 = 8e-4;
+/// A new start differs from the last in proportion to the miss, so that a near miss cannot lead to a distant pose.
+const SCATTER_PER_MISS: f32 = 20.0;
+/// A new start is dropped unless it cuts its error to this share in every so many steps.
+const PROMISING: f32 = 0.92;
+const REVIEW_STEPS: u16 = 10;
+/// A step of fewer radians than this has found a minimum.
+const STALLED: f32 = 1e-5;
+
+/// Each task's miss, times its gain.
+type Errors = [Vec3; MAX_TASKS];
+
+fn total(vectors: &[Vec3]) -> f32 {
+    vectors.iter().map(|vector| vector.length_squared()).sum::<f32>().sqrt()
+}
 
 #[derive(Clone, Copy)]
 pub(super) enum Wanted {
@@ -65,30 +87,86 @@ impl Problem {
         }
     }
 
-    pub(super) fn solve(&self, linkage: &mut Linkage, iterations: u32) {
+    /// Takes up to `steps` steps. If limits trap those short of the targets, it starts again from up to `restarts`
+    /// other poses, always the same ones, and keeps the first that gets there.
+    pub(super) fn solve(&self, linkage: &mut Linkage, steps: u16, restarts: u8) {
         let home = linkage.links()[0].offset;
-        for _ in 0..iterations {
-            let mut errors = [Vec3::ZERO; MAX_TASKS];
-            for (error, task) in errors.iter_mut().zip(self.tasks()) {
-                let link = &linkage.links()[task.link];
-                *error = task.gain
-                    * match task.wanted {
-                        Wanted::Position(position) => position - link.position,
-                        Wanted::Rotation(rotation) => math::rotation_to_vector(rotation * link.frame.conjugate()),
-                    };
+        let mut errors = self.descend(linkage, steps, home, f32::INFINITY);
+        if restarts == 0 || total(&errors) <= NEAR_ENOUGH || linkage.links().iter().all(|link| link.limit.is_none()) {
+            return;
+        }
+        let (mut best, mut random) = (linkage.clone(), Random::new(0));
+        for attempt in 1..=restarts {
+            // The task that misses most is always started again, and each other with a chance in proportion.
+            let worst = errors.iter().map(|error| error.length()).fold(0.0, f32::max);
+            let share = (total(&errors) * SCATTER_PER_MISS * f32::from(attempt)).min(1.0);
+            let mut trial = best.clone();
+            for (task, error) in self.tasks().iter().zip(errors) {
+                if error.length() >= random.between(0.0, worst) {
+                    trial.scatter(task.link, share, &mut random);
+                }
             }
-            let error = errors.iter().map(|error| error.length_squared()).sum::<f32>().sqrt();
-            if error <= TOLERANCE {
+            let trial_errors = self.descend(&mut trial, steps, home, PROMISING);
+            if total(&trial_errors) <= NEAR_ENOUGH {
+                *linkage = trial;
                 return;
             }
-            let (turns, shift) = self.step(linkage, &errors, DAMPING_PER_ERROR * error + MIN_DAMPING, home);
-            for (link, &turn) in turns.iter().enumerate().take(linkage.links().len()) {
+            if total(&trial_errors) < total(&errors) {
+                (best, errors) = (trial, trial_errors);
+            }
+        }
+    }
+
+    /// Gives the errors that are left. It gives up when a review finds more than `progress` of the last one's error.
+    fn descend(&self, linkage: &mut Linkage, steps: u16, home: Vec3, progress: f32) -> Errors {
+        let (mut errors, mut reviewed) = (self.errors(linkage), f32::INFINITY);
+        for step in 0..steps {
+            if step.is_multiple_of(REVIEW_STEPS) && total(&errors) > progress * replace(&mut reviewed, total(&errors)) {
+                break;
+            }
+            if total(&errors) <= TOLERANCE {
+                break;
+            }
+            let (turns, shift) = self.step(linkage, &errors, self.damping(linkage, &errors), home);
+            let turns = &turns[..linkage.links().len()];
+            for (link, &turn) in turns.iter().enumerate() {
                 linkage.turn(link, math::rotation_from_vector(turn));
             }
             let root = &mut linkage.links_mut()[0];
             root.offset = home + (root.offset + shift - home).clamp_length_max(self.max_shift);
             linkage.place_from(0);
+            errors = self.errors(linkage);
+            if total(turns) + shift.length() / self.size <= STALLED {
+                break;
+            }
         }
+        errors
+    }
+
+    fn errors(&self, linkage: &Linkage) -> Errors {
+        let mut errors = Errors::default();
+        for (error, task) in errors.iter_mut().zip(self.tasks()) {
+            let link = &linkage.links()[task.link];
+            let miss = match task.wanted {
+                Wanted::Position(position) => position - link.position,
+                Wanted::Rotation(rotation) => math::rotation_to_vector(rotation * link.frame.conjugate()),
+            };
+            *error = miss * task.gain;
+        }
+        errors
+    }
+
+    fn damping(&self, linkage: &Linkage, errors: &Errors) -> f32 {
+        let curvature = |(task, error): (&Task, &Vec3)| {
+            let end = linkage.links()[task.link].position;
+            let lever = |link: &Link| match task.wanted {
+                Wanted::Position(_) => link.mobility * end.distance(link.position),
+                Wanted::Rotation(_) => link.mobility * ROTATION_LEVER,
+            };
+            let levers: f32 = linkage.lineage(task.link).map(|link| lever(&linkage.links()[link])).sum();
+            error.length() * task.gain * levers
+        };
+        DAMPING_PER_CURVATURE * self.tasks().iter().zip(errors).map(curvature).fold(0.0, f32::max) + MIN_DAMPING
     }
 
     fn tasks(&self) -> &[Task] {

@@ -2,7 +2,7 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Mat3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
-use sinew_core::{StateHasher, math};
+use sinew_core::{Random, StateHasher, math};
 
 use crate::Error;
 
@@ -47,6 +47,12 @@ impl Limit {
     /// The rotation from rest that lies in the middle of the range.
     pub(super) fn centre(&self) -> Quat {
         math::rotation_about(self.axis, 0.5 * (self.twist[0] + self.twist[1]))
+    }
+
+    /// A random rotation from rest that is allowed.
+    pub(super) fn sample(&self, random: &mut Random) -> Quat {
+        let twist = math::rotation_about(self.axis, random.between(self.twist[0], self.twist[1]));
+        math::rotation_from_vector(random.direction().cross(self.axis) * random.between(0.0, self.swing)) * twist
     }
 
     /// The swing as a rotation vector, and the twist as the angle nearest to the middle of its range.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3};
 use serde::{Deserialize, Serialize};
-use sinew_core::{StateHasher, math};
+use sinew_core::{Random, StateHasher, math};
 
 use super::Limit;
 use super::target::Demand;
@@ -115,6 +115,7 @@ impl Link {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Linkage {
     links: [Link; MAX_LINKS],
     count: usize,
@@ -214,6 +215,19 @@ impl Linkage {
             };
             link.rotation = link.allowed(link.rotation * math::rotation_about(axis, angle * link.mobility));
             index = link.parent;
+        }
+        self.place_from(0);
+    }
+
+    /// Turns each limited link above `end` a share of the way to a random rotation within its limit.
+    pub(super) fn scatter(&mut self, end: usize, share: f32, random: &mut Random) {
+        let mut next = Some(end).filter(|&end| end > 0).map(|end| self.links[end].parent);
+        while let Some(index) = next {
+            let link = &mut self.links[index];
+            if let Some(limit) = link.limit.filter(|_| link.mobility > 0.0) {
+                link.rotation = link.allowed(math::slerp(link.rotation, link.rest * limit.sample(random), share));
+            }
+            next = (index > 0).then_some(link.parent);
         }
         self.place_from(0);
     }

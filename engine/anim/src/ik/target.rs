@@ -66,6 +66,7 @@ impl Target {
         let mut demand = Demand {
             position: end,
             position_weight: 0.0,
+            out_of_reach: false,
             rotation: rotation.unwrap_or(Quat::IDENTITY),
             rotation_weight: rotation.map_or(0.0, |_| unit_interval(self.rotation_weight)),
         };
@@ -78,7 +79,7 @@ impl Target {
                 false => self.position,
             };
             let presence = 1.0 - smoothstep((distance - reach) / reach / self.fade.max(f32::MIN_POSITIVE));
-            demand.position_weight = weight * presence;
+            (demand.position_weight, demand.out_of_reach) = (weight * presence, distance > reach);
             demand.position = end.lerp(reachable, demand.position_weight);
             // A rotation that is all that was asked for does not fade with a position that hardly counts.
             demand.rotation_weight *= 1.0 - (1.0 - presence) * onset(weight);
@@ -97,6 +98,7 @@ pub(super) struct Demand {
     /// Already blended with the animated position.
     pub position: Vec3,
     pub position_weight: f32,
+    pub out_of_reach: bool,
     pub rotation: Quat,
     pub rotation_weight: f32,
 }
