@@ -21,6 +21,8 @@ pub use blend::{Ease, Mask};
 pub use clip::{Clip, ClipEvent, Interpolation, PackSettings, RootMotion, SourceClip, Target, Track};
 pub use crowd::Crowd;
 pub use error::Error;
+#[cfg(feature = "toml")]
+pub use graph::GraphLoader;
 pub use graph::{Graph, GraphBuilder, Interruption, Layer, Motion, ParameterKind, State, Transition, Value};
 pub use mesh::{Mesh, MeshBuilder, Model, MorphTarget, Part, PosedModel, PosedPart, Skin, Socket};
 pub use model_pose::ModelPose;

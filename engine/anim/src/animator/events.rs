@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Clip;
 use crate::clip::{Edge, EdgeKind};
-use crate::graph::{Cue, Weights};
+use crate::graph::{Cue, Seam, Weights};
 use crate::reuse::clone_reusing_memory;
 
 /// One step fires the events of at most this many loops of a clip.
@@ -207,7 +207,12 @@ impl Events {
                 let (first, weight) = cue.weigh(weights);
                 let next = first + (count as f64 + f64::from(is_forward)) * cue.period;
                 let overdue = (phase - next) * sign as f64;
-                (overdue >= -ROUNDING).then_some((overdue, -sign * cue.kind as i64, index, weight))
+                (overdue >= -ROUNDING).then_some((
+                    overdue,
+                    (-sign * cue.seam as i64, -sign * cue.kind as i64),
+                    index,
+                    weight,
+                ))
             });
             let Some((.., index, weight)) =
                 due.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)).then(b.2.cmp(&a.2)))
@@ -233,7 +238,8 @@ pub(super) fn start_counts((cues, weights): (&[Cue], &Weights), counts: &mut [i6
         let is_behind_if_here = match cue.kind {
             EdgeKind::Begin => false,
             EdgeKind::End => true,
-            _ => !is_forward || cue.ends_loop,
+            _ if is_forward => cue.seam == Seam::EndsLoop,
+            _ => cue.seam != Seam::StartsLoop,
         };
         let position = (phase - cue.weigh(weights).0) / cue.period;
         *count = (position + if is_behind_if_here { ROUNDING } else { -ROUNDING }).floor() as i64;

@@ -89,7 +89,7 @@ impl LayerState {
             transition,
             owner: events.new_owner(),
             phase: layer.states[state].timing().phase_at(progress),
-            clock: 0.0,
+            clock: progress * layer.states[state].timing().leader.duration(),
             age: 0.0,
             fade: if handover.is_inertial { 0.0 } else { handover.seconds },
             ease: handover.ease,

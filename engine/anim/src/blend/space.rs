@@ -37,9 +37,11 @@ fn area(a: Vec2, b: Vec2, c: Vec2) -> f32 {
 }
 
 /// The share of the way from `a` to `b` at which `point` is nearest, and its squared distance from there.
-fn nearest_on_edge(a: Vec2, b: Vec2, point: Vec2) -> (f32, f32) {
+fn nearest_on_edge(a: Vec2, b: Vec2, point: Vec2) -> (f32, f64) {
+    // Beside a corner, the distances to its two edges differ by less than `f32` can tell.
+    let [a, b, point] = [a, b, point].map(|it| it.as_dvec2());
     let share = ((point - a).dot(b - a) / (b - a).length_squared()).clamp(0.0, 1.0);
-    (share, point.distance_squared(a + (b - a) * share))
+    (share as f32, point.distance_squared(a + (b - a) * share))
 }
 
 impl Plane {
@@ -77,8 +79,9 @@ impl Plane {
     /// Whether an edge passes through no point and crosses no other edge.
     fn is_clear(&self, edge: [usize; 2]) -> bool {
         let [a, b] = edge.map(|end| self.points[end]);
-        let lies_on =
-            |index: usize| !edge.contains(&index) && nearest_on_edge(a, b, self.points[index]).1 < FLAT * FLAT;
+        let lies_on = |index: usize| {
+            !edge.contains(&index) && nearest_on_edge(a, b, self.points[index]).1 < f64::from(FLAT * FLAT)
+        };
         let straddles = |a, b, c, d| area(a, b, c) * area(a, b, d) < -(FLAT * FLAT * FLAT * FLAT);
         let crosses = |other: &[usize; 2]| {
             let [c, d] = other.map(|end| self.points[end]);

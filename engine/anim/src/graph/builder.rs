@@ -6,7 +6,9 @@ use sinew_core::StateHasher;
 
 use super::machine::Condition;
 use super::motion::Kind;
-use super::{Compiled, CompiledLayer, CompiledState, CompiledTransition, Graph, Parameter, Scalar, Test, lies_in};
+use super::{
+    Compiled, CompiledLayer, CompiledState, CompiledTransition, Graph, Parameter, Scalar, Test, lies_in, unknown,
+};
 use crate::reuse::hash_serialised;
 use crate::{Error, IkSolver, Layer, Mask, Motion, ParameterKind, Skeleton, State, Transition, Value};
 
@@ -15,7 +17,7 @@ use crate::{Error, IkSolver, Layer, Mask, Motion, ParameterKind, Skeleton, State
 #[must_use]
 pub struct GraphBuilder {
     skeleton: Skeleton,
-    parameters: Vec<Parameter>,
+    pub(super) parameters: Vec<Parameter>,
     layers: Vec<Layer>,
     solvers: Vec<Arc<dyn IkSolver>>,
 }
@@ -105,6 +107,20 @@ pub(super) fn located(error: Error, line: Option<usize>, place: &str) -> Error {
 
 pub(super) fn require(holds: bool, cause: impl FnOnce() -> String) -> Result<(), Error> {
     if holds { Ok(()) } else { Err(Error::Argument(cause())) }
+}
+
+/// The index of the parameter that a condition tests, and the test.
+pub(super) fn condition(text: &str, parameters: &[Parameter]) -> Result<(usize, Test), Error> {
+    let Condition { parameter, test } = text.parse()?;
+    let index =
+        parameters.iter().position(|known| known.name == parameter).ok_or_else(|| unknown("parameter", &parameter))?;
+    let kind = parameters[index].kind;
+    let compares = !matches!(test, Test::IsSet | Test::IsClear);
+    require(compares == (kind == ParameterKind::Float), || {
+        let example = if compares { format!("`{parameter}` or `!{parameter}`") } else { format!("`{parameter} > 0`") };
+        format!("`{parameter}` is a {kind}, so write a condition like {example}, not `{text}`")
+    })?;
+    Ok((index, test))
 }
 
 impl Compiled {
@@ -200,7 +216,7 @@ impl Compiled {
         from.as_ref().map(|from| layer.state(from)).transpose()?;
         let entered = layer.state(to)?;
         let conditions: Vec<_> =
-            transition.conditions.iter().map(|text| self.condition(text)).collect::<Result<_, _>>()?;
+            transition.conditions.iter().map(|text| condition(text, &self.parameters)).collect::<Result<_, _>>()?;
         require(!conditions.is_empty() || exit_time.is_some(), || "it needs a condition or an exit time".to_owned())?;
         for (name, number) in [("duration", handover.seconds), ("exit time", exit_time.unwrap_or(0.0))] {
             require(number.is_finite() && number >= 0.0, || format!("its {name} must be zero or more, not {number}"))?;
@@ -225,19 +241,6 @@ impl Compiled {
             is_latched: transition.is_latched,
         });
         Ok(())
-    }
-
-    fn condition(&self, text: &str) -> Result<(usize, Test), Error> {
-        let Condition { parameter, test } = text.parse()?;
-        let index = self.parameter(&parameter)?;
-        let kind = self.parameters[index].kind;
-        let compares = !matches!(test, Test::IsSet | Test::IsClear);
-        require(compares == (kind == ParameterKind::Float), || {
-            let example =
-                if compares { format!("`{parameter}` or `!{parameter}`") } else { format!("`{parameter} > 0`") };
-            format!("`{parameter}` is a {kind}, so write a condition like {example}, not `{text}`")
-        })?;
-        Ok((index, test))
     }
 
     fn content_hash(&self) -> u64 {

@@ -13,14 +13,21 @@ const NEVER_AGAIN: f64 = 4.0;
 /// The most gait cycles that may pass before all of a state's clips loop together.
 const MAX_PERIOD: u64 = 1024;
 
+/// The last moment of one loop and the first of the next have one phase, but are passed in this order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub(crate) enum Seam {
+    EndsLoop,
+    Elsewhere,
+    StartsLoop,
+}
+
 /// An instant or one end of a window, which recurs at `phase + n * period`. A window's end follows its beginning.
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Cue {
     pub name: Arc<str>,
     pub kind: EdgeKind,
     pub period: f64,
-    /// Whether it lies on the last moment of a loop, and so has not come yet when the loop starts.
-    pub ends_loop: bool,
+    pub seam: Seam,
     /// The nodes whose clips have it, each with the phase at which it does.
     pub members: Vec<(usize, f64)>,
 }
@@ -67,12 +74,16 @@ pub(super) fn merge(synced: &[SyncedClip], clips: &[Clip], is_looping: bool) -> 
 
 /// One cue for an instant, and two for a window.
 fn cues_of(event: &ClipEvent, synced: &SyncedClip, shift: f64, period: f64, is_looping: bool) -> Vec<Cue> {
-    let last_time = if synced.speed < 0.0 { 0.0 } else { synced.map.duration() };
+    let seam = |time: f32| match (time == 0.0, f64::from(time) == synced.map.duration()) {
+        (is_first, is_last) if !is_looping || is_first == is_last => Seam::Elsewhere,
+        (is_first, _) if is_first == (synced.speed > 0.0) => Seam::StartsLoop,
+        _ => Seam::EndsLoop,
+    };
     let cue = |kind, time: f32| Cue {
         name: event.shared_name().clone(),
         kind,
         period,
-        ends_loop: is_looping && f64::from(time) == last_time,
+        seam: seam(time),
         members: vec![(synced.node, synced.phase(f64::from(time)) + shift)],
     };
     match event.end() {
@@ -94,7 +105,7 @@ fn join(cues: &mut Vec<Cue>, mut newcomers: Vec<Vec<Cue>>, node: usize) {
         if cues[index].members.iter().all(|member| member.0 != node) {
             for (cue, edge) in cues[index..].iter_mut().zip(std::mem::take(&mut newcomers[newcomer])) {
                 cue.members.push((node, edge.members[0].1 - recurrence as f64 * cue.period));
-                cue.ends_loop &= edge.ends_loop;
+                cue.seam = if cue.seam == edge.seam { cue.seam } else { Seam::Elsewhere };
             }
         }
     }

@@ -27,6 +27,8 @@ struct Inherited {
 struct Grower<'a> {
     graph: &'a mut Compiled,
     tree: Tree,
+    /// Whether a clip has given the state its length. Until one does, that is a second.
+    has_length: bool,
     /// The names in one cycle of the markers, and the first clip that had them.
     markers: Option<(Vec<Arc<str>>, String)>,
 }
@@ -44,7 +46,7 @@ impl Compiled {
             cues: Vec::new(),
             words: 0,
         };
-        let mut grower = Grower { graph: self, tree, markers: None };
+        let mut grower = Grower { graph: self, tree, has_length: false, markers: None };
         if let Some(motion) = motion {
             grower.reserve(1);
             grower.fill(0, motion, Inherited { speed: 1.0, is_synced: true, depth: 0 })?;
@@ -151,6 +153,9 @@ impl Grower<'_> {
     ) -> Result<NodeKind, Error> {
         let (index, tree) = (self.graph.add_clip(clip)?, &mut self.tree);
         if !is_synced || clip.duration() == 0.0 {
+            if clip.duration() > 0.0 && !std::mem::replace(&mut self.has_length, true) {
+                tree.leader = SyncMap::even(f64::from(clip.duration()) / speed.abs());
+            }
             tree.has_own_clocks = true;
             return Ok(NodeKind::Free { clip: index, speed });
         }
@@ -159,7 +164,7 @@ impl Grower<'_> {
             false => (SyncMap::even(f64::from(clip.duration())), Vec::new()),
         };
         if tree.synced.is_empty() {
-            tree.leader = map.clone();
+            (tree.leader, self.has_length) = (map.clone(), true);
         }
         match &self.markers {
             _ if names.is_empty() => {}

@@ -2,6 +2,8 @@
 
 mod builder;
 mod cue;
+#[cfg(feature = "toml")]
+mod file;
 mod grow;
 mod machine;
 mod motion;
@@ -12,7 +14,9 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use builder::GraphBuilder;
-pub(crate) use cue::Cue;
+pub(crate) use cue::{Cue, Seam};
+#[cfg(feature = "toml")]
+pub use file::GraphLoader;
 pub(crate) use machine::{Handover, Test};
 pub use machine::{Interruption, Layer, State, Transition};
 pub use motion::{Motion, Value};

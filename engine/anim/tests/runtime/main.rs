@@ -1,9 +1,17 @@
 //! Clips, blending, graphs and crowds, on skeletons and clips made here.
 
+mod allocations;
+mod blending;
 mod clips;
+mod crowds;
+mod events;
 mod humanoid;
 mod ik_chains;
 mod ik_two_bone;
+mod machines;
+mod reference;
 mod reference;
 mod rigs;
+mod rigs;
+mod root_motion;
 mod skinning;

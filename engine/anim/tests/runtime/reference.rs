@@ -77,3 +77,36 @@ pub fn skin_distance(exact: &[DAffine3], actual: &ModelPose) -> f64 {
         exact.iter().zip(actual.matrices()).flat_map(|pair| points.clone().map(move |at| distance(pair, at)));
     distances.max_by(f64::total_cmp).unwrap()
 }
+
+/// The weighted mean of poses, with rotations summed on the side of the sum so far, and normalised.
+pub fn mean(poses: &[(f64, Vec<Joint>)]) -> Vec<Joint> {
+    let total: f64 = poses.iter().map(|(weight, _)| weight).sum();
+    let joint = |index: usize| {
+        let (mut position, mut rotation, mut scale) = (DVec3::ZERO, DVec4::ZERO, DVec3::ZERO);
+        for (weight, pose) in poses {
+            let (share, turn) = (weight / total, DVec4::from(pose[index].rotation));
+            position += pose[index].position * share;
+            rotation += turn * if rotation.dot(turn) < 0.0 { -share } else { share };
+            scale += pose[index].scale * share;
+        }
+        Joint { position, rotation: DQuat::from_vec4(rotation).normalize(), scale }
+    };
+    (0..poses[0].1.len()).map(joint).collect()
+}
+
+pub fn overlay(base: &[Joint], top: &[Joint], weight: impl Fn(usize) -> f64) -> Vec<Joint> {
+    let joint = |index: usize| mean(&[(1.0 - weight(index), vec![base[index]]), (weight(index), vec![top[index]])])[0];
+    (0..base.len()).map(joint).collect()
+}
+
+pub fn add(base: &[Joint], addend: &[Joint], reference: &[Joint], weight: impl Fn(usize) -> f64) -> Vec<Joint> {
+    let joint = |index: usize| {
+        let (base, addend, reference, weight) = (base[index], addend[index], reference[index], weight(index));
+        Joint {
+            position: base.position + (addend.position - reference.position) * weight,
+            rotation: base.rotation * DQuat::IDENTITY.lerp(reference.rotation.inverse() * addend.rotation, weight),
+            scale: base.scale * DVec3::ONE.lerp(addend.scale / reference.scale, weight),
+        }
+    };
+    (0..base.len()).map(joint).collect()
+}

@@ -1,7 +1,10 @@
 //! Skeletons and clips for the tests.
 
 use glam::{Quat, Vec3};
-use sinew_anim::{Interpolation, Skeleton, SourceClip, Target, Track};
+use sinew_anim::{
+    Animator, Clip, Graph, GraphBuilder, Interpolation, Layer, Mask, Motion, PackSettings, Skeleton, SourceClip, State,
+    Target, Track,
+};
 use sinew_core::{Random, Transform, math};
 
 /// A random tree about 2 m across, with two curves.
@@ -64,4 +67,65 @@ pub fn moving(joint: usize, times: &[f32], positions: &[Vec3]) -> Track {
 /// The angle of the rotation that leads from one to the other, in radians.
 pub fn angle_between(a: Quat, b: Quat) -> f32 {
     math::rotation_to_vector(a.conjugate() * b).length()
+}
+
+pub const STEP: f32 = 1.0 / 60.0;
+
+/// A clip of [`figure`] in which the hand, the leg and the curve all go from `from` to `to`, along x.
+pub fn ramp_source(seconds: f32, from: f32, to: f32) -> SourceClip {
+    let (times, ends) = ([0.0, seconds], [Vec3::X * from, Vec3::X * to]);
+    let mood = Track::new(Target::Curve(0), Interpolation::Linear, &times, &[from, to]).unwrap();
+    SourceClip::new(
+        format!("{from} to {to}"),
+        &figure(),
+        vec![moving(HAND, &times, &ends), moving(LEG, &times, &ends), mood],
+    )
+    .unwrap()
+}
+
+pub fn ramp(seconds: f32, from: f32, to: f32) -> Clip {
+    packed(&ramp_source(seconds, from, to))
+}
+
+/// A second at `value`.
+pub fn level(value: f32) -> Clip {
+    ramp(1.0, value, value)
+}
+
+/// Packed so finely that tests can ignore it.
+pub fn packed(source: &SourceClip) -> Clip {
+    Clip::pack(source, &PackSettings::default().max_error(1e-6).max_curve_error(1e-6)).unwrap()
+}
+
+pub const HAND: usize = 2;
+pub const LEG: usize = 3;
+
+pub fn hand(animator: &Animator) -> f32 {
+    animator.pose().position(HAND).x
+}
+
+pub fn leg(animator: &Animator) -> f32 {
+    animator.pose().position(LEG).x
+}
+
+pub fn upper_body() -> Mask {
+    Mask::none(&figure()).subtree("spine", 1.0).unwrap()
+}
+
+/// A graph of [`figure`] with the floats `x` and `y`, the bool `flag`, and the triggers `go` and `hit`.
+pub fn builder() -> GraphBuilder {
+    Graph::builder(&figure()).float("x", 0.0).float("y", 0.0).bool("flag", false).trigger("go").trigger("hit")
+}
+
+pub fn running(layer: Layer) -> Animator {
+    Animator::new(&builder().layer(layer).build().unwrap())
+}
+
+pub fn playing(motion: impl Into<Motion>) -> Animator {
+    running(Layer::new("body").state(State::new("only", motion)))
+}
+
+#[track_caller]
+pub fn assert_near(actual: f32, expected: f32) {
+    assert!((actual - expected).abs() < 1e-4, "{actual} is not {expected}");
 }
