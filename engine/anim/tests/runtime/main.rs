@@ -5,6 +5,8 @@ mod blending;
 mod clips;
 mod crowds;
 mod events;
+#[cfg(feature = "toml")]
+mod graph_files;
 mod humanoid;
 mod ik_chains;
 mod ik_two_bone;

@@ -20,7 +20,7 @@ fn evaluate(track: &Track, time: f64) -> DVec4 {
     };
     let value = |key: usize| entry(if is_cubic { 3 * key + 1 } else { key });
     let times = track.times();
-    let Some(key) = times.iter().rposition(|&key| f64::from(key) <= time) else { return value(0) };
+    let Some(key) = times.partition_point(|&key| f64::from(key) <= time).checked_sub(1) else { return value(0) };
     if key + 1 == times.len() || track.interpolation() == Interpolation::Step {
         return value(key);
     }
@@ -69,13 +69,22 @@ pub fn model(skeleton: &Skeleton, joints: &[Joint]) -> Vec<DAffine3> {
 
 /// The largest distance between the poses, over points 3 cm from each joint.
 pub fn skin_distance(exact: &[DAffine3], actual: &ModelPose) -> f64 {
-    let points = DVec3::AXES.into_iter().flat_map(|axis| [axis * 0.03, axis * -0.03]);
-    let distance = |(exact, actual): (&DAffine3, &glam::Affine3A), point| {
-        exact.transform_point3(point).distance(actual.as_daffine3().transform_point3(point))
-    };
-    let distances =
-        exact.iter().zip(actual.matrices()).flat_map(|pair| points.clone().map(move |at| distance(pair, at)));
-    distances.max_by(f64::total_cmp).unwrap()
+    shell_distance(exact, actual, |_| 0.03)
+}
+
+/// The same, over 26 points at `radius(joint)` in each joint's own frame.
+pub fn shell_distance(exact: &[DAffine3], actual: &ModelPose, radius: impl Fn(usize) -> f64) -> f64 {
+    let corner = |index: i32| glam::ivec3(index % 3 - 1, index / 3 % 3 - 1, index / 9 - 1).as_dvec3().try_normalize();
+    let directions: Vec<DVec3> = (0..27).filter_map(corner).collect();
+    let mut largest = 0f64;
+    for (joint, (exact, actual)) in exact.iter().zip(actual.matrices()).enumerate() {
+        for point in directions.iter().map(|direction| direction * radius(joint)) {
+            let distance = exact.transform_point3(point).distance(actual.as_daffine3().transform_point3(point));
+            assert!(distance.is_finite());
+            largest = largest.max(distance);
+        }
+    }
+    largest
 }
 
 /// The weighted mean of poses, with rotations summed on the side of the sum so far, and normalised.

@@ -1,4 +1,6 @@
 //! Importing glTF and BVH files.
 
+mod graphs;
+mod packing;
 mod references;
 mod shared;
