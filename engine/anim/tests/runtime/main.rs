@@ -12,8 +12,6 @@ mod ik_chains;
 mod ik_two_bone;
 mod machines;
 mod reference;
-mod reference;
-mod rigs;
 mod rigs;
 mod root_motion;
 mod skinning;
