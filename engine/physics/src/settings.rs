@@ -36,6 +36,8 @@ pub struct Settings {
     pub sweep_threshold: f32,
     /// Slower impacts do not bounce, in m/s. The default is 1.
     pub restitution_speed: f32,
+    /// Slower impacts raise no hit event, in m/s. The default is 1.
+    pub hit_speed: f32,
     /// Overlapping bodies are parted no faster than this, in m/s. The default is 3.
     pub max_push_speed: f32,
     /// No body moves faster than this, in m/s. The default is 1,000.
@@ -53,6 +55,7 @@ impl Default for Settings {
             sleep_seconds: 0.5,
             sweep_threshold: 0.5,
             restitution_speed: 1.0,
+            hit_speed: 1.0,
             max_push_speed: 3.0,
             max_speed: 1000.0,
         }
@@ -69,6 +72,7 @@ impl Settings {
         check::non_negative("sleep_seconds", self.sleep_seconds)?;
         check::non_negative("sweep_threshold", self.sweep_threshold)?;
         check::non_negative("restitution_speed", self.restitution_speed)?;
+        check::non_negative("hit_speed", self.hit_speed)?;
         check::positive("max_push_speed", self.max_push_speed)?;
         check::positive("max_speed", self.max_speed)?;
         Ok(())

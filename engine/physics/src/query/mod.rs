@@ -13,10 +13,9 @@ mod shape_cast;
 pub use filter::Filter;
 pub(crate) use frame::{Frame, bounds_of, rounded_out};
 use glam::{DVec3, Vec3};
-pub(crate) use near::nearest_on;
 pub(crate) use ray::Ray;
 use serde::{Deserialize, Serialize};
-pub(crate) use shape_cast::{Sweep, first_touch};
+pub(crate) use shape_cast::first_touch;
 
 use crate::error::check;
 use crate::geometry::Placed;

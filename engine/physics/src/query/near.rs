@@ -11,7 +11,7 @@ use crate::store::{NONE, Piece, TreeKind};
 use crate::{BodyId, Error, Physics, Shape};
 
 /// The nearest or deepest place on a geometry, if the gap to `solid` is at most `limit` metres.
-pub(crate) fn nearest_on(
+fn nearest_on(
     level: SimdLevel,
     (geometry, frame): (&Geometry, &Frame),
     solid: &Placed<'_>,

@@ -37,6 +37,7 @@ pub(crate) struct Links {
     pub(crate) kind: BodyKind,
     pub(crate) bullet: bool,
     pub(crate) can_sleep: bool,
+    pub(crate) events: bool,
 }
 
 #[derive(Default)]
@@ -210,6 +211,7 @@ impl Bodies {
             kind: BodyKind::Static,
             bullet: false,
             can_sleep: true,
+            events: false,
         };
         put(&mut self.links, slot, links);
         self.generations.resize(self.info.len(), 0);

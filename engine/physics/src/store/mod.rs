@@ -16,6 +16,7 @@ use sinew_core::Isometry;
 pub(crate) use transitions::Blueprint;
 
 use crate::Settings;
+use crate::events::Touches;
 use crate::walker::Walkers;
 
 /// The end of a list, or a missing index.
@@ -48,11 +49,12 @@ pub(crate) struct State {
     pub(crate) pieces: Pieces,
     pub(crate) pairs: Pairs,
     pub(crate) walkers: Walkers,
+    pub(crate) touches: Touches,
     /// Kinematic bodies' slots, and where their centres of mass are to be after the next step.
     pub(crate) targets: Vec<(u32, Isometry)>,
 }
 
-clone_by_field!(State { settings, steps, step_seconds, bodies, pieces, pairs, walkers, targets });
+clone_by_field!(State { settings, steps, step_seconds, bodies, pieces, pairs, walkers, touches, targets });
 
 /// The positions of the set bits, lowest first.
 #[inline(always)]

@@ -81,7 +81,8 @@ impl State {
         bodies.response[index] = Row::ZERO;
         bodies.still_seconds[index] = 0.0;
         let links = &mut bodies.links[index];
-        (links.kind, links.bullet, links.can_sleep) = (body.kind, body.bullet, body.can_sleep);
+        (links.kind, links.bullet, links.can_sleep, links.events) =
+            (body.kind, body.bullet, body.can_sleep, body.events);
 
         let (mut reach, mut core_reach, mut inner_radius) = (0f32, 0f32, f32::MAX);
         let solid_tree = if body.kind == BodyKind::Static { TreeKind::Static } else { TreeKind::Awake };
@@ -124,12 +125,14 @@ impl State {
             bodies.join_awake(slot);
         }
         self.write_velocities(slot, body.velocity, body.angular_velocity);
+        self.start_reporting(slot);
     }
 
     /// Takes a body out of every list, waking what it touched. Its slot stays taken.
     pub(crate) fn uninstall(&mut self, slot: u32) {
         self.wake(slot);
         self.drop_pairs(slot);
+        self.stop_reporting(slot);
         let mut piece = std::mem::replace(&mut self.bodies.links[slot as usize].first_piece, NONE);
         while piece != NONE {
             self.pieces.remove(piece);
@@ -143,6 +146,7 @@ impl State {
 
     /// Forgets a body's pairs, waking what it touched. They are found again when its pieces next get bounds.
     pub(crate) fn drop_pairs(&mut self, slot: u32) {
+        self.doubt_touches(slot);
         loop {
             let edge = self.bodies.links[slot as usize].first_edge;
             let Some(&pair) = self.pairs.list.get(edge as usize / 2) else { break };

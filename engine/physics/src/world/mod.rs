@@ -1,6 +1,7 @@
 //! The world that users hold, and the order of its stages.
 
 mod edit;
+mod explosion;
 mod forces;
 mod read;
 mod snapshot;
@@ -13,6 +14,7 @@ pub use snapshot::Snapshot;
 
 use crate::broad::{BroadPhase, Refit};
 use crate::error::check;
+use crate::events::EventStage;
 use crate::narrow::NarrowPhase;
 use crate::sleep::Islands;
 use crate::solver::Solver;
@@ -34,6 +36,7 @@ pub struct Physics {
     moved: Vec<BodyId>,
     /// How many of the kinematic targets were given before this step began.
     targets_under_way: usize,
+    pub(crate) event_stage: EventStage,
     // What follows holds nothing but buffers.
     pub(crate) walker_stage: WalkerStage,
     refit: Refit,
@@ -129,6 +132,7 @@ impl Physics {
         self.stop_at_targets();
         self.settle_walkers();
         self.refit.awake_bodies(team, &mut self.state);
+        self.raise_events(team);
         self.islands.put_still_ones_to_sleep(&mut self.state);
         self.state.steps += 1;
 

@@ -95,6 +95,7 @@ impl Physics {
         let (bodies, pairs) = (&self.state.bodies, &self.state.pairs);
         hasher.add(&self.state.steps);
         self.state.walkers.hash(hasher);
+        self.state.touches.hash(hasher);
         for slot in bodies.slots() {
             let index = slot as usize;
             hasher.add(&[slot, bodies.generations[index], u32::from(bodies.is_awake(slot))]);

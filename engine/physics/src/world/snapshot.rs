@@ -30,5 +30,6 @@ impl Physics {
     pub fn restore(&mut self, snapshot: &Snapshot) {
         self.state.clone_from(&snapshot.0);
         self.moved.clear();
+        self.event_stage.events.clear();
     }
 }

@@ -1,0 +1,91 @@
+//! Reading the solver's contacts.
+
+use glam::Vec3;
+
+use crate::settings::TOUCH_DISTANCE;
+use crate::store::{MAX_POINTS, Manifold, Pair, State};
+use crate::{BodyId, ColliderId, Error, Physics};
+
+/// A patch in which a body touches another, as of the latest step in which one of them was awake.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Contact {
+    /// The body's own collider.
+    pub collider: ColliderId,
+    /// What it touches.
+    pub other: ColliderId,
+    /// The direction in which the body is pushed, in world axes.
+    pub normal: Vec3,
+    /// The smallest gap in metres, negative for an overlap.
+    pub gap: f32,
+    /// How hard it was pushed along the normal through that step, in N·s.
+    pub impulse: f32,
+    /// How fast they were closing before that step, in m/s.
+    pub speed: f32,
+    points: [Vec3; MAX_POINTS],
+    point_count: usize,
+}
+
+impl Contact {
+    /// One to four points in world space. Some may be a little apart from the other body.
+    pub fn points(&self) -> &[Vec3] {
+        &self.points[..self.point_count]
+    }
+
+    pub(super) fn is_touching(&self) -> bool {
+        self.gap <= TOUCH_DISTANCE || self.impulse > 0.0
+    }
+}
+
+impl State {
+    /// The contact as the body on one side of its pair sees it, and its deepest point.
+    pub(super) fn contact(&self, pair: &Pair, side: usize, manifold: &Manifold) -> (Contact, Vec3) {
+        let id = |side: usize| self.bodies.collider_id(pair.bodies[side], self.pieces.get(pair.pieces[side]).collider);
+        let (centre, gap) = (self.bodies.centre_pose(pair.bodies[1]).position, manifold.gap());
+        let (mut points, mut deepest) = ([Vec3::ZERO; MAX_POINTS], centre);
+        for (point, (offset, own_gap)) in points.iter_mut().zip(manifold.points()) {
+            *point = centre + offset;
+            if own_gap == gap {
+                deepest = *point;
+            }
+        }
+        let contact = Contact {
+            collider: id(side),
+            other: id(1 - side),
+            normal: if side == 1 { manifold.normal() } else { -manifold.normal() },
+            gap,
+            impulse: manifold.total_impulse(),
+            speed: manifold.approach_speed().max(0.0),
+            points,
+            point_count: manifold.point_count(),
+        };
+        (contact, deepest)
+    }
+}
+
+impl Physics {
+    /// The patches in which a body is within 5 mm of another or was pushed by it. One of the two is always dynamic.
+    /// Two colliders have several if they are compounds or triangles.
+    ///
+    /// ```
+    /// # use sinew_core::Workers;
+    /// # use sinew_physics::{Body, Physics, Shape};
+    /// # let mut physics = Physics::new();
+    /// physics.add_body([0.0, -0.5, 0.0], Body::fixed(), [Shape::cuboid([9.0, 0.5, 9.0])?])?;
+    /// let ball = physics.add_body([0.0, 0.25, 0.0], Body::dynamic(), [Shape::sphere(0.25)?])?;
+    /// physics.step(&mut Workers::serial(), 1.0 / 60.0)?;
+    /// let is_on_the_ground = physics.contacts(ball)?.any(|contact| contact.normal.y > 0.7);
+    /// assert!(is_on_the_ground);
+    /// # Ok::<(), sinew_physics::Error>(())
+    /// ```
+    pub fn contacts(&self, id: BodyId) -> Result<impl Iterator<Item = Contact>, Error> {
+        let state = &self.state;
+        let pairs = state.pairs.of_body(&state.bodies.links[state.bodies.slot(id)? as usize]);
+        let contacts = pairs.flat_map(move |(pair, side)| {
+            pair.manifolds()
+                .iter()
+                .map(move |&index| state.contact(pair, side, &state.pairs.manifolds[index as usize]).0)
+        });
+        Ok(contacts.filter(Contact::is_touching))
+    }
+}

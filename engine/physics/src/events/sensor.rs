@@ -1,0 +1,92 @@
+//! Whether a piece is in a sensor, or passed through one in the step.
+
+use glam::DVec3;
+use sinew_core::{Aabb, Isometry};
+
+use crate::Physics;
+use crate::geometry::{Motion, Placed, separation, time_of_impact};
+use crate::query::Found;
+use crate::shape::Geometry;
+use crate::store::{NONE, State, pose_of};
+
+/// What passes through must get at least half this deep, in metres, so that a near miss does not count.
+const PASSING_DEPTH: f64 = 0.002;
+
+/// A piece's way through the step.
+struct Path {
+    start: Isometry,
+    motion: Motion,
+    /// No point of it moved further than this, in metres.
+    length: f32,
+}
+
+impl State {
+    fn path(&self, piece: u32) -> Path {
+        let body = self.pieces.get(piece).body;
+        let end = self.bodies.centre_pose(body);
+        let start = if self.bodies.is_awake(body) { pose_of(&self.bodies.previous[body as usize]) } else { end };
+        // Half a turn moves a point by twice its reach, and a quaternion by the root of two.
+        let turn = (end.rotation - start.rotation).length().min((end.rotation + start.rotation).length());
+        Path {
+            start: start * pose_of(&self.pieces.local[piece as usize]),
+            motion: Motion::between(&start, &end),
+            length: start.position.distance(end.position) + 2.0 * turn * self.bodies.reach(body),
+        }
+    }
+
+    /// A box that held a piece all through the step.
+    pub(super) fn bounds_through_step(&self, piece: u32) -> Aabb {
+        let (now, body) = (self.pieces.bounds[piece as usize], self.pieces.get(piece).body);
+        if !self.bodies.is_awake(body) {
+            return now;
+        }
+        let (start, end) = (pose_of(&self.bodies.previous[body as usize]), self.bodies.centre_pose(body));
+        let turn = (end.rotation - start.rotation).length().min((end.rotation + start.rotation).length());
+        let back = start.position - end.position;
+        now.union(&Aabb::new(now.min + back, now.max + back)).grown(2.0 * turn * self.bodies.reach(body))
+    }
+}
+
+impl Physics {
+    /// How far the two pieces can have moved against each other in the step, in metres.
+    pub(super) fn relative_travel(&self, sensor: u32, visitor: u32) -> f32 {
+        self.state.path(sensor).length + self.state.path(visitor).length
+    }
+
+    /// Where two pieces that are apart now overlapped in the step, with the normal from the sensor to the visitor.
+    pub(super) fn passing(&self, sensor: u32, visitor: u32) -> Option<Found> {
+        let state = &self.state;
+        let is_swapped = state.pieces.get(visitor).geometry.convex().is_none();
+        let (target, mover) = if is_swapped { (visitor, sensor) } else { (sensor, visitor) };
+        let (target_path, path) = (state.path(target), state.path(mover));
+        let solid = Placed::convex(state.pieces.get(mover).geometry.convex()?, &path.start).shrunk(PASSING_DEPTH);
+        let time_with = |other: Placed<'_>| {
+            let tolerance = 0.5 * PASSING_DEPTH;
+            match separation(&other, &solid, solid.centre() - other.centre(), f64::INFINITY) {
+                Some(start) if start.gap > tolerance => Some((
+                    time_of_impact((&other, &target_path.motion), (&solid, &path.motion), tolerance, 1.0)?,
+                    start.normal,
+                )),
+                _ => Some((0.0, (solid.centre() - other.centre()).normalize_or(DVec3::Y))),
+            }
+        };
+        let (time, normal) = match &state.pieces.get(target).geometry {
+            Geometry::Convex(convex) => time_with(Placed::convex(convex, &target_path.start))?,
+            Geometry::Surface(surface) => {
+                let region = state.bounds_through_step(mover).grown(target_path.length);
+                let mut first: Option<(f64, u32, DVec3)> = None;
+                surface.near(self.level, &region.transformed(&target_path.start.inverse()), 0.0, &mut |triangle| {
+                    let found = time_with(Placed::triangle(&surface.triangle(triangle), &target_path.start));
+                    let earlier =
+                        found.filter(|&(time, _)| first.is_none_or(|first| (time, triangle) < (first.0, first.1)));
+                    first = earlier.map(|(time, normal)| (time, triangle, normal)).or(first);
+                    0.0
+                });
+                first.map(|(time, _, normal)| (time, normal))?
+            }
+        };
+        let then = path.motion.carry(&solid, time);
+        let point = then.support(-normal) - normal * then.radius;
+        Some(Found { distance: 0.0, point, normal: if is_swapped { -normal } else { normal }, triangle: NONE })
+    }
+}

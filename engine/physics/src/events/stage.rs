@@ -1,0 +1,288 @@
+//! Compares what touches after a step with what touched before it.
+
+use glam::Vec3;
+use sinew_core::{PerWorker, Team, zone};
+
+use super::touches::Touch;
+use super::{Event, EventKind};
+use crate::geometry::Penetration;
+use crate::settings::TOUCH_DISTANCE;
+use crate::store::TreeKind;
+use crate::tree::Tree;
+use crate::{BodyId, ColliderId, Error, Physics};
+
+const OWNERS_PER_TASK: usize = 128;
+/// A touch lasts until its gap is wider than these, in metres, so that one on the brink does not flicker.
+const CONTACT_PARTING: f32 = 2.0 * TOUCH_DISTANCE;
+const SENSOR_PARTING: f64 = 0.001;
+
+/// The order of a step's events.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Phase {
+    Ending,
+    Beginning,
+    Hitting,
+    /// The exit of what entered in this step.
+    Passing,
+}
+
+/// How firmly two colliders touch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Grip {
+    /// Enough for a touch to go on, but not to begin.
+    Brink,
+    /// They overlapped during the step, and do not now.
+    Passed,
+    Firm,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Sighting {
+    touch: Touch,
+    grip: Grip,
+    /// Tells the sightings of one touch apart.
+    rank: u32,
+    point: Vec3,
+    normal: Vec3,
+    impulse: f32,
+    speed: f32,
+    was_touching: bool,
+}
+
+#[derive(Default)]
+struct Watcher {
+    sightings: Vec<Sighting>,
+    sensors: Vec<u32>,
+    penetration: Penetration,
+    events: Vec<(Phase, Event)>,
+}
+
+#[derive(Default)]
+pub(crate) struct EventStage {
+    pub(crate) events: Vec<Event>,
+    owners: Vec<u32>,
+    /// The sensors of awake bodies, each with the box that held it through the step.
+    moving_sensors: Tree,
+    watchers: PerWorker<Watcher>,
+    unsorted: Vec<(Phase, Event)>,
+}
+
+impl Physics {
+    /// The events of the latest step: ends and exits, beginnings and entries, hits, and then the exits of what passed
+    /// through a sensor, each in the order of their colliders.
+    ///
+    /// Contacts raise events if one of the two bodies has [`events`](crate::Body#structfield.events) on, and sensors
+    /// always do. What an edit ends, such as a removal, is told by the next step.
+    ///
+    /// ```
+    /// # use sinew_core::Workers;
+    /// # use sinew_physics::{Body, Collider, EventKind, Physics, Shape};
+    /// # let mut physics = Physics::new();
+    /// let tripwire = Collider::new(Shape::cuboid([0.01, 1.0, 1.0])?).sensor(true);
+    /// physics.add_body([0.0; 3], Body::fixed(), [tripwire])?;
+    /// physics.add_body([-1.0, 0.0, 0.0], Body::dynamic().velocity([120.0, 0.0, 0.0]), [Shape::sphere(0.05)?])?;
+    /// physics.step(&mut Workers::serial(), 1.0 / 60.0)?;
+    /// let kinds: Vec<_> = physics.events().iter().map(|event| event.kind).collect();
+    /// assert_eq!(kinds, [EventKind::Enter, EventKind::Exit]);
+    /// # Ok::<(), sinew_physics::Error>(())
+    /// ```
+    pub fn events(&self) -> &[Event] {
+        &self.event_stage.events
+    }
+
+    /// The colliders that have entered one of a body's sensors and not left, each after that sensor. It looks
+    /// through all of the world's touches.
+    pub fn sensed(&self, id: BodyId) -> Result<impl Iterator<Item = (ColliderId, ColliderId)>, Error> {
+        self.state.bodies.slot(id)?;
+        let own = self.state.touches.all().filter(move |touch| touch.sensor && touch.a.body == id);
+        Ok(own.map(|touch| (touch.a, touch.b)))
+    }
+
+    /// Call it once the pieces have their new poses, and before anything falls asleep.
+    pub(crate) fn raise_events(&mut self, team: &Team<'_>) {
+        self.event_stage.events.clear();
+        let (touches, has_sensors) = (&mut self.state.touches, !self.state.pieces.tree(TreeKind::Sensor).is_empty());
+        if touches.listeners == 0 && !has_sensors && touches.is_empty() {
+            return touches.marked.clear();
+        }
+        zone!("events");
+        let mut stage = std::mem::take(&mut self.event_stage);
+        self.choose_owners(&mut stage, has_sensors);
+        stage.watchers.prepare(team);
+        team.for_each_range(stage.owners.len(), OWNERS_PER_TASK, |range, worker| {
+            let watcher = &mut *stage.watchers.get(worker);
+            for &owner in &stage.owners[range] {
+                watcher.sightings.clear();
+                if self.state.touches.listeners > 0 {
+                    self.sight_contacts(owner, watcher);
+                }
+                if has_sensors {
+                    self.sight_sensors(owner, &stage.moving_sensors, watcher);
+                }
+                self.compare(owner, watcher);
+            }
+        });
+
+        for watcher in stage.watchers.iter_mut() {
+            stage.unsorted.append(&mut watcher.events);
+        }
+        stage.unsorted.sort_unstable_by_key(|(phase, event)| (*phase, event.a, event.b, event.kind as u8));
+        for (phase, event) in stage.unsorted.drain(..) {
+            let touch =
+                Touch { a: event.a, b: event.b, sensor: matches!(event.kind, EventKind::Enter | EventKind::Exit) };
+            match phase {
+                Phase::Beginning => self.state.touches.add(touch),
+                Phase::Ending | Phase::Passing => self.state.touches.remove(&touch),
+                Phase::Hitting => {}
+            }
+            stage.events.push(event);
+        }
+        self.event_stage = stage;
+    }
+
+    /// The awake bodies, the marked ones, and those near a sensor of either.
+    fn choose_owners(&mut self, EventStage { owners, moving_sensors, .. }: &mut EventStage, has_sensors: bool) {
+        let state = &self.state;
+        owners.clear();
+        moving_sensors.clear();
+        let bodies = state.bodies.awake.iter().chain(&state.touches.marked).filter(|_| has_sensors);
+        for sensor in bodies.flat_map(|&body| state.sensor_pieces(body)) {
+            state.pieces.tree(TreeKind::Resting).overlapping(self.level, &state.bounds_through_step(sensor), owners);
+        }
+        for sensor in state.bodies.awake.iter().filter(|_| has_sensors).flat_map(|&body| state.sensor_pieces(body)) {
+            moving_sensors.insert(sensor, &state.bounds_through_step(sensor));
+        }
+        owners.iter_mut().for_each(|piece| *piece = state.pieces.get(*piece).body);
+        owners.extend(state.touches.marked.iter().filter(|&&body| !state.bodies.is_awake(body)));
+        owners.sort_unstable();
+        owners.dedup();
+        owners.extend(&state.bodies.awake);
+        self.state.touches.marked.clear();
+    }
+
+    fn sight_contacts(&self, owner: u32, Watcher { sightings, .. }: &mut Watcher) {
+        let (state, links) = (&self.state, &self.state.bodies.links);
+        if !state.bodies.is_dynamic(owner) {
+            return;
+        }
+        for (pair, side) in state.pairs.of_body(&links[owner as usize]).filter(|(pair, _)| !pair.manifolds().is_empty())
+        {
+            let other = pair.bodies[1 - side];
+            let is_wanted = links[owner as usize].events || links[other as usize].events;
+            if !is_wanted || (state.bodies.is_dynamic(other) && other > owner) {
+                continue;
+            }
+            for &index in pair.manifolds() {
+                let (contact, point) = state.contact(pair, side, &state.pairs.manifolds[index as usize]);
+                if contact.is_touching() || contact.gap <= CONTACT_PARTING {
+                    let is_fresh = state.bodies.is_awake(owner);
+                    sightings.push(Sighting {
+                        touch: Touch { a: contact.other, b: contact.collider, sensor: false },
+                        grip: if contact.is_touching() { Grip::Firm } else { Grip::Brink },
+                        rank: sightings.len() as u32,
+                        point,
+                        normal: contact.normal,
+                        impulse: if is_fresh { contact.impulse } else { 0.0 },
+                        speed: if is_fresh && contact.impulse > 0.0 { contact.speed } else { 0.0 },
+                        was_touching: false,
+                    });
+                }
+            }
+        }
+    }
+
+    fn sight_sensors(&self, owner: u32, moving_sensors: &Tree, watcher: &mut Watcher) {
+        let (state, Watcher { sightings, sensors, penetration, .. }) = (&self.state, watcher);
+        let pieces = state.pieces.chain(state.bodies.links[owner as usize].first_piece);
+        for visitor in
+            pieces.filter(|&piece| matches!(state.pieces.get(piece).tree, TreeKind::Resting | TreeKind::Awake))
+        {
+            sensors.clear();
+            let bounds = state.bounds_through_step(visitor);
+            for tree in [state.pieces.tree(TreeKind::Sensor), moving_sensors] {
+                tree.overlapping(self.level, &bounds, sensors);
+            }
+            sensors.sort_unstable();
+            sensors.dedup();
+            for &sensor in sensors.iter() {
+                let [a, b] = [sensor, visitor].map(|piece| state.pieces.get(piece));
+                if !a.meets(b) {
+                    continue;
+                }
+                let touch = Touch {
+                    a: state.bodies.collider_id(a.body, a.collider),
+                    b: state.bodies.collider_id(owner, b.collider),
+                    sensor: true,
+                };
+                if (a.hooked || b.hooked) && self.hooks.as_ref().is_some_and(|hooks| !hooks.filter(touch.a, touch.b)) {
+                    continue;
+                }
+                let reach = SENSOR_PARTING + f64::from(self.relative_travel(sensor, visitor));
+                let Some(now) = self.between_pieces(visitor, sensor, reach, penetration) else { continue };
+                let (grip, found) = match now.distance {
+                    ..0.0 => (Grip::Firm, Some(now)),
+                    ..=SENSOR_PARTING => (Grip::Brink, Some(now)),
+                    _ => (Grip::Passed, self.passing(sensor, visitor)),
+                };
+                if let Some(found) = found {
+                    let (point, normal, rank) = (found.point.as_vec3(), found.normal.as_vec3(), sightings.len() as u32);
+                    sightings.push(Sighting {
+                        touch,
+                        grip,
+                        rank,
+                        point,
+                        normal,
+                        impulse: 0.0,
+                        speed: 0.0,
+                        was_touching: false,
+                    });
+                }
+            }
+        }
+    }
+
+    fn compare(&self, owner: u32, Watcher { sightings, events, .. }: &mut Watcher) {
+        let step = self.state.steps + 1;
+        let bare = |kind: EventKind, &Touch { a, b, .. }: &Touch| Event {
+            step,
+            kind,
+            a,
+            b,
+            point: Vec3::ZERO,
+            normal: Vec3::ZERO,
+            impulse: 0.0,
+            speed: 0.0,
+        };
+        sightings.sort_unstable_by_key(|sighting| (sighting.touch.key(), sighting.rank));
+        for touch in self.state.touches.of_owner(owner) {
+            let first = sightings.partition_point(|sighting| sighting.touch.key() < touch.key());
+            let mut same = sightings[first..].iter_mut().take_while(|sighting| sighting.touch.key() == touch.key());
+            let lasts = same.any(|sighting| {
+                sighting.was_touching = true;
+                sighting.grip != Grip::Passed
+            });
+            if !lasts {
+                events.push((Phase::Ending, bare(if touch.sensor { EventKind::Exit } else { EventKind::End }, touch)));
+            }
+        }
+        for same in sightings.chunk_by(|a, b| a.touch.key() == b.touch.key()) {
+            let main = crate::shape::best_by(same, |sighting| (sighting.grip, sighting.impulse));
+            let (impulse, speed) =
+                same.iter().fold((0.0, 0f32), |(sum, most), one| (sum + one.impulse, most.max(one.speed)));
+            let full =
+                |kind| Event { point: main.point, normal: main.normal, impulse, speed, ..bare(kind, &main.touch) };
+            if !same[0].was_touching && main.grip != Grip::Brink {
+                events.push((
+                    Phase::Beginning,
+                    full(if main.touch.sensor { EventKind::Enter } else { EventKind::Begin }),
+                ));
+                if main.grip == Grip::Passed {
+                    events.push((Phase::Passing, bare(EventKind::Exit, &main.touch)));
+                }
+            }
+            if impulse > 0.0 && speed >= self.state.settings.hit_speed {
+                events.push((Phase::Hitting, full(EventKind::Hit)));
+            }
+        }
+    }
+}

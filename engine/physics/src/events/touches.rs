@@ -1,0 +1,149 @@
+//! The touches that have begun and not yet ended.
+
+use serde::{Deserialize, Serialize};
+use sinew_core::{SimdLevel, StateHasher};
+
+use crate::store::{NONE, State, TreeKind, clone_by_field, put};
+use crate::{BodyId, ColliderId, Error};
+
+/// `b` belongs to the owner.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Touch {
+    pub(super) a: ColliderId,
+    pub(super) b: ColliderId,
+    pub(super) sensor: bool,
+}
+
+impl Touch {
+    /// All but the user's data, which may change while it lasts.
+    pub(super) fn key(&self) -> (BodyId, u32, BodyId, u32, bool) {
+        (self.a.body, self.a.index, self.b.body, self.b.index, self.sensor)
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Node {
+    touch: Touch,
+    next: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Touches {
+    /// Each owner's first node. It is as long as it has needed to be.
+    first: Vec<u32>,
+    nodes: Vec<Node>,
+    free: Vec<u32>,
+    /// Slots that the next step must look at even if they are not awake. It may hold repeats and freed slots.
+    pub(super) marked: Vec<u32>,
+    /// How many bodies ask for events.
+    pub(super) listeners: u32,
+}
+
+clone_by_field!(Touches { first, nodes, free, marked, listeners });
+
+/// The stored form of [`Touches`].
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct SavedTouches {
+    touches: Vec<Touch>,
+    marked: Vec<u32>,
+}
+
+impl Touches {
+    pub(super) fn is_empty(&self) -> bool {
+        self.nodes.len() == self.free.len()
+    }
+
+    /// An owner's touches, newest first.
+    #[inline]
+    pub(super) fn of_owner(&self, owner: u32) -> impl Iterator<Item = &Touch> {
+        let first = self.first.get(owner as usize).and_then(|&node| self.nodes.get(node as usize));
+        std::iter::successors(first, |node| self.nodes.get(node.next as usize)).map(|node| &node.touch)
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &Touch> {
+        (0..self.first.len() as u32).flat_map(|owner| self.of_owner(owner))
+    }
+
+    pub(super) fn add(&mut self, touch: Touch) {
+        let (owner, node) = (touch.b.body.index(), self.free.pop().unwrap_or(self.nodes.len() as u32));
+        self.first.resize(self.first.len().max(owner + 1), NONE);
+        put(&mut self.nodes, node, Node { touch, next: std::mem::replace(&mut self.first[owner], node) });
+    }
+
+    pub(super) fn remove(&mut self, touch: &Touch) {
+        let (mut before, mut node) = (NONE, self.first[touch.b.body.index()]);
+        while self.nodes[node as usize].touch.key() != touch.key() {
+            (before, node) = (node, self.nodes[node as usize].next);
+        }
+        let next = self.nodes[node as usize].next;
+        *self.nodes.get_mut(before as usize).map_or(&mut self.first[touch.b.body.index()], |node| &mut node.next) =
+            next;
+        self.free.push(node);
+    }
+
+    pub(crate) fn hash(&self, hasher: &mut StateHasher) {
+        for Touch { a, b, sensor } in self.all() {
+            hasher.add(&[a.body.slot, a.index, b.body.slot, b.index, u32::from(*sensor)]);
+        }
+    }
+
+    pub(crate) fn save(&self) -> SavedTouches {
+        let mut marked = self.marked.clone();
+        marked.sort_unstable();
+        marked.dedup();
+        SavedTouches { touches: self.all().copied().collect(), marked }
+    }
+
+    /// Takes up saved touches in a world of `slots` bodies' slots that has none yet.
+    pub(crate) fn load(&mut self, SavedTouches { touches, marked }: SavedTouches, slots: usize) -> Result<(), Error> {
+        let owners = touches.iter().map(|touch| &touch.b.body.slot);
+        if owners.chain(&marked).any(|&slot| slot as usize >= slots) {
+            return Err(Error::Damaged("a touch names a body that never was".into()));
+        }
+        touches.into_iter().rev().for_each(|touch| self.add(touch));
+        self.marked = marked;
+        Ok(())
+    }
+}
+
+impl State {
+    pub(super) fn sensor_pieces(&self, body: u32) -> impl Iterator<Item = u32> {
+        let pieces = self.pieces.chain(self.bodies.links[body as usize].first_piece);
+        pieces.filter(|&piece| self.pieces.get(piece).tree == TreeKind::Sensor)
+    }
+
+    /// Call it when a body has been installed.
+    pub(crate) fn start_reporting(&mut self, body: u32) {
+        self.touches.listeners += u32::from(self.bodies.links[body as usize].events);
+        if self.sensor_pieces(body).next().is_some() {
+            self.touches.marked.push(body);
+        }
+    }
+
+    /// Call it before a body is uninstalled.
+    pub(crate) fn stop_reporting(&mut self, body: u32) {
+        self.touches.listeners -= u32::from(self.bodies.links[body as usize].events);
+    }
+
+    /// Call it before an edit takes a body from its place: it marks the body, and what may be in its sensors.
+    pub(crate) fn doubt_touches(&mut self, body: u32) {
+        let mut marked = std::mem::take(&mut self.touches.marked);
+        let start = marked.len();
+        for piece in self.sensor_pieces(body) {
+            for kind in [TreeKind::Resting, TreeKind::Awake] {
+                self.pieces.tree(kind).overlapping(
+                    SimdLevel::baseline(),
+                    &self.pieces.bounds[piece as usize],
+                    &mut marked,
+                );
+            }
+        }
+        for piece in &mut marked[start..] {
+            *piece = self.pieces.get(*piece).body;
+        }
+        if self.sensor_pieces(body).next().is_some() || self.touches.of_owner(body).next().is_some() {
+            marked.push(body);
+        }
+        self.touches.marked = marked;
+    }
+}
