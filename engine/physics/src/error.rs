@@ -1,7 +1,7 @@
 use glam::{Quat, Vec3};
 use sinew_core::Isometry;
 
-use crate::BodyId;
+use crate::{BodyId, JointId};
 
 /// Larger numbers overflow `f32` once they are squared and multiplied.
 const LARGEST_MAGNITUDE: f32 = 1e12;
@@ -28,10 +28,13 @@ pub enum Error {
     /// The body was removed, or belongs to another world.
     #[error("{0:?} does not exist")]
     StaleBody(BodyId),
+    /// The joint was removed, broke, lost a body, or belongs to another world.
+    #[error("{0:?} does not exist")]
+    StaleJoint(JointId),
     /// Stored bytes cannot be read.
     #[error("the bytes cannot be read: {0}")]
     Damaged(String),
-    /// The call makes no sense for this body.
+    /// The call makes no sense for this body or joint.
     #[error("{0}")]
     Unsupported(&'static str),
 }

@@ -1,4 +1,4 @@
-//! Finds islands of touching bodies and puts the still ones to sleep.
+//! Finds islands of touching or joined bodies and puts the still ones to sleep.
 //!
 //! Islands serve nothing but sleep, so they are not kept: every few steps they are found afresh among the awake.
 
@@ -33,6 +33,11 @@ impl Islands {
         self.parents.extend(0..bodies.awake.len() as u32);
         for constraint in state.pairs.colours.constraints() {
             self.link(state, constraint.bodies);
+        }
+        for &slot in bodies.awake.iter().filter(|&&slot| bodies.is_dynamic(slot)) {
+            for partner in state.joints.partners(slot) {
+                self.link(state, [partner, slot]);
+            }
         }
 
         self.sleepers.clear();

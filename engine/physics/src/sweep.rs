@@ -136,6 +136,9 @@ impl Pass<'_> {
             };
             trees.iter().for_each(|tree| tree.overlapping(self.level, &bounds, &mut sweeper.pieces));
             sweeper.pieces.retain(|&other| state.pieces.get(piece).meets(state.pieces.get(other)));
+            sweeper
+                .pieces
+                .retain(|&other| !state.joints.keeps_apart(&state.bodies, slot, state.pieces.get(other).body));
             if sweeper.pieces.is_empty() {
                 continue;
             }

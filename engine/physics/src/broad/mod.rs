@@ -73,10 +73,11 @@ fn begins_pair(state: &State, slot: u32, other: u32) -> bool {
         return false;
     }
     let (a, b) = (state.pieces.get(slot), state.pieces.get(other));
-    a.meets(b) && (state.bodies.is_dynamic(a.body) || state.bodies.is_dynamic(b.body))
+    let can_move = state.bodies.is_dynamic(a.body) || state.bodies.is_dynamic(b.body);
+    a.meets(b) && can_move && !state.joints.keeps_apart(&state.bodies, a.body, b.body)
 }
 
-fn add_pair(state: &mut State, mut pieces: [u32; 2]) {
+pub(crate) fn add_pair(state: &mut State, mut pieces: [u32; 2]) {
     // The first piece is the one that cannot be pushed, or else the larger: kernels work around the second.
     let rank = |piece: u32| {
         let piece = state.pieces.get(piece);

@@ -16,11 +16,12 @@ use std::ops::Range;
 
 use batch::Batch;
 use bodies::BodyBlock;
-pub(crate) use rows::{SharedRows, Symmetric};
+pub(crate) use rows::{SharedColumn, SharedRows, Symmetric};
 use sinew_core::lanes::BLOCK;
 use sinew_core::{Team, dispatch, zone};
 
 use crate::Settings;
+use crate::joint::JointSolver;
 use crate::store::{State, set_bits};
 
 const BATCHES_PER_TASK: usize = 8;
@@ -90,6 +91,7 @@ pub(crate) struct Solver {
     batches: Vec<Batch>,
     batch_count: usize,
     colours: Vec<Colour>,
+    joints: JointSolver,
 }
 
 /// Runs a kernel on each of the items, in parallel and at the team's SIMD level.
@@ -119,19 +121,24 @@ impl Solver {
     pub(crate) fn run(&mut self, team: &Team<'_>, state: &mut State) {
         let step = StepContext::new(state.settings, state.step_seconds);
         self.begin(team, state, &step);
+        self.joints.prepare(team, state);
         for sub_step in 0..step.settings.sub_steps_in(step.step_seconds) {
             self.integrate_velocities(team, state, &step, sub_step > 0);
             if sub_step == 0 {
+                self.joints.warm_start(team, &SharedRows::new(&mut state.bodies));
                 self.warm_start(team, state);
             }
-            for _ in 0..step.settings.iterations {
+            for iteration in 0..step.settings.iterations {
+                self.joints.correct(team, &SharedRows::new(&mut state.bodies), sub_step > 0 && iteration == 0);
                 self.push_apart(team, state, &step);
             }
             self.integrate_positions(team, state, &step);
+            self.joints.relax(team, &SharedRows::new(&mut state.bodies));
             self.relax(team, state, &step);
         }
         self.bounce(team, state, &step);
         self.finish(team, state, &step);
+        self.joints.finish(team, state);
     }
 
     /// Bodies that moved far enough to need a sweep, and awake bullets.

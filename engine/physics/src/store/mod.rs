@@ -17,6 +17,7 @@ pub(crate) use transitions::Blueprint;
 
 use crate::Settings;
 use crate::events::Touches;
+use crate::joint::Joints;
 use crate::walker::Walkers;
 
 /// The end of a list, or a missing index.
@@ -48,13 +49,14 @@ pub(crate) struct State {
     pub(crate) bodies: Bodies,
     pub(crate) pieces: Pieces,
     pub(crate) pairs: Pairs,
+    pub(crate) joints: Joints,
     pub(crate) walkers: Walkers,
     pub(crate) touches: Touches,
     /// Kinematic bodies' slots, and where their centres of mass are to be after the next step.
     pub(crate) targets: Vec<(u32, Isometry)>,
 }
 
-clone_by_field!(State { settings, steps, step_seconds, bodies, pieces, pairs, walkers, touches, targets });
+clone_by_field!(State { settings, steps, step_seconds, bodies, pieces, pairs, joints, walkers, touches, targets });
 
 /// The positions of the set bits, lowest first.
 #[inline(always)]

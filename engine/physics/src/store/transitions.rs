@@ -126,6 +126,8 @@ impl State {
         }
         self.write_velocities(slot, body.velocity, body.angular_velocity);
         self.start_reporting(slot);
+        self.joints.note_change_of(slot);
+        self.wake_partners(slot);
     }
 
     /// Takes a body out of every list, waking what it touched. Its slot stays taken.
@@ -147,6 +149,7 @@ impl State {
     /// Forgets a body's pairs, waking what it touched. They are found again when its pieces next get bounds.
     pub(crate) fn drop_pairs(&mut self, slot: u32) {
         self.doubt_touches(slot);
+        self.wake_partners(slot);
         loop {
             let edge = self.bodies.links[slot as usize].first_edge;
             let Some(&pair) = self.pairs.list.get(edge as usize / 2) else { break };
@@ -202,6 +205,7 @@ impl State {
         let mut body = slot;
         while !self.bodies.is_awake(body) {
             self.bodies.join_awake(body);
+            self.joints.note_sleep_of(&self.bodies, body);
             self.bodies.still_seconds[body as usize] = 0.0;
             self.pieces.move_to_tree(self.bodies.links[body as usize].first_piece, TreeKind::Awake);
             self.pairs.follow_sleep(&mut self.bodies, body);
@@ -209,6 +213,7 @@ impl State {
         }
         if kind == BodyKind::Kinematic {
             self.wake_touching(slot);
+            self.wake_partners(slot);
         }
     }
 
@@ -227,6 +232,7 @@ impl State {
         let links = &mut self.bodies.links;
         links[slot as usize].next_asleep = std::mem::replace(&mut links[companion as usize].next_asleep, slot);
         self.bodies.leave_awake(slot);
+        self.joints.note_sleep_of(&self.bodies, slot);
         self.bodies.velocity[slot as usize] = Row::ZERO;
         self.pieces.move_to_tree(self.bodies.links[slot as usize].first_piece, TreeKind::Resting);
         self.pairs.follow_sleep(&mut self.bodies, slot);

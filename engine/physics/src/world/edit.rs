@@ -30,9 +30,10 @@ impl Physics {
         Ok(self.state.bodies.id(slot))
     }
 
-    /// Removes a body, and wakes what touched it.
+    /// Removes a body and its joints, and wakes what touched it.
     pub fn remove_body(&mut self, id: BodyId) -> Result<(), Error> {
         let slot = self.state.bodies.slot(id)?;
+        self.state.remove_joints_of(slot);
         self.state.uninstall(slot);
         self.state.walkers.remove(slot);
         self.state.bodies.release(slot);
@@ -132,6 +133,7 @@ impl Physics {
             *row = Row::new(row.front() - origin.extend(0.0), row.back());
         }
         state.walkers.shift(origin);
+        state.joints.shift_origin(origin);
         state.shift_bounds(origin);
         Ok(())
     }

@@ -17,6 +17,8 @@ pub struct Counts {
     pub pairs: usize,
     /// Contact manifolds of awake bodies.
     pub contacts: usize,
+    /// Joints, awake or not.
+    pub joints: usize,
 }
 
 impl Physics {
@@ -87,13 +89,15 @@ impl Physics {
             awake: bodies.awake.len(),
             pairs: pairs.len(),
             contacts: pairs.colours.len(),
+            joints: self.state.joints.len(),
         }
     }
 
-    /// Adds every body's motion, sleep and contacts to a hash.
+    /// Adds every body's motion, sleep, contacts and joints to a hash.
     pub fn hash(&self, hasher: &mut StateHasher) {
         let (bodies, pairs) = (&self.state.bodies, &self.state.pairs);
         hasher.add(&self.state.steps);
+        self.state.joints.hash(hasher);
         self.state.walkers.hash(hasher);
         self.state.touches.hash(hasher);
         for slot in bodies.slots() {

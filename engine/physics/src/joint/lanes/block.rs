@@ -1,0 +1,215 @@
+//! Sixteen joints of one layout, as the kernels keep them from step to step.
+
+use sinew_core::lanes::{Column, Part, Simd, Wide, WideVec3};
+
+use crate::joint::layout::{Layout, MAX_ROWS};
+use crate::solver::Symmetric;
+use crate::wide::Slots;
+
+/// Stands for a limit that is not there. It stays finite when it is divided by a sub-step.
+pub(super) const UNLIMITED: f32 = 1e20;
+const ROW_PAIRS: usize = MAX_ROWS * (MAX_ROWS + 1) / 2;
+
+/// One of the joints' two bodies.
+#[derive(Clone, Default)]
+#[repr(C)]
+pub(in crate::joint) struct Side {
+    /// Along each of the world's axes.
+    pub(in crate::joint) inverse_mass: [Column; 3],
+    /// xx, yy, zz, xy, xz and yz, in the world's axes.
+    pub(in crate::joint) inverse_inertia: [Column; 6],
+    /// From the centre of mass to where the joint's force acts.
+    pub(in crate::joint) lever: [Column; 3],
+    /// The change in spin that corrects a replayed impulse for the rows having moved.
+    pub(super) replay_spin: [Column; 3],
+    /// From the centre of mass, in the body's axes.
+    pub(super) anchor: [Column; 3],
+}
+
+/// The motor of a row. It asks that speed + softness × impulse = goal.
+#[derive(Clone, Default)]
+pub(in crate::joint) struct Drive {
+    pub(in crate::joint) target: Column,
+    pub(super) speed: Column,
+    pub(super) stiffness: Column,
+    pub(super) damping: Column,
+    /// 1 where stiffness and damping are for each unit of inertia.
+    pub(super) per_inertia: Column,
+    pub(super) max_force: Column,
+    /// For the step: goal = pull × (target - position) + drift.
+    pub(in crate::joint) pull: Column,
+    pub(in crate::joint) drift: Column,
+    pub(in crate::joint) softness: Column,
+    pub(in crate::joint) max_impulse: Column,
+    /// For the sub-step.
+    pub(super) goal: Column,
+}
+
+#[derive(Clone, Default)]
+#[repr(C)]
+pub(in crate::joint) struct RowState {
+    pub(in crate::joint) position: Column,
+    /// In this sub-step.
+    pub(in crate::joint) impulse: Column,
+    /// In the sub-steps of this step that are over.
+    pub(in crate::joint) total: Column,
+    /// One over its own coupling, or zero where the bodies cannot move along it.
+    pub(super) mass: Column,
+}
+
+/// The speed along one row that a unit impulse along another gives, while the locked rows before both hold.
+#[derive(Clone)]
+struct Couplings([Column; ROW_PAIRS]);
+
+impl Default for Couplings {
+    fn default() -> Self {
+        Self([Column::default(); ROW_PAIRS])
+    }
+}
+
+/// The fields that every pass reads come first.
+#[derive(Clone, Default)]
+#[repr(C)]
+pub(in crate::joint) struct Block {
+    pub(in crate::joint) layout: Layout,
+    pub(in crate::joint) count: usize,
+    /// The lanes whose first body is the world, as bits.
+    pub(super) in_world: u32,
+    /// The lanes whose second body is not dynamic, as bits.
+    pub(super) second_is_fixed: u32,
+    pub(super) can_break: bool,
+    /// The bodies. The world is read from the other body's slot, and then masked.
+    pub(super) reads: [Slots; 2],
+    /// Likewise, with the other body's slot for each that is not dynamic.
+    pub(super) writes: [Slots; 2],
+    pub(in crate::joint) sides: [Side; 2],
+    /// From the first centre of mass to the second, at the start of the step.
+    pub(super) start_offset: [Column; 3],
+    pub(in crate::joint) rows: [RowState; MAX_ROWS],
+    couplings: Couplings,
+    pub(in crate::joint) joints: Slots,
+    /// Like [`Side::replay_spin`], as an impulse on the second body. Rows along the world's axes need none.
+    pub(super) replay_impulse: [Column; 3],
+    /// With its whole turns.
+    pub(super) twist: Column,
+    /// The rotation of the joint's frame in each body.
+    pub(super) frames: [[Column; 4]; 2],
+    /// Along which each row pushes the second body, or about which it turns it.
+    pub(in crate::joint) directions: [[Column; 3]; MAX_ROWS],
+    /// The low and high limit of each row.
+    pub(in crate::joint) limits: [[Column; 2]; MAX_ROWS],
+    /// One over the square of each half angle.
+    pub(super) cone: [Column; 2],
+    /// The rotation motor's.
+    pub(super) target: [Column; 4],
+    pub(super) break_force: Column,
+    pub(super) break_torque: Column,
+    pub(in crate::joint) drives: [Drive; MAX_ROWS],
+}
+
+/// Where two rows' coupling is kept.
+#[inline(always)]
+fn pair_index(one: usize, other: usize) -> usize {
+    let (low, high) = (one.min(other), one.max(other));
+    high * (high + 1) / 2 + low
+}
+
+/// A linear and an angular part: of a velocity, or of an impulse.
+#[derive(Clone, Copy)]
+pub(super) struct Spatial<S: Simd> {
+    pub(super) linear: WideVec3<S>,
+    pub(super) angular: WideVec3<S>,
+}
+
+impl<S: Simd> Spatial<S> {
+    #[inline(always)]
+    pub(super) fn zero(simd: S) -> Self {
+        Self { linear: WideVec3::zero(simd), angular: WideVec3::zero(simd) }
+    }
+}
+
+/// A number for each row.
+pub(super) type PerRow<S> = [Wide<S>; MAX_ROWS];
+
+impl Side {
+    /// The change in spin that an angular impulse makes.
+    #[inline(always)]
+    pub(super) fn spin_from<S: Simd>(&self, part: Part<S>, turn: WideVec3<S>) -> WideVec3<S> {
+        Symmetric::load(part, &self.inverse_inertia).times(turn)
+    }
+
+    /// The angular impulse about the centre of mass, of an impulse at the lever's end.
+    #[inline(always)]
+    pub(super) fn moment<S: Simd>(&self, part: Part<S>, impulse: Spatial<S>) -> WideVec3<S> {
+        part.load_vec3(&self.lever).cross(impulse.linear) + impulse.angular
+    }
+
+    /// The change in velocity that an impulse at the lever's end makes.
+    #[inline(always)]
+    pub(super) fn respond<S: Simd>(&self, part: Part<S>, impulse: Spatial<S>) -> Spatial<S> {
+        let linear = part.load_vec3(&self.inverse_mass).scale(impulse.linear);
+        Spatial { linear, angular: self.spin_from(part, self.moment(part, impulse)) }
+    }
+
+    /// A body's velocity at the lever's end.
+    #[inline(always)]
+    pub(super) fn at_lever<S: Simd>(&self, part: Part<S>, velocity: Spatial<S>) -> Spatial<S> {
+        Spatial { linear: velocity.linear + velocity.angular.cross(part.load_vec3(&self.lever)), ..velocity }
+    }
+}
+
+impl Block {
+    #[inline(always)]
+    pub(super) fn coupling<S: Simd>(&self, part: Part<S>, one: usize, other: usize) -> Wide<S> {
+        part.load(&self.couplings.0[pair_index(one, other)])
+    }
+
+    #[inline(always)]
+    pub(super) fn set_coupling<S: Simd>(&mut self, part: Part<S>, one: usize, other: usize, value: Wide<S>) {
+        part.store(&mut self.couplings.0[pair_index(one, other)], value);
+    }
+
+    #[inline(always)]
+    pub(super) fn impulses<S: Simd>(&self, part: Part<S>, layout: &Layout) -> PerRow<S> {
+        let mut impulses = [Wide::zero(part.simd); MAX_ROWS];
+        for (impulse, row) in impulses.iter_mut().zip(&self.rows[..layout.rows]) {
+            *impulse = part.load(&row.impulse);
+        }
+        impulses
+    }
+
+    /// The impulse on the second body that these along the rows add up to.
+    #[inline(always)]
+    pub(super) fn combine<S: Simd>(&self, part: Part<S>, layout: &Layout, amounts: &PerRow<S>) -> Spatial<S> {
+        let (mut sum, mut first) = (Spatial::zero(part.simd), 0);
+        if layout.pattern.pinned {
+            (sum.linear, first) = (WideVec3::new(amounts[0], amounts[1], amounts[2]), 3);
+        }
+        for (row, &amount) in amounts.iter().enumerate().take(layout.rows).skip(first) {
+            let impulse = part.load_vec3(&self.directions[row]) * amount;
+            if layout.coordinates[row].is_linear() {
+                sum.linear += impulse;
+            } else {
+                sum.angular += impulse;
+            }
+        }
+        sum
+    }
+
+    /// How much of a relative velocity lies along a row.
+    #[inline(always)]
+    pub(super) fn project<S: Simd>(&self, part: Part<S>, layout: &Layout, row: usize, velocity: Spatial<S>) -> Wide<S> {
+        if layout.is_world_axis(row) {
+            return [velocity.linear.x, velocity.linear.y, velocity.linear.z][row];
+        }
+        let along = if layout.coordinates[row].is_linear() { velocity.linear } else { velocity.angular };
+        part.load_vec3(&self.directions[row]).dot(along)
+    }
+
+    /// The second body's velocity relative to the first, at the joint.
+    #[inline(always)]
+    pub(super) fn relative<S: Simd>(&self, part: Part<S>, [a, b]: [Spatial<S>; 2]) -> Spatial<S> {
+        let (a, b) = (self.sides[0].at_lever(part, a), self.sides[1].at_lever(part, b));
+        Spatial { linear: b.linear - a.linear, angular: b.angular - a.angular }
+    }
+}

@@ -1,0 +1,102 @@
+//! Joints in SIMD lanes, sixteen of one layout to a block.
+//!
+//! Each joint is solved exactly on its own: its locked rows are eliminated, and limits and motors then act on the
+//! motion that is left. Rows are measured anew after every move of the bodies.
+
+mod angles;
+mod block;
+mod bodies;
+mod geometry;
+mod load;
+mod prepare;
+mod solve;
+mod timing;
+
+pub(super) use block::Block;
+pub(super) use prepare::Outcome;
+use sinew_core::lanes::Part;
+use sinew_core::{SimdLevel, dispatch};
+pub(super) use timing::{Pass, Timing, correction_limit};
+
+use super::Joints;
+use super::layout::{Layout, Pattern};
+use crate::solver::SharedRows;
+
+/// Runs a kernel on each part of each block. The commonest layouts are constants in copies of their own, in which
+/// loops unroll and branches fold away.
+macro_rules! for_each_part {
+    ($level:expr, $blocks:expr, |$part:ident, $block:ident, $layout:ident| $kernel:expr) => {
+        for $block in $blocks {
+            match $block.layout.pattern {
+                Pattern::BALL => for_each_part!(@with const { Layout::new(Pattern::BALL) }, $level, $part, $block, $layout, $kernel),
+                Pattern::LIMITED_HINGE => {
+                    for_each_part!(@with const { Layout::new(Pattern::LIMITED_HINGE) }, $level, $part, $block, $layout, $kernel)
+                }
+                _ => for_each_part!(@with $block.layout, $level, $part, $block, $layout, $kernel),
+            }
+        }
+    };
+    (@with $value:expr, $level:expr, $part:ident, $block:ident, $layout:ident, $kernel:expr) => {
+        dispatch!($level, simd => {
+            let $layout = &{ $value };
+            for $part in Part::covering(simd, $block.count) {
+                $kernel;
+            }
+        })
+    };
+}
+
+/// Begins a step: reads the bodies' inertias and the joints' last loads, and measures the rows.
+pub(super) fn prepare(
+    level: SimdLevel,
+    blocks: &mut [Block],
+    joints: &Joints,
+    shared: &SharedRows<'_>,
+    timing: &Timing,
+) {
+    for block in blocks.chunks_mut(1) {
+        dispatch!(level, simd => for part in Part::covering(simd, block[0].count) {
+            prepare::begin(part, &mut block[0], joints, shared, timing);
+        });
+        measure(level, block, shared);
+        if block[0].layout.pattern.has_motor() {
+            if !joints.motors.0 {
+                block[0].load_motors(joints);
+            }
+            dispatch!(level, simd => for part in Part::covering(simd, block[0].count) {
+                prepare::tune_motors(part, &mut block[0], timing);
+            });
+        }
+    }
+}
+
+/// Measures the rows where the bodies now are.
+pub(super) fn measure(level: SimdLevel, blocks: &mut [Block], shared: &SharedRows<'_>) {
+    for_each_part!(level, blocks, |part, block, layout| geometry::measure(part, block, layout, shared));
+}
+
+/// Applies the impulses with which the last step ended. No two of the joints may share a dynamic body.
+pub(super) fn warm_start(level: SimdLevel, blocks: &mut [Block], shared: &SharedRows<'_>) {
+    for_each_part!(level, blocks, |part, block, layout| solve::warm_start(part, block, layout, shared));
+}
+
+/// Solves each joint once. No two of the joints may share a dynamic body.
+pub(super) fn solve(level: SimdLevel, blocks: &mut [Block], shared: &SharedRows<'_>, timing: &Timing, pass: Pass) {
+    for_each_part!(level, blocks, |part, block, layout| solve::solve(part, block, layout, shared, timing, pass));
+}
+
+/// Ends a step: stores loads and reactions, and lists the joints that break or must stay awake.
+pub(super) fn finish(
+    level: SimdLevel,
+    blocks: &[Block],
+    joints: &mut Joints,
+    shared: &SharedRows<'_>,
+    timing: &Timing,
+    outcome: &mut Outcome,
+) {
+    dispatch!(level, simd => for block in blocks {
+        for part in Part::covering(simd, block.count) {
+            prepare::finish(part, block, joints, shared, timing, outcome);
+        }
+    });
+}

@@ -1,0 +1,130 @@
+//! The start and the end of a step.
+
+use sinew_core::lanes::{Part, Simd, Wide};
+
+use super::block::Block;
+use super::timing::Timing;
+use crate::joint::Joints;
+use crate::joint::layout::MAX_ROWS;
+use crate::solver::{SharedRows, Symmetric};
+use crate::store::set_bits;
+use crate::wide::{Fields, used_lanes};
+
+/// How far ahead a spring looks, in sub-steps. Looking ahead damps it, so a slow spring hardly does; one that is too
+/// stiff for the sub-step looks far enough to stay stable.
+const LEAST_LOOK_AHEAD: f32 = 1e-3;
+const MOST_LOOK_AHEAD: f32 = 4.0;
+/// Bounds that keep a motor's numbers finite when its bodies cannot move or its spring is nil.
+const MOST_INERTIA: f32 = 1e18;
+const LEAST_DAMPING: f32 = 1e-24;
+/// A motor that reaches less than this share of its speed has stalled, and its bodies may sleep.
+const STALLED: f32 = 0.1;
+
+/// The slots of the joints of which a step's end must take note.
+#[derive(Default)]
+pub(in crate::joint) struct Outcome {
+    pub(in crate::joint) overloaded: Vec<u32>,
+    /// Those whose motors run, however slowly.
+    pub(in crate::joint) running: Vec<u32>,
+}
+
+#[inline(always)]
+pub(super) fn begin<S: Simd>(
+    part: Part<S>,
+    block: &mut Block,
+    joints: &Joints,
+    shared: &SharedRows<'_>,
+    timing: &Timing,
+) {
+    for side in 0..2 {
+        let (inverse_inertia, inverse_mass) = Symmetric::from_response(block.read(part, side, &shared.response));
+        inverse_inertia.store(part, &mut block.sides[side].inverse_inertia);
+        part.store_vec3(&mut block.sides[side].inverse_mass, inverse_mass);
+    }
+    let offset = block.read(part, 1, &shared.pose).front() - block.read(part, 0, &shared.pose).front();
+    part.store_vec3(&mut block.start_offset, offset);
+
+    let loads = block.joints.gather(part, &joints.loads).0;
+    for (row, load) in block.rows[..block.layout.rows].iter_mut().zip(loads) {
+        part.store(&mut row.impulse, load * timing.seconds);
+        part.store(&mut row.total, Wide::zero(part.simd));
+    }
+    if block.layout.pattern.needs_frames() {
+        let twist = block.joints.gather(part, &joints.reactions).fourth();
+        part.store(&mut block.twist, twist);
+    }
+}
+
+/// Turns each motor's spring and damper into a soft constraint on its speed.
+#[inline(always)]
+pub(super) fn tune_motors<S: Simd>(part: Part<S>, block: &mut Block, timing: &Timing) {
+    let layout = block.layout;
+    for row in layout.locked..layout.rows {
+        if !layout.is_driven(row) {
+            continue;
+        }
+        let inverse_inertia = block.coupling(part, row, row);
+        let drive = &mut block.drives[row];
+        let inertia = inverse_inertia.recip().min(MOST_INERTIA);
+        let scale = part.load(&drive.per_inertia).gt(0.0).select(inertia, 1.0);
+        let (stiffness, damping) = (part.load(&drive.stiffness) * scale, part.load(&drive.damping) * scale);
+
+        let phase_squared = stiffness * inverse_inertia * (timing.seconds * timing.seconds);
+        let look_ahead = phase_squared.clamp(LEAST_LOOK_AHEAD, MOST_LOOK_AHEAD) * timing.seconds;
+        let compliance = (damping + stiffness * look_ahead).recip_above(LEAST_DAMPING);
+        let drift = part.load(&drive.speed) * (damping * compliance);
+        let max_impulse = compliance.gt(0.0).select(part.load(&drive.max_force) * timing.seconds, 0.0);
+        part.store(&mut drive.pull, stiffness * compliance);
+        part.store(&mut drive.drift, drift);
+        part.store(&mut drive.softness, compliance * timing.rate);
+        part.store(&mut drive.max_impulse, max_impulse);
+    }
+}
+
+#[inline(always)]
+pub(super) fn finish<S: Simd>(
+    part: Part<S>,
+    block: &Block,
+    joints: &mut Joints,
+    shared: &SharedRows<'_>,
+    timing: &Timing,
+    outcome: &mut Outcome,
+) {
+    let (layout, zero) = (&block.layout, Wide::zero(part.simd));
+    let (mut loads, mut means) = ([zero; MAX_ROWS], [zero; MAX_ROWS]);
+    for (index, row) in block.rows[..layout.rows].iter().enumerate() {
+        loads[index] = part.load(&row.impulse) * timing.rate;
+        means[index] = part.load(&row.total) * timing.step_rate;
+    }
+    let reaction = block.combine(part, layout, &means);
+    let twist = if layout.pattern.counts_turns { part.load(&block.twist) } else { zero };
+    Fields(loads).store(
+        #[inline(always)]
+        |lane, row| joints.loads[block.joints.at(part, lane)] = row,
+    );
+    Fields::new(reaction.linear, twist, reaction.angular, zero).store(
+        #[inline(always)]
+        |lane, row| joints.reactions[block.joints.at(part, lane)] = row,
+    );
+
+    let slots =
+        |lanes: u32| set_bits(lanes & used_lanes(part, block.count)).map(|lane| block.joints.at(part, lane) as u32);
+    if block.can_break {
+        let pulled = reaction.linear.length().gt(part.load(&block.break_force));
+        let twisted = reaction.angular.length().gt(part.load(&block.break_torque));
+        outcome.overloaded.extend(slots((pulled | twisted).bits()));
+    }
+    if layout.pattern.has_motor() {
+        let relative = block.relative(part, block.read_velocities(part, shared));
+        let mut running = 0;
+        for row in layout.locked..layout.rows {
+            if layout.is_driven(row) {
+                let drive = &block.drives[row];
+                let (speed, wanted) = (block.project(part, layout, row, relative), part.load(&drive.speed));
+                running |=
+                    ((speed * wanted).gt(wanted * wanted * STALLED) & part.load(&drive.max_impulse).gt(0.0)).bits();
+            }
+        }
+        outcome.running.extend(slots(running));
+    }
+}

@@ -1,0 +1,213 @@
+//! The passes that change velocities.
+
+use sinew_core::lanes::{Part, Simd, Wide};
+
+use super::block::{Block, PerRow, Spatial};
+use super::timing::{Pass, Timing, correction_limit};
+use crate::joint::layout::{Coordinate, Layout, MAX_ROWS};
+use crate::solver::SharedRows;
+
+#[inline(always)]
+pub(super) fn warm_start<S: Simd>(part: Part<S>, block: &Block, layout: &Layout, shared: &SharedRows<'_>) {
+    let bodies = block.read_velocities(part, shared);
+    block.write_velocities(part, shared, struck(part, block, layout, bodies, &block.impulses(part, layout)));
+}
+
+#[inline(always)]
+pub(super) fn solve<S: Simd>(
+    part: Part<S>,
+    block: &mut Block,
+    layout: &Layout,
+    shared: &SharedRows<'_>,
+    timing: &Timing,
+    pass: Pass,
+) {
+    let mut bodies = block.read_velocities(part, shared);
+    if pass.follows_replay {
+        correct_replay(part, block, layout, &mut bodies);
+    }
+    let (relative, zeros) = (block.relative(part, bodies), [Wide::zero(part.simd); MAX_ROWS]);
+    let mut rows = Rows { speeds: zeros, impulses: block.impulses(part, layout), changes: zeros };
+    for row in 0..layout.rows {
+        rows.speeds[row] = block.project(part, layout, row, relative);
+    }
+
+    for row in 0..layout.locked {
+        rows.hold(part, block, layout, row, timing, pass);
+    }
+    for row in layout.locked..layout.rows {
+        rows.drive_and_limit(part, block, layout, row, timing, pass);
+        if layout.coordinates[row] == Coordinate::TurnZ {
+            rows.cap_torque(part, block, layout, row - 2);
+        }
+    }
+    // The locked rows hold against what the rows after them did.
+    for row in (0..layout.locked).rev() {
+        let pushed = sum_after(part, block, layout, row, &rows.changes);
+        rows.changes[row] -= part.load(&block.rows[row].mass) * pushed;
+        rows.impulses[row] += rows.changes[row];
+    }
+
+    for (row, &impulse) in block.rows[..layout.rows].iter_mut().zip(&rows.impulses) {
+        part.store(&mut row.impulse, impulse);
+        if pass.last {
+            let total = part.load(&row.total) + impulse;
+            part.store(&mut row.total, total);
+        }
+    }
+    block.write_velocities(part, shared, struck(part, block, layout, bodies, &rows.changes));
+}
+
+/// The bodies' velocities after these impulses along the rows.
+#[inline(always)]
+fn struck<S: Simd>(
+    part: Part<S>,
+    block: &Block,
+    layout: &Layout,
+    [a, b]: [Spatial<S>; 2],
+    impulses: &PerRow<S>,
+) -> [Spatial<S>; 2] {
+    let impulse = block.combine(part, layout, impulses);
+    let (on_a, on_b) = (block.sides[0].respond(part, impulse), block.sides[1].respond(part, impulse));
+    [
+        Spatial { linear: a.linear - on_a.linear, angular: a.angular - on_a.angular },
+        Spatial { linear: b.linear + on_b.linear, angular: b.angular + on_b.angular },
+    ]
+}
+
+#[inline(always)]
+fn correct_replay<S: Simd>(part: Part<S>, block: &Block, layout: &Layout, [a, b]: &mut [Spatial<S>; 2]) {
+    let [side_a, side_b] = &block.sides;
+    a.angular -= part.load_vec3(&side_a.replay_spin);
+    b.angular += part.load_vec3(&side_b.replay_spin);
+    if !layout.pattern.pinned {
+        let impulse = part.load_vec3(&block.replay_impulse);
+        a.linear -= part.load_vec3(&side_a.inverse_mass).scale(impulse);
+        b.linear += part.load_vec3(&side_b.inverse_mass).scale(impulse);
+    }
+}
+
+/// The speed along a row that impulses along the rows after it give.
+#[inline(always)]
+fn sum_after<S: Simd>(part: Part<S>, block: &Block, layout: &Layout, row: usize, impulses: &PerRow<S>) -> Wide<S> {
+    let mut sum = Wide::zero(part.simd);
+    for (later, &impulse) in impulses.iter().enumerate().take(layout.rows).skip(row + 1) {
+        sum += block.coupling(part, row, later) * impulse;
+    }
+    sum
+}
+
+/// One pass over one joint, in terms of its rows.
+struct Rows<S: Simd> {
+    speeds: PerRow<S>,
+    impulses: PerRow<S>,
+    /// What this pass has added to the impulses.
+    changes: PerRow<S>,
+}
+
+impl<S: Simd> Rows<S> {
+    /// Stops a locked row.
+    #[inline(always)]
+    fn hold(&mut self, part: Part<S>, block: &Block, layout: &Layout, row: usize, timing: &Timing, pass: Pass) {
+        let mass = part.load(&block.rows[row].mass);
+        let change = if pass.biased {
+            let mut error = part.load(&block.rows[row].position);
+            if !layout.is_world_axis(row) {
+                error -= part.load(&block.limits[row][0]);
+            }
+            let limit = correction_limit(layout.coordinates[row]);
+            let correction = (error * timing.correction).clamp(-limit, limit) * timing.rate;
+            // It gives way to the joint's whole load, so that rows which balance each other do not sag.
+            let load = self.impulses[row] + mass * sum_after(part, block, layout, row, &self.impulses);
+            -(mass * (self.speeds[row] + correction) + load * timing.give)
+        } else {
+            -(mass * self.speeds[row])
+        };
+        self.changes[row] = change;
+        for later in row + 1..layout.rows {
+            self.speeds[later] += block.coupling(part, row, later) * change;
+        }
+    }
+
+    /// Solves a row's motor and limits as one, so that they never wind up against each other.
+    #[inline(always)]
+    fn drive_and_limit(
+        &mut self,
+        part: Part<S>,
+        block: &mut Block,
+        layout: &Layout,
+        row: usize,
+        timing: &Timing,
+        pass: Pass,
+    ) {
+        let (coordinate, position) = (layout.coordinates[row], part.load(&block.rows[row].position));
+        let (own, mass) = (block.coupling(part, row, row), part.load(&block.rows[row].mass));
+        let mut speed = self.speeds[row] - own * self.impulses[row];
+        let mut impulse = Wide::zero(part.simd);
+
+        if layout.is_driven(row) {
+            let drive = &mut block.drives[row];
+            if pass.biased {
+                let goal = part.load(&drive.pull) * (part.load(&drive.target) - position) + part.load(&drive.drift);
+                part.store(&mut drive.goal, goal);
+            }
+            let wanted = (part.load(&drive.goal) - speed) / (own + part.load(&drive.softness));
+            let cap = part.load(&drive.max_impulse);
+            impulse = (mass.gt(0.0) & cap.gt(0.0)).select(wanted, 0.0);
+            if !coordinate.is_turn() {
+                impulse = impulse.clamp(-cap, cap);
+            }
+            speed += own * impulse;
+        }
+        if !coordinate.is_turn() {
+            let mut yielding = Wide::zero(part.simd);
+            if pass.biased {
+                for other in layout.locked..layout.rows {
+                    yielding += block.coupling(part, row, other) * self.impulses[other] * timing.give;
+                }
+            }
+            let [low, high] = &block.limits[row];
+            let lowest = -allowed_approach(position - part.load(low), yielding, coordinate, timing, pass);
+            let highest = allowed_approach(part.load(high) - position, -yielding, coordinate, timing, pass);
+            impulse += mass * (speed.clamp(lowest, highest) - speed);
+        }
+        self.replace(part, block, layout, row, impulse);
+    }
+
+    /// Caps the length of a rotation motor's torque, whose three rows start at `first`.
+    #[inline(always)]
+    fn cap_torque(&mut self, part: Part<S>, block: &Block, layout: &Layout, first: usize) {
+        let (x, y, z) = (self.impulses[first], self.impulses[first + 1], self.impulses[first + 2]);
+        let (length, cap) = ((x * x + y * y + z * z).sqrt(), part.load(&block.drives[first].max_impulse));
+        let scale = length.gt(cap).select(cap / length, 1.0);
+        for row in first..first + 3 {
+            self.replace(part, block, layout, row, self.impulses[row] * scale);
+        }
+    }
+
+    /// Gives a row that is not locked a new impulse.
+    #[inline(always)]
+    fn replace(&mut self, part: Part<S>, block: &Block, layout: &Layout, row: usize, impulse: Wide<S>) {
+        let change = impulse - std::mem::replace(&mut self.impulses[row], impulse);
+        self.changes[row] += change;
+        for other in layout.locked..layout.rows {
+            self.speeds[other] += block.coupling(part, row, other) * change;
+        }
+    }
+}
+
+/// How fast a row may move towards a limit that is `room` away, or that it has passed if that is negative.
+#[inline(always)]
+fn allowed_approach<S: Simd>(
+    room: Wide<S>,
+    yielding: Wide<S>,
+    coordinate: Coordinate,
+    timing: &Timing,
+    pass: Pass,
+) -> Wide<S> {
+    if !pass.biased {
+        return room.max(0.0) * timing.rate;
+    }
+    let returning = (room * timing.correction).max(-correction_limit(coordinate)) * timing.rate + yielding;
+    room.gt(0.0).select(room * timing.rate, returning)
+}

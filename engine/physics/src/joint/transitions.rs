@@ -1,0 +1,80 @@
+//! What a joint's coming and going does to its bodies' sleep and contacts.
+
+use super::store::WORLD;
+use crate::broad::add_pair;
+use crate::store::{State, TreeKind};
+
+impl State {
+    /// Wakes a joint's dynamic bodies, and starts their wait for sleep anew.
+    pub(super) fn wake_ends(&mut self, joint: u32) {
+        for body in self.joints.link(joint).bodies.into_iter().filter(|&body| body != WORLD) {
+            self.wake(body);
+            self.bodies.still_seconds[body as usize] = 0.0;
+        }
+    }
+
+    /// Wakes the dynamic bodies that a body is joined to.
+    pub(crate) fn wake_partners(&mut self, body: u32) {
+        let mut next = self.joints.first_of(body);
+        while let Some(joint) = next {
+            self.wake_ends(joint);
+            next = self.joints.next_of(body, joint);
+        }
+    }
+
+    /// Makes a change to the joints between two bodies, and then adds or removes their pairs to match.
+    pub(super) fn change_joints_between(&mut self, [a, b]: [u32; 2], change: impl FnOnce(&mut Self)) {
+        if a == WORLD || !(self.bodies.is_dynamic(a) || self.bodies.is_dynamic(b)) {
+            return change(self);
+        }
+        let were_apart = self.joints.keeps_apart(&self.bodies, a, b);
+        change(self);
+        let (own, other) = if self.bodies.is_dynamic(a) { (a, b) } else { (b, a) };
+        match (were_apart, self.joints.keeps_apart(&self.bodies, a, b)) {
+            (false, true) => self.remove_pairs_between(own, other),
+            (true, false) => self.add_pairs_between(own, other),
+            _ => {}
+        }
+    }
+
+    pub(super) fn remove_joint(&mut self, joint: u32) {
+        self.wake_ends(joint);
+        self.change_joints_between(self.joints.link(joint).bodies, |state| state.joints.release(joint));
+    }
+
+    /// Removes all of a body's joints.
+    pub(crate) fn remove_joints_of(&mut self, body: u32) {
+        while let Some(joint) = self.joints.first_of(body) {
+            self.remove_joint(joint);
+        }
+    }
+
+    fn remove_pairs_between(&mut self, own: u32, other: u32) {
+        let mut edge = self.bodies.links[own as usize].first_edge;
+        while let Some(pair) = self.pairs.list.get(edge as usize / 2) {
+            let next = self.pairs.next_edge(edge);
+            if pair.bodies.contains(&other) {
+                self.pairs.remove(&mut self.bodies.links, edge / 2);
+            }
+            edge = next;
+        }
+    }
+
+    /// Adds the pairs that the broad phase passed over. It finds only those that begin to overlap.
+    fn add_pairs_between(&mut self, own: u32, other: u32) {
+        let mut first = self.bodies.links[own as usize].first_piece;
+        while (first as usize) < self.pieces.list.len() {
+            let mut second = self.bodies.links[other as usize].first_piece;
+            while (second as usize) < self.pieces.list.len() {
+                let (a, b) = (self.pieces.get(first), self.pieces.get(second));
+                let solid = a.tree != TreeKind::Sensor && b.tree != TreeKind::Sensor;
+                let overlap = self.pieces.paired[first as usize].overlaps(&self.pieces.paired[second as usize]);
+                if solid && overlap && a.meets(b) {
+                    add_pair(self, [first.min(second), first.max(second)]);
+                }
+                second = self.pieces.get(second).next;
+            }
+            first = self.pieces.get(first).next;
+        }
+    }
+}
