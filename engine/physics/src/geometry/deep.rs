@@ -11,6 +11,22 @@ use super::{Core, Placed, Separation, separation};
 /// One of the plain axes replaces the polytope's only if it is this much shallower, in metres.
 const AXIS_PREFERENCE: f64 = 1e-5;
 
+/// The polytope stops short on curved shapes, so its axis is improved this many times.
+const POLISHES: usize = 2;
+/// How far apart the cores are lifted for that, in metres.
+const CLEARANCE: f64 = 1e-3;
+
+/// Lifts the cores apart along the axis and takes their closest points. The gap can only grow.
+fn polished(a: &Placed<'_>, b: &Placed<'_>, rough: Separation) -> Separation {
+    let lift = rough.normal * (CLEARANCE - (rough.gap + a.radius + b.radius));
+    let lifted = separation(a, &Placed { position: b.position + lift, ..*b }, rough.normal, f64::INFINITY);
+    lifted.map_or(rough, |found| Separation {
+        gap: found.gap - lift.dot(found.normal),
+        point: found.point - lift,
+        ..found
+    })
+}
+
 /// A core as parry sees it: in `f32`, around a nearby origin.
 struct Recentred<'a> {
     solid: &'a Placed<'a>,
@@ -47,11 +63,12 @@ impl Penetration {
             _ => solid.axes.y_axis,
         };
         let own_axes = [a, b].map(|solid| [face(solid), solid.axes.x_axis, solid.axes.z_axis]);
-        let others = [a.axes.y_axis.cross(b.axes.y_axis), b.centre() - a.centre()];
+        let others = [guess, a.axes.y_axis.cross(b.axes.y_axis), b.centre() - a.centre()];
         let axes = own_axes.into_iter().flatten().chain(others).filter_map(DVec3::try_normalize);
         let first = self.expand(a, b, guess).unwrap_or_else(|| along(guess.normalize_or(DVec3::Y)));
         let candidates = axes.flat_map(|axis| [axis, -axis]).map(along);
-        candidates.fold(first, |best, next| if next.gap > best.gap + AXIS_PREFERENCE { next } else { best })
+        let best = candidates.fold(first, |best, next| if next.gap > best.gap + AXIS_PREFERENCE { next } else { best });
+        (0..POLISHES).fold(best, |best, _| polished(a, b, best))
     }
 
     fn expand(&mut self, a: &Placed<'_>, b: &Placed<'_>, guess: DVec3) -> Option<Separation> {

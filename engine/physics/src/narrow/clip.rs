@@ -12,6 +12,8 @@ use crate::store::ABSENT_GAP;
 
 /// A point this far outside an edge still counts as inside, in metres, so that nothing slips between two triangles.
 const EDGE_TOLERANCE: f32 = 1e-4;
+/// The deepest point may lie this much above the gap along the axis, in metres.
+const DEPTH_TOLERANCE: f32 = 7e-4;
 /// A feature at a smaller cosine to the axis is seen edge on, and gives no trustworthy height.
 const EDGE_ON: f32 = 0.1;
 /// The half width of the strip that stands in for an edge against another edge, as a share of the solid's thickness.
@@ -19,7 +21,7 @@ const STRIP_SHARE: f32 = 0.01;
 /// Points closer than this share of the solid's thickness are one.
 const SPACING_SHARE: f32 = 0.05;
 
-/// Jobs that get no point go to `pointless`.
+/// Jobs that miss their closest point go to `pointless`.
 pub(super) fn clip_solids(
     scene: &Scene<'_>,
     jobs: &mut [Job],
@@ -120,7 +122,7 @@ impl<S: Simd> Sides<S> {
     }
 }
 
-/// Gives the lanes that got a point.
+/// Gives the lanes that got a point about as deep as the axis says.
 #[inline(always)]
 fn clip<S: Simd>(lanes: Lanes<'_, S>, a: &impl Support<S>, b: &Solid<'_, S>, jobs: &mut [Job]) -> u32 {
     let axis = lanes.load(jobs, |job| &job.axis);
@@ -172,5 +174,5 @@ fn clip<S: Simd>(lanes: Lanes<'_, S>, a: &impl Support<S>, b: &Solid<'_, S>, job
         reduce(&candidates, &witness, Outlook::load(lanes, jobs).margin, b.thickness() * SPACING_SHARE);
     lanes.store(jobs, plane, |job| &mut job.plane);
     lanes.store(jobs, depths, |job| &mut job.depths);
-    depths.back().x.gt(0.0).bits()
+    depths.0[0].le(axis.fourth() + DEPTH_TOLERANCE).bits()
 }

@@ -7,15 +7,11 @@ use super::finish::{Finished, finish};
 use super::ghost::is_ghost;
 use super::job::{Due, Job, for_lanes};
 use super::task::Task;
-use super::{Scene, review};
+use super::{Scene, recycle, review};
 use crate::settings::CONTACT_MARGIN;
 use crate::shape::Geometry;
 use crate::store::{ActivePair, Colours, Manifold, NONE, PairClass, set_bits};
 
-/// A manifold serves until its pieces have moved by this share of the smaller one's reach (about a degree of turn),
-/// or by this many metres.
-const RECYCLE_SHARE: f32 = 0.02;
-const MAX_RECYCLE_DISTANCE: f32 = 0.005;
 /// A piece deeper in static geometry than this share of its inner radius is swept however slow it is.
 const SUNKEN_SHARE: f32 = 0.25;
 /// A contact within this cosine of its triangle's normal lies on the face.
@@ -178,11 +174,12 @@ fn settle(scene: &Scene<'_>, due: &Due, jobs: &[Job], active: &mut ActivePair, o
     if pair.class != PairClass::Triangles {
         active.axis = jobs[0].normal();
     }
+    active.renewals = 0;
     active.slack = if due.restless {
         -1.0
     } else if due.manifold_count > 0 {
-        (RECYCLE_SHARE * scene.state.pieces.get(pair.pieces[1]).reach).min(MAX_RECYCLE_DISTANCE)
+        recycle::allowance(scene.state, pair)
     } else {
-        jobs.iter().map(Job::gap).fold(due.least_gap, f32::min) - (CONTACT_MARGIN - MAX_RECYCLE_DISTANCE)
+        jobs.iter().map(Job::gap).fold(due.least_gap, f32::min) - (CONTACT_MARGIN - recycle::MAX_ALLOWANCE)
     };
 }

@@ -27,7 +27,9 @@ const NOTICEABLE_SWING: f32 = 0.001;
 /// Whether a contact that bears no load yet would stop pieces that do not really meet. `siblings` are its pair's jobs.
 pub(super) fn is_ghost(state: &State, job: &Job, siblings: &[Job], on_face: bool) -> bool {
     let [(linear_a, _), (linear_b, _)] = job.bodies.map(|body| state.bodies.velocities(body));
-    let shift = (linear_b - linear_a) * state.step_seconds;
+    // The last sub-step already keeps the next one from closing the gap.
+    let sub_steps = state.settings.sub_steps_in(state.step_seconds) as f32;
+    let shift = (linear_b - linear_a) * (state.step_seconds * (1.0 + sub_steps.recip()));
     let (gap, closing) = (job.deepest(), -shift.dot(job.normal()));
     let doubted = if on_face || state.bodies.is_dynamic(job.bodies[0]) {
         closing - gap.max(0.0) > NOTICEABLE

@@ -11,7 +11,7 @@ use super::Scene;
 use super::job::{Job, Lanes, Outlook, enqueue, for_lanes};
 use super::solid::{Solid, Support};
 use super::task::{HORIZON, Queues};
-use super::triangles::{Facet, Triangles};
+use super::triangles::{Facet, SAME_AS_FACE, Triangles};
 use crate::wide::Fields;
 
 const MAX_ITERATIONS: usize = 14;
@@ -19,6 +19,8 @@ const MAX_ITERATIONS: usize = 14;
 const CLEARANCE: f32 = 0.005;
 /// Deeper overlaps of the cores go to the exact search, in metres.
 const MAX_DEPTH: f32 = 0.01;
+/// The same for a pair whose axis is new or has just changed, and so may have ended in the wrong minimum.
+const MAX_DOUBTFUL_DEPTH: f32 = 0.001;
 const MAX_LIFT: f32 = 2.0 * MAX_DEPTH + CLEARANCE;
 /// The search ends when the distance is known this well, in metres.
 const TOLERANCE: f32 = 1e-5;
@@ -124,12 +126,14 @@ fn search<S: Simd>(
     (lanes, used): (Lanes<'_, S>, u32),
     (a, b): (&impl Support<S>, &Solid<'_, S>),
     outlook: &Outlook<S>,
+    starts_on_face: bool,
     jobs: &mut [Job],
     queues: &mut Queues,
 ) {
     let (simd, radii) = (lanes.part.simd, a.radius() + b.radius);
     let first_guess = (-a.centre()).normalize_or(WideVec3::splat(simd, Vec3::Y));
-    let old_axis = lanes.load(jobs, |job| &job.axis).front().normalize_or(first_guess);
+    let cached = lanes.load(jobs, |job| &job.axis).front();
+    let old_axis = cached.normalize_or(first_guess);
 
     let on_b = b.support(-old_axis, u32::MAX);
     let difference = on_b - a.support(old_axis, u32::MAX);
@@ -170,7 +174,9 @@ fn search<S: Simd>(
     let deep = near & !lifted_gap.gt(TOLERANCE).bits();
     let rough = (simplex.nearest.distance_squared.sqrt() - lifted_gap).gt(ROUGH);
     let again = near & !deep & (rough | (lift.gt(0.0) & axis.dot(old_axis).lt(SAME_AXIS))).bits();
-    let deep = deep | (near & !again & (gap + radii).lt(-MAX_DEPTH).bits());
+    let has_left_face = Mask::splat(simd, starts_on_face) & axis.dot(old_axis).lt(SAME_AS_FACE);
+    let is_doubtful = Mask::splat(simd, queues.is_repeat) | cached.length_squared().equals(0.0) | has_left_face;
+    let deep = deep | (near & !again & (gap + radii).lt(is_doubtful.select(-MAX_DOUBTFUL_DEPTH, -MAX_DEPTH)).bits());
     enqueue(&mut queues.deep, lanes, deep);
     enqueue(&mut queues.again, lanes, again);
     enqueue(&mut queues.near, lanes, near & !deep & !again);
@@ -180,7 +186,7 @@ pub(super) fn search_solids(scene: &Scene<'_>, jobs: &mut [Job], _: &[Facet], qu
     for_lanes!(scene.level, queue, |lanes, used| {
         let ((mut a, b), outlook) = (Solid::load_pair(lanes, jobs, &scene.state.pieces), Outlook::load(lanes, jobs));
         a.crop(outlook.reach + a.radius + outlook.margin + outlook.shift.length() + HORIZON);
-        search((lanes, used), (&a, &b), &outlook, jobs, queues)
+        search((lanes, used), (&a, &b), &outlook, false, jobs, queues)
     });
 }
 
@@ -193,6 +199,6 @@ pub(super) fn search_triangles(
 ) {
     for_lanes!(scene.level, queue, |lanes, used| {
         let (a, b) = (Triangles::load(lanes, facets), Solid::load_second(lanes, jobs, &scene.state.pieces));
-        search((lanes, used), (&a, &b), &Outlook::load(lanes, jobs), jobs, queues)
+        search((lanes, used), (&a, &b), &Outlook::load(lanes, jobs), true, jobs, queues)
     });
 }

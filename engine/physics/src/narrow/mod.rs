@@ -13,12 +13,15 @@ mod finish;
 mod ghost;
 mod gjk;
 mod job;
+mod recycle;
 mod reduce;
 mod review;
 mod scan;
 mod solid;
 mod sphere;
 mod task;
+#[cfg(test)]
+mod tests;
 mod triangles;
 
 use commit::{Change, ChangeKind, SharedManifolds};

@@ -7,7 +7,7 @@ use sinew_core::lanes::Row;
 use super::commit::Outbox;
 use super::job::{Due, Job};
 use super::triangles::Facet;
-use super::{Scene, boxes, clip, cluster, gjk, scan, sphere, triangles};
+use super::{Scene, boxes, clip, cluster, gjk, recycle, scan, sphere, triangles};
 use crate::geometry::{Penetration, Placed};
 use crate::settings::CONTACT_MARGIN;
 use crate::shape::Geometry;
@@ -27,6 +27,8 @@ pub(super) struct Queues {
     curved: Vec<u32>,
     triangles: Vec<u32>,
     searching: Vec<u32>,
+    /// Whether `searching` holds jobs that were searched before.
+    pub(super) is_repeat: bool,
     pub(super) again: Vec<u32>,
     pub(super) deep: Vec<u32>,
     /// They have their axis and are near enough to be clipped.
@@ -62,7 +64,7 @@ impl Task {
         self.commit(scene, pairs);
     }
 
-    fn make_jobs(&mut self, scene: &Scene<'_>, pairs: &[ActivePair]) {
+    fn make_jobs(&mut self, scene: &Scene<'_>, pairs: &mut [ActivePair]) {
         let state = scene.state;
         self.due.clear();
         self.jobs.clear();
@@ -71,7 +73,7 @@ impl Task {
             let pair = pairs[active as usize].pair;
             if scan::have_parted(state, pair) {
                 self.outbox.part(pair);
-            } else {
+            } else if !recycle::renew(scene, &state.pairs.list[pair as usize], &mut pairs[active as usize]) {
                 let (least_gap, restless) = (HORIZON, false);
                 self.due.push(Due {
                     active,
@@ -145,7 +147,8 @@ impl Task {
     fn search(&mut self, scene: &Scene<'_>, round: fn(&Scene<'_>, &mut [Job], &[Facet], &[u32], &mut Queues)) {
         let mut searching = std::mem::take(&mut self.queues.searching);
         self.queues.deep.clear();
-        for _ in 0..SEARCH_ROUNDS {
+        for count in 0..SEARCH_ROUNDS {
+            self.queues.is_repeat = count > 0;
             self.queues.again.clear();
             round(scene, &mut self.jobs, &self.facets, &searching, &mut self.queues);
             std::mem::swap(&mut searching, &mut self.queues.again);

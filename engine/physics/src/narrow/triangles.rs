@@ -15,7 +15,7 @@ use crate::store::State;
 use crate::wide::Fields;
 
 /// An axis within this cosine of the face's normal is that normal.
-const SAME_AS_FACE: f32 = 0.99999;
+pub(super) const SAME_AS_FACE: f32 = 0.99999;
 /// A neighbour must fall away by this sine for an edge to be a ridge, and may rise this much above a contact's plane.
 const RIDGE_SINE: f32 = 2e-3;
 const WING_SINE: f32 = 0.02;

@@ -33,12 +33,13 @@ impl Batch {
         let softness = if self.a_is_pushed { &step.between_bodies } else { &step.against_ground };
         for part in Part::covering(simd, self.count) {
             let (frame, mut velocities) = (self.frame(part), self.gather(part, &rows.velocity));
-            self.solve_points(part, &frame, &mut velocities, step, Some(softness));
+            let load = self.solve_points(part, &frame, &mut velocities, step, Some(softness));
+            self.solve_friction(part, &frame, &mut velocities, load);
             self.scatter(part, rows, &velocities);
         }
     }
 
-    /// Takes back the speed that parting gave, now that the bodies have moved, and solves friction.
+    /// Takes back the speed that parting gave, now that the bodies have moved.
     #[inline(always)]
     pub(super) fn relax<S: Simd>(&mut self, simd: S, rows: &SharedRows<'_>, step: &StepContext) {
         for part in Part::covering(simd, self.count) {

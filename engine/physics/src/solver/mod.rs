@@ -26,13 +26,13 @@ use crate::store::{State, set_bits};
 
 const BATCHES_PER_TASK: usize = 8;
 const BODY_BLOCKS_PER_TASK: usize = 16;
-/// How stiff contacts between dynamic bodies are, as a natural frequency.
-const CONTACT_HZ: f32 = 30.0;
-const CONTACT_DAMPING_RATIO: f32 = 10.0;
-/// Stiffer contacts than this share of the sub-step rate would jitter.
-const MAX_HZ_PER_SUB_STEP_HZ: f32 = 0.125;
-/// Contacts with what cannot be pushed are this many times stiffer in frequency, and as many times less damped.
-const GROUND_FACTOR: f32 = 2.0;
+/// The natural frequency in Hz and the damping ratio of contacts between dynamic bodies. Stiffer ones set a pyramid of
+/// a hundred rows swaying.
+const BETWEEN_BODIES: (f32, f32) = (35.0, 7.5);
+/// The same against what cannot be pushed.
+const AGAINST_GROUND: (f32, f32) = (60.0, 5.0);
+/// Below this sub-step rate the frequencies fall in proportion, or contacts would jitter.
+const FULL_STIFFNESS_HZ: f32 = 240.0;
 
 /// A spring and damper as the factors of an implicit impulse.
 #[derive(Debug, Clone, Copy)]
@@ -66,14 +66,10 @@ pub(crate) struct StepContext {
 impl StepContext {
     fn new(settings: Settings, step_seconds: f32) -> Self {
         let sub_step_seconds = step_seconds / settings.sub_steps_in(step_seconds) as f32;
-        let hz = CONTACT_HZ.min(MAX_HZ_PER_SUB_STEP_HZ / sub_step_seconds);
-        Self {
-            settings,
-            step_seconds,
-            sub_step_seconds,
-            between_bodies: Softness::new(hz, CONTACT_DAMPING_RATIO, sub_step_seconds),
-            against_ground: Softness::new(hz * GROUND_FACTOR, CONTACT_DAMPING_RATIO / GROUND_FACTOR, sub_step_seconds),
-        }
+        let stiffness = (sub_step_seconds * FULL_STIFFNESS_HZ).recip().min(1.0);
+        let [between_bodies, against_ground] = [BETWEEN_BODIES, AGAINST_GROUND]
+            .map(|(hz, damping_ratio)| Softness::new(hz * stiffness, damping_ratio, sub_step_seconds));
+        Self { settings, step_seconds, sub_step_seconds, between_bodies, against_ground }
     }
 }
 

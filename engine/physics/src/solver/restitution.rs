@@ -31,7 +31,7 @@ impl Batch {
                 let hit = speed.gt(step.settings.restitution_speed)
                     & part.load(&point.total_impulse).gt(0.0)
                     & restitution.gt(0.0);
-                let fall = pull * part.load(&point.gap).max(0.0);
+                let fall = pull * (-Place::of(part, point).read(part.load_vec3(&self.opening))).max(0.0);
                 wanted[index] = restitution * (speed * speed + 2.0 * fall).max(0.0).sqrt();
                 masses[index] = hit.select(part.load(&point.mass), 0.0);
             }

@@ -48,6 +48,17 @@ impl Manifold {
         self.tail.0[6] as usize
     }
 
+    #[inline]
+    pub(crate) fn friction(&self) -> f32 {
+        self.head.0[3]
+    }
+
+    /// The points' mean distance from the centre, in metres.
+    #[inline]
+    pub(crate) fn twist_radius(&self) -> f32 {
+        self.tail.0[7]
+    }
+
     /// The smallest gap, in metres.
     #[inline]
     pub(crate) fn gap(&self) -> f32 {

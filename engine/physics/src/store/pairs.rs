@@ -50,6 +50,8 @@ pub(crate) struct ActivePair {
     pub(crate) slack: f32,
     /// The last separating axis, or zero.
     pub(crate) axis: Vec3,
+    /// How often the slack was renewed since the manifold was made.
+    pub(crate) renewals: u32,
 }
 
 /// One side of a pair, in the list of that side's body.
@@ -163,7 +165,7 @@ impl Pairs {
         }
         pair.active = self.active.len() as u32;
         let axis = pair.manifolds().first().map_or(Vec3::ZERO, |&first| self.manifolds[first as usize].normal());
-        self.active.push(ActivePair { pair: slot, bodies: pair.bodies, slack: -1.0, axis });
+        self.active.push(ActivePair { pair: slot, bodies: pair.bodies, slack: -1.0, axis, renewals: 0 });
         for &manifold in pair.manifolds() {
             let points = self.manifolds[manifold as usize].point_count();
             self.colours.add(links, Constraint { manifold, bodies: pair.bodies }, points);
