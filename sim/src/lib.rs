@@ -7,10 +7,12 @@ mod health;
 mod memory;
 mod output;
 mod run;
+mod saved;
 mod scene;
 mod trace;
 
 pub use error::{Error, Place};
 pub use health::Health;
 pub use run::{Playing, Report, Run, SnapshotTimes, StepTimes};
+pub use saved::Difference;
 pub use scene::{BuiltIn, Scene};

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use hecs::Entity;
-use sinew_core::Isometry;
 use sinew_core::glam::Vec3;
+use sinew_core::{Isometry, Transform};
 use sinew_physics::{Body, BodyState, Collider, ContactHooks, Settings};
 
-use crate::{Error, Simulation};
+use crate::{Error, Simulation, character};
 
 /// Methods that do to an entity what the physics method of the same name does to its body.
 macro_rules! forward {
@@ -24,6 +24,7 @@ macro_rules! forward {
         }
     )*};
 }
+pub(crate) use forward;
 
 impl Simulation {
     forward! { &self:
@@ -75,9 +76,17 @@ impl Simulation {
 
     /// Puts a body, walker or character at `pose` at once. It keeps its velocities, and is not drawn on the way.
     pub fn teleport(&mut self, entity: Entity, pose: impl Into<Isometry>) -> Result<(), Error> {
-        let (slot, body) = self.registry.find(entity, "body or character", |record| record.body)?;
-        self.physics.teleport(body, pose)?;
-        self.drawing.place(slot, self.physics.state(body)?.pose);
+        let (slot, record) = self.registry.find(entity, "body or character", |it| it.has_pose().then_some(*it))?;
+        let pose = pose.into();
+        let scale = self.cast.figure(record.id).map(|figure| figure.placement.scale);
+        let placement = scale.map(|scale| character::checked(Transform::from(pose).scaled(scale))).transpose()?;
+        if let Some(body) = record.body {
+            self.physics.teleport(body, pose)?;
+        }
+        if let (Some(figure), Some(placement)) = (self.cast.figure_mut(record.id), placement) {
+            figure.placement = placement;
+        }
+        self.drawing.place(slot, self.pose(entity)?);
         Ok(())
     }
 
@@ -85,6 +94,7 @@ impl Simulation {
     pub fn shift_origin(&mut self, origin: impl Into<Vec3>) -> Result<(), Error> {
         let origin = origin.into();
         self.physics.shift_origin(origin)?;
+        self.cast.shift_origin(origin);
         self.drawing.shift_origin(origin);
         for slot in self.registry.slots() {
             if let Some(pose) = self.pose_of(self.registry.record(slot)) {

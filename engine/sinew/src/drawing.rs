@@ -77,7 +77,6 @@ impl Drawing {
     }
 
     /// Moves an entity in the simulation while it goes on being drawn where it was, if smoothing is on.
-    #[expect(dead_code, reason = "entity states will use it")]
     pub fn correct(&mut self, slot: Slot, pose: Isometry) {
         if self.half_life == 0.0 {
             return self.place(slot, pose);

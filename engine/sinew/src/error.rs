@@ -12,6 +12,9 @@ pub enum Error {
     /// A body, shape, joint, walker or query is wrong.
     #[error(transparent)]
     Physics(#[from] sinew_physics::Error),
+    /// A clip, graph, parameter or model is wrong.
+    #[error(transparent)]
+    Animation(#[from] sinew_anim::Error),
     /// The entity is not simulated, or not as what the call needs.
     #[error("entity {entity:?} has no simulated {part}; a new entity joins at the next `sync`, `step` or `advance`")]
     Missing {

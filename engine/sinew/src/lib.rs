@@ -18,24 +18,34 @@
 //! ```
 
 mod bodies;
+mod character;
 mod components;
 mod drawing;
 mod error;
+mod events;
 mod frame;
+mod joints;
+mod pending;
+mod queries;
 mod registry;
 mod schedule;
 mod simulation;
 mod snapshot;
 mod sync;
 mod systems;
+mod walkers;
 
+pub use character::{Character, CharacterState, DrawnCharacter};
 pub use components::{Colliders, Refused, StableId};
 pub use error::Error;
+pub use events::{Event, EventKind, Touch};
 pub use frame::Frame;
 pub use hecs;
+pub use joints::Connection;
+pub use queries::Hit;
 pub use simulation::Simulation;
 pub use sinew_anim as anim;
-pub use sinew_anim::Model;
+pub use sinew_anim::{Animator, Graph, Model};
 #[cfg(feature = "import")]
 pub use sinew_assets as assets;
 pub use sinew_core::{
@@ -43,6 +53,9 @@ pub use sinew_core::{
     profile, rayon,
 };
 pub use sinew_physics as physics;
-pub use sinew_physics::{Body, BodyKind, BodyState, Collider, Material, Settings, Shape};
-pub use snapshot::{Restored, Snapshot};
+pub use sinew_physics::{
+    Body, BodyKind, BodyState, Collider, Filter, Joint, JointAxis, JointState, Material, Motor, RotationMotor,
+    Settings, Shape, Spring, Walker, WalkerState,
+};
+pub use snapshot::{EntityState, Restored, Snapshot};
 pub use systems::When;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use hecs::Entity;
 use serde::{Deserialize, Serialize};
-use sinew_physics::BodyId;
+use sinew_physics::{BodyId, JointId};
 
 use crate::sync::Parts;
 use crate::{Error, StableId};
@@ -18,11 +18,13 @@ pub(crate) struct Record {
     pub id: StableId,
     pub parts: Parts,
     pub body: Option<BodyId>,
+    /// It stays after the joint has broken.
+    pub joint: Option<JointId>,
 }
 
 impl Record {
     pub fn has_pose(&self) -> bool {
-        self.body.is_some()
+        self.body.is_some() || self.parts.any(Parts::CHARACTER)
     }
 }
 
@@ -34,16 +36,18 @@ pub(crate) struct Registry {
     by_entity: HashMap<Entity, Slot>,
     /// By [`BodyId::index`].
     by_body: Vec<Slot>,
+    by_joint: HashMap<JointId, Slot>,
     /// No lower id is handed out.
     pub next_id: StableId,
 }
 
 impl Registry {
-    pub fn fresh_id(&mut self) -> StableId {
+    /// An id that no entity has, and that is not among the sorted `chosen` ones.
+    pub fn fresh_id(&mut self, chosen: &[StableId]) -> StableId {
         loop {
             let id = self.next_id;
             self.next_id.0 = id.0.wrapping_add(1);
-            if !self.by_id.contains_key(&id) {
+            if !self.by_id.contains_key(&id) && chosen.binary_search(&id).is_err() {
                 return id;
             }
         }
@@ -61,17 +65,26 @@ impl Registry {
         slot
     }
 
-    /// Replaces a record with one of the same id.
+    /// Replaces a record. It is still found by its old id.
     pub fn update(&mut self, slot: Slot, record: Record) {
-        self.entries[slot].1 = record;
+        let before = std::mem::replace(&mut self.entries[slot].1, record);
+        // After a restore, another entity may have taken the joint's id already.
+        if let Some(joint) = before.joint.filter(|joint| self.by_joint.get(joint) == Some(&slot)) {
+            self.by_joint.remove(&joint);
+        }
         if let Some(body) = record.body {
             self.by_body.resize(self.by_body.len().max(body.index() + 1), 0);
             self.by_body[body.index()] = slot;
         }
+        if let Some(joint) = record.joint {
+            self.by_joint.insert(joint, slot);
+        }
     }
 
     pub fn remove(&mut self, slot: Slot) {
-        let (entity, record) = std::mem::replace(&mut self.entries[slot], (Entity::DANGLING, Record::default()));
+        let (entity, record) = self.entries[slot];
+        self.update(slot, Record::default());
+        self.entries[slot].0 = Entity::DANGLING;
         self.by_id.remove(&record.id);
         self.by_entity.remove(&entity);
         self.free.push(slot);
@@ -103,6 +116,10 @@ impl Registry {
     #[inline]
     pub fn slot_of_body(&self, body: BodyId) -> Option<Slot> {
         self.by_body.get(body.index()).copied().filter(|&slot| self.record(slot).body == Some(body))
+    }
+
+    pub fn slot_of_joint(&self, joint: JointId) -> Option<Slot> {
+        self.by_joint.get(&joint).copied()
     }
 
     /// What `pick` finds in an entity's record, or an error that calls it `part`.

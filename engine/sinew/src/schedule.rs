@@ -3,6 +3,7 @@
 use hecs::World;
 use sinew_core::{Stage, Team, profile, zone};
 
+use crate::sync::Parts;
 use crate::{Error, Simulation, When};
 
 /// Stages that run as one pass, from the first to the last, and the function that runs them.
@@ -14,15 +15,19 @@ const STEP: &[Pass] = &[
     Pass(Stage::BroadPhase, Stage::BroadPhase, Simulation::broad_phase),
     Pass(Stage::NarrowPhase, Stage::NarrowPhase, Simulation::narrow_phase),
     Pass(Stage::Solve, Stage::Solve, Simulation::solve),
+    Pass(Stage::Sample, Stage::Blend, Simulation::sample_and_blend),
+    Pass(Stage::Ik, Stage::Ik, Simulation::ik),
+    Pass(Stage::Secondary, Stage::Secondary, Simulation::secondary),
 ];
 
-const FRAME: &[Pass] = &[];
+const FRAME: &[Pass] = &[Pass(Stage::Skin, Stage::Skin, Simulation::skin)];
 
 impl Simulation {
     pub(crate) fn take_step(&mut self, world: &mut World) -> Result<(), Error> {
         zone!("step");
         self.sync(world)?;
         self.replaying = Some(self.step < self.frontier);
+        self.events.stamp = (self.step + 1, self.is_replaying());
         let outcome = self.run_passes(world, STEP);
         if self.replaying.take() == Some(true) && self.step == self.frontier {
             self.end_replay();
@@ -41,12 +46,13 @@ impl Simulation {
 
     fn control(&mut self, team: &Team<'_>) -> Result<(), Error> {
         let seconds = self.clock.step_seconds();
+        self.control_characters(team, seconds)?;
         self.times.measure(Stage::Control, || self.physics.control(team, seconds))?;
         Ok(())
     }
 
-    fn walkers(&mut self, _team: &Team<'_>) -> Result<(), Error> {
-        self.times.measure(Stage::Walkers, || ());
+    fn walkers(&mut self, team: &Team<'_>) -> Result<(), Error> {
+        self.times.measure(Stage::Walkers, || self.physics.walkers(team));
         Ok(())
     }
 
@@ -63,14 +69,38 @@ impl Simulation {
     fn solve(&mut self, team: &Team<'_>) -> Result<(), Error> {
         self.times.measure(Stage::Solve, || self.physics.solve(team));
         self.step += 1;
-        self.publish_motion();
+        zone!("publish");
+        self.publish_bodies();
+        self.place_characters(team);
+        self.raise_physics_events();
         Ok(())
     }
 
-    fn publish_motion(&mut self) {
-        zone!("publish");
+    fn sample_and_blend(&mut self, team: &Team<'_>) -> Result<(), Error> {
+        self.pose_characters(team);
+        Ok(())
+    }
+
+    fn ik(&mut self, team: &Team<'_>) -> Result<(), Error> {
+        self.solve_characters(team);
+        Ok(())
+    }
+
+    fn secondary(&mut self, _: &Team<'_>) -> Result<(), Error> {
+        self.raise_character_events();
+        Ok(())
+    }
+
+    fn skin(&mut self, team: &Team<'_>) -> Result<(), Error> {
+        self.skin_characters(team);
+        Ok(())
+    }
+
+    fn publish_bodies(&mut self) {
         for &body in self.physics.moved() {
-            if let (Some(slot), Ok(state)) = (self.registry.slot_of_body(body), self.physics.state(body)) {
+            if let (Some(slot), Ok(state)) = (self.registry.slot_of_body(body), self.physics.state(body))
+                && !self.registry.record(slot).parts.any(Parts::CHARACTER)
+            {
                 self.drawing.advance(slot, state.pose, self.step);
             }
         }

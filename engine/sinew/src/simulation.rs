@@ -2,10 +2,12 @@ use hecs::{Entity, World};
 use sinew_core::{FixedClock, Isometry, SimdLevel, StageTimes, StateHasher, Workers};
 use sinew_physics::{BodyId, Physics};
 
+use crate::character::{Cast, Figure, Library};
 use crate::drawing::Drawing;
+use crate::events::Events;
 use crate::registry::{Record, Registry};
 use crate::snapshot::Registered;
-use crate::sync::Watcher;
+use crate::sync::{Parts, Watcher};
 use crate::systems::Systems;
 use crate::{Error, Frame, StableId};
 
@@ -15,6 +17,9 @@ use crate::{Error, Frame, StableId};
 /// [`Transform`](crate::Transform), and changes go through methods such as [`teleport`](Self::teleport).
 pub struct Simulation {
     pub(crate) physics: Physics,
+    pub(crate) cast: Cast,
+    pub(crate) library: Library,
+    pub(crate) events: Events,
     pub(crate) registry: Registry,
     pub(crate) watcher: Watcher,
     pub(crate) drawing: Drawing,
@@ -58,6 +63,9 @@ impl Simulation {
     pub fn with(clock: FixedClock, workers: Workers) -> Self {
         Self {
             physics: Physics::new(),
+            cast: Cast::default(),
+            library: Library::default(),
+            events: Events::default(),
             registry: Registry::default(),
             watcher: Watcher::default(),
             drawing: Drawing::default(),
@@ -126,6 +134,7 @@ impl Simulation {
 
     fn forget_last_call(&mut self) {
         self.times = StageTimes::default();
+        self.events.list.clear();
     }
 
     /// How many steps have been taken. A restore turns it back.
@@ -148,6 +157,14 @@ impl Simulation {
         self.workers.as_ref().map_or_else(SimdLevel::widest, Workers::level)
     }
 
+    /// Calls `task(simulation, index)` for each index below `count`, on the simulation's own threads: for many queries.
+    pub fn in_parallel(&mut self, count: usize, task: impl Fn(&Self, usize) + Sync) {
+        if let Some(mut workers) = self.workers.take_if(|_| count > 0) {
+            workers.run(|team| team.for_each(count, |index, _| task(self, index)));
+            self.workers = Some(workers);
+        }
+    }
+
     /// The wall time of each stage since the latest [`advance`](Self::advance) or [`step`](Self::step) began.
     pub fn stage_times(&self) -> StageTimes {
         self.times
@@ -161,6 +178,7 @@ impl Simulation {
             hasher.add(&self.registry.record(slot).id.0);
         }
         self.physics.hash(&mut hasher);
+        self.cast.hash(&mut hasher);
         self.hash_components(world, &mut hasher)?;
         Ok(hasher.finish())
     }
@@ -191,6 +209,7 @@ impl Simulation {
     }
 
     pub(crate) fn pose_of(&self, record: &Record) -> Option<Isometry> {
-        Some(self.physics.state(record.body?).ok()?.pose)
+        let figure = record.parts.any(Parts::CHARACTER).then(|| self.cast.figure(record.id)).flatten();
+        figure.map(Figure::pose).or_else(|| Some(self.physics.state(record.body?).ok()?.pose))
     }
 }

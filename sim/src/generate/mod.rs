@@ -7,7 +7,7 @@ mod soak;
 mod stack;
 mod surfaces;
 
-pub(crate) use scatter::{FORMS, Scatter};
+pub(crate) use scatter::{FORMS, Scatter, standing_places};
 pub(crate) use soak::{Soak, Throw};
 pub(crate) use stack::{Pattern, Stack};
 pub(crate) use surfaces::{Terrain, lathe};

@@ -109,7 +109,6 @@ impl Scatter {
 }
 
 /// Points of level ground below the region, with room above them.
-#[expect(dead_code, reason = "crowds will use it")]
 pub(crate) fn standing_places(
     count: u32,
     region: &Aabb,

@@ -39,11 +39,15 @@ fn gap(scene: &Scene, joint: &JointSpec, frame: &[Option<Motion>]) -> Option<f32
     let apart = carried(b, joint.anchor_b.unwrap_or(joint.anchor))? - on_a;
     match joint.kind {
         JointKind::Slider => Some(apart.reject_from(carried(a, joint.anchor + joint.axis?)? - on_a).length()),
-        JointKind::Distance => {
+        JointKind::Distance if joint.motor.is_none() => {
             let length = joint.anchor.distance(joint.anchor_b?);
             let [low, high] = joint.limits.unwrap_or([length; 2]);
             Some((low - apart.length()).max(apart.length() - high).max(0.0))
         }
-        _ => Some(apart.length()),
+        JointKind::Rope => {
+            Some((apart.length() - joint.length.unwrap_or(joint.anchor.distance(joint.anchor_b?))).max(0.0))
+        }
+        JointKind::Ball | JointKind::Hinge | JointKind::Fixed | JointKind::SwingTwist => Some(apart.length()),
+        JointKind::Distance | JointKind::Spring | JointKind::SixAxis => None,
     }
 }

@@ -1,24 +1,23 @@
 //! The headless runner.
 
+mod observers;
 mod playing;
 mod report;
 mod rollback;
 mod spawn;
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use cpu_time::ThreadTime;
+use observers::Observers;
 pub use playing::Playing;
+use report::Timings;
 pub use report::{Report, SnapshotTimes, StepTimes};
-use report::{Timings, milliseconds};
 use rollback::Rollback;
 use sinew::{Workers, profile};
 
-use crate::health::{Monitor, Motion};
-use crate::output::Table;
-use crate::scene::{Group, Member};
-use crate::trace::Trace;
+use crate::output::AtomicFile;
 use crate::{Error, Scene, memory};
 
 const BYTES_PER_MB: f64 = 1024.0 * 1024.0;
@@ -42,6 +41,12 @@ pub struct Run {
     pub steps: Option<u64>,
     /// Where to write a row for each named thing after each step.
     pub trace: Option<PathBuf>,
+    /// Where to write a row for each event.
+    pub events: Option<PathBuf>,
+    /// Where to write a snapshot after the last step.
+    pub save: Option<PathBuf>,
+    /// A snapshot of the same scene to go on from.
+    pub resume: Option<PathBuf>,
     /// Where to write the time of each step.
     pub timings: Option<PathBuf>,
     /// Whether to measure health.
@@ -60,10 +65,13 @@ impl Run {
     ) -> Result<Report, Error> {
         self.check_paths(scene)?;
         let mut playing = Playing::new(scene, workers)?;
+        self.resume.iter().try_for_each(|path| playing.resume_from(path))?;
+        let snapshot_file = self.save.as_deref().map(AtomicFile::create).transpose()?;
         let (first_step, steps) = (playing.sim.steps(), self.steps.unwrap_or(scene.steps()));
         let last_step = first_step.saturating_add(steps);
         let mut observers = Observers::new(self, scene, first_step, last_step)?;
         let mut rollback = self.rollback.map(|depth| Rollback::new(depth, &mut playing)).transpose()?;
+        let mut ray_hits = 0;
         let mut timings = Timings::default();
 
         observers.observe(&playing, None)?;
@@ -71,6 +79,7 @@ impl Run {
             let (cpu, start) = (ThreadTime::now(), Instant::now());
             playing.step(last_step)?;
             playing.sim.present(&mut playing.world, 1.0, playing.sim.clock().step_seconds())?;
+            ray_hits = playing.cast_rays();
             let wall = start.elapsed();
             timings.add(wall, cpu.elapsed(), &playing.sim.stage_times());
             profile::mark_frame();
@@ -83,6 +92,9 @@ impl Run {
         }
 
         let health = observers.finish()?.map(|monitor| monitor.finish(true));
+        if let (Some(file), Some(path)) = (snapshot_file, &self.save) {
+            playing.save_to(file, path)?;
+        }
         let mut failures = health.as_ref().map_or(Vec::new(), |health| health.failures.clone());
         let diverged_at = rollback.as_ref().and_then(|rollback| rollback.diverged_at);
         failures.extend(diverged_at.map(|step| format!("the replay of step {step} gave another hash")));
@@ -96,6 +108,8 @@ impl Run {
             bodies: counts.bodies,
             awake: counts.awake,
             contacts: counts.contacts,
+            characters: sim.character_count(),
+            ray_hits: (!scene.rays.is_empty()).then_some(ray_hits),
             threads: sim.threads(),
             simd: sim.simd().name(),
             hash: format!("{:016x}", sim.hash(&playing.world)?),
@@ -112,7 +126,8 @@ impl Run {
     fn check_paths(&self, scene: &Scene) -> Result<(), Error> {
         let full = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
         let mut taken = vec![Path::new(scene.name()).canonicalize().ok()];
-        for path in [&self.trace, &self.timings].into_iter().flatten() {
+        taken.extend(self.resume.iter().filter(|_| self.resume != self.save).map(|path| full(path)));
+        for path in [&self.trace, &self.events, &self.timings, &self.save].into_iter().flatten() {
             let is_device = path.exists() && !path.is_file();
             if !is_device && taken.contains(&full(path)) {
                 return Err(Error::writing(path)(std::io::Error::other("the run uses that file for something else")));
@@ -120,53 +135,5 @@ impl Run {
             taken.push(full(path));
         }
         Ok(())
-    }
-}
-
-/// All that looks at a run without changing it.
-struct Observers<'a> {
-    trace: Option<Trace>,
-    traced: Vec<Member<'a>>,
-    timings: Option<Table>,
-    monitor: Option<Monitor<'a>>,
-    frame: Vec<Option<Motion>>,
-}
-
-impl<'a> Observers<'a> {
-    fn new(run: &Run, scene: &'a Scene, first_step: u64, last_step: u64) -> Result<Self, Error> {
-        Ok(Self {
-            trace: run.trace.as_deref().map(Trace::create).transpose()?,
-            traced: scene.members().filter(|member| member.name.is_some() && member.group != Group::Joint).collect(),
-            timings: run.timings.as_deref().map(|path| Table::create(path, &["step", "ms"])).transpose()?,
-            monitor: run.check.then(|| Monitor::new(scene, first_step, last_step)),
-            frame: Vec::new(),
-        })
-    }
-
-    /// Looks at the start, or at a step that took `time`.
-    fn observe(&mut self, playing: &Playing<'_>, time: Option<Duration>) -> Result<(), Error> {
-        let (scene, step) = (playing.scene, playing.sim.steps());
-        if let Some(trace) = &mut self.trace {
-            for member in &self.traced {
-                if let (Some(name), Some(motion)) = (member.name, playing.motion(member.id)) {
-                    trace.row(step, name, &motion)?;
-                }
-            }
-        }
-        if let (Some(timings), Some(time)) = (&mut self.timings, time) {
-            timings.row((step, milliseconds(time)))?;
-        }
-        if let Some(monitor) = &mut self.monitor {
-            self.frame.clear();
-            self.frame.extend((0..scene.bodies.len()).map(|body| playing.motion(scene.id(Group::Body, body))));
-            monitor.observe(step, &self.frame);
-        }
-        Ok(())
-    }
-
-    fn finish(self) -> Result<Option<Monitor<'a>>, Error> {
-        self.trace.map(Trace::commit).transpose()?;
-        self.timings.map(Table::commit).transpose()?;
-        Ok(self.monitor)
     }
 }

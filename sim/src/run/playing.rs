@@ -1,11 +1,14 @@
 //! A scene on its feet: its world, its simulation, and the step that applies its actions.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use sinew::anim::OneShot;
 use sinew::hecs::{Entity, World};
-use sinew::{FixedClock, Isometry, Simulation, StableId, Workers};
+use sinew::{Filter, FixedClock, Isometry, Simulation, StableId, Workers};
 
 use super::spawn;
 use crate::health::Motion;
-use crate::scene::{Action, Change, Group};
+use crate::scene::{Action, Change, Group, RaySpec};
 use crate::{Error, Scene};
 
 /// A scene that has been spawned into a world of its own.
@@ -79,6 +82,25 @@ impl<'a> Playing<'a> {
                 self.world.despawn(entity).expect("no action follows a removal");
                 Ok(())
             }
+            Change::Impulse(impulse) if sim.walker(entity).is_ok() => sim.knock_back(entity, impulse),
+            Change::Velocity(velocity) if sim.walker(entity).is_ok() => sim.walk(entity, velocity),
+            Change::Jump(speed) => sim.jump(entity, speed),
+            Change::Crouch(on) => sim.crouch(entity, on),
+            Change::Explode { radius, impulse } => {
+                sim.explode(sim.centre_of_mass(entity)?, radius, impulse, &Filter::new().exclude(sim.body_id(entity)?))
+            }
+            // A joint that has broken takes no orders.
+            Change::Motor(_) if sim.joint_id(entity).is_err() => Ok(()),
+            Change::Motor(motor) => sim.set_motor(entity, motor.into()),
+            Change::Parameters(ref all) => {
+                all.iter().try_for_each(|(name, &value)| sim.set_parameter(entity, name, value.into()))
+            }
+            Change::Speed(speed) => Ok(sim.animator_mut(entity)?.set_speed(speed)?),
+            Change::TurnRate(rate) => sim.steer(entity, rate),
+            Change::PlayOnce(clip) => {
+                let clip = self.scene.characters[target.index].role.model.clip(clip)?;
+                Ok(sim.animator_mut(entity)?.play_once(OneShot::new(&clip))?)
+            }
             Change::Impulse(impulse) => sim.apply_impulse(entity, impulse),
             Change::Velocity(velocity) => sim.set_velocity(entity, velocity),
             Change::AngularVelocity(velocity) => sim.set_angular_velocity(entity, velocity),
@@ -97,6 +119,19 @@ impl<'a> Playing<'a> {
                 sim.set_body(entity, body)
             }
         }
+    }
+
+    /// Casts the scene's rays on all threads, and counts those that hit.
+    pub(crate) fn cast_rays(&mut self) -> usize {
+        const BATCH: usize = 256;
+        let (rays, hits) = (&self.scene.rays, AtomicUsize::new(0));
+        self.sim.in_parallel(rays.len().div_ceil(BATCH), |sim, batch| {
+            let cast = |ray: &&RaySpec| {
+                matches!(sim.cast_ray(ray.origin, ray.direction, ray.length, &Filter::new()), Ok(Some(_)))
+            };
+            hits.fetch_add(rays[batch * BATCH..].iter().take(BATCH).filter(cast).count(), Ordering::Relaxed);
+        });
+        hits.into_inner()
     }
 
     /// `None` once it has been removed.

@@ -27,6 +27,11 @@ pub struct Report {
     pub awake: usize,
     /// Contact manifolds at the end.
     pub contacts: usize,
+    /// Characters at the end.
+    pub characters: usize,
+    /// How many of the scene's rays hit something after the last step, if it has any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ray_hits: Option<usize>,
     /// The most threads that worked at once.
     pub threads: usize,
     /// The SIMD level that ran.

@@ -3,16 +3,50 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use sinew::hecs::World;
-use sinew::{Body, BodyKind, Collider, Colliders, Isometry, Shape, Transform};
+use sinew::hecs::{Entity, World};
+use sinew::{Body, BodyKind, Character, Collider, Colliders, Connection, Isometry, Shape, Transform, Walker};
 
-use crate::scene::{Group, Kind, ShapeSpec, Surface, Traits};
+use crate::scene::{CharacterSpec, Group, Kind, ShapeSpec, Surface, Traits};
 use crate::{Error, Scene};
 
 pub(super) fn everything(scene: &Scene, world: &mut World) -> Result<(), Error> {
-    if let Some(member) = scene.members().find(|member| member.group != Group::Body) {
-        return Err(scene.error_at(member.offset, format!("this release has no {}s", member.group.noun())));
+    let bodies = bodies(scene, world)?;
+    for (index, spec) in scene.walkers.iter().enumerate() {
+        world.spawn((scene.id(Group::Walker, index), Transform::from_position(spec.position), spec.walker()));
     }
+    for (index, spec) in scene.characters.iter().enumerate() {
+        let transform = Transform::from(Isometry::new(spec.position, spec.rotation)).scaled([spec.role.scale; 3]);
+        let (id, character) = (scene.id(Group::Character, index), character(spec));
+        match spec.role.walker {
+            true => world.spawn((id, transform, character, Walker::new())),
+            false => world.spawn((id, transform, character)),
+        };
+    }
+    for (index, spec) in scene.joints.iter().enumerate() {
+        let mut connection = Connection::to_world(bodies[spec.b.index], spec.joint());
+        connection.a = spec.a.as_ref().map(|a| bodies[a.index]);
+        world.spawn((scene.id(Group::Joint, index), connection));
+    }
+    Ok(())
+}
+
+fn character(spec: &CharacterSpec) -> Character {
+    let role = &spec.role;
+    let character = Character::new(&role.model)
+        .graph(&role.playing)
+        .progress(spec.progress)
+        .speed(spec.speed)
+        .turn_rate(spec.turn_rate)
+        .root_motion(role.root_motion)
+        .foot_ik(role.foot_ik)
+        .follow_ground(role.follow_ground)
+        .skin(role.skin)
+        .skinning(role.skinning);
+    spec.parameters.iter().fold(character, |character, (name, &value)| character.parameter(name, value.into()))
+}
+
+fn bodies(scene: &Scene, world: &mut World) -> Result<Vec<Entity>, Error> {
+    let mut entities = Vec::new();
     // The bodies of a stack share one shape.
     let mut shapes: HashMap<*const ShapeSpec, Shape> = HashMap::new();
     for (index, spec) in scene.bodies.iter().enumerate() {
@@ -24,14 +58,10 @@ pub(super) fn everything(scene: &Scene, world: &mut World) -> Result<(), Error> 
             shapes.insert(Arc::as_ptr(shape_spec), built.clone());
             colliders.push(collider(built, surface).offset(offset));
         }
-        world.spawn((
-            scene.id(Group::Body, index),
-            Transform::from(spec.pose()),
-            body(&spec.traits),
-            Colliders(colliders),
-        ));
+        let (id, transform) = (scene.id(Group::Body, index), Transform::from(spec.pose()));
+        entities.push(world.spawn((id, transform, body(&spec.traits), Colliders(colliders))));
     }
-    Ok(())
+    Ok(entities)
 }
 
 impl From<Kind> for BodyKind {

@@ -6,8 +6,11 @@ use serde::Serialize;
 use sinew::glam::{Quat, Vec3};
 
 use super::body::{KINDS, Kind};
+use super::character::{CharacterSpec, Parameters, exactly, read_parameters};
 use super::field::{Field, Read};
+use super::motor::MotorSpec;
 use super::names::{Group, Names, Target};
+use super::role::{Role, clip_index};
 use crate::error::Fault;
 
 #[derive(Debug, Clone, Serialize)]
@@ -38,42 +41,76 @@ pub(crate) enum Change {
     Enabled(bool),
     Kind(Kind),
     Mass(f32),
+    Explode { radius: f32, impulse: f32 },
+    Jump(f32),
+    Crouch(bool),
+    Motor(MotorSpec),
+    Parameters(Parameters),
+    Speed(f32),
+    TurnRate(f32),
+    PlayOnce(usize),
 }
 
-type Reader = fn(Field<'_>) -> Read<Change>;
+/// Reads a value, given the target's role if it is a character.
+type Reader = fn(Field<'_>, Option<&Role>) -> Read<Change>;
+
+const IS_CHARACTER: &str = "the key applies only to characters";
+/// What a character can do only if it has a walker.
+const WALKING_KEYS: &[&str] = &["impulse", "velocity", "jump", "crouch"];
 
 /// Each key, what it can be done to, and how it is read.
 const CHANGES: &[(&str, &[Group], Reader)] = {
     use Group::{Body, Character, Joint, Walker};
     &[
-        ("remove", &[Body, Walker, Character, Joint], |field| match field.flag()? {
+        ("remove", &[Body, Walker, Character, Joint], |field, _| match field.flag()? {
             true => Ok(Change::Remove(true)),
             false => Err(field.must_be("true")),
         }),
-        ("impulse", &[Body, Walker], |field| field.vector().map(Change::Impulse)),
-        ("velocity", &[Body, Walker], |field| field.vector().map(Change::Velocity)),
-        ("angular_velocity", &[Body], |field| field.vector().map(Change::AngularVelocity)),
-        ("position", &[Body, Walker, Character], |field| field.vector().map(Change::Position)),
-        ("rotation", &[Body, Character], |field| field.rotation().map(Change::Rotation)),
-        ("angular_impulse", &[Body], |field| field.vector().map(Change::AngularImpulse)),
-        ("impulse_at", &[Body], |field| {
+        ("impulse", &[Body, Walker, Character], |field, _| field.vector().map(Change::Impulse)),
+        ("velocity", &[Body, Walker, Character], |field, _| field.vector().map(Change::Velocity)),
+        ("angular_velocity", &[Body], |field, _| field.vector().map(Change::AngularVelocity)),
+        ("position", &[Body, Walker, Character], |field, _| field.vector().map(Change::Position)),
+        ("rotation", &[Body, Character], |field, _| field.rotation().map(Change::Rotation)),
+        ("angular_impulse", &[Body], |field, _| field.vector().map(Change::AngularImpulse)),
+        ("impulse_at", &[Body], |field, _| {
             let table = field.table(&[&["impulse", "point"]])?;
             Ok(Change::ImpulseAt {
                 impulse: table.required("impulse")?.vector()?,
                 point: table.required("point")?.vector()?,
             })
         }),
-        ("force", &[Body], |field| field.vector().map(Change::Force)),
-        ("torque", &[Body], |field| field.vector().map(Change::Torque)),
-        ("move_to", &[Body], |field| field.vector().map(Change::MoveTo)),
-        ("enabled", &[Body], |field| field.flag().map(Change::Enabled)),
-        ("kind", &[Body], |field| field.choice(KINDS).map(Change::Kind)),
-        ("mass", &[Body], |field| field.positive().map(Change::Mass)),
+        ("force", &[Body], |field, _| field.vector().map(Change::Force)),
+        ("torque", &[Body], |field, _| field.vector().map(Change::Torque)),
+        ("move_to", &[Body], |field, _| field.vector().map(Change::MoveTo)),
+        ("enabled", &[Body], |field, _| field.flag().map(Change::Enabled)),
+        ("kind", &[Body], |field, _| field.choice(KINDS).map(Change::Kind)),
+        ("mass", &[Body], |field, _| field.positive().map(Change::Mass)),
+        ("explode", &[Body], |field, _| {
+            let table = field.table(&[&["radius", "impulse"]])?;
+            Ok(Change::Explode {
+                radius: table.required("radius")?.positive()?,
+                impulse: table.required("impulse")?.real()?,
+            })
+        }),
+        ("jump", &[Walker, Character], |field, _| field.non_negative().map(Change::Jump)),
+        ("crouch", &[Walker, Character], |field, _| field.flag().map(Change::Crouch)),
+        ("motor", &[Joint], |field, _| MotorSpec::read(field).map(Change::Motor)),
+        ("parameters", &[Character], |field, role| {
+            read_parameters(field, &role.expect(IS_CHARACTER).playing, &mut exactly).map(Change::Parameters)
+        }),
+        ("speed", &[Character], |field, _| field.non_negative().map(Change::Speed)),
+        ("turn_rate", &[Character], |field, _| field.real().map(Change::TurnRate)),
+        ("play_once", &[Character], |field, role| {
+            clip_index(field, &role.expect(IS_CHARACTER).model).map(Change::PlayOnce)
+        }),
+        ("limp", &[Character], |field, _| {
+            Err(Fault::new(field.offset(), "`limp` needs a ragdoll, which this release cannot generate"))
+        }),
     ]
 };
 
 impl Action {
-    pub(super) fn read(field: Field<'_>, names: &Names) -> Read<Self> {
+    pub(super) fn read(field: Field<'_>, names: &Names, characters: &[CharacterSpec]) -> Read<Self> {
         let keys: Vec<&str> = CHANGES.iter().map(|&(key, ..)| key).collect();
         let table = field.table(&[&["step", "target"], &keys])?;
         let step = table.required("step")?.whole_between(1, u32::MAX)?.into();
@@ -90,7 +127,11 @@ impl Action {
             let cause = format!("`{key}` does not apply to `{}`, which is a {}", target.name, target.group.noun());
             return Err(Fault::new(value.offset(), cause));
         }
-        Ok(Self { offset: table.offset(), step, target, change: read(value)? })
+        let role = (target.group == Group::Character).then(|| &*characters[target.index].role);
+        if role.is_some_and(|role| !role.walker) && WALKING_KEYS.contains(&key) {
+            return Err(Fault::new(value.offset(), format!("`{key}` needs `{}` to have `walker = true`", target.name)));
+        }
+        Ok(Self { offset: table.offset(), step, target, change: read(value, role)? })
     }
 }
 

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{MapAccess, Visitor};
 use serde_json::value::RawValue;
+use sinew::StateHasher;
 use toml::de::{DeTable, DeValue};
 
 use crate::Error;
@@ -32,6 +33,28 @@ pub(super) struct Entry {
     pub key: String,
     pub key_offset: usize,
     pub node: Node,
+}
+
+impl Value {
+    /// Adds it to a hash that neither the language nor the order of keys affects.
+    pub fn hash_into(&self, hasher: &mut StateHasher) {
+        match self {
+            Self::Null => _ = hasher.add(&b'n'),
+            Self::Bool(flag) => _ = hasher.add(&[b'b', u8::from(*flag)]),
+            Self::Number(number) => _ = hasher.add(&b'#').add(number),
+            Self::Text(text) => _ = hasher.add(&b'"').add_slice(text.as_bytes()),
+            Self::List(items) => {
+                hasher.add(&b'[').add(&(items.len() as u64));
+                items.iter().for_each(|item| item.value.hash_into(hasher));
+            }
+            Self::Table(entries) => {
+                let mut sorted: Vec<&Entry> = entries.iter().collect();
+                sorted.sort_by_key(|entry| &entry.key);
+                hasher.add(&b'{').add(&(entries.len() as u64));
+                sorted.iter().for_each(|entry| entry.node.value.hash_into(hasher.add_slice(entry.key.as_bytes())));
+            }
+        }
+    }
 }
 
 /// A file's text, from UTF-8 or from the UTF-16 that Windows PowerShell's redirection writes.

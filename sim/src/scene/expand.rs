@@ -4,7 +4,7 @@ use serde::Serialize;
 use sinew::Aabb;
 use sinew::glam::Vec3;
 
-use super::{Action, BodySpec, Change, Group, JointSpec, RaySpec, Scene, Target, VERSION, WalkerSpec};
+use super::{Action, BodySpec, Change, CharacterSpec, Group, JointSpec, RaySpec, Scene, Target, VERSION, WalkerSpec};
 use crate::generate::Soak;
 
 #[derive(Serialize)]
@@ -20,6 +20,7 @@ struct Expanded<'a> {
     bodies: Vec<BodySpec>,
     joints: &'a [JointSpec],
     walkers: &'a [WalkerSpec],
+    characters: &'a [CharacterSpec],
     rays: &'a [RaySpec],
     actions: Vec<Action>,
 }
@@ -53,6 +54,7 @@ impl Scene {
             bodies,
             joints: &self.joints,
             walkers: &self.walkers,
+            characters: &self.characters,
             rays: &self.rays,
             actions,
         };

@@ -3,14 +3,17 @@
 mod action;
 mod body;
 mod built_in;
+mod character;
 mod collider;
 mod document;
 mod expand;
 mod field;
 mod generated;
 mod joint;
+mod motor;
 mod names;
 mod ray;
+mod role;
 mod settings;
 mod shape;
 mod walker;
@@ -21,15 +24,17 @@ use std::path::Path;
 pub(crate) use action::{Action, Change};
 pub(crate) use body::{BodySpec, Kind, Traits};
 pub use built_in::BuiltIn;
+pub(crate) use character::CharacterSpec;
 pub(crate) use collider::{Filter, Surface};
 use document::Value;
 use field::{Field, Read, Table};
 pub(crate) use joint::{JointKind, JointSpec};
 use names::Names;
-pub(crate) use names::{Group, Member, Target};
+pub(crate) use names::{Group, Target};
 pub(crate) use ray::RaySpec;
+use role::Wardrobe;
 pub(crate) use shape::{Child, ShapeSpec};
-use sinew::{Aabb, Settings};
+use sinew::{Aabb, Settings, StateHasher};
 pub(crate) use walker::WalkerSpec;
 
 use crate::Error;
@@ -38,8 +43,23 @@ use crate::generate::{Soak, Throw};
 
 const VERSION: u32 = 1;
 const KEYS: &[&str] = &[
-    "version", "hz", "steps", "gravity", "sleep", "settings", "bounds", "bodies", "joints", "walkers", "rays",
-    "actions", "stacks", "scatter", "soak",
+    "version",
+    "hz",
+    "steps",
+    "gravity",
+    "sleep",
+    "settings",
+    "bounds",
+    "bodies",
+    "joints",
+    "walkers",
+    "characters",
+    "crowds",
+    "rays",
+    "actions",
+    "stacks",
+    "scatter",
+    "soak",
 ];
 
 /// A checked scene, with its generators run and its files read.
@@ -53,6 +73,8 @@ const KEYS: &[&str] = &[
 pub struct Scene {
     name: String,
     text: String,
+    /// A hash of what the text says, whatever its layout and `steps`.
+    pub(crate) fingerprint: u64,
     pub(crate) hz: f64,
     steps: u64,
     pub(crate) settings: Settings,
@@ -60,6 +82,7 @@ pub struct Scene {
     pub(crate) bodies: Vec<BodySpec>,
     pub(crate) joints: Vec<JointSpec>,
     pub(crate) walkers: Vec<WalkerSpec>,
+    pub(crate) characters: Vec<CharacterSpec>,
     pub(crate) rays: Vec<RaySpec>,
     /// In order of step.
     pub(crate) actions: Vec<Action>,
@@ -98,16 +121,24 @@ impl Scene {
     fn read(root: Field<'_>, folder: &Path) -> Read<Self> {
         // A later version's keys would be reported as misspellings.
         root.open_table()?.optional("version", read_version)?;
+        if let Some(water) = root.open_table()?.get("water") {
+            return Err(Fault::new(water.offset(), "this release has no `water`"));
+        }
         let table = root.table(&[KEYS])?;
         let bodies = read_bodies(table, folder)?;
         let walkers = table.each("walkers", WalkerSpec::read)?;
+        let mut wardrobe = Wardrobe::new(folder);
+        let mut characters = table.each("characters", |character| CharacterSpec::read(character, &mut wardrobe))?;
+        let crowds = table.each("crowds", |crowd| CharacterSpec::read_crowd(crowd, &mut wardrobe, &bodies))?;
+        characters.extend(crowds.into_iter().flatten());
 
         let mut names = Names::default();
         names.declare(Group::Body, bodies.iter().map(|body| (&body.name, body.offset)))?;
         names.declare(Group::Walker, walkers.iter().map(|walker| (&walker.name, walker.offset)))?;
+        names.declare(Group::Character, characters.iter().map(|character| (&character.name, character.offset)))?;
         let mut joints = table.each("joints", |joint| JointSpec::read(joint, &names, &bodies))?;
         names.declare(Group::Joint, joints.iter().map(|joint| (&joint.name, joint.offset)))?;
-        let mut actions = table.each("actions", |action| Action::read(action, &names))?;
+        let mut actions = table.each("actions", |action| Action::read(action, &names, &characters))?;
         action::schedule(&mut actions)?;
         for Action { step, target, change, .. } in &actions {
             if target.group == Group::Joint && matches!(change, Change::Remove(_)) {
@@ -120,6 +151,7 @@ impl Scene {
         Ok(Self {
             name: String::new(),
             text: String::new(),
+            fingerprint: fingerprint(table),
             hz: table.or("hz", 60.0, read_hz)?,
             steps: table.or("steps", 300, Field::whole)?.into(),
             settings: settings::read(table)?,
@@ -131,6 +163,7 @@ impl Scene {
             bodies,
             joints,
             walkers,
+            characters,
             actions,
         })
     }
@@ -190,6 +223,14 @@ impl Scene {
 
 fn ordered(first: usize, second: usize) -> (usize, usize) {
     (first.min(second), first.max(second))
+}
+
+fn fingerprint(table: Table<'_>) -> u64 {
+    let mut fields: Vec<_> = table.fields().filter(|(key, _)| !["steps", "version"].contains(key)).collect();
+    fields.sort_by_key(|&(key, _)| key);
+    let mut hasher = StateHasher::new();
+    fields.iter().for_each(|(key, field)| field.value().hash_into(hasher.add_slice(key.as_bytes())));
+    hasher.finish()
 }
 
 fn read_version(field: Field<'_>) -> Read<()> {

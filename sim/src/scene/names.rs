@@ -98,13 +98,14 @@ impl Scene {
     pub(crate) fn members(&self) -> impl Iterator<Item = Member<'_>> {
         let bodies = self.bodies.iter().map(|body| (Group::Body, &body.name, body.offset));
         let walkers = self.walkers.iter().map(|walker| (Group::Walker, &walker.name, walker.offset));
+        let characters = self.characters.iter().map(|it| (Group::Character, &it.name, it.offset));
         let joints = self.joints.iter().map(|joint| (Group::Joint, &joint.name, joint.offset));
-        let all = (0..).map(StableId).zip(bodies.chain(walkers).chain(joints));
+        let all = (0..).map(StableId).zip(bodies.chain(walkers).chain(characters).chain(joints));
         all.map(|(id, (group, name, offset))| Member { id, group, name: name.as_deref(), offset })
     }
 
     pub(crate) fn id(&self, group: Group, index: usize) -> StableId {
-        let counts = [self.bodies.len(), self.walkers.len(), 0];
+        let counts = [self.bodies.len(), self.walkers.len(), self.characters.len()];
         StableId((counts[..group as usize].iter().sum::<usize>() + index) as u64)
     }
 }

@@ -1,6 +1,7 @@
 //! The `walkers` list.
 
 use serde::Serialize;
+use sinew::Walker;
 use sinew::glam::Vec3;
 
 use super::field::{Field, Read};
@@ -40,5 +41,10 @@ impl WalkerSpec {
             return Err(Fault::new(offset, format!("`height` {height} must be at least twice `radius` {radius}")));
         }
         Ok(walker)
+    }
+
+    pub fn walker(&self) -> Walker {
+        let capsule = Walker::new().radius(self.radius).height(self.height);
+        capsule.step_height(self.step_height).max_slope(self.max_slope_degrees.to_radians()).velocity(self.velocity)
     }
 }

@@ -1,5 +1,6 @@
 //! The `sinew` program. `docs/command-line.md` describes it.
 
+mod diff;
 mod health;
 mod pose;
 mod run;
@@ -22,6 +23,8 @@ enum Command {
     Pose(pose::Arguments),
     /// List the built-in scenes, or print one as a file to edit
     Scenes(scenes::Arguments),
+    /// Name the first entity and field in which two snapshots differ
+    Diff(diff::Arguments),
     /// Measure the health of a trace, which another engine may have written
     Health(health::Arguments),
 }
@@ -48,6 +51,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::execute(arguments),
         Command::Pose(arguments) => pose::execute(&arguments),
         Command::Scenes(arguments) => scenes::execute(&arguments),
+        Command::Diff(arguments) => diff::execute(&arguments),
         Command::Health(arguments) => health::execute(&arguments),
     };
     match outcome.and_then(print) {

@@ -34,6 +34,15 @@ pub struct Arguments {
     /// Write each named body, walker and character after every step
     #[arg(long, value_name = "FILE.csv")]
     trace: Option<PathBuf>,
+    /// Write contact, sensor, joint and animation events
+    #[arg(long, value_name = "FILE.csv")]
+    events: Option<PathBuf>,
+    /// Write a snapshot after the last step
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Go on from a snapshot of this scene, for --steps more
+    #[arg(long, value_name = "FILE")]
+    resume: Option<PathBuf>,
     /// Write the time of every step
     #[arg(long, value_name = "FILE.csv")]
     timings: Option<PathBuf>,
@@ -59,6 +68,9 @@ pub fn execute(arguments: Arguments) -> Result<Outcome> {
     let mut run = Run::default();
     run.steps = arguments.steps;
     run.trace = arguments.trace;
+    run.events = arguments.events;
+    run.save = arguments.save;
+    run.resume = arguments.resume;
     run.timings = arguments.timings;
     run.check = arguments.check;
     run.rollback = arguments.rollback;
@@ -89,10 +101,10 @@ fn wait_for_profiler() -> Result<()> {
 }
 
 fn summary(report: &Report) -> String {
-    let Report { scene, steps, hz, bodies, awake, contacts, threads, simd, hash, step_ms, .. } = report;
+    let Report { scene, steps, hz, bodies, awake, contacts, characters, threads, simd, hash, step_ms, .. } = report;
     let mut lines = vec![
         format!("scene         {scene}: {steps} steps at {hz} Hz ({:.1} s)", *steps as f64 / hz),
-        format!("at the end    {bodies} bodies, {awake} awake, {contacts} contacts"),
+        format!("at the end    {bodies} bodies, {awake} awake, {contacts} contacts, {characters} characters"),
         format!("ran on        {threads} thread{}, {simd}", if *threads == 1 { "" } else { "s" }),
         format!("step          {:.3} ms mean, {:.3} ms p99, {:.3} ms longest", step_ms.mean, step_ms.p99, step_ms.max),
     ];
@@ -101,6 +113,7 @@ fn summary(report: &Report) -> String {
         let bar = "#".repeat((FULL_BAR * time / step_ms.mean).round() as usize);
         lines.push(format!("  {stage:<12}{time:>7.3} ms  {bar}").trim_end().to_owned());
     }
+    lines.extend(report.ray_hits.map(|hits| format!("rays          {hits} hit")));
     if let Some(times) = report.snapshot_ms {
         lines.push(format!("snapshots     {:.3} ms to save, {:.3} ms to restore", times.save, times.restore));
     }

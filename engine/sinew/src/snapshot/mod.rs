@@ -1,13 +1,18 @@
 //! Saving and restoring the whole simulation.
 
 mod components;
+mod entity;
+mod file;
 
 use components::Column;
 pub(crate) use components::Registered;
+pub use entity::EntityState;
 use hecs::{Entity, World};
 use sinew_core::zone;
 
-use crate::registry::Record;
+use crate::character::SavedCharacter;
+use crate::events::Departed;
+use crate::registry::{Record, Slot};
 use crate::sync::Parts;
 use crate::{Error, Refused, Simulation, StableId};
 
@@ -37,6 +42,8 @@ pub struct Snapshot {
     /// In order of id.
     records: Vec<Record>,
     physics: sinew_physics::Snapshot,
+    characters: Vec<SavedCharacter>,
+    departed: Vec<Departed>,
     components: Vec<Column>,
     attachment: Vec<u8>,
 }
@@ -84,6 +91,8 @@ impl Simulation {
         snapshot.records.clear();
         snapshot.records.extend(self.registry.slots().map(|slot| self.registry.record(slot)));
         self.physics.save(&mut snapshot.physics);
+        self.cast.save(&mut snapshot.characters);
+        snapshot.departed.clone_from(&self.events.departed);
         (snapshot.step, snapshot.hz, snapshot.next_id) = (self.step, self.clock.hz(), self.registry.next_id);
         Ok(())
     }
@@ -92,9 +101,13 @@ impl Simulation {
     /// simulated, and components that are not registered, are left alone. An error leaves everything as it was.
     pub fn restore(&mut self, world: &mut World, snapshot: &Snapshot) -> Result<Restored, Error> {
         zone!("restore");
-        self.exclusively(|sim| sim.check_snapshot(snapshot).and_then(|()| sim.claim(world)))?;
-        self.drop_departed(world);
+        self.exclusively(|sim| sim.check_snapshot(snapshot))?;
+        let characters = self.cast.prepare(&snapshot.characters, &self.library)?;
+        self.claim(world)?;
+        self.cast.restore(&snapshot.characters, characters);
+        self.forget_departed(world);
         self.drawing.write_transforms(world, &self.registry);
+        self.forgive_refusals(world);
         let changed = self.find_changed(world);
         let mut restored = Restored::default();
         let same_ids = self.registry.slots().map(|slot| self.registry.record(slot).id);
@@ -103,6 +116,8 @@ impl Simulation {
         }
 
         self.physics.restore(&snapshot.physics);
+        self.events.departed.clone_from(&snapshot.departed);
+        self.events.list.clear();
         (self.step, self.registry.next_id) = (snapshot.step, snapshot.next_id);
         // Entities that have not joined yet may be the game's stand-ins for those that the snapshot brings.
         let mut stand_ins = Vec::new();
@@ -115,9 +130,13 @@ impl Simulation {
             }
         }
         stand_ins.sort_unstable();
+        let mut redescribed = Vec::new();
         for record in &snapshot.records {
-            self.restore_entity(world, record, &changed, &stand_ins, &mut restored);
+            redescribed.extend(self.restore_entity(world, record, &changed, &stand_ins, &mut restored));
         }
+        // Only now can a joint's bodies be named.
+        redescribed.into_iter().for_each(|(slot, known)| self.describe(world, slot, known));
+        self.cast.find_slots(&self.registry);
         self.restore_components(world, &snapshot.components);
         if !self.is_replaying() {
             self.end_replay();
@@ -137,6 +156,13 @@ impl Simulation {
         self.check_components(&snapshot.components)
     }
 
+    /// A component that was refused on a simulated entity is in no snapshot, so it goes like any other late change.
+    fn forgive_refusals(&self, world: &mut World) {
+        let refused = world.query_mut::<Entity>().with::<&Refused>().into_iter();
+        let simulated: Vec<Entity> = refused.filter(|&entity| self.registry.slot_of_entity(entity).is_some()).collect();
+        simulated.into_iter().for_each(|entity| drop(world.remove_one::<Refused>(entity)));
+    }
+
     fn despawn_latecomers(&mut self, world: &mut World, snapshot: &Snapshot, restored: &mut Restored) {
         let late: Vec<_> =
             self.registry.slots().filter(|&slot| !snapshot.holds(self.registry.record(slot).id)).collect();
@@ -148,6 +174,7 @@ impl Simulation {
         }
     }
 
+    /// If the entity's describing components are out of date, gives its slot and what had been read of it.
     fn restore_entity(
         &mut self,
         world: &mut World,
@@ -155,7 +182,7 @@ impl Simulation {
         changed: &[Entity],
         stand_ins: &[(StableId, Entity)],
         restored: &mut Restored,
-    ) {
+    ) -> Option<(Slot, Parts)> {
         let (slot, before) = match self.registry.slot_of_id(record.id) {
             Some(slot) => (slot, Some(*self.registry.record(slot))),
             None => {
@@ -166,18 +193,17 @@ impl Simulation {
                 (self.link(world, entity, *record), None)
             }
         };
-        self.registry.update(slot, *record);
-        let entity = self.registry.entity(slot);
-        let is_refused = world.satisfies::<&Refused>(entity);
-        if before != Some(*record) || is_refused || changed.binary_search(&entity).is_ok() {
-            drop(world.remove_one::<Refused>(entity));
-            self.describe(world, slot, before.map_or(Parts::default(), |before| before.parts));
+        if before != Some(*record) {
+            self.registry.update(slot, *record);
         }
+        let entity = self.registry.entity(slot);
         match self.pose_of(record) {
             Some(pose) if before.is_some_and(|before| before.has_pose()) => self.drawing.rewind(slot, pose),
             Some(pose) => self.show(world, slot, pose),
             None => {}
         }
+        let is_stale = before != Some(*record) || changed.binary_search(&entity).is_ok();
+        is_stale.then(|| (slot, before.map_or(Parts::default(), |before| before.parts)))
     }
 
     /// Whether the step under way, or else the next one, has been taken before and undone by a restore. Games skip

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use hecs::{Component, Entity, EntityRef, With, Without, World};
 use serde::{Deserialize, Serialize};
-use sinew_physics::{Body, Collider};
+use sinew_physics::{Body, Collider, Walker};
 
-use crate::{Colliders, Refused, StableId};
+use crate::{Character, Colliders, Connection, Refused, StableId};
 
 /// Which of the components that describe something an entity has, one bit each.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,16 +41,26 @@ const fn kind<T: Component>(part: Parts) -> Kind {
     }
 }
 
-const KINDS: &[Kind] =
-    &[kind::<Body>(Parts::BODY), kind::<Collider>(Parts::COLLIDER), kind::<Colliders>(Parts::COLLIDERS)];
+const KINDS: &[Kind] = &[
+    kind::<Body>(Parts::BODY),
+    kind::<Collider>(Parts::COLLIDER),
+    kind::<Colliders>(Parts::COLLIDERS),
+    kind::<Walker>(Parts::WALKER),
+    kind::<Character>(Parts::CHARACTER),
+    kind::<Connection>(Parts::JOINT),
+];
 
 impl Parts {
     pub const BODY: Self = Self(1);
     pub const COLLIDER: Self = Self(1 << 1);
     pub const COLLIDERS: Self = Self(1 << 2);
+    pub const WALKER: Self = Self(1 << 3);
+    pub const CHARACTER: Self = Self(1 << 4);
+    pub const JOINT: Self = Self(1 << 5);
     pub const SHAPES: Self = Self(Self::COLLIDER.0 | Self::COLLIDERS.0);
-    /// Any of these gives an entity a body.
+    /// Any of these gives an entity a body that is no walker.
     pub const RIGID: Self = Self(Self::BODY.0 | Self::SHAPES.0);
+    pub const PHYSICAL: Self = Self(Self::RIGID.0 | Self::WALKER.0);
     pub const ALL: Self = Self(u8::MAX);
 
     pub fn of(entity: &EntityRef<'_>) -> Self {

@@ -1,16 +1,18 @@
 //! Keeps the simulation in step with what the game spawns, despawns, inserts and removes.
 
 mod body;
+mod joint;
 mod markers;
 mod order;
 
-use hecs::{Entity, World};
+use hecs::{Entity, EntityRef, World};
 pub(crate) use markers::Parts;
 use markers::{Departures, Link};
 use sinew_core::{Isometry, Transform, zone};
 
+use crate::character::Newcomer;
 use crate::registry::{Record, Slot};
-use crate::{Error, Refused, Simulation, StableId};
+use crate::{Character, Error, Refused, Simulation, StableId};
 
 #[derive(Default)]
 pub(crate) struct Watcher {
@@ -19,6 +21,15 @@ pub(crate) struct Watcher {
     // Buffers.
     departed: Vec<StableId>,
     changed: Vec<Entity>,
+    /// The ids that the entities which are joining have chosen.
+    chosen: Vec<StableId>,
+}
+
+/// Joints join after all else, since they need their bodies.
+#[derive(Clone, Copy, PartialEq)]
+enum Round {
+    Bodies,
+    Joints,
 }
 
 impl Simulation {
@@ -41,7 +52,7 @@ impl Simulation {
     pub fn enrol(&mut self, world: &mut World, entity: Entity) -> Result<StableId, Error> {
         self.sync(world)?;
         if self.registry.slot_of_entity(entity).is_none() && world.contains(entity) {
-            self.admit(world, entity)?;
+            self.admit(world, entity, Round::Bodies)?;
         }
         self.id(entity)
     }
@@ -63,20 +74,34 @@ impl Simulation {
         Ok(())
     }
 
-    pub(crate) fn drop_departed(&mut self, world: &World) {
+    /// Calls `remove` for each entity that has been despawned, in order of id, and forgets it.
+    fn for_each_departed(&mut self, world: &World, mut remove: impl FnMut(&mut Self, Entity, Record)) {
         let mut departed = std::mem::take(&mut self.watcher.departed);
         self.watcher.departures.drain_into(&mut departed);
         departed.sort_unstable();
         for id in departed.drain(..) {
             let Some(slot) = self.registry.slot_of_id(id) else { continue };
-            let (entity, mut record) = (self.registry.entity(slot), *self.registry.record(slot));
+            let entity = self.registry.entity(slot);
             // A restore may have brought the id back on another entity since.
             if !world.satisfies::<&Link>(entity) {
-                self.remove_body(entity, &mut record);
+                remove(self, entity, *self.registry.record(slot));
                 self.registry.remove(slot);
             }
         }
         self.watcher.departed = departed;
+    }
+
+    fn drop_departed(&mut self, world: &World) {
+        self.for_each_departed(world, |sim, entity, mut record| {
+            sim.remove_joint(&mut record);
+            sim.remove_body(entity, &mut record);
+            sim.cast.remove(record.id);
+        });
+    }
+
+    /// For a restore, which replaces all that they had anyway.
+    pub(crate) fn forget_departed(&mut self, world: &World) {
+        self.for_each_departed(world, |_, _, _| {});
     }
 
     /// The entities whose components differ from what has been read of them.
@@ -90,20 +115,39 @@ impl Simulation {
 
     fn admit_changed(&mut self, world: &mut World) -> Result<(), Error> {
         let mut changed = self.find_changed(world);
-        changed.sort_by_cached_key(|&entity| world.entity(entity).ok().map(|it| order::rank(&it, &self.registry)));
+        self.watcher.chosen.clear();
+        self.watcher
+            .chosen
+            .extend(changed.iter().filter_map(|&entity| world.get::<&StableId>(entity).ok().map(|id| *id)));
+        self.watcher.chosen.sort_unstable();
+
         let mut outcome = Ok(());
-        for entity in changed.drain(..) {
-            if let Err(cause) = self.admit(world, entity) {
-                world.insert_one(entity, Refused(cause.clone())).expect("a query found the entity");
-                outcome = outcome.and(Err(Error::Refused { entity, cause: Box::new(cause) }));
+        for round in [Round::Bodies, Round::Joints] {
+            let is_due = |view: &EntityRef<'_>| {
+                let known = self.registry.slot_of_entity(view.entity()).map(|slot| self.registry.record(slot).parts);
+                let parts = Parts::of(view);
+                match round {
+                    Round::Bodies => known.is_some() || parts != Parts::JOINT,
+                    Round::Joints => !view.has::<Refused>() && parts != known.unwrap_or_default(),
+                }
+            };
+            let views = changed.iter().filter_map(|&entity| world.entity(entity).ok()).filter(is_due);
+            let mut queue: Vec<_> = views.map(|view| (order::rank(&view, &self.registry), view.entity())).collect();
+            queue.sort_unstable();
+            for (_, entity) in queue {
+                if let Err(cause) = self.admit(world, entity, round) {
+                    world.insert_one(entity, Refused(cause.clone())).expect("a query found the entity");
+                    outcome = outcome.and(Err(Error::Refused { entity, cause: Box::new(cause) }));
+                }
             }
         }
+        changed.clear();
         self.watcher.changed = changed;
         outcome
     }
 
     /// Reads a new entity, or the components that a known one has gained or lost.
-    fn admit(&mut self, world: &mut World, entity: Entity) -> Result<(), Error> {
+    fn admit(&mut self, world: &mut World, entity: Entity, round: Round) -> Result<(), Error> {
         let view = world.entity(entity).expect("the caller found the entity");
         let slot = self.registry.slot_of_entity(entity);
         let before = slot.map_or_else(Record::default, |slot| *self.registry.record(slot));
@@ -118,19 +162,30 @@ impl Simulation {
         if let Some(pose) = self.pose_of(&before) {
             Isometry { position: transform.position, rotation: transform.rotation } = pose;
         }
-        let mut record = before;
-        let outcome = self.sync_body(&view, Parts::of(&view), &transform, &mut record);
+        let (mut record, parts) = (before, Parts::of(&view));
+        let is_new_character = parts.differences(before.parts).any(Parts::CHARACTER);
+        let character = view.get::<&Character>().filter(|_| is_new_character);
+        let newcomer = character.map(|character| Newcomer::new(&character, transform)).transpose()?;
+        let outcome = match round {
+            Round::Bodies => self.sync_body(&view, parts, &transform, &mut record),
+            Round::Joints => self.sync_joint(&view, parts, &mut record),
+        };
         if outcome.is_err() && record == before {
             return outcome;
         }
 
         let slot = slot.unwrap_or_else(|| {
-            record.id = chosen_id.unwrap_or_else(|| self.registry.fresh_id());
+            record.id = chosen_id.unwrap_or_else(|| self.registry.fresh_id(&self.watcher.chosen));
             self.link(world, entity, record)
         });
+        if is_new_character {
+            self.cast.remove(record.id);
+            newcomer.into_iter().for_each(|newcomer| self.cast.insert(record.id, slot, newcomer));
+            record.parts.adopt(Parts::CHARACTER, parts);
+        }
         self.registry.update(slot, record);
         record.parts.mark(before.parts, world, entity);
-        if let (None, Some(pose)) = (self.pose_of(&before), self.pose_of(&record)) {
+        if let Some(pose) = self.pose_of(&record).filter(|_| !before.has_pose()) {
             self.show(world, slot, pose);
         }
         outcome
@@ -147,7 +202,10 @@ impl Simulation {
     pub(crate) fn show(&mut self, world: &mut World, slot: Slot, pose: Isometry) {
         let entity = self.registry.entity(slot);
         if !world.satisfies::<&Transform>(entity) {
-            world.insert_one(entity, Transform::from(pose)).expect("a registered entity exists");
+            let figure = self.cast.figure(self.registry.record(slot).id);
+            world
+                .insert_one(entity, figure.map_or(pose.into(), |figure| figure.placement))
+                .expect("a registered entity exists");
         }
         self.drawing.place(slot, pose);
     }
@@ -157,6 +215,12 @@ impl Simulation {
         let (entity, record) = (self.registry.entity(slot), self.registry.record(slot));
         record.parts.remove_others(world, entity);
         body::describe(&self.physics, record, world, entity);
+        if let Some(character) = self.cast.describe(record.id) {
+            world.insert_one(entity, character).expect("a registered entity exists");
+        }
+        if let Some(connection) = self.connection(record) {
+            world.insert_one(entity, connection).expect("a registered entity exists");
+        }
         record.parts.mark(known, world, entity);
     }
 }

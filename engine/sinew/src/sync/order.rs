@@ -2,19 +2,20 @@
 
 use hecs::EntityRef;
 use serde::Serialize;
+use sinew_anim::Graph;
 use sinew_core::{StateHasher, Transform};
-use sinew_physics::Body;
+use sinew_physics::{Body, Walker};
 
-use super::body::colliders_of;
-use crate::StableId;
+use super::body::unscaled_colliders;
 use crate::registry::Registry;
+use crate::{Character, Connection, StableId};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rank {
-    /// First, so that no fresh id takes a chosen one.
     Named(StableId),
-    /// Lowest first, so that neighbours lie near one another in memory, and then by content.
-    Unnamed([i32; 3], u64),
+    /// By model, so that characters share lanes; then lowest first, so that neighbours lie near one another in memory;
+    /// and then by content.
+    Unnamed(Option<u64>, [i32; 3], u64),
 }
 
 /// A key that sorts as `f32::total_cmp` does.
@@ -28,18 +29,25 @@ fn add(hasher: &mut StateHasher, value: &impl Serialize) {
 }
 
 pub(super) fn rank(entity: &EntityRef<'_>, registry: &Registry) -> Rank {
-    let known = registry.slot_of_entity(entity.entity()).map(|slot| registry.record(slot).id);
-    if let Some(id) = known.or_else(|| entity.get::<&StableId>().map(|id| *id)) {
+    let id_of = |entity| registry.slot_of_entity(entity).map(|slot| registry.record(slot).id);
+    if let Some(id) = id_of(entity.entity()).or_else(|| entity.get::<&StableId>().map(|id| *id)) {
         return Rank::Named(id);
     }
     let transform = entity.get::<&Transform>().map_or(Transform::IDENTITY, |transform| *transform);
     let mut hasher = StateHasher::new();
-    add(&mut hasher, &(transform, entity.get::<&Body>().as_deref()));
-    for collider in colliders_of(entity) {
+    add(&mut hasher, &(transform, entity.get::<&Body>().as_deref(), entity.get::<&Walker>().as_deref()));
+    if let Some(connection) = entity.get::<&Connection>() {
+        add(&mut hasher, &(connection.a.and_then(id_of), id_of(connection.b), connection.joint));
+    }
+    let character = entity.get::<&Character>();
+    if let Some(Character { graph, style, progress, speed, parameters, .. }) = character.as_deref() {
+        add(&mut hasher, &(graph.as_ref().map(Graph::content_hash), style, progress, speed, parameters));
+    }
+    for collider in unscaled_colliders(entity) {
         let geometry = (collider.shape.content_hash(), collider.offset, collider.density, collider.one_way);
         let surface = (collider.material, collider.triangle_materials.as_deref(), collider.surface_velocity);
         add(&mut hasher, &(geometry, surface, collider.layers, collider.mask, collider.sensor, collider.hooks));
     }
     let [x, y, z] = transform.position.to_array().map(sortable);
-    Rank::Unnamed([y, z, x], hasher.finish())
+    Rank::Unnamed(character.map(|character| character.model.content_hash()), [y, z, x], hasher.finish())
 }

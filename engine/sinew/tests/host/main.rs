@@ -1,0 +1,10 @@
+//! The simulation as a game uses it, through a hecs world.
+
+mod characters;
+mod drawing;
+mod entities;
+mod events;
+mod game;
+mod random_sessions;
+mod snapshots;
+mod systems;
