@@ -36,6 +36,7 @@ pub enum BodyKind {
 ///
 /// Values are checked when the body is added to a world.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default = "Body::dynamic")]
 #[non_exhaustive]
 #[must_use]
 pub struct Body {

@@ -10,6 +10,7 @@ use crate::{Error, Shape};
 
 /// How a surface grips and bounces.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 #[must_use]
 pub struct Material {

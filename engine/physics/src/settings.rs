@@ -16,8 +16,21 @@ pub(crate) const MAX_LOOK_AHEAD: f32 = 0.4;
 /// Shapes this close count as touching, in metres.
 pub(crate) const TOUCH_DISTANCE: f32 = 0.005;
 
+/// How pairs are found among awake bodies. Both kinds give the same bits.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum BroadPhaseKind {
+    /// A tree of boxes, which suits any world.
+    #[default]
+    Tree,
+    /// A hash grid, which suits many fast bodies of about one size.
+    Grid,
+}
+
 /// How a world is stepped. Change the fields of the default.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Settings {
     /// In m/s². The default is 9.81 downwards.
@@ -42,6 +55,8 @@ pub struct Settings {
     pub max_push_speed: f32,
     /// No body moves faster than this, in m/s. The default is 1,000.
     pub max_speed: f32,
+    /// How pairs are found. The default is the tree.
+    pub broad_phase: BroadPhaseKind,
 }
 
 impl Default for Settings {
@@ -58,6 +73,7 @@ impl Default for Settings {
             hit_speed: 1.0,
             max_push_speed: 3.0,
             max_speed: 1000.0,
+            broad_phase: BroadPhaseKind::Tree,
         }
     }
 }

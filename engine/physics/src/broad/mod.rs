@@ -1,14 +1,19 @@
 //! Keeps the pieces' boxes up to date, and finds the pairs that begin to overlap.
 
 mod bounds;
+mod grid;
 
 pub(crate) use bounds::Refit;
+use grid::Grid;
 use sinew_core::{Aabb, PerWorker, Team, zone};
 
+use crate::BroadPhaseKind;
 use crate::shape::{ConvexKind, Geometry};
 use crate::store::{NONE, PairClass, Piece, State, TreeKind};
 
 const PIECES_PER_TASK: usize = 64;
+/// Beside the grid, only queries search the tree of awake pieces, so it may wear this many times as much.
+const PATIENCE_BESIDE_GRID: usize = 8;
 
 #[derive(Default)]
 struct Finder {
@@ -20,20 +25,25 @@ struct Finder {
 #[derive(Default)]
 pub(crate) struct BroadPhase {
     finders: PerWorker<Finder>,
+    grid: Grid,
     found: Vec<u64>,
 }
 
 impl BroadPhase {
     /// Adds a pair wherever two boxes overlap that did not before. That needs no look-up among the known pairs.
     pub(crate) fn find_pairs(&mut self, team: &Team<'_>, state: &mut State) {
-        for tree in &mut state.pieces.trees {
-            tree.maintain();
+        let uses_grid = state.settings.broad_phase == BroadPhaseKind::Grid;
+        for (kind, tree) in state.pieces.trees.iter_mut().enumerate() {
+            tree.maintain(if uses_grid && kind == TreeKind::Awake as usize { PATIENCE_BESIDE_GRID } else { 1 });
+        }
+        if uses_grid && !state.pieces.moved.is_empty() {
+            self.grid.fill_with_awake(state);
         }
         let level = team.level();
         state.pieces.moved.sort_unstable();
         state.pieces.moved.dedup();
         self.finders.prepare(team);
-        let (finders, shared) = (&self.finders, &*state);
+        let (finders, grid, shared) = (&self.finders, &self.grid, &*state);
         team.for_each_range(shared.pieces.moved.len(), PIECES_PER_TASK, |range, worker| {
             zone!("find_pairs");
             let Finder { neighbours, found } = &mut *finders.get(worker);
@@ -44,7 +54,12 @@ impl BroadPhase {
                 }
                 neighbours.clear();
                 for &kind in &TreeKind::SOLID[usize::from(!shared.bodies.is_dynamic(piece.body))..] {
-                    shared.pieces.tree(kind).overlapping(level, &shared.pieces.bounds[slot as usize], neighbours);
+                    let bounds = &shared.pieces.bounds[slot as usize];
+                    if uses_grid && kind == TreeKind::Awake {
+                        grid.overlapping(level, bounds, neighbours);
+                    } else {
+                        shared.pieces.tree(kind).overlapping(level, bounds, neighbours);
+                    }
                 }
                 let new = neighbours.iter().filter(|&&other| begins_pair(shared, slot, other));
                 found.extend(new.map(|&other| u64::from(slot.min(other)) << 32 | u64::from(slot.max(other))));
@@ -90,7 +105,7 @@ pub(crate) fn add_pair(state: &mut State, mut pieces: [u32; 2]) {
     state.pairs.add(&mut state.bodies.links, pieces, [a.body, b.body], classify(a, b));
 }
 
-fn classify(a: &Piece, b: &Piece) -> PairClass {
+pub(crate) fn classify(a: &Piece, b: &Piece) -> PairClass {
     use ConvexKind::{Capsule, Cone, Cuboid, Cylinder, Sphere};
     let Geometry::Convex(first) = &a.geometry else { return PairClass::Triangles };
     match (first.kind, b.convex().kind) {

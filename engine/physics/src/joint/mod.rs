@@ -20,5 +20,6 @@ mod transitions;
 pub use description::{Joint, JointAxis, JointId, JointKind};
 pub use motor::{Motor, RotationMotor, Spring};
 pub use read::{JointBreak, JointState};
+pub(crate) use saved::{JointCaches, SavedJoints};
 pub(crate) use solver::JointSolver;
 pub(crate) use store::Joints;

@@ -118,7 +118,7 @@ fn fan(corners: &[Vec3]) -> impl Iterator<Item = [DVec3; 3]> {
     corners[1..].windows(2).map(|pair| [corners[0], pair[0], pair[1]].map(Vec3::as_dvec3))
 }
 
-fn spans_a_volume(points: &[Vec3]) -> bool {
+pub(super) fn spans_a_volume(points: &[Vec3]) -> bool {
     let Some(first) = points.first().map(|point| point.as_dvec3()) else { return false };
     let offsets = || points.iter().map(|point| point.as_dvec3() - first);
     let longest = best_by(offsets(), DVec3::length_squared);

@@ -48,16 +48,27 @@ impl Mesh {
         if triangles.is_empty() {
             return Err(Error::BadShape("a mesh needs at least one triangle with an area".into()));
         }
+        let materials = sources.iter().map(|&source| materials[source as usize]).collect();
+        Ok(Self::from_clean(vertices, triangles, materials, sources))
+    }
+
+    /// A mesh from the lists of one that was built before.
+    pub(crate) fn from_clean(
+        vertices: Vec<Vec3>,
+        triangles: Vec<[u32; 3]>,
+        materials: Vec<u16>,
+        sources: Vec<u32>,
+    ) -> Self {
         let bounds_of = |&triangle: &[u32; 3]| Aabb::of_points(corners(&vertices, triangle));
-        Ok(Self {
-            materials: sources.iter().map(|&source| materials[source as usize]).collect(),
+        Self {
             wings: find_wings(&vertices, &triangles),
             tree: Tree::of((0..).zip(triangles.iter().map(bounds_of))),
             bounds: triangles.iter().fold(Aabb::EMPTY, |all, triangle| all.union(&bounds_of(triangle))),
+            materials,
             sources,
             vertices,
             triangles,
-        })
+        }
     }
 
     #[inline]

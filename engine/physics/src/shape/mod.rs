@@ -1,11 +1,13 @@
 //! Immutable, shared geometry.
 
 mod convex;
+mod decompose;
 mod form;
 mod heightfield;
 mod hull;
 mod mass;
 mod mesh;
+mod scale;
 mod search;
 mod surface;
 
@@ -13,6 +15,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use convex::{Convex, ConvexKind};
+pub use decompose::Decomposition;
 pub use form::Form;
 use glam::Vec3;
 pub(crate) use heightfield::Heightfield;

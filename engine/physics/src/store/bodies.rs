@@ -40,7 +40,7 @@ pub(crate) struct Links {
     pub(crate) events: bool,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Bodies {
     /// Centre of mass, unused, rotation.
     pub(crate) pose: Vec<Row>,
@@ -69,6 +69,7 @@ pub(crate) struct Bodies {
     pub(crate) refitted: Vec<bool>,
     pub(crate) links: Vec<Links>,
     /// `None` in free slots.
+    #[serde(skip)]
     pub(crate) info: Vec<Option<BodyInfo>>,
     pub(crate) generations: Vec<u32>,
     pub(crate) free: Vec<u32>,

@@ -112,6 +112,29 @@ impl Colours {
         self.push(list_of(colour, points), constraint);
     }
 
+    /// Whether it holds exactly these manifolds, each with its bodies and number of points, and no dynamic body twice
+    /// in a colour.
+    pub(super) fn is_sound(&self, links: &[Links], manifolds: &[(u32, [u32; 2], usize)]) -> bool {
+        let mut colours = vec![0u64; links.len()];
+        let mut is_listed = |&(manifold, bodies, points): &(u32, [u32; 2], usize)| {
+            let place = self.places.get(manifold as usize)?;
+            let constraint = self.lists.get(place.list as usize)?.get(place.index as usize)?;
+            let colour = place.list as usize / POINT_CLASSES;
+            let bit = 1u64.unbounded_shl(colour as u32);
+            for body in bodies.into_iter().filter(|&body| links[body as usize].kind == BodyKind::Dynamic) {
+                (colours[body as usize] & bit == 0).then(|| colours[body as usize] |= bit)?;
+            }
+            Some(
+                (constraint.manifold, constraint.bodies, list_of(colour, points))
+                    == (manifold, bodies, place.list as usize),
+            )
+        };
+        self.lists.len() == COLOUR_LISTS
+            && self.len() == manifolds.len()
+            && manifolds.iter().all(|manifold| is_listed(manifold) == Some(true))
+            && links.iter().zip(colours).all(|(links, colours)| links.colours == colours)
+    }
+
     fn push(&mut self, list: usize, constraint: Constraint) {
         let manifold = constraint.manifold as usize;
         self.places.resize(self.places.len().max(manifold + 1), Place { list: NONE, index: NONE });

@@ -1,5 +1,6 @@
 //! All that a step changes, as plain data: a snapshot is a copy of [`State`].
 
+mod audit;
 mod bodies;
 mod colours;
 mod manifold;

@@ -30,7 +30,7 @@ pub(crate) struct Pair {
     /// Its place in the active list, while one of its bodies is awake.
     pub(crate) active: u32,
     pub(crate) class: PairClass,
-    manifold_count: u8,
+    pub(super) manifold_count: u8,
     manifolds: [u32; MAX_MANIFOLDS],
 }
 
@@ -56,20 +56,20 @@ pub(crate) struct ActivePair {
 
 /// One side of a pair, in the list of that side's body.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-struct Edge {
-    previous: u32,
-    next: u32,
+pub(super) struct Edge {
+    pub(super) previous: u32,
+    pub(super) next: u32,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Pairs {
     pub(crate) list: Vec<Pair>,
     /// Two for each pair.
-    edges: Vec<Edge>,
-    free: Vec<u32>,
+    pub(super) edges: Vec<Edge>,
+    pub(super) free: Vec<u32>,
     pub(crate) active: Vec<ActivePair>,
     pub(crate) manifolds: Vec<Manifold>,
-    free_manifolds: Vec<u32>,
+    pub(super) free_manifolds: Vec<u32>,
     /// The manifolds of active pairs.
     pub(crate) colours: Colours,
 }

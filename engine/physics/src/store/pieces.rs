@@ -25,8 +25,9 @@ impl TreeKind {
     pub(crate) const SOLID: [Self; 3] = [Self::Static, Self::Resting, Self::Awake];
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Piece {
+    #[serde(skip, default = "no_geometry")]
     pub(crate) geometry: Geometry,
     /// The body's slot; [`NONE`] in a free piece.
     pub(crate) body: u32,
@@ -47,6 +48,10 @@ pub(crate) struct Piece {
     pub(crate) tree: TreeKind,
 }
 
+fn no_geometry() -> Geometry {
+    Geometry::Convex(Convex::sphere(0.0))
+}
+
 impl Piece {
     #[inline]
     pub(crate) fn meets(&self, other: &Self) -> bool {
@@ -59,7 +64,7 @@ impl Piece {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Pieces {
     pub(crate) list: Vec<Piece>,
     /// Position from the body's centre of mass in its axes, rounding radius, rotation.
@@ -76,6 +81,7 @@ pub(crate) struct Pieces {
     pub(crate) moved: Vec<u32>,
     pub(crate) free: Vec<u32>,
     /// Indexed by [`TreeKind`].
+    #[serde(skip)]
     pub(crate) trees: [Tree; 4],
 }
 
@@ -133,7 +139,7 @@ impl Pieces {
         let piece = &mut self.list[slot as usize];
         self.trees[piece.tree as usize].remove(slot);
         // Lets go of a mesh or hull.
-        (piece.body, piece.geometry) = (NONE, Geometry::Convex(Convex::sphere(0.0)));
+        (piece.body, piece.geometry) = (NONE, no_geometry());
         self.bounds[slot as usize] = Aabb::EMPTY;
         self.paired[slot as usize] = Aabb::EMPTY;
         self.free.push(slot);

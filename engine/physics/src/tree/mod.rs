@@ -144,9 +144,9 @@ impl Tree {
         self.enlarge(self.parents[node], bounds);
     }
 
-    /// Rebuilds the tree if edits have worn it.
-    pub(crate) fn maintain(&mut self) {
-        if self.edits > EDITS_BEFORE_REBUILD * self.count {
+    /// Rebuilds the tree if edits have worn it `patience` times as much as pays for that.
+    pub(crate) fn maintain(&mut self, patience: usize) {
+        if self.edits > patience * EDITS_BEFORE_REBUILD * self.count {
             self.rebuild();
         }
     }

@@ -160,7 +160,7 @@ mod tests {
                 (None, None) => {}
             }
             if round % 500 == 499 {
-                tree.maintain();
+                tree.maintain(1);
             }
             let region = any_box(&mut random);
             let meeting = |region: Aabb| -> Vec<u32> {

@@ -1,0 +1,144 @@
+//! The lasting form of a shape.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use sinew_core::Isometry;
+
+use super::{damaged, lasting_block, read_block, seal, unseal};
+use crate::error::check;
+use crate::shape::{Convex, Geometry, Hull, Mesh, ShapePart, Surface};
+use crate::{Error, Form, Shape};
+
+const MAGIC: &[u8; 4] = b"SNWS";
+
+/// Hulls and meshes are kept as they were built, so they come back bit for bit and without being built again.
+#[derive(Serialize, Deserialize)]
+enum SavedGeometry {
+    Sphere { radius: f32 },
+    Cuboid { half_extents: Vec3 },
+    Capsule { radius: f32, half_height: f32 },
+    Cylinder { radius: f32, half_height: f32 },
+    Cone { radius: f32, half_height: f32 },
+    Hull { vertices: Vec<Vec3>, faces: Vec<Vec<u32>> },
+    Mesh { vertices: Vec<Vec3>, triangles: Vec<[u32; 3]>, materials: Vec<u16>, sources: Vec<u32> },
+    Heightfield { heights: Vec<f32>, columns: u32, size: [f32; 2] },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedShape {
+    parts: Vec<(Isometry, SavedGeometry)>,
+}
+
+impl SavedGeometry {
+    fn of(geometry: &Geometry) -> Self {
+        match (geometry, geometry.form()) {
+            (Geometry::Convex(Convex { hull: Some(hull), .. }), _) => {
+                Self::Hull { vertices: hull.vertices.clone(), faces: face_indices(hull) }
+            }
+            (Geometry::Surface(Surface::Mesh(mesh)), _) => Self::Mesh {
+                vertices: mesh.vertices.clone(),
+                triangles: mesh.triangles.clone(),
+                materials: mesh.materials.clone(),
+                sources: mesh.sources.clone(),
+            },
+            (_, Form::Sphere { radius }) => Self::Sphere { radius },
+            (_, Form::Cuboid { half_extents }) => Self::Cuboid { half_extents },
+            (_, Form::Capsule { radius, half_height }) => Self::Capsule { radius, half_height },
+            (_, Form::Cylinder { radius, half_height }) => Self::Cylinder { radius, half_height },
+            (_, Form::Cone { radius, half_height }) => Self::Cone { radius, half_height },
+            (_, Form::Heightfield { heights, columns, size }) => {
+                Self::Heightfield { heights: heights.to_vec(), columns: columns as u32, size }
+            }
+            (_, Form::Hull { .. } | Form::Mesh { .. }) => unreachable!("the first two arms take them"),
+        }
+    }
+
+    fn load(self) -> Result<Geometry, Error> {
+        let shape = match self {
+            Self::Sphere { radius } => Shape::sphere(radius),
+            Self::Cuboid { half_extents } => Shape::cuboid(half_extents),
+            Self::Capsule { radius, half_height } => Shape::capsule(radius, half_height),
+            Self::Cylinder { radius, half_height } => Shape::cylinder(radius, half_height),
+            Self::Cone { radius, half_height } => Shape::cone(radius, half_height),
+            Self::Heightfield { heights, columns, size } => Shape::heightfield(&heights, columns as usize, size),
+            Self::Hull { vertices, faces } => return load_hull(vertices, &faces),
+            Self::Mesh { vertices, triangles, materials, sources } => {
+                check_corners(&vertices, triangles.as_flattened())?;
+                if triangles.is_empty() || materials.len() != triangles.len() || sources.len() != triangles.len() {
+                    return Err(damaged("a mesh's lists do not fit together"));
+                }
+                let mesh = Mesh::from_clean(vertices, triangles, materials, sources);
+                return Ok(Geometry::Surface(Surface::Mesh(Arc::new(mesh))));
+            }
+        };
+        Ok(shape?.parts()[0].geometry.clone())
+    }
+}
+
+/// Puts each face together again from its fan of triangles.
+fn face_indices(hull: &Hull) -> Vec<Vec<u32>> {
+    let mut triangles = hull.indices.as_slice();
+    let faces = hull.faces.iter().map(|face| {
+        let fan;
+        (fan, triangles) = triangles.split_at(hull.corners(face).len() - 2);
+        fan[0][..2].iter().copied().chain(fan.iter().map(|triangle| triangle[2])).collect()
+    });
+    faces.collect()
+}
+
+fn check_corners(vertices: &[Vec3], corners: &[u32]) -> Result<(), Error> {
+    vertices.iter().try_for_each(|&vertex| check::vector("a vertex", vertex).map(drop))?;
+    let exist = corners.iter().all(|&corner| (corner as usize) < vertices.len());
+    if exist { Ok(()) } else { Err(damaged("a face names a vertex that does not exist")) }
+}
+
+fn load_hull(vertices: Vec<Vec3>, faces: &[Vec<u32>]) -> Result<Geometry, Error> {
+    let mut used = faces.concat();
+    check_corners(&vertices, &used)?;
+    used.sort_unstable();
+    used.dedup();
+    let is_whole = used.len() == vertices.len() && faces.len() >= 4 && faces.iter().all(|face| face.len() >= 3);
+    let hull = is_whole.then(|| Hull::from_faces(vertices, faces)).filter(|hull| hull.inner_radius > 0.0);
+    Ok(Geometry::Convex(Convex::from_hull(hull.ok_or_else(|| damaged("a hull's faces do not make a solid"))?)))
+}
+
+impl SavedShape {
+    pub(super) fn of(shape: &Shape) -> Self {
+        Self { parts: shape.parts().iter().map(|part| (part.pose, SavedGeometry::of(&part.geometry))).collect() }
+    }
+
+    pub(super) fn load(self) -> Result<Shape, Error> {
+        if self.parts.is_empty() {
+            return Err(damaged("a shape has no parts"));
+        }
+        let parts = self
+            .parts
+            .into_iter()
+            .map(|(pose, geometry)| Ok(ShapePart { pose: super::exact_pose(pose)?, geometry: geometry.load()? }));
+        Ok(Shape::from_parts(parts.collect::<Result<_, Error>>()?))
+    }
+}
+
+impl Shape {
+    /// A versioned, checksummed form that every later release reads.
+    ///
+    /// ```
+    /// use sinew_physics::Shape;
+    ///
+    /// let bytes = Shape::hull(&[[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]])?.to_bytes();
+    /// let loader = std::thread::spawn(move || Shape::from_bytes(&bytes));
+    /// assert!((loader.join().unwrap()?.volume() - 1.0 / 6.0).abs() < 1e-6);
+    /// # Ok::<(), sinew_physics::Error>(())
+    /// ```
+    pub fn to_bytes(&self) -> Vec<u8> {
+        seal(MAGIC, &[&lasting_block(&SavedShape::of(self))])
+    }
+
+    /// The very shape that [`to_bytes`](Self::to_bytes) was called on.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        let [block] = unseal(bytes, MAGIC, "a shape")?;
+        read_block::<SavedShape>(block)?.load()
+    }
+}
