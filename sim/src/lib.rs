@@ -1,5 +1,6 @@
 //! Scene files, built-in scenes, the headless runner and health metrics for the Sinew engine.
 
+mod difference;
 mod error;
 mod generate;
 mod geometry;
@@ -11,8 +12,8 @@ mod saved;
 mod scene;
 mod trace;
 
+pub use difference::Difference;
 pub use error::{Error, Place};
 pub use health::Health;
 pub use run::{Playing, Report, Run, SnapshotTimes, StepTimes};
-pub use saved::Difference;
 pub use scene::{BuiltIn, Scene};

@@ -25,7 +25,6 @@ mod error;
 mod events;
 mod frame;
 mod joints;
-mod pending;
 mod queries;
 mod registry;
 mod schedule;

@@ -242,8 +242,8 @@ fn read_version(field: Field<'_>) -> Read<()> {
 
 fn read_hz(field: Field<'_>) -> Read<f64> {
     match *field.value() {
-        Value::Number(hz) if sinew::FixedClock::new(hz).is_ok() => Ok(hz),
-        _ => Err(field.must_be("a finite number above zero")),
+        Value::Number(hz) if (0.1..=1e6).contains(&hz) => Ok(hz),
+        _ => Err(field.must_be("a number from 0.1 to 1000000")),
     }
 }
 

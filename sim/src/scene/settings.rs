@@ -1,6 +1,7 @@
 //! The `settings` table, with the scene's `gravity` and `sleep`.
 
 use sinew::Settings;
+use sinew::physics::BroadPhaseKind;
 
 use super::field::{Field, Read, Table};
 
@@ -14,6 +15,8 @@ const KEYS: &[&str] = &[
     "restitution_speed",
     "max_push_speed",
     "max_speed",
+    "hit_speed",
+    "broad_phase",
 ];
 
 pub(super) fn read(scene: Table<'_>) -> Read<Settings> {
@@ -31,6 +34,9 @@ pub(super) fn read(scene: Table<'_>) -> Read<Settings> {
     settings.restitution_speed = table.or("restitution_speed", settings.restitution_speed, Field::non_negative)?;
     settings.max_push_speed = table.or("max_push_speed", settings.max_push_speed, Field::positive)?;
     settings.max_speed = table.or("max_speed", settings.max_speed, Field::positive)?;
+    settings.hit_speed = table.or("hit_speed", settings.hit_speed, Field::non_negative)?;
+    let kinds = [("tree", BroadPhaseKind::Tree), ("grid", BroadPhaseKind::Grid)];
+    settings.broad_phase = table.or("broad_phase", settings.broad_phase, |kind| kind.choice(&kinds))?;
     Ok(settings)
 }
 

@@ -4,8 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::Serialize;
-use sinew::assets;
 use sinew::glam::{Quat, Vec3};
+use sinew::physics::{self, Form};
+use sinew::{Isometry, Shape, assets};
 
 use super::field::{Field, Read, Table};
 use crate::error::Fault;
@@ -46,7 +47,7 @@ const TYPES: &[(&str, (Reader, &[&str]))] = &[
     ("cylinder", (cylinder, ROUND_KEYS)),
     ("cone", (cone, ROUND_KEYS)),
     ("hull", (hull, &["points"])),
-    ("mesh", (mesh, &["vertices", "triangles", "file", "scale", "materials"])),
+    ("mesh", (mesh, &["vertices", "triangles", "file", "scale", "materials", "decompose"])),
     ("heightfield", (heightfield, &["heights", "size"])),
     ("compound", (compound, &["children"])),
     ("terrain", (terrain, &["size", "cells", "height", "wavelength", "cliff", "seed"])),
@@ -73,7 +74,7 @@ fn cuboid(table: Table<'_>, _: &Path) -> Read<ShapeSpec> {
 
 fn capsule(table: Table<'_>, _: &Path) -> Read<ShapeSpec> {
     let radius = table.required("radius")?.positive()?;
-    Ok(ShapeSpec::Capsule { radius, half_height: table.required("half_height")?.positive()? })
+    Ok(ShapeSpec::Capsule { radius, half_height: table.required("half_height")?.non_negative()? })
 }
 
 fn cylinder(table: Table<'_>, _: &Path) -> Read<ShapeSpec> {
@@ -112,6 +113,10 @@ fn mesh(table: Table<'_>, folder: &Path) -> Read<ShapeSpec> {
         // A mirror turns faces inside out.
         triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
     }
+    if table.or("decompose", false, Field::flag)? {
+        table.exclusive("decompose", "materials")?;
+        return decomposed(&vertices, &triangles).map_err(|error| Fault::new(table.offset(), error));
+    }
     let materials = table.optional("materials", |list| {
         let indices = list.list(|index| Ok(index.whole_between(0, u16::MAX.into())? as u16))?;
         if indices.len() != triangles.len() {
@@ -120,6 +125,19 @@ fn mesh(table: Table<'_>, folder: &Path) -> Read<ShapeSpec> {
         Ok(indices)
     })?;
     Ok(ShapeSpec::Mesh { vertices, triangles, materials })
+}
+
+/// A compound of hulls that stands in for a concave mesh, so that it can be dynamic.
+fn decomposed(vertices: &[Vec3], triangles: &[[u32; 3]]) -> Result<ShapeSpec, physics::Error> {
+    let shape = Shape::decomposed(vertices, triangles)?;
+    let child = |(Isometry { position, rotation }, form)| match form {
+        Form::Hull { vertices, .. } => {
+            Ok(Child { shape: ShapeSpec::Hull { points: vertices.to_vec() }, position, rotation })
+        }
+        Form::Cuboid { half_extents } => Ok(Child { shape: ShapeSpec::Box { half_extents }, position, rotation }),
+        _ => Err(physics::Error::Unsupported("the decomposition has a part that is no hull")),
+    };
+    Ok(ShapeSpec::Compound { children: shape.forms().map(child).collect::<Result<_, _>>()? })
 }
 
 fn heightfield(table: Table<'_>, _: &Path) -> Read<ShapeSpec> {

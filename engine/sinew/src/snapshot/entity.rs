@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hecs::{Entity, World};
 use serde::{Deserialize, Serialize};
-use sinew_physics::{BodyState, Physics, WalkerState};
+use sinew_physics::{BodyId, BodyState, JointId, Physics, WalkerState};
 
 use crate::registry::Record;
 use crate::{CharacterState, Error, Simulation, Snapshot, StableId};
@@ -98,6 +98,12 @@ impl Snapshot {
         self.records.iter().map(state_of).collect()
     }
 
+    /// What the saved [`physics`](Self::physics) calls an entity's body and its joint.
+    pub fn physics_ids(&self, id: StableId) -> (Option<BodyId>, Option<JointId>) {
+        let index = self.records.binary_search_by_key(&id, |record| record.id);
+        index.map_or((None, None), |index| (self.records[index].body, self.records[index].joint))
+    }
+
     /// A copy of the saved physics world, to read or query without disturbing the simulation.
     pub fn physics(&self) -> Physics {
         let mut physics = Physics::new();
@@ -105,4 +111,3 @@ impl Snapshot {
         physics
     }
 }
-use crate::pending::Pending;

@@ -105,4 +105,3 @@ impl Snapshot {
             && claimed().collect::<BTreeSet<_>>() == bodies
     }
 }
-use crate::pending::Pending;

@@ -94,4 +94,3 @@ pub(super) fn describe(physics: &Physics, record: &Record, world: &mut World, en
     }
     Some(())
 }
-use crate::pending::Pending;

@@ -1,0 +1,11 @@
+//! Scene files and the runner, as their users see them.
+
+mod allocations;
+mod characters;
+mod determinism;
+mod errors;
+mod health;
+mod keys;
+mod real_data;
+mod saving;
+mod support;

@@ -1,0 +1,131 @@
+//! The built program: its output, files and exit status.
+
+use std::process::{Command, Output};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+const BALL: &str = "steps = 60\n[[bodies]]\nname = 'a \"ball\", falling'\nshape = { type = 'sphere', radius = 0.5 }\n";
+
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        folder.write("ball.toml", BALL);
+        folder
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.0.path().join(name), text).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    /// Runs the program, which must end with `status`, and gives its standard output and error.
+    #[track_caller]
+    fn sinew(&self, arguments: &str, status: i32) -> (String, String) {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_sinew"));
+        let Output { status: got, stdout, stderr } =
+            command.args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
+        let (stdout, stderr) = (String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap());
+        assert_eq!(got.code(), Some(status), "{arguments}: {stderr}");
+        (stdout, stderr)
+    }
+
+    #[track_caller]
+    fn json(&self, arguments: &str, status: i32) -> Value {
+        serde_json::from_str(&self.sinew(&format!("{arguments} --json"), status).0).unwrap()
+    }
+}
+
+#[test]
+fn a_run_reports_and_traces() {
+    let folder = Folder::new();
+    let report = folder.json("run ball.toml --threads 3 --simd baseline --trace t.csv --timings ms.csv", 0);
+    assert_eq!([&report["steps"], &report["bodies"], &report["threads"]], [60, 1, 3]);
+    assert!(["mean", "p99", "max"].iter().all(|key| report["step_ms"][key].as_f64().unwrap() > 0.0));
+    assert_eq!(report["hash"].as_str().unwrap().len(), 16);
+
+    let summary = folder.sinew("run ball.toml", 0).0;
+    for stage in "control walkers broad_phase narrow_phase solve sample blend ik secondary skin".split(' ') {
+        assert!(report["stages_ms"][stage].is_number() && summary.contains(stage), "{stage}");
+    }
+    let trace = folder.read("t.csv");
+    assert!(
+        trace.starts_with("step,name,px,py,pz,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz,asleep\n0,\"a \"\"ball\"\", falling\",0")
+    );
+    assert_eq!((trace.lines().count(), folder.read("ms.csv").lines().count()), (62, 61));
+}
+
+#[test]
+fn bad_input_exits_2_with_its_cause_and_spoils_no_file() {
+    let folder = Folder::new();
+    folder.write("wrong.toml", &BALL.replace("radius", "radios"));
+    folder.write(
+        "late.toml",
+        &format!("actions = [{{ step = 5, target = 'a \"ball\", falling', move_to = [0, 0, 0] }}]\n{BALL}"),
+    );
+    folder.write("old.csv", "kept");
+    for (arguments, cause) in [
+        ("run wrong.toml", "wrong.toml:4:28: unknown key `radios` in `shape`; did you mean `radius`?"),
+        ("run late.toml --trace old.csv", "late.toml:1:12: only an enabled kinematic body"),
+        ("run absent.toml", "absent.toml: cannot read"),
+        ("run thousnad", "thousand"),
+        ("run ball.toml --threads 0", "thread count"),
+        ("run ball.toml --simd mmx", "mmx"),
+        ("run ball.toml --trace absent/t.csv", "absent/t.csv: cannot write"),
+        ("run ball.toml --trace ball.toml", "ball.toml: cannot write"),
+        ("run ball.toml --resume old.csv", "old.csv: this is not a Sinew snapshot"),
+        ("pose ball.toml", "ball.toml"),
+        ("health ball.toml old.csv", "old.csv:1:1: the header"),
+    ] {
+        let (stdout, stderr) = folder.sinew(arguments, 2);
+        assert!(stdout.is_empty() && stderr.contains(cause), "{arguments}: {stderr}");
+    }
+    assert_eq!([folder.read("old.csv"), folder.read("ball.toml")], ["kept", BALL]);
+    assert_eq!(std::fs::read_dir(&folder.0).unwrap().count(), 4);
+}
+
+#[test]
+fn a_failed_check_exits_1_and_a_trace_gives_the_same_health() {
+    let folder = Folder::new();
+    let report = folder.json("run ball.toml --steps 200 --check --trace t.csv", 1);
+    assert_eq!(report["health"]["escaped"], 1);
+    assert_eq!(folder.json("health ball.toml t.csv --steps 200", 1), report["health"]);
+}
+
+#[test]
+fn a_printed_scene_runs_as_the_built_in_one_does() {
+    let folder = Folder::new();
+    let list = folder.sinew("scenes", 0).0;
+    assert!(["thousand", "soak", "pyramid", "crowd"].iter().all(|name| list.contains(name)));
+    folder.write("copy.toml", &folder.sinew("scenes thousand", 0).0);
+    assert_eq!(folder.json("run copy.toml --steps 5", 0)["hash"], folder.json("run thousand --steps 5", 0)["hash"]);
+}
+
+#[test]
+fn snapshots_resume_and_diff() {
+    let folder = Folder::new();
+    folder.sinew("run ball.toml --steps 20 --save early", 0);
+    folder.sinew("run ball.toml --steps 40 --resume early --save resumed", 0);
+    folder.sinew("run ball.toml --rollback 3 --save straight", 0);
+    assert_eq!(folder.json("diff resumed straight", 0)["equal"], true);
+    let difference = folder.sinew("diff early straight", 1).0;
+    assert!(difference.contains("falling (#0): body.pose.position[1] is"), "{difference}");
+}
+
+#[test]
+fn a_pose_is_in_the_files_own_units() {
+    let folder = Folder::new();
+    let bvh = "HIERARCHY\nROOT a { OFFSET 0 0 0 CHANNELS 1 Zrotation JOINT b { OFFSET 100 0 0 CHANNELS 0 End Site { OFFSET 1 0 0 } } }
+        MOTION\nFrames: 2\nFrame Time: 1\n0\n60\n";
+    folder.write("arm.bvh", bvh);
+    for flags in ["--time 0.5", "--time 0.5 --runtime"] {
+        let height = folder.json(&format!("pose arm.bvh --clip 0 {flags}"), 0)["nodes"]["1"][1].as_f64().unwrap();
+        assert!((height - 50.0).abs() < 0.02, "{height}");
+    }
+    assert!(folder.sinew("pose arm.bvh --clip 3", 2).1.contains("arm.bvh"));
+}
