@@ -70,7 +70,11 @@ def peer_programs(peer: str, threads: int, rebuild: bool) -> list[Program]:
         path = WORK / "-".join([peer, *features])
         if rebuild or not path.exists():
             target = BENCHES / peer / "target"
-            flags = {"RUSTFLAGS": "-C target-cpu=native", "CFLAGS": "-O3 -march=native", "CARGO_TARGET_DIR": str(target)}
+            flags = {
+                "RUSTFLAGS": "-C target-cpu=native",
+                "CFLAGS": "-O3 -march=native",
+                "CARGO_TARGET_DIR": str(target),
+            }
             command = ["cargo", "build", "--release", "--quiet", "--features", ",".join(features)]
             subprocess.run(command, cwd=BENCHES / peer, env=os.environ | flags, check=True)
             shutil.copy(target / f"release/sinew-bench-{peer}", path)

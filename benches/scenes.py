@@ -130,9 +130,13 @@ def net() -> Json:
                 {"name": name, "kind": kind, "position": [x, 0, z], "shape": {"type": "sphere", "radius": 0.2}}
             )
             if row > 0:
-                joints.append({"type": "ball", "a": f"{row - 1}/{column}", "b": name, "anchor": [x, 0, z - spacing / 2]})
+                joints.append(
+                    {"type": "ball", "a": f"{row - 1}/{column}", "b": name, "anchor": [x, 0, z - spacing / 2]}
+                )
             if column > 0 and kind == "dynamic":
-                joints.append({"type": "ball", "a": f"{row}/{column - 1}", "b": name, "anchor": [x - spacing / 2, 0, z]})
+                joints.append(
+                    {"type": "ball", "a": f"{row}/{column - 1}", "b": name, "anchor": [x - spacing / 2, 0, z]}
+                )
     return {"steps": 300, "sleep": False, "bodies": bodies, "joints": joints}
 
 

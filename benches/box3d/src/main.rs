@@ -69,7 +69,9 @@ fn add_shape(body: b3BodyId, def: &b3ShapeDef, shape: &Shape, position: Vec3, ro
             unsafe { b3CreateHullShape(body, def, (&raw const hull).cast()) };
             return;
         }
-        Shape::Cylinder { radius, half_height } => ring(radius, -half_height).chain(ring(radius, half_height)).collect(),
+        Shape::Cylinder { radius, half_height } => {
+            ring(radius, -half_height).chain(ring(radius, half_height)).collect()
+        }
         Shape::Cone { radius, half_height } => ring(radius, -half_height).chain([Vec3::Y * half_height]).collect(),
         Shape::Hull { ref points } => points.iter().copied().map(Vec3::from).collect(),
     };
