@@ -52,7 +52,7 @@ pub(super) fn checksum(body: &[u8]) -> u64 {
 
 impl Body<'_> {
     fn into_clip(self) -> Option<Clip> {
-        let parts = self.animated.as_flattened().iter().filter(|&&is_animated| is_animated).count();
+        let parts = self.animated.as_flattened().iter().filter(|&&lanes| lanes != 0).count();
         let columns = AXES * parts + self.constants.curves().len().div_ceil(BLOCK);
         let is_usable = |it: &Quantiser| it.width <= MAX_WIDTH && it.low.is_finite() && it.step.is_finite();
         let is_consistent = self.constants.has_shape_of(self.skeleton.rest_pose())
@@ -63,7 +63,7 @@ impl Body<'_> {
             && self.root.as_ref().is_none_or(|root| root.is_valid(self.skeleton.joint_count()))
             && self.events.iter().all(|event| event.misfit(self.timeline.duration()).is_none());
         let mut frames = is_consistent.then(|| Frames::layout(self.constants, self.animated, &self.quantisers))?;
-        if frames.stride.checked_mul(self.timeline.frame_count()) != Some(self.frames.len()) {
+        if frames.stride().checked_mul(self.timeline.frame_count()) != Some(self.frames.len()) {
             return None;
         }
         frames.bytes = self.frames.to_vec();

@@ -12,6 +12,8 @@ use crate::Pose;
 pub(super) const MAX_WIDTH: u8 = 24;
 /// The sampler reads whole vectors, so it may read this far past the last frame.
 pub(super) const PADDING: usize = 64;
+/// The numbers of this many lanes lie within sixteen bytes.
+pub(super) const QUAD: usize = 4;
 /// A rotation, a position and a scale are each stored as three numbers.
 pub(super) const AXES: usize = 3;
 
@@ -28,7 +30,8 @@ impl Quantiser {
     pub fn covering(low: f32, high: f32, max_step: f32) -> Self {
         let range = high - low;
         if range <= max_step {
-            return Self { low: low + 0.5 * range, step: 0.0, width: 0 };
+            // Never -0, which unpacking would turn into +0.
+            return Self { low: low + 0.5 * range.abs(), step: 0.0, width: 0 };
         }
         // The values lie in the middles of equal cells, so that none is wasted on an end of the range.
         let width = (1..MAX_WIDTH).find(|&width| range <= max_step * (1u32 << width) as f32).unwrap_or(MAX_WIDTH);
@@ -49,6 +52,8 @@ impl Quantiser {
 pub(super) struct Table {
     /// For each lane, the indices of the four bytes that hold its number, counted from the column's first byte.
     pub shuffle: [u32; BLOCK],
+    /// The same, counted from the first byte of the lane's quad, for levels that shuffle only within sixteen bytes.
+    pub quad_shuffle: [u32; BLOCK],
     /// The number's bits among those bytes.
     pub mask: [u32; BLOCK],
     /// The quantiser's step, divided by the weight of the mask's lowest bit, which saves a shift.
@@ -56,8 +61,12 @@ pub(super) struct Table {
     pub low: Column,
 }
 
-/// Which of a block's rotations, positions and scales are stored in the frames.
-pub(super) type Animated = [bool; 3];
+/// Where each quad of a column's lanes starts in a frame, in bytes.
+pub(super) type Starts = [u32; BLOCK / QUAD];
+
+/// A bit for each joint of a block whose rotation, whose position and whose scale changes. A part of the block is
+/// stored in the frames if any of its bits is set.
+pub(super) type Animated = [u16; 3];
 
 /// Every frame of a clip.
 #[derive(Debug, Clone)]
@@ -67,10 +76,10 @@ pub(super) struct Frames {
     pub animated: Vec<Animated>,
     /// Three for each animated part of each block, and then one for each block of curves.
     pub tables: Vec<Table>,
-    /// Where each table's column starts in a frame, in bytes.
-    pub starts: Vec<u32>,
+    /// One for each table. No start is greater than `stride`, which unpacking relies on to be safe.
+    starts: Vec<Starts>,
     /// The bytes in one frame.
-    pub stride: usize,
+    stride: usize,
     pub bytes: Vec<u8>,
 }
 
@@ -81,19 +90,33 @@ impl Frames {
         const EVERY_BYTE: u32 = 0x0101_0101;
         let (mut tables, mut starts, mut bit) = (Vec::new(), Vec::new(), 0u32);
         for column in quantisers.chunks_exact(BLOCK) {
-            let (mut table, start) = (Table::default(), bit / 8);
+            let (mut table, mut quads) = (Table::default(), Starts::default());
             for (lane, quantiser) in column.iter().enumerate() {
                 let shift = bit % 8;
-                table.shuffle[lane] = (bit / 8 - start) * EVERY_BYTE + CONSECUTIVE_BYTES;
+                if lane % QUAD == 0 {
+                    quads[lane / QUAD] = bit / 8;
+                }
+                table.shuffle[lane] = (bit / 8 - quads[0]) * EVERY_BYTE + CONSECUTIVE_BYTES;
+                table.quad_shuffle[lane] = (bit / 8 - quads[lane / QUAD]) * EVERY_BYTE + CONSECUTIVE_BYTES;
                 table.mask[lane] = ((1 << quantiser.width) - 1) << shift;
                 table.step.0[lane] = quantiser.step / (1 << shift) as f32;
                 table.low.0[lane] = quantiser.low;
                 bit += u32::from(quantiser.width);
             }
             tables.push(table);
-            starts.push(start);
+            starts.push(quads);
         }
         Self { constants, animated, tables, starts, stride: bit.div_ceil(8) as usize, bytes: Vec::new() }
+    }
+
+    #[inline]
+    pub fn starts(&self) -> &[Starts] {
+        &self.starts
+    }
+
+    #[inline]
+    pub fn stride(&self) -> usize {
+        self.stride
     }
 
     /// The quantisers that the tables were made from.

@@ -13,6 +13,7 @@ mod skin_error;
 mod source;
 mod timeline;
 mod track;
+mod unpack;
 
 pub use event::ClipEvent;
 pub(crate) use event::{Edge, EdgeKind};

@@ -167,7 +167,7 @@ impl Clip {
     pub(crate) fn seek(&self, time: f32) -> Location {
         const CACHE_LINE: usize = 64;
         let (location, frames) = (self.0.timeline.locate(time), &self.0.frames);
-        let bytes = &frames.bytes[location.frame * frames.stride..(location.next + 1) * frames.stride + CACHE_LINE];
+        let bytes = &frames.bytes[location.frame * frames.stride()..(location.next + 1) * frames.stride() + CACHE_LINE];
         bytes.iter().step_by(CACHE_LINE).for_each(prefetch);
         location
     }

@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3};
 use sinew_core::lanes::BLOCK;
 
-use super::frames::{AXES, Frames, Quantiser, project, unproject};
+use super::frames::{AXES, Animated, Frames, Quantiser, project, unproject};
 use crate::Pose;
 
 /// Rotation, position and scale, in the order in which they are stored.
@@ -77,10 +77,12 @@ impl Samples {
             let column = |part: usize, axis: usize| {
                 joints.clone().map(move |joint| joint * NUMBERS_PER_JOINT + part * AXES + axis)
             };
-            let has_bits =
-                |part: usize| (0..AXES).flat_map(|axis| column(part, axis)).any(|at| quantisers[at].width > 0);
-            let parts: [bool; PARTS] = std::array::from_fn(has_bits);
-            for (part, identity) in [0.0, 0.0, 1.0].into_iter().enumerate().filter(|&(part, _)| parts[part]) {
+            let lanes_with_bits = |part: usize| {
+                let numbers = (0..AXES).flat_map(|axis| column(part, axis).enumerate());
+                numbers.fold(0, |lanes, (lane, index)| lanes | u16::from(quantisers[index].width > 0) << lane)
+            };
+            let parts: Animated = std::array::from_fn(lanes_with_bits);
+            for (part, identity) in [0.0, 0.0, 1.0].into_iter().enumerate().filter(|&(part, _)| parts[part] != 0) {
                 (0..AXES).for_each(|axis| store_column(&mut column(part, axis), identity));
             }
             animated.push(parts);

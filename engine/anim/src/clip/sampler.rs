@@ -1,11 +1,11 @@
 //! The one sampler: unpacks two frames and interpolates them, in lanes across joints.
 
-use sinew_core::lanes::fearless_simd::prelude::*;
-use sinew_core::lanes::{BLOCK, Column, Part, Wide, WideQuat, WideVec3};
+use sinew_core::lanes::{BLOCK, Column, Mask, Part, Simd, Wide, WideQuat, WideVec3};
 use sinew_core::{SimdLevel, dispatch};
 
-use super::frames::{AXES, Frames, Table};
+use super::frames::{AXES, Frames};
 use super::timeline::Location;
+use super::unpack::Reader;
 use crate::Pose;
 
 /// Overwrites `pose` with the frames at `location`.
@@ -45,104 +45,64 @@ fn project<S: Simd>(rotation: WideQuat<S>) -> WideVec3<S> {
 
 #[inline(always)]
 fn sample_lanes<S: Simd>(simd: S, frames: &Frames, location: Location, pose: &mut Pose) {
-    let bytes = [&frames.bytes[location.frame * frames.stride..], &frames.bytes[location.next * frames.stride..]];
-    let mut reader = Reader { tables: &frames.tables, starts: &frames.starts, bytes };
+    let mut reader = Reader::new(frames, location);
     let (share, arc) = (location.share, ArcShare::new(location.share));
-    let joint_count = pose.joint_count();
     let sources = frames.constants.blocks().iter().zip(&frames.animated);
-    for (index, (block, (constant, &[turns, moves, scales]))) in pose.blocks_mut().iter_mut().zip(sources).enumerate() {
-        let lanes = joint_count - index * BLOCK;
-        if turns {
-            for part in Part::covering(simd, lanes) {
-                let (from, to) = reader.vectors(part);
-                part.store_quat(&mut block.rotation, slerp_projected(from, to, arc));
-            }
-            reader.skip(AXES);
-        } else {
+    for (block, (constant, &[turning, moving, scaling])) in pose.blocks_mut().iter_mut().zip(sources) {
+        if turning == 0 {
             block.rotation = constant.rotation;
+        } else {
+            let columns = reader.next_columns();
+            for part in Part::all(simd) {
+                let mut rotation = part.load_quat(&constant.rotation);
+                if let Some(lanes) = lanes_in(part, turning) {
+                    let (from, to) = columns.vectors(part);
+                    rotation = WideQuat::select(Mask::from_bits(simd, lanes), slerp_projected(from, to, arc), rotation);
+                }
+                part.store_quat(&mut block.rotation, rotation);
+            }
         }
-        reader.lerp_or_copy(simd, (moves, lanes, share), &constant.position, &mut block.position);
-        reader.lerp_or_copy(simd, (scales, lanes, share), &constant.scale, &mut block.scale);
+        lerp_or_copy(simd, &mut reader, (moving, share), &constant.position, &mut block.position);
+        lerp_or_copy(simd, &mut reader, (scaling, share), &constant.scale, &mut block.scale);
     }
     for curves in pose.curves_mut().chunks_mut(BLOCK) {
-        let mut column = Column::default();
+        let (columns, mut values) = (reader.next_columns::<1>(), Column::default());
         for part in Part::covering(simd, curves.len()) {
-            let (from, to) = reader.numbers(part, 0);
-            part.store(&mut column, from + (to - from) * share);
+            let (from, to) = columns.numbers(part, 0);
+            part.store(&mut values, from + (to - from) * share);
         }
-        curves.copy_from_slice(&column.0[..curves.len()]);
-        reader.skip(1);
+        curves.copy_from_slice(&values.0[..curves.len()]);
     }
 }
 
-/// The columns of two frames that are still to be read.
-struct Reader<'a> {
-    tables: &'a [Table],
-    starts: &'a [u32],
-    bytes: [&'a [u8]; 2],
-}
-
-impl Reader<'_> {
-    #[inline(always)]
-    fn skip(&mut self, columns: usize) {
-        (self.tables, self.starts) = (&self.tables[columns..], &self.starts[columns..]);
-    }
-
-    #[inline(always)]
-    fn lerp_or_copy<S: Simd>(
-        &mut self,
-        simd: S,
-        (is_animated, lanes, share): (bool, usize, f32),
-        constant: &[Column; AXES],
-        columns: &mut [Column; AXES],
-    ) {
-        if is_animated {
-            for part in Part::covering(simd, lanes) {
-                let (from, to) = self.vectors(part);
-                part.store_vec3(columns, from + (to - from) * share);
-            }
-            self.skip(AXES);
-        } else {
-            *columns = *constant;
-        }
-    }
-
-    /// The next three columns, in both frames.
-    #[inline(always)]
-    fn vectors<S: Simd>(&self, part: Part<S>) -> (WideVec3<S>, WideVec3<S>) {
-        let (z, y, x) = (self.numbers(part, 2), self.numbers(part, 1), self.numbers(part, 0));
-        (WideVec3::new(x.0, y.0, z.0), WideVec3::new(x.1, y.1, z.1))
-    }
-
-    /// One column, in both frames.
-    #[inline(always)]
-    fn numbers<S: Simd>(&self, part: Part<S>, column: usize) -> (Wide<S>, Wide<S>) {
-        let (table, start) = (&self.tables[column], self.starts[column] as usize);
-        (unpack(part, table, self.bytes[0], start), unpack(part, table, self.bytes[1], start))
-    }
-}
-
+/// The bits of a block's `lanes` that belong to `part`, if any are set.
 #[inline(always)]
-fn unpack<S: Simd>(part: Part<S>, table: &Table, frame: &[u8], start: usize) -> Wide<S> {
-    let (simd, lanes) = (part.simd, part.first()..part.first() + Wide::<S>::LANES);
-    let shuffle = &table.shuffle[lanes.clone()];
-    let words = if cfg!(target_arch = "x86_64") && Wide::<S>::LANES == 4 {
-        // SSE2 has no byte shuffle.
-        let mut words = [0; 4];
-        for (word, &indices) in words.iter_mut().zip(shuffle) {
-            let first_byte = start + usize::from(indices as u8);
-            *word = u32::from_le_bytes(bytemuck::pod_read_unaligned(&frame[first_byte..first_byte + 4]));
+fn lanes_in<S: Simd>(part: Part<S>, lanes: u16) -> Option<u32> {
+    Some(u32::from(lanes) >> part.first() & ((1 << Wide::<S>::LANES) - 1)).filter(|&lanes| lanes != 0)
+}
+
+/// A lane that is not animated unpacks to exactly its constant, so it does not matter which parts are skipped.
+#[inline(always)]
+fn lerp_or_copy<S: Simd>(
+    simd: S,
+    reader: &mut Reader<'_>,
+    (animated, share): (u16, f32),
+    constant: &[Column; AXES],
+    output: &mut [Column; AXES],
+) {
+    if animated == 0 {
+        *output = *constant;
+        return;
+    }
+    let columns = reader.next_columns();
+    for part in Part::all(simd) {
+        if lanes_in(part, animated).is_some() {
+            let (from, to) = columns.vectors(part);
+            part.store_vec3(output, from + (to - from) * share);
+        } else {
+            part.store_vec3(output, part.load_vec3(constant));
         }
-        S::u32s::from_slice(simd, &words)
-    } else {
-        let skipped = if Wide::<S>::LANES == BLOCK { 0 } else { shuffle[0] as u8 };
-        let first_byte = start + usize::from(skipped);
-        let window = S::u8s::from_slice(simd, &frame[first_byte..first_byte + S::u8s::LEN]);
-        let indices = S::u8s::from_slice(simd, bytemuck::cast_slice(shuffle)) - skipped;
-        window.swizzle_dyn(indices).bitcast()
-    };
-    let number: S::i32s = (words & S::u32s::from_slice(simd, &table.mask[lanes])).bitcast();
-    Wide::<S>(number.to_float()) * part.load(&table.step) + part.load(&table.low)
+    }
 }
 
 /// Turns a share of an arc into the share of its chord that points the same way, so that a normalised lerp is a slerp.
@@ -176,13 +136,18 @@ fn slerp_projected<S: Simd>(from: WideVec3<S>, to: WideVec3<S>, arc: ArcShare) -
     // A point p stands for the quaternion (2p, 1 - p²), whose length is 1 + p².
     let (from_square, to_square) = (from.length_squared(), to.length_squared());
     let (from_length, to_length) = (1.0 + from_square, 1.0 + to_square);
-    let sine_squared = (to - from).length_squared() / (from_length * to_length);
+    let per_lengths = (from_length * to_length).recip();
+    let sine_squared = (to - from).length_squared() * per_lengths;
     let goes_the_long_way = sine_squared.gt(0.5);
-    let share = arc.of_chord(sine_squared.min(1.0 - sine_squared));
-    // Each is scaled by the other's length, which makes them equally long without a division.
-    let from_weight = (1.0 - share) * to_length;
-    let to_weight = goes_the_long_way.select(-share, share) * from_length;
-    let half_vector = from * from_weight + to * to_weight;
-    let w = (1.0 - from_square) * from_weight + (1.0 - to_square) * to_weight;
-    WideQuat { v: half_vector + half_vector, w }.normalize()
+    let sine_squared = sine_squared.min(1.0 - sine_squared);
+    let share = arc.of_chord(sine_squared);
+    let rest = 1.0 - share;
+    // How far from the centre that point of the chord lies follows from the angle, so no length need be measured.
+    let scale = per_lengths / (1.0 - 4.0 * sine_squared * (share * rest)).sqrt();
+    let from_weight = rest * to_length * scale;
+    let to_weight = goes_the_long_way.select(-share, share) * from_length * scale;
+    WideQuat {
+        v: from * (from_weight + from_weight) + to * (to_weight + to_weight),
+        w: (1.0 - from_square) * from_weight + (1.0 - to_square) * to_weight,
+    }
 }

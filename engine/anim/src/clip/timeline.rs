@@ -58,7 +58,7 @@ impl Timeline {
     }
 
     /// Finds `time`, clamped to the clip, with no cursor and no search of more than one bucket.
-    #[inline]
+    #[inline(always)]
     pub fn locate(&self, time: f32) -> Location {
         let time = time.max(0.0);
         if time >= self.duration {
