@@ -64,6 +64,7 @@ impl Crowd {
             team.for_each_chunk(animators, CONTROL_BATCH, |_, batch, worker| {
                 sinew_core::zone!("graphs");
                 let scratch = &mut self.workers.get(worker).scratch;
+                batch.iter().for_each(|animator| animator.state().prefetch());
                 batch.iter_mut().for_each(|animator| animator.advance(seconds, scratch));
             });
         });

@@ -44,6 +44,7 @@ impl Scratch {
     pub fn sample(&mut self, level: SimdLevel, animators: &mut [Animator]) {
         let plan = &mut self.plan;
         plan.clear();
+        animators.iter().for_each(|animator| animator.state.prefetch());
         for (animator, share) in animators.iter().zip(&mut self.shares) {
             let (graph, state) = (animator.graph.compiled(), &animator.state);
             let (first_sample, first_blend) = (plan.samples.len(), plan.blends.len());

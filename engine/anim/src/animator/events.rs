@@ -257,6 +257,6 @@ pub(super) fn inherit_counts(new: (&[Cue], &mut [i64], f64), old: (&[Cue], &[i64
                 (&other.name, other.kind) == (&cue.name, cue.kind) && (other_ahead - ahead).abs() < SAME_CUE_WITHIN;
             is_same.then_some(other_recurrence <= other_count)
         });
-        *count = recurrence - i64::from(!has_fired.unwrap_or(ahead <= 0.0));
+        *count = recurrence.saturating_sub(i64::from(!has_fired.unwrap_or(ahead <= 0.0)));
     }
 }

@@ -108,6 +108,11 @@ impl LayerState {
         step: &mut Step<'_>,
     ) {
         step.events.interrupt(self.current().owner);
+        // A state that is left before it has begun to show is dropped, or a frozen character would pile them up.
+        if self.current().age == 0.0 && self.current().fade > 0.0 {
+            self.playing.pop();
+            self.memory.truncate(self.playing.len() * layer.words);
+        }
         self.push(layer, to, handover, step.parameters, step.events);
         if handover.is_synced {
             self.take_over_cycle(layer);

@@ -186,7 +186,9 @@ impl Plan {
                 let time = free_time(moment.clock, speed, graph.clips[clip].duration());
                 Source::Clip(clip, moment.seek(&graph.clips[clip], time, moment.ahead.0 * speed))
             }
-            NodeKind::Frame { clip, time } => Source::Clip(clip, graph.clips[clip].seek(time)),
+            NodeKind::Frame { clip, time } => {
+                Source::Clip(clip, graph.clips[clip].seek(if moment.is_at_start { 0.0 } else { time }))
+            }
             NodeKind::Input(input) if !moment.is_at_start => Source::Input(input),
             NodeKind::Input(_) | NodeKind::Rest => Source::Rest,
             NodeKind::Weighted(_) | NodeKind::Line { .. } | NodeKind::Plane { .. } => {

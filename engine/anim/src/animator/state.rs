@@ -1,6 +1,7 @@
 use glam::Vec4;
 use serde::{Deserialize, Serialize};
 use sinew_core::StateHasher;
+use sinew_core::lanes::prefetch;
 
 use super::events::Events;
 use super::layer::LayerState;
@@ -111,6 +112,16 @@ impl AnimatorState {
             && self.inputs.len() == graph.inputs.len()
             && [&self.pose, &self.previous_pose].into_iter().chain(&self.inputs).all(|pose| pose.has_shape_of(rest))
             && self.inertia.fits(rest)
+    }
+
+    /// Starts loading the parameters and clocks, which lie apart from one another in memory.
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        self.parameters.first().into_iter().for_each(prefetch);
+        self.layers.iter().filter_map(|layer| layer.playing.last()).for_each(|playing| {
+            prefetch(&playing.phase);
+            prefetch(&playing.start);
+        });
     }
 
     /// The `control` stage: takes transitions, moves clocks on, fires events and works out root motion.

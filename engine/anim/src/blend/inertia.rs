@@ -13,13 +13,16 @@ use crate::reuse::clone_reusing_memory;
 
 /// How far ahead the new motion is sampled for its velocity when a step has no length, in seconds.
 const DEFAULT_PROBE: f32 = 1.0 / 60.0;
+/// A joint that moved more than this many times as fast as in the step before has jumped, as when a blend's parameter
+/// does. Carried on as a velocity, the jump would fling it.
+const MAX_SPEED_GAIN: f32 = 2.0;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 struct Clock {
     elapsed: f32,
     duration: f32,
-    /// The seconds between the two recorded poses, or zero if there are not two yet.
-    interval: f32,
+    /// The seconds between each recorded pose and the one before it, or zero if there was none.
+    intervals: [f32; 2],
     /// Whether a cut has happened and its gap is still to be measured.
     is_cut: bool,
     /// Whether the root's velocity has been measured since the cut.
@@ -35,20 +38,21 @@ pub(crate) struct Inertia {
     clock: Clock,
     last: Pose,
     before_last: Pose,
+    earliest: Pose,
     /// Differences in a pose's columns. A rotation is xyz / (1 + w), with no use for w.
     gap: Pose,
     /// The gap's change a second.
     gap_velocity: Pose,
 }
 
-clone_reusing_memory!(Inertia { clock, last, before_last, gap, gap_velocity });
+clone_reusing_memory!(Inertia { clock, last, before_last, earliest, gap, gap_velocity });
 
 impl Inertia {
     /// Takes the last two poses from elsewhere, for a character that has not been recording them.
     pub fn seed(&mut self, last: &Pose, before_last: &Pose, interval: f32) {
         self.last.clone_from(last);
         self.before_last.clone_from(before_last);
-        self.clock.interval = interval;
+        self.clock.intervals = [interval, 0.0];
     }
 
     /// Starts to hide a cut over `seconds`. Of several cuts in a step, the longest counts.
@@ -98,15 +102,21 @@ impl Inertia {
     pub fn measure(&mut self, now: &Pose, ahead: &Pose, seconds: f32) {
         let Some(probe) = self.probe(seconds) else { return };
         self.clock.is_cut = false;
-        let has_velocity = self.clock.interval > 0.0;
-        let (before_last, interval) =
-            if has_velocity { (&self.before_last, self.clock.interval) } else { (&self.last, 1.0) };
-        // From the last pose less the new one, then with the old motion a step earlier, then with the new one later.
-        let solve = |[gap, earlier, later]: [Vec3; 3]| {
-            let (old_velocity, new_velocity) = ((gap - earlier) / interval, (gap - later) / probe);
+        let [interval, earlier_interval] = self.clock.intervals;
+        // From the last pose less the new one, then the same with each pose before, and then with the new one later.
+        let solve = |[gap, before, earliest, later]: [Vec3; 4]| {
+            let mut old_velocity = if interval > 0.0 { (gap - before) / interval } else { Vec3::ZERO };
+            if earlier_interval > 0.0 {
+                old_velocity =
+                    old_velocity.clamp_length_max(MAX_SPEED_GAIN * before.distance(earliest) / earlier_interval);
+            }
+            let new_velocity = (gap - later) / probe;
             (gap + new_velocity * seconds, old_velocity - new_velocity)
         };
-        let pairs = [(&self.last, now), (before_last, now), (&self.last, ahead)];
+        let recorded = |pose, interval: f32| if interval > 0.0 { pose } else { &self.last };
+        let (before_last, earliest) =
+            (recorded(&self.before_last, interval), recorded(&self.earliest, earlier_interval));
+        let pairs = [(&self.last, now), (before_last, now), (earliest, now), (&self.last, ahead)];
         self.gap.take_shape_of(now);
         self.gap_velocity.take_shape_of(now);
         for joint in 0..now.joint_count() {
@@ -145,7 +155,9 @@ impl Inertia {
     /// Notes the pose that a step of `seconds` ended with.
     pub fn record(&mut self, pose: &Pose, seconds: f32) {
         if seconds > 0.0 {
-            self.clock.interval = if self.last.joint_count() > 0 { seconds } else { 0.0 };
+            self.clock.intervals =
+                if self.last.joint_count() > 0 { [seconds, self.clock.intervals[0]] } else { [0.0; 2] };
+            std::mem::swap(&mut self.before_last, &mut self.earliest);
             std::mem::swap(&mut self.last, &mut self.before_last);
         }
         self.last.clone_from(pose);
@@ -156,13 +168,14 @@ impl Inertia {
         let clock = &self.clock;
         let has_gap = self.gap.has_shape_of(rest) && self.gap_velocity.has_shape_of(rest);
         (self.last.has_shape_of(rest) || self.last.joint_count() == 0 && !clock.is_cut)
-            && (self.before_last.has_shape_of(rest) || clock.interval == 0.0)
+            && (self.before_last.has_shape_of(rest) || clock.intervals[0] == 0.0)
+            && (self.earliest.has_shape_of(rest) || clock.intervals[1] == 0.0)
             && (has_gap || clock.is_cut || !self.is_active())
     }
 
     pub fn hash_into(&self, hasher: &mut StateHasher) {
         crate::reuse::hash_serialised(&self.clock, hasher);
-        for pose in [&self.last, &self.before_last, &self.gap, &self.gap_velocity] {
+        for pose in [&self.last, &self.before_last, &self.earliest, &self.gap, &self.gap_velocity] {
             pose.hash_into(hasher);
         }
     }

@@ -132,6 +132,7 @@ pub(crate) struct Weights {
 }
 
 impl Weights {
+    #[inline]
     pub fn reserve(&mut self, nodes: usize) {
         if self.share.len() < nodes {
             [&mut self.share, &mut self.influence, &mut self.travel]

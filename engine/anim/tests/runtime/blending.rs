@@ -144,6 +144,21 @@ fn inertialisation_keeps_pose_and_velocity_continuous_even_when_interrupted() {
 }
 
 #[test]
+fn a_jump_just_before_a_cut_is_not_taken_for_velocity() {
+    let mix = Motion::blend_1d("x", [(0.0, &level(0.0)), (1.0, &level(1.0))]);
+    let layer = Layer::new("body").state(State::new("mix", mix)).state(State::new("still", &level(0.0)));
+    let mut animator = running(layer.transition(Transition::new("mix", "still").when("go").inertialise(0.5)));
+    (0..3).for_each(|_| animator.update(STEP));
+    animator.set_float("x", 1.0).unwrap();
+    animator.update(STEP);
+    animator.set_trigger("go").unwrap();
+    for step in 1..=30 {
+        animator.update(STEP);
+        assert_near(hand(&animator), 1.0 - Ease::InOut.apply(step as f32 / 30.0));
+    }
+}
+
+#[test]
 fn an_outside_pose_blends_like_a_clip() {
     let mut animator = playing(Motion::clip(&level(1.0)).overlaid(Motion::input("camera"), 0.5, None));
     assert_near(hand(&animator), 0.5 * (1.0 + 0.4));

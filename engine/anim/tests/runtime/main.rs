@@ -11,6 +11,7 @@ mod humanoid;
 mod ik_chains;
 mod ik_two_bone;
 mod machines;
+mod random_graphs;
 mod reference;
 mod rigs;
 mod root_motion;
