@@ -1,5 +1,9 @@
 //! Headless, deterministic character animation: skeletons, clips, blending, graphs, IK and skinning.
 
+#[cfg(all(doctest, feature = "toml"))]
+#[doc = include_str!("../../../docs/animation.md")]
+struct Manual;
+
 mod animator;
 mod blend;
 mod clip;
