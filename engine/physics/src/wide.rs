@@ -6,12 +6,16 @@ use sinew_core::lanes::{BLOCK, Part, Row, Simd, Wide, WideQuat, WideVec3, load_r
 ///
 /// Spare lanes repeat the last slot. They then compute and write exactly what it does, so kernels need no masks.
 #[derive(Debug, Clone, Copy, Default)]
+#[repr(align(64))]
 pub(crate) struct Slots(pub(crate) [u32; BLOCK]);
 
 impl Slots {
     /// From 1 to [`BLOCK`] items.
     #[inline(always)]
     pub(crate) fn of<T>(items: &[T], slot: impl Fn(&T) -> u32) -> Self {
+        if let Ok(items) = <&[T; BLOCK]>::try_from(items) {
+            return Self(std::array::from_fn(|lane| slot(&items[lane])));
+        }
         let mut slots = [slot(&items[items.len() - 1]); BLOCK];
         for (lane, item) in slots.iter_mut().zip(items) {
             *lane = slot(item);
@@ -25,13 +29,19 @@ impl Slots {
         self.0[part.first() + lane] as usize
     }
 
+    /// One comparison across the lanes, in place of a check in each.
     #[inline(always)]
+    pub(crate) fn assert_below(&self, count: usize) {
+        let count = u32::try_from(count).unwrap_or(u32::MAX);
+        assert!(self.0.iter().fold(true, |all, &slot| all & (slot < count)), "a slot is out of range");
+    }
+
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "all indices are checked at once")]
     pub(crate) fn gather<S: Simd>(&self, part: Part<S>, rows: &[Row]) -> Fields<S> {
-        Fields(load_rows(
-            part.simd,
-            #[inline(always)]
-            |lane| &rows[self.at(part, lane)],
-        ))
+        self.assert_below(rows.len());
+        // SAFETY: every slot is in range.
+        Fields(load_rows(part.simd, |lane| unsafe { rows.get_unchecked(self.at(part, lane)) }))
     }
 }
 

@@ -50,6 +50,18 @@ impl<'a, T> SharedSlice<'a, T> {
         unsafe { &mut *self.start.add(index) }
     }
 
+    /// The number of items.
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        self.len
+    }
+
+    /// The first item, for a kernel that checks many indices at once.
+    #[inline(always)]
+    pub fn as_ptr(&self) -> *mut T {
+        self.start
+    }
+
     /// A run of items to write. Panics if `range` is out of range.
     ///
     /// # Safety

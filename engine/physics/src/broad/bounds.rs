@@ -11,9 +11,9 @@ use crate::wide::{Fields, Slots, used_lanes};
 const BODIES_PER_TASK: usize = 256;
 /// The room to spare on each side of a moving piece's box: a share of its size, up to a length in metres.
 const SPARE_SHARE: f32 = 0.125;
-const MAX_SPARE: f32 = 0.05;
+const MAX_SPARE: f32 = 0.025;
 /// A new box reaches this many further steps along the motion.
-const STEPS_AHEAD: f32 = 2.0;
+const STEPS_AHEAD: f32 = 1.5;
 /// A box is replaced when it has this many times the room that a new one would get.
 const TOO_ROOMY: f32 = 4.0;
 
@@ -90,13 +90,10 @@ impl Pass<'_> {
             let (body, local) = (bodies.gather(part, &self.bodies.pose), pieces.gather(part, &self.pieces.local));
             let position = body.front() + body.rotation().rotate(local.front());
             let (rotation, radius) = (body.rotation() * local.rotation(), local.fourth());
-            Fields::new(position, radius, rotation.v, rotation.w).store(
-                #[inline(always)]
-                |lane, row| {
-                    // SAFETY: a piece belongs to one body, and a body to one task.
-                    *unsafe { self.poses.get_mut(pieces.at(part, lane)) } = row;
-                },
-            );
+            Fields::new(position, radius, rotation.v, rotation.w).store(|lane, row| {
+                // SAFETY: a piece belongs to one body, and a body to one task.
+                *unsafe { self.poses.get_mut(pieces.at(part, lane)) } = row;
+            });
 
             let (shift, swing) = self.look_ahead(part, &bodies);
             let (form, axes) = (pieces.gather(part, &self.pieces.form), rotation.to_matrix());
@@ -118,11 +115,7 @@ impl Pass<'_> {
                 let bounds = &self.pieces.bounds[pieces.at(part, lane)];
                 *row = Row::new(bounds.min.extend(0.0), bounds.max.extend(0.0));
             }
-            let old = Fields::load(
-                simd,
-                #[inline(always)]
-                |lane| &old[lane],
-            );
+            let old = Fields::load(simd, |lane| &old[lane]);
             let (room_below, room_above) = (min - old.front(), old.back() - max);
             let worst = room_below.min(room_above).min(excess - room_below.max(room_above));
             let misfits = worst.x.min(worst.y).min(worst.z).lt(0.0).bits() & used_lanes(part, block.len());
@@ -143,13 +136,10 @@ impl Pass<'_> {
         let shift = velocity.front() * self.step_seconds;
         let shift = shift * (MAX_LOOK_AHEAD / shift.length().max(MAX_LOOK_AHEAD));
         let swing = ((velocity.back().length() * self.step_seconds).min(1.0) * core_reach).min(MAX_LOOK_AHEAD);
-        Fields::new(shift, swing, shift, swing).store(
-            #[inline(always)]
-            |lane, row| {
-                // SAFETY: a body belongs to one task.
-                unsafe { self.travel.get_mut(bodies.at(part, lane)) }.0[4..].copy_from_slice(&row.0[4..]);
-            },
-        );
+        Fields::new(shift, swing, shift, swing).store(|lane, row| {
+            // SAFETY: a body belongs to one task.
+            unsafe { self.travel.get_mut(bodies.at(part, lane)) }.0[4..].copy_from_slice(&row.0[4..]);
+        });
         (shift, swing)
     }
 }

@@ -35,7 +35,7 @@ impl<S: Simd> Best<S> {
 
 #[inline(always)]
 fn kernel<S: Simd>(lanes: Lanes<'_, S>, scene: &Scene<'_>, jobs: &mut [Job]) -> u32 {
-    let ((a, b), simd) = (Solid::load_pair(lanes, jobs, &scene.state.pieces), lanes.part.simd);
+    let ((a, b), simd) = (Solid::load_pair(lanes.part, &lanes.pieces(jobs), &scene.state.pieces), lanes.part.simd);
     let (a_axes, b_axes) =
         ([a.axes.x_axis, a.axes.y_axis, a.axes.z_axis], [b.axes.x_axis, b.axes.y_axis, b.axes.z_axis]);
     let (a_half, b_half, apart) = ([a.half.x, a.half.y, a.half.z], [b.half.x, b.half.y, b.half.z], -a.position);

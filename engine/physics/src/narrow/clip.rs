@@ -30,7 +30,7 @@ pub(super) fn clip_solids(
     pointless: &mut Vec<u32>,
 ) {
     for_lanes!(scene.level, queue, |lanes, used| {
-        let (a, b) = Solid::load_pair(lanes, jobs, &scene.state.pieces);
+        let (a, b) = Solid::load_pair(lanes.part, &lanes.pieces(jobs), &scene.state.pieces);
         let found = clip(lanes, &a, &b, jobs);
         enqueue(touching, lanes, found & used);
         enqueue(pointless, lanes, !found & used)

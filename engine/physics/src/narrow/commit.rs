@@ -175,11 +175,12 @@ fn settle(scene: &Scene<'_>, due: &Due, jobs: &[Job], active: &mut ActivePair, o
         active.axis = jobs[0].normal();
     }
     active.renewals = 0;
+    active.is_apart = due.manifold_count == 0 && pair.class != PairClass::Triangles;
     active.slack = if due.restless {
         -1.0
     } else if due.manifold_count > 0 {
         recycle::allowance(scene.state, pair)
     } else {
-        jobs.iter().map(Job::gap).fold(due.least_gap, f32::min) - (CONTACT_MARGIN - recycle::MAX_ALLOWANCE)
+        jobs.iter().map(Job::gap).fold(due.least_gap, f32::min) - recycle::UNWATCHED_GAP
     };
 }

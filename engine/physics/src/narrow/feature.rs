@@ -3,8 +3,8 @@
 use glam::Vec3;
 use sinew_core::lanes::{BLOCK, Mask, Simd, WideVec3};
 
-use super::solid::{LaneVectors, Solid, furthest_vertex};
-use crate::shape::{Hull, best_by};
+use super::solid::{LaneVectors, Solid, face_towards, furthest_vertex};
+use crate::shape::best_by;
 use crate::store::set_bits;
 
 /// A round or many-sided face that tilts by less than this many radians counts as lying flat.
@@ -108,9 +108,13 @@ impl<S: Simd> Feature<S> {
         for lane in set_bits(solid.hull_lanes) {
             let Some(hull) = solid.hulls[lane % BLOCK] else { continue };
             let vertex = furthest_vertex(simd, hull, directions.get(lane));
-            let (normal, face) = hull_face(hull, vertex, directions.get(lane), leans.get(lane));
-            normals.set(lane, normal);
-            for (corner, point) in corners.iter_mut().zip(face) {
+            let face = face_towards(simd, hull, vertex, directions.get(lane));
+            let quad = match hull.corners(face) {
+                many @ [_, _, _, _, _, ..] => four_of(many, face.normal, directions.get(lane), leans.get(lane)),
+                _ => face.quad,
+            };
+            normals.set(lane, face.normal);
+            for (corner, point) in corners.iter_mut().zip(quad) {
                 corner.set(lane, point);
             }
         }
@@ -121,18 +125,7 @@ impl<S: Simd> Feature<S> {
     }
 }
 
-/// The normal and at most four corners of the face at `vertex` that looks along `direction`.
-#[inline]
-fn hull_face(hull: &Hull, vertex: usize, direction: Vec3, towards: Vec3) -> (Vec3, [Vec3; 4]) {
-    let face = hull.face_towards(vertex, direction);
-    let corners = match *hull.corners(face) {
-        [a, b, c] => [a, b, c, c],
-        [a, b, c, d] => [a, b, c, d],
-        ref many => four_of(many, face.normal, direction, towards),
-    };
-    (face.normal, corners)
-}
-
+/// Four corners that stand in for a face with more.
 fn four_of(corners: &[Vec3], normal: Vec3, direction: Vec3, towards: Vec3) -> [Vec3; 4] {
     let count = corners.len();
     let is_flat = normal.cross(direction).length_squared() < FLAT_TILT * FLAT_TILT;

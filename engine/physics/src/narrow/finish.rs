@@ -68,37 +68,14 @@ pub(super) fn finish<S: Simd>(lanes: Lanes<'_, S>, scene: &Scene<'_>, jobs: &[Jo
         (u[point], v[point]) = (present.select(u[point] - centre_u, 0.0), present.select(v[point] - centre_v, 0.0));
     }
 
-    let centre_a = Fields::load(
-        simd,
-        #[inline(always)]
-        |lane| &state.bodies.pose[bodies[lane][0]],
-    )
-    .front();
-    let centre_b = Fields::load(
-        simd,
-        #[inline(always)]
-        |lane| &state.bodies.pose[bodies[lane][1]],
-    )
-    .front();
-    let origin = Fields::load(
-        simd,
-        #[inline(always)]
-        |lane| &state.pieces.pose[pieces[lane]],
-    )
-    .front();
+    let centre_a = Fields::load(simd, |lane| &state.bodies.pose[bodies[lane][0]]).front();
+    let centre_b = Fields::load(simd, |lane| &state.bodies.pose[bodies[lane][1]]).front();
+    let origin = Fields::load(simd, |lane| &state.pieces.pose[pieces[lane]]).front();
     let lever_b = (origin - centre_b) + first * centre_u + second * centre_v + normal * height;
     let lever_a = (centre_b - centre_a) + lever_b - normal * gaps[0];
 
-    let a = Fields::load(
-        simd,
-        #[inline(always)]
-        |lane| &state.bodies.velocity[bodies[lane][0]],
-    );
-    let b = Fields::load(
-        simd,
-        #[inline(always)]
-        |lane| &state.bodies.velocity[bodies[lane][1]],
-    );
+    let a = Fields::load(simd, |lane| &state.bodies.velocity[bodies[lane][0]]);
+    let b = Fields::load(simd, |lane| &state.bodies.velocity[bodies[lane][1]]);
     let speed = (b.front() + b.back().cross(lever_b) - a.front() - a.back().cross(lever_a)).dot(normal);
     let (tilt_u, tilt_v) = ((a.back() - b.back()).dot(second), (b.back() - a.back()).dot(first));
     let mut expected_gap = gaps[0];
@@ -110,27 +87,12 @@ pub(super) fn finish<S: Simd>(lanes: Lanes<'_, S>, scene: &Scene<'_>, jobs: &[Jo
 
     let (impulses, grip) = inherit(simd, &old, [normal, first, second], lever_b, [&u, &v, &gaps]);
     let manifolds = &mut out.manifolds;
-    Fields::new(normal, zero, lever_a, zero).store(
-        #[inline(always)]
-        |lane, row| manifolds[lane].head = row,
-    );
+    Fields::new(normal, zero, lever_a, zero).store(|lane, row| manifolds[lane].head = row);
     let tail = Fields([lever_b.x, lever_b.y, lever_b.z, zero, zero, zero, count, twist_radius]);
-    tail.store(
-        #[inline(always)]
-        |lane, row| manifolds[lane].tail = row,
-    );
-    Fields::of_halves(u, v).store(
-        #[inline(always)]
-        |lane, row| manifolds[lane].plane = row,
-    );
-    Fields::of_halves(gaps, impulses).store(
-        #[inline(always)]
-        |lane, row| manifolds[lane].load = row,
-    );
-    grip.store(
-        #[inline(always)]
-        |lane, row| manifolds[lane].grip = row,
-    );
+    tail.store(|lane, row| manifolds[lane].tail = row);
+    Fields::of_halves(u, v).store(|lane, row| manifolds[lane].plane = row);
+    Fields::of_halves(gaps, impulses).store(|lane, row| manifolds[lane].load = row);
+    grip.store(|lane, row| manifolds[lane].grip = row);
 }
 
 #[inline(always)]
@@ -147,36 +109,15 @@ fn inherit<S: Simd>(
     lever: WideVec3<S>,
     [u, v, gaps]: [&[Wide<S>; MAX_POINTS]; 3],
 ) -> ([Wide<S>; MAX_POINTS], Fields<S>) {
-    let old_normal = Fields::load(
-        simd,
-        #[inline(always)]
-        |lane| &old[lane].head,
-    )
-    .front();
+    let old_normal = Fields::load(simd, |lane| &old[lane].head).front();
     let share = old_normal.dot(normal).gt(RELATED).select(1.0, 0.0);
     let (old_first, old_second) = old_normal.tangents();
     let turn = [[old_first.dot(first), old_second.dot(first)], [old_first.dot(second), old_second.dot(second)]];
 
-    let offset = Fields::load(
-        simd,
-        #[inline(always)]
-        |lane| &old[lane].tail,
-    )
-    .front()
-        - lever;
+    let offset = Fields::load(simd, |lane| &old[lane].tail).front() - lever;
     let (offset_u, offset_v) = (offset.dot(first), offset.dot(second));
-    let (old_u, old_v) = Fields::load(
-        simd,
-        #[inline(always)]
-        |lane| &old[lane].plane,
-    )
-    .halves();
-    let (_, old_impulses) = Fields::load(
-        simd,
-        #[inline(always)]
-        |lane| &old[lane].load,
-    )
-    .halves();
+    let (old_u, old_v) = Fields::load(simd, |lane| &old[lane].plane).halves();
+    let (_, old_impulses) = Fields::load(simd, |lane| &old[lane].load).halves();
     let mut impulses = [Wide::zero(simd); MAX_POINTS];
     for from in 0..MAX_POINTS {
         let [at_u, at_v] = turned(&turn, old_u[from], old_v[from]);
@@ -192,12 +133,7 @@ fn inherit<S: Simd>(
         }
     }
 
-    let mut grip = Fields::load(
-        simd,
-        #[inline(always)]
-        |lane| &old[lane].grip,
-    )
-    .0;
+    let mut grip = Fields::load(simd, |lane| &old[lane].grip).0;
     [grip[0], grip[1]] = turned(&turn, grip[0], grip[1]);
     [grip[3], grip[4]] = turned(&turn, grip[3], grip[4]);
     for value in &mut grip {

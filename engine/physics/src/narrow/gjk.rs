@@ -24,6 +24,7 @@ const MAX_DOUBTFUL_DEPTH: f32 = 0.001;
 const MAX_LIFT: f32 = 2.0 * MAX_DEPTH + CLEARANCE;
 /// The search ends when the distance is known this well, in metres.
 const TOLERANCE: f32 = 1e-5;
+const TOLERANCE_PER_GAP: f32 = 0.02;
 /// A search that ends knowing the distance less well than this is run again, in metres.
 const ROUGH: f32 = 3e-4;
 /// A lift along an axis further than this cosine from the result has bent the result.
@@ -121,6 +122,12 @@ impl<S: Simd> Simplex<S> {
     }
 }
 
+/// How well the distance must be known. Pieces that are well apart get a closer look before they touch.
+#[inline(always)]
+fn tolerance<S: Simd>(gap: Wide<S>) -> Wide<S> {
+    TOLERANCE + (gap - CLEARANCE).max(0.0) * TOLERANCE_PER_GAP
+}
+
 #[inline(always)]
 fn search<S: Simd>(
     (lanes, used): (Lanes<'_, S>, u32),
@@ -153,7 +160,7 @@ fn search<S: Simd>(
     let mut active = outlook.reaches(axis, gap);
     for _ in 0..MAX_ITERATIONS {
         let distance = simplex.nearest.distance_squared.sqrt();
-        active = active & (distance - lifted_gap).gt(TOLERANCE) & distance.gt(TOLERANCE);
+        active = active & (distance - lifted_gap).gt(tolerance(gap)) & distance.gt(TOLERANCE);
         if !active.any() {
             break;
         }
@@ -172,7 +179,7 @@ fn search<S: Simd>(
     lanes.store(jobs, Fields::new(axis, gap, witness, Wide::splat(simd, 1.0)), |job| &mut job.axis);
     let near = outlook.reaches(axis, gap).bits() & used;
     let deep = near & !lifted_gap.gt(TOLERANCE).bits();
-    let rough = (simplex.nearest.distance_squared.sqrt() - lifted_gap).gt(ROUGH);
+    let rough = (simplex.nearest.distance_squared.sqrt() - lifted_gap).gt(tolerance(gap) + ROUGH);
     let again = near & !deep & (rough | (lift.gt(0.0) & axis.dot(old_axis).lt(SAME_AXIS))).bits();
     let has_left_face = Mask::splat(simd, starts_on_face) & axis.dot(old_axis).lt(SAME_AS_FACE);
     let is_doubtful = Mask::splat(simd, queues.is_repeat) | cached.length_squared().equals(0.0) | has_left_face;
@@ -184,8 +191,10 @@ fn search<S: Simd>(
 
 pub(super) fn search_solids(scene: &Scene<'_>, jobs: &mut [Job], _: &[Facet], queue: &[u32], queues: &mut Queues) {
     for_lanes!(scene.level, queue, |lanes, used| {
-        let ((mut a, b), outlook) = (Solid::load_pair(lanes, jobs, &scene.state.pieces), Outlook::load(lanes, jobs));
-        a.crop(outlook.reach + a.radius + outlook.margin + outlook.shift.length() + HORIZON);
+        let ((mut a, b), outlook) =
+            (Solid::load_pair(lanes.part, &lanes.pieces(jobs), &scene.state.pieces), Outlook::load(lanes, jobs));
+        let reach = lanes.load(jobs, |job| &job.outlook).back().x;
+        a.crop(reach + a.radius + outlook.margin + outlook.shift.length() + HORIZON);
         search((lanes, used), (&a, &b), &outlook, false, jobs, queues)
     });
 }

@@ -100,21 +100,25 @@ impl<S: Simd> Lanes<'_, S> {
         self.jobs.at(self.part, lane)
     }
 
+    /// The jobs' first and second pieces.
+    #[inline(always)]
+    pub(super) fn pieces(&self, jobs: &[Job]) -> [Slots; 2] {
+        let mut pieces = [Slots::default(); 2];
+        for lane in 0..Wide::<S>::LANES {
+            let place = self.part.first() + lane;
+            [pieces[0].0[place], pieces[1].0[place]] = jobs[self.index(lane)].pieces;
+        }
+        pieces
+    }
+
     #[inline(always)]
     pub(super) fn load<T>(&self, items: &[T], row: impl Fn(&T) -> &Row) -> Fields<S> {
-        Fields::load(
-            self.part.simd,
-            #[inline(always)]
-            |lane| row(&items[self.index(lane)]),
-        )
+        Fields::load(self.part.simd, |lane| row(&items[self.index(lane)]))
     }
 
     #[inline(always)]
     pub(super) fn store(&self, jobs: &mut [Job], fields: Fields<S>, row: impl Fn(&mut Job) -> &mut Row) {
-        fields.store(
-            #[inline(always)]
-            |lane, value| *row(&mut jobs[self.index(lane)]) = value,
-        );
+        fields.store(|lane, value| *row(&mut jobs[self.index(lane)]) = value);
     }
 }
 
@@ -123,15 +127,13 @@ impl<S: Simd> Lanes<'_, S> {
 pub(super) struct Outlook<S: Simd> {
     pub(super) shift: WideVec3<S>,
     pub(super) margin: Wide<S>,
-    /// How far the second piece reaches from its origin.
-    pub(super) reach: Wide<S>,
 }
 
 impl<S: Simd> Outlook<S> {
     #[inline(always)]
     pub(super) fn load(lanes: Lanes<'_, S>, jobs: &[Job]) -> Self {
         let row = lanes.load(jobs, |job| &job.outlook);
-        Self { shift: row.front(), margin: row.fourth(), reach: row.back().x }
+        Self { shift: row.front(), margin: row.fourth() }
     }
 
     /// Whether pieces that are `gap` apart along `axis` may come near in this step.

@@ -2,14 +2,17 @@
 
 use super::Scene;
 use crate::BodyKind;
+use crate::settings::CONTACT_MARGIN;
 use crate::store::{ActivePair, Pair, PairClass, State};
 
 /// A manifold serves until its pieces have moved by this share of the smaller one's reach (about a degree of turn),
 /// or by this many metres. Any further, and a sliding body would feel what it has left behind.
 const ALLOWANCE_SHARE: f32 = 0.02;
-pub(super) const MAX_ALLOWANCE: f32 = 0.005;
+const MAX_ALLOWANCE: f32 = 0.005;
+/// Pieces with no manifold are looked at again before they can be closer than this, in metres.
+pub(super) const UNWATCHED_GAP: f32 = CONTACT_MARGIN - MAX_ALLOWANCE;
 /// A seated manifold gets its allowance this many times again.
-const MAX_RENEWALS: u32 = 12;
+const MAX_RENEWALS: u8 = 12;
 /// Friction below this share of its limit is not slipping.
 const STUCK: f32 = 0.95;
 
@@ -24,18 +27,20 @@ pub(super) fn allowance(state: &State, pair: &Pair) -> f32 {
 #[inline]
 pub(super) fn renew(scene: &Scene<'_>, pair: &Pair, active: &mut ActivePair) -> bool {
     let (state, &[manifold]) = (scene.state, pair.manifolds()) else { return false };
-    let (manifold, allowance) = (scene.manifolds.get(manifold), allowance(state, pair));
+    let (allowance, overdraft) = (allowance(state, pair), -active.slack);
+    if overdraft > 2.0 * allowance
+        || active.renewals >= MAX_RENEWALS
+        || matches!(pair.class, PairClass::Sphere | PairClass::Triangles)
+    {
+        return false;
+    }
+    let manifold = scene.manifolds.get(manifold);
     let (impulses, friction) = (manifold.load.back(), manifold.grip.front());
     let limit = STUCK * manifold.friction() * impulses.element_sum();
     let seated = impulses.cmpgt(glam::Vec4::ZERO).bitmask().count_ones() >= 3
         && friction.x * friction.x + friction.y * friction.y < limit * limit
         && friction.z.abs() < limit * manifold.twist_radius();
-    let overdraft = -active.slack;
-    let renews = seated
-        && overdraft < 2.0 * allowance
-        && active.renewals < MAX_RENEWALS
-        && pair.class != PairClass::Triangles
-        && state.bodies.links[pair.bodies[0] as usize].kind != BodyKind::Kinematic;
+    let renews = seated && state.bodies.links[pair.bodies[0] as usize].kind != BodyKind::Kinematic;
     if renews {
         active.slack += allowance;
         active.renewals += 1;

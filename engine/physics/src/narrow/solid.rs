@@ -6,9 +6,9 @@ use sinew_core::lanes::{BLOCK, Column, Mask, Part, Wide, WideMat3, WideVec3};
 
 use super::feature::Feature;
 use super::job::{Job, Lanes};
-use crate::shape::Hull;
+use crate::shape::{Face, Hull};
 use crate::store::{Pieces, set_bits};
-use crate::wide::Fields;
+use crate::wide::Slots;
 
 /// Something convex in each lane, placed from the origin of the job's second piece.
 pub(super) trait Support<S: Simd> {
@@ -39,26 +39,13 @@ pub(super) struct Solid<'a, S: Simd> {
 }
 
 impl<'a, S: Simd> Solid<'a, S> {
-    /// One side of the jobs, at its place in the world.
+    /// At their places in the world.
     #[inline(always)]
-    pub(super) fn load(lanes: Lanes<'_, S>, jobs: &[Job], pieces: &'a Pieces, side: usize) -> Self {
-        let mut slots = [0; BLOCK];
-        for (lane, slot) in slots.iter_mut().enumerate().take(Wide::<S>::LANES) {
-            *slot = jobs[lanes.index(lane)].pieces[side] as usize;
-        }
-        let pose = Fields::load(
-            lanes.part.simd,
-            #[inline(always)]
-            |lane| &pieces.pose[slots[lane]],
-        );
-        let form = Fields::load(
-            lanes.part.simd,
-            #[inline(always)]
-            |lane| &pieces.form[slots[lane]],
-        );
+    fn load(part: Part<S>, slots: &Slots, pieces: &'a Pieces) -> Self {
+        let (pose, form) = (slots.gather(part, &pieces.pose), slots.gather(part, &pieces.form));
         let (hull_lanes, mut hulls) = (form.eighth().lt(0.0).bits(), [None; BLOCK]);
         for lane in set_bits(hull_lanes) {
-            hulls[lane % BLOCK] = pieces.list[slots[lane % BLOCK]].convex().hull.as_deref();
+            hulls[lane % BLOCK] = pieces.list[slots.at(part, lane)].convex().hull.as_deref();
         }
         Self {
             position: pose.front(),
@@ -73,19 +60,21 @@ impl<'a, S: Simd> Solid<'a, S> {
         }
     }
 
-    /// Both sides of the jobs, placed from the second's origin.
+    /// Two pieces, placed from the second's origin.
     #[inline(always)]
-    pub(super) fn load_pair(lanes: Lanes<'_, S>, jobs: &[Job], pieces: &'a Pieces) -> (Self, Self) {
-        let (mut a, mut b) = (Self::load(lanes, jobs, pieces, 0), Self::load(lanes, jobs, pieces, 1));
+    pub(super) fn load_pair(part: Part<S>, [first, second]: &[Slots; 2], pieces: &'a Pieces) -> (Self, Self) {
+        let (mut a, mut b) = (Self::load(part, first, pieces), Self::load(part, second, pieces));
         a.position -= b.position;
-        b.position = WideVec3::zero(lanes.part.simd);
+        b.position = WideVec3::zero(part.simd);
         (a, b)
     }
 
-    /// The second side of the jobs, at the origin.
+    /// The second pieces of the jobs, at the origin.
     #[inline(always)]
     pub(super) fn load_second(lanes: Lanes<'_, S>, jobs: &[Job], pieces: &'a Pieces) -> Self {
-        Self { position: WideVec3::zero(lanes.part.simd), ..Self::load(lanes, jobs, pieces, 1) }
+        let mut solid = Self::load(lanes.part, &lanes.pieces(jobs)[1], pieces);
+        solid.position = WideVec3::zero(lanes.part.simd);
+        solid
     }
 
     /// Cuts a box that is much larger than `reach` down to its part within that distance of the origin. Far corners
@@ -138,25 +127,57 @@ impl<'a, S: Simd> Solid<'a, S> {
     }
 }
 
+/// The first of the items with the highest score.
+struct Highest {
+    index: usize,
+    score: f32,
+}
+
+impl Highest {
+    const NOTHING: Self = Self { index: 0, score: f32::MIN };
+
+    /// Takes the scores of the items from `first` on.
+    #[inline(always)]
+    fn offer<S: Simd>(&mut self, first: usize, scores: Wide<S>) {
+        let top = scores.0.reduce_max();
+        let lane = scores.equals(top).bits().trailing_zeros() as usize;
+        self.index = std::hint::select_unpredictable(top > self.score, first + lane, self.index);
+        self.score = if top > self.score { top } else { self.score };
+    }
+}
+
 /// The first of the hull's vertices that lie furthest along `direction`.
 #[inline(always)]
-pub(super) fn furthest_vertex<S: Simd>(simd: S, hull: &Hull, direction: Vec3) -> usize {
-    let (direction, count) = (WideVec3::splat(simd, direction), hull.vertices.len());
-    let (mut best, mut furthest) = (0, f32::MIN);
-    for (start, block) in (0..).step_by(BLOCK).zip(&hull.blocks) {
-        for part in Part::covering(simd, count - start) {
-            let heights = part.load_vec3(block).dot(direction);
-            let top = heights.0.reduce_max();
-            let lane = heights.equals(top).bits().trailing_zeros() as usize;
-            best = if top > furthest { start + part.first() + lane } else { best };
-            furthest = if top > furthest { top } else { furthest };
+pub(super) fn furthest_vertex<S: Simd>(simd: S, hull: &Hull, direction: Vec3) -> Vec3 {
+    let (direction, mut highest) = (WideVec3::splat(simd, direction), Highest::NOTHING);
+    for (index, block) in hull.blocks.iter().enumerate() {
+        for part in Part::covering(simd, hull.vertices.len() - index * BLOCK) {
+            highest.offer(index * BLOCK + part.first(), part.load_vec3(block).dot(direction));
         }
     }
-    best.min(count - 1)
+    let index = highest.index.min(hull.vertices.len() - 1);
+    Vec3::from_array(hull.blocks[index / BLOCK].each_ref().map(|column| column.0[index % BLOCK]))
+}
+
+/// Among the faces that meet at `vertex`, the one that looks most nearly along `direction`.
+#[inline(always)]
+pub(super) fn face_towards<S: Simd>(simd: S, hull: &Hull, vertex: Vec3, direction: Vec3) -> &Face {
+    /// What a face loses for lying the hull's whole reach from the vertex. A cosine is worth at most 1.
+    const DISTANCE_PENALTY: f32 = 100.0;
+    let (vertex, direction) = (WideVec3::splat(simd, vertex), WideVec3::splat(simd, direction));
+    let (penalty, mut highest) = (DISTANCE_PENALTY / hull.reach, Highest::NOTHING);
+    for (index, (normals, offsets)) in hull.planes.iter().enumerate() {
+        for part in Part::covering(simd, hull.faces.len() - index * BLOCK) {
+            let normal = part.load_vec3(normals);
+            let score = normal.dot(direction) + (normal.dot(vertex) - part.load(offsets)) * penalty;
+            highest.offer(index * BLOCK + part.first(), score);
+        }
+    }
+    &hull.faces[highest.index.min(hull.faces.len() - 1)]
 }
 
 /// Vectors that are read and written one lane at a time.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct LaneVectors([Column; 3]);
 
 impl LaneVectors {
@@ -180,6 +201,11 @@ impl LaneVectors {
     }
 
     #[inline(always)]
+    pub(super) fn part<S: Simd>(&self, part: Part<S>) -> WideVec3<S> {
+        part.load_vec3(&self.0)
+    }
+
+    #[inline(always)]
     pub(super) fn wide<S: Simd>(&self, simd: S) -> WideVec3<S> {
         WideVec3::new(Wide::load(simd, &self.0[0].0), Wide::load(simd, &self.0[1].0), Wide::load(simd, &self.0[2].0))
     }
@@ -194,7 +220,7 @@ impl<S: Simd> Support<S> for Solid<'_, S> {
             let (directions, mut points) = (LaneVectors::of(local), LaneVectors::of(point));
             for lane in set_bits(self.hull_lanes & wanted) {
                 if let Some(hull) = self.hulls[lane % BLOCK] {
-                    points.set(lane, hull.vertices[furthest_vertex(simd, hull, directions.get(lane))]);
+                    points.set(lane, furthest_vertex(simd, hull, directions.get(lane)));
                 }
             }
             point = points.wide(simd);

@@ -2,12 +2,13 @@
 
 use glam::Vec3;
 use sinew_core::dispatch;
-use sinew_core::lanes::Row;
+use sinew_core::lanes::{Row, prefetch};
 
 use super::commit::Outbox;
 use super::job::{Due, Job};
+use super::scan::Findings;
 use super::triangles::Facet;
-use super::{Scene, boxes, clip, cluster, gjk, recycle, scan, sphere, triangles};
+use super::{Scene, boxes, clip, cluster, gjk, recycle, sphere, triangles};
 use crate::geometry::{Penetration, Placed};
 use crate::settings::CONTACT_MARGIN;
 use crate::shape::Geometry;
@@ -39,7 +40,7 @@ pub(super) struct Queues {
 
 #[derive(Default)]
 pub(super) struct Task {
-    spent: Vec<u32>,
+    findings: Findings,
     pub(super) due: Vec<Due>,
     pub(super) jobs: Vec<Job>,
     /// The triangle of each job, as long as only such jobs have been made. They come first.
@@ -52,10 +53,9 @@ pub(super) struct Task {
 
 impl Task {
     pub(super) fn run(&mut self, scene: &Scene<'_>, pairs: &mut [ActivePair]) {
-        self.spent.clear();
-        dispatch!(scene.level, simd => scan::scan(simd, scene.state, pairs, &mut self.spent));
-        if self.spent.is_empty() {
-            return;
+        dispatch!(scene.level, simd => self.findings.scan(simd, scene.state, pairs));
+        for &place in &self.findings.parted {
+            self.outbox.part(pairs[place as usize].pair);
         }
         self.make_jobs(scene, pairs);
         self.queues.touching.clear();
@@ -69,11 +69,10 @@ impl Task {
         self.due.clear();
         self.jobs.clear();
         self.facets.clear();
-        for &active in &self.spent {
+        fetch_ahead(scene, pairs, &self.findings.spent);
+        for &active in &self.findings.spent {
             let pair = pairs[active as usize].pair;
-            if scan::have_parted(state, pair) {
-                self.outbox.part(pair);
-            } else if !recycle::renew(scene, &state.pairs.list[pair as usize], &mut pairs[active as usize]) {
+            if !recycle::renew(scene, &state.pairs.list[pair as usize], &mut pairs[active as usize]) {
                 let (least_gap, restless) = (HORIZON, false);
                 self.due.push(Due {
                     active,
@@ -164,6 +163,15 @@ impl Task {
             }
         }
         self.queues.searching = searching;
+    }
+}
+
+/// Pairs and manifolds lie scattered. Asking for all of them at once overlaps the waits.
+fn fetch_ahead(scene: &Scene<'_>, pairs: &[ActivePair], places: &[u32]) {
+    let records = || places.iter().map(|&place| &scene.state.pairs.list[pairs[place as usize].pair as usize]);
+    records().for_each(prefetch);
+    for &manifold in records().flat_map(Pair::manifolds) {
+        scene.manifolds.get(manifold).prefetch();
     }
 }
 

@@ -17,6 +17,8 @@ pub(crate) struct Face {
     pub(crate) normal: Vec3,
     /// The plane's distance from the origin.
     pub(crate) offset: f32,
+    /// Its first four corners. A triangle repeats its last.
+    pub(crate) quad: [Vec3; 4],
     corners: Range<usize>,
 }
 
@@ -31,7 +33,8 @@ pub(crate) struct Hull {
     corners: Vec<Vec3>,
     /// The faces cut into triangles.
     pub(crate) indices: Vec<[u32; 3]>,
-    faces_at_vertex: Vec<Vec<u32>>,
+    /// The faces' normals and offsets as columns, filled up likewise.
+    pub(crate) planes: Vec<([Column; 3], Column)>,
     pub(crate) bounds: Aabb,
     pub(crate) reach: f32,
     pub(crate) inner_radius: f32,
@@ -54,22 +57,17 @@ impl Hull {
     /// A hull from its vertices and, for each face, its corners' indices.
     pub(crate) fn from_faces(vertices: Vec<Vec3>, face_indices: &[Vec<u32>]) -> Self {
         let (mut faces, mut corners) = (Vec::new(), Vec::new());
-        let mut faces_at_vertex = vec![Vec::new(); vertices.len()];
-        for (face, indices) in (0..).zip(face_indices) {
+        for indices in face_indices {
             let start = corners.len();
-            for &index in indices {
-                corners.push(vertices[index as usize]);
-                faces_at_vertex[index as usize].push(face);
-            }
+            corners.extend(indices.iter().map(|&index| vertices[index as usize]));
             let area: DVec3 = fan(&corners[start..]).map(|[a, b, c]| (b - a).cross(c - a)).sum();
             let normal = area.normalize_or_zero().as_vec3();
-            faces.push(Face { normal, offset: normal.dot(corners[start]), corners: start..corners.len() });
+            let quad = [0, 1, 2, 3].map(|corner| corners[(start + corner).min(corners.len() - 1)]);
+            faces.push(Face { normal, offset: normal.dot(corners[start]), quad, corners: start..corners.len() });
         }
-        let column = |chunk: &[Vec3], axis: usize| {
-            Column(std::array::from_fn(|lane| chunk.get(lane).unwrap_or(&vertices[0])[axis]))
-        };
         Self {
-            blocks: vertices.chunks(BLOCK).map(|chunk| [0, 1, 2].map(|axis| column(chunk, axis))).collect(),
+            blocks: vector_columns(&vertices, |&vertex| vertex).collect(),
+            planes: vector_columns(&faces, |face| face.normal).zip(columns(&faces, |face| face.offset)).collect(),
             bounds: Aabb::of_points(vertices.iter().copied()),
             reach: vertices.iter().map(|vertex| vertex.length()).fold(0.0, f32::max),
             inner_radius: faces.iter().map(|face| face.offset).fold(f32::INFINITY, f32::min),
@@ -80,7 +78,6 @@ impl Hull {
             vertices,
             faces,
             corners,
-            faces_at_vertex,
         }
     }
 
@@ -98,13 +95,18 @@ impl Hull {
     pub(crate) fn support(&self, direction: DVec3) -> DVec3 {
         best_by(self.vertices.iter().map(|vertex| vertex.as_dvec3()), |vertex| vertex.dot(direction))
     }
+}
 
-    /// Among the faces that meet at a vertex, the one that looks most nearly along `direction`.
-    #[inline]
-    pub(crate) fn face_towards(&self, vertex: usize, direction: Vec3) -> &Face {
-        let faces = self.faces_at_vertex[vertex].iter().map(|&face| &self.faces[face as usize]);
-        best_by(faces, |face| face.normal.dot(direction))
-    }
+/// One number of each item, a block at a time. The last block is filled up with the first item.
+fn columns<T>(items: &[T], number: impl Fn(&T) -> f32) -> impl Iterator<Item = Column> {
+    items
+        .chunks(BLOCK)
+        .map(move |chunk| Column(std::array::from_fn(|lane| number(chunk.get(lane).unwrap_or(&items[0])))))
+}
+
+fn vector_columns<T>(items: &[T], vector: fn(&T) -> Vec3) -> impl Iterator<Item = [Column; 3]> {
+    let [x, y, z] = [0, 1, 2].map(|axis| columns(items, move |item| vector(item)[axis]));
+    x.zip(y).zip(z).map(|((x, y), z)| [x, y, z])
 }
 
 /// The first item with the highest score.

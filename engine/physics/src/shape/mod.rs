@@ -19,7 +19,7 @@ pub use decompose::Decomposition;
 pub use form::Form;
 use glam::Vec3;
 pub(crate) use heightfield::Heightfield;
-pub(crate) use hull::{Hull, best_by};
+pub(crate) use hull::{Face, Hull, best_by};
 pub(crate) use mass::MassProperties;
 pub(crate) use mesh::Mesh;
 use sinew_core::{Aabb, Isometry, StateHasher};

@@ -59,6 +59,8 @@ pub(super) struct Batch {
     pub(super) lift_response: [Column; 6],
     /// The lift of the motion since the start of the step, in metres.
     pub(super) opening: [Column; 3],
+    /// The share of the points' impulses that leaks away in a sub-step, which makes them springs.
+    pub(super) leak: Column,
     pub(super) points: [Point; MAX_POINTS],
     pub(super) friction: Column,
     /// The mass matrix of the two tangents: first, second, and between them.

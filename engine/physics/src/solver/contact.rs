@@ -6,6 +6,10 @@ use super::batch::{Batch, Frame, Motions, Place};
 use super::{SharedRows, Softness, StepContext, Symmetric};
 
 impl Batch {
+    pub(super) fn softness<'a>(&self, step: &'a StepContext) -> &'a Softness {
+        if self.a_is_pushed { &step.between_bodies } else { &step.against_ground }
+    }
+
     /// Gives the bodies the impulses with which the last step ended.
     #[inline(always)]
     pub(super) fn warm_start<S: Simd>(&self, simd: S, rows: &SharedRows<'_>) {
@@ -30,7 +34,7 @@ impl Batch {
     /// Solves the points as springs, which part overlapping bodies.
     #[inline(always)]
     pub(super) fn push_apart<S: Simd>(&mut self, simd: S, rows: &SharedRows<'_>, step: &StepContext) {
-        let softness = if self.a_is_pushed { &step.between_bodies } else { &step.against_ground };
+        let softness = self.softness(step);
         for part in Part::covering(simd, self.count) {
             let (frame, mut velocities) = (self.frame(part), self.gather(part, &rows.velocity));
             let load = self.solve_points(part, &frame, &mut velocities, step, Some(softness));
@@ -73,10 +77,10 @@ impl Batch {
             let (gap, before) = (part.load(&point.gap) + place.read(opening), part.load(&point.impulse));
             let (mut mass, mut kept, mut bias) = (part.load(&point.mass), before, gap.max(0.0) * sub_step_hz);
             if let Some(softness) = softness {
-                let apart = gap.gt(0.0);
+                let (apart, held) = (gap.gt(0.0), 1.0 - part.load(&self.leak));
                 bias = apart.select(bias, (gap * softness.bias_rate).max(-step.settings.max_push_speed));
-                mass = apart.select(mass, mass * softness.mass_scale);
-                kept = apart.select(kept, kept * (1.0 - softness.impulse_scale));
+                mass = apart.select(mass, mass * held);
+                kept = apart.select(kept, kept * held);
             }
             let impulse = ((kept - mass * bias) - mass * place.read(lift)).max(0.0);
             part.store(&mut point.impulse, impulse);

@@ -155,7 +155,7 @@ impl Solver {
 
         self.lay_out_batches(state);
         let (batches, state) = (&mut self.batches[..self.batch_count], &*state);
-        pass!("prepare_contacts", team, batches, BATCHES_PER_TASK, |simd, batch| batch.prepare(simd, state));
+        pass!("prepare_contacts", team, batches, BATCHES_PER_TASK, |simd, batch| batch.prepare(simd, state, step));
     }
 
     fn lay_out_batches(&mut self, state: &State) {

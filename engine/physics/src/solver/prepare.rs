@@ -1,11 +1,11 @@
 //! Manifolds into batches at the start of a step, and back at its end.
 
 use sinew_core::SharedSlice;
-use sinew_core::lanes::{BLOCK, Part, Simd, Wide, WideVec3, prefetch};
+use sinew_core::lanes::{BLOCK, Part, Simd, Wide, WideVec3};
 
-use super::Symmetric;
 use super::batch::{Batch, Frame, Motions, Place, Screw, Side};
 use super::rows::scatter_to_manifolds;
+use super::{StepContext, Symmetric};
 use crate::store::{ABSENT_GAP, MAX_POINTS, Manifold, State};
 use crate::wide::{Fields, Slots};
 
@@ -13,6 +13,9 @@ use crate::wide::{Fields, Slots};
 const LOCKED: f32 = 1e-30;
 /// A 2×2 response whose determinant is below this share of its trace squared cannot be inverted in `f32`.
 const MIN_CONDITION: f32 = 1e-5;
+/// Beyond this depth in metres, a corner's stiffness grows in proportion, up to this factor.
+const STIFFENING_DEPTH: f32 = 0.002;
+const MAX_STIFFENING: f32 = 5.0;
 
 /// How the relative motion answers unit impulses, summed over both bodies.
 #[derive(Clone, Copy)]
@@ -82,15 +85,14 @@ impl Batch {
             *slots = Slots::of(&slots.0[..self.count], |&slot| slot);
         }
         for constraint in colours.slice(self.colour, self.first + self.count, BLOCK) {
-            let manifold = &manifolds[constraint.manifold as usize];
-            [&manifold.head, &manifold.plane, &manifold.grip].into_iter().for_each(prefetch);
+            manifolds[constraint.manifold as usize].prefetch();
         }
         self.a_is_pushed = state.bodies.is_dynamic(self.a.slots.0[0]);
         self.a_moves = self.a_is_pushed || self.a.slots.0.iter().any(|&slot| state.bodies.is_awake(slot));
     }
 
     #[inline(always)]
-    pub(super) fn prepare<S: Simd>(&mut self, simd: S, state: &State) {
+    pub(super) fn prepare<S: Simd>(&mut self, simd: S, state: &State, step: &StepContext) {
         self.list_constraints(state);
         (self.point_count, self.bouncy, self.has_extras) = (1, false, false);
         for part in Part::covering(simd, self.count) {
@@ -100,6 +102,7 @@ impl Batch {
                 responses = responses.plus(self.a.prepare(part, state, &frame));
             }
             self.store_masses(part, &responses);
+            self.store_leak(part, step);
 
             let velocity = &state.bodies.velocity;
             let a = if self.a_moves { Screw::of(self.a.slots.gather(part, velocity)) } else { Screw::zero(simd) };
@@ -115,11 +118,7 @@ impl Batch {
         for (lane, manifold) in lanes.iter_mut().enumerate().take(Wide::<S>::LANES) {
             *manifold = &manifolds[self.manifolds.at(part, lane)];
         }
-        let head = Fields::load(
-            part.simd,
-            #[inline(always)]
-            |lane| &lanes[lane].head,
-        );
+        let head = Fields::load(part.simd, |lane| &lanes[lane].head);
         part.store_vec3(&mut self.normal, head.front());
         part.store_vec3(&mut self.tangent, head.front().tangents().0);
         part.store(&mut self.friction, head.fourth());
@@ -127,11 +126,7 @@ impl Batch {
         part.store(&mut self.restitution, head.eighth());
         self.bouncy |= head.eighth().gt(0.0).any();
 
-        let tail = Fields::load(
-            part.simd,
-            #[inline(always)]
-            |lane| &lanes[lane].tail,
-        );
+        let tail = Fields::load(part.simd, |lane| &lanes[lane].tail);
         let [_, _, _, rolling_resistance, first_speed, second_speed, point_count, twist_radius] = tail.0;
         part.store_vec3(&mut self.b.lever, tail.front());
         part.store(&mut self.rolling_resistance, rolling_resistance);
@@ -143,18 +138,8 @@ impl Batch {
             self.point_count += 1;
         }
 
-        let (u, v) = Fields::load(
-            part.simd,
-            #[inline(always)]
-            |lane| &lanes[lane].plane,
-        )
-        .halves();
-        let (gaps, impulses) = Fields::load(
-            part.simd,
-            #[inline(always)]
-            |lane| &lanes[lane].load,
-        )
-        .halves();
+        let (u, v) = Fields::load(part.simd, |lane| &lanes[lane].plane).halves();
+        let (gaps, impulses) = Fields::load(part.simd, |lane| &lanes[lane].load).halves();
         for (index, point) in self.points.iter_mut().enumerate() {
             part.store(&mut point.u, u[index]);
             part.store(&mut point.v, v[index]);
@@ -162,11 +147,7 @@ impl Batch {
             part.store(&mut point.impulse, impulses[index]);
             part.store(&mut point.total_impulse, Wide::zero(part.simd));
         }
-        let grip = Fields::load(
-            part.simd,
-            #[inline(always)]
-            |lane| &lanes[lane].grip,
-        );
+        let grip = Fields::load(part.simd, |lane| &lanes[lane].grip);
         part.store_vec3(&mut self.friction_impulse, grip.front());
         part.store(&mut self.rolling_impulse[0], grip.0[3]);
         part.store(&mut self.rolling_impulse[1], grip.0[4]);
@@ -191,6 +172,20 @@ impl Batch {
         part.store_vec3(&mut self.stick_mass, WideVec3::select(determinant.gt(MIN_CONDITION), inverse, scalar));
         part.store(&mut self.slip_mass, slip_mass);
         part.store(&mut self.twist_mass, responses.twist.recip_above(LOCKED));
+    }
+
+    /// A corner or an edge has little mass behind it, so its spring is weak; it stiffens as it sinks in. Faces keep
+    /// their softness, which damps tall stacks.
+    #[inline(always)]
+    fn store_leak<S: Simd>(&mut self, part: Part<S>, step: &StepContext) {
+        let (mut depth, mut pressed) = (Wide::zero(part.simd), Wide::zero(part.simd));
+        for point in &self.points {
+            depth = depth.max(-part.load(&point.gap));
+            pressed += part.load(&point.gap).lt(0.0).select(1.0, 0.0);
+        }
+        let stiffening = (depth * STIFFENING_DEPTH.recip()).clamp(1.0, pressed.ge(3.0).select(1.0, MAX_STIFFENING));
+        let leak = self.softness(step).impulse_scale / stiffening;
+        part.store(&mut self.leak, leak);
     }
 
     /// Writes the gaps and impulses back, for the next step's warm start and for events.

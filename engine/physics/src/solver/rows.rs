@@ -16,21 +16,16 @@ pub(crate) struct SharedColumn<'a>(SharedSlice<'a, Row>);
 impl SharedColumn<'_> {
     #[inline(always)]
     pub(crate) fn gather<S: Simd>(&self, part: Part<S>, slots: &Slots) -> Fields<S> {
-        // SAFETY: no other task writes these rows in this pass, by the module's rules.
-        Fields::load(
-            part.simd,
-            #[inline(always)]
-            |lane| unsafe { self.0.get(slots.at(part, lane)) },
-        )
+        slots.assert_below(self.0.count());
+        // SAFETY: in range, and no other task writes these rows in this pass, by the module's rules.
+        Fields::load(part.simd, |lane| unsafe { &*self.0.as_ptr().add(slots.at(part, lane)) })
     }
 
     #[inline(always)]
     pub(crate) fn scatter<S: Simd>(&self, part: Part<S>, slots: &Slots, fields: Fields<S>) {
-        // SAFETY: no other task uses these rows in this pass, by the module's rules.
-        fields.store(
-            #[inline(always)]
-            |lane, row| *unsafe { self.0.get_mut(slots.at(part, lane)) } = row,
-        );
+        slots.assert_below(self.0.count());
+        // SAFETY: in range, and no other task uses these rows in this pass, by the module's rules.
+        fields.store(|lane, row| unsafe { self.0.as_ptr().add(slots.at(part, lane)).write(row) });
     }
 
     #[inline(always)]
@@ -97,10 +92,7 @@ pub(super) fn scatter_to_manifolds<S: Simd>(
     row_of: impl Fn(&mut Manifold) -> &mut Row,
 ) {
     // SAFETY: a manifold is in one batch.
-    fields.store(
-        #[inline(always)]
-        |lane, row| *row_of(unsafe { manifolds.get_mut(slots.at(part, lane)) }) = row,
-    );
+    fields.store(|lane, row| *row_of(unsafe { manifolds.get_mut(slots.at(part, lane)) }) = row);
 }
 
 /// A symmetric 3×3 matrix in each lane.

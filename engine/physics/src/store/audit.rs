@@ -98,8 +98,10 @@ impl State {
                 )?;
                 if side == 1 {
                     let listed = pairs.active.get(pair.active as usize);
-                    let is_listed =
-                        listed.is_some_and(|listed| listed.pair == edge / 2 && listed.bodies == pair.bodies);
+                    let is_listed = listed.is_some_and(|listed| {
+                        (listed.pair, listed.pieces, listed.bodies) == (edge / 2, pair.pieces, pair.bodies)
+                            && !(listed.is_apart && pair.class == super::PairClass::Triangles)
+                    });
                     require(is_listed || pair.active == NONE, "active pairs")?;
                     active += usize::from(is_listed);
                     for &index in pair.manifolds() {

@@ -1,6 +1,6 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use sinew_core::lanes::Row;
+use sinew_core::lanes::{Row, prefetch};
 
 pub(crate) const MAX_POINTS: usize = 4;
 /// The gap of a point that is not there, in metres. No body closes it in a sub-step, so it never pushes.
@@ -46,6 +46,12 @@ impl Manifold {
     #[inline]
     pub(crate) fn point_count(&self) -> usize {
         self.tail.0[6] as usize
+    }
+
+    /// Starts loading each of its cache lines.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self) {
+        [&self.head, &self.plane, &self.grip].into_iter().for_each(prefetch);
     }
 
     #[inline]

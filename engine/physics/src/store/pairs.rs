@@ -23,6 +23,7 @@ pub(crate) enum PairClass {
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[repr(align(64))]
 pub(crate) struct Pair {
     /// The second belongs to a dynamic body.
     pub(crate) pieces: [u32; 2],
@@ -45,13 +46,16 @@ impl Pair {
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct ActivePair {
     pub(crate) pair: u32,
+    pub(crate) pieces: [u32; 2],
     pub(crate) bodies: [u32; 2],
     /// How much further the bodies may move against each other before the pair needs another look, in metres.
     pub(crate) slack: f32,
     /// The last separating axis, or zero.
     pub(crate) axis: Vec3,
     /// How often the slack was renewed since the manifold was made.
-    pub(crate) renewals: u32,
+    pub(crate) renewals: u8,
+    /// Whether its pieces are both convex and have no manifold, so that `axis` may still separate them.
+    pub(crate) is_apart: bool,
 }
 
 /// One side of a pair, in the list of that side's body.
@@ -165,7 +169,9 @@ impl Pairs {
         }
         pair.active = self.active.len() as u32;
         let axis = pair.manifolds().first().map_or(Vec3::ZERO, |&first| self.manifolds[first as usize].normal());
-        self.active.push(ActivePair { pair: slot, bodies: pair.bodies, slack: -1.0, axis, renewals: 0 });
+        let Pair { pieces, bodies, .. } = *pair;
+        let is_apart = pair.manifolds().is_empty() && pair.class != PairClass::Triangles;
+        self.active.push(ActivePair { pair: slot, pieces, bodies, slack: -1.0, axis, renewals: 0, is_apart });
         for &manifold in pair.manifolds() {
             let points = self.manifolds[manifold as usize].point_count();
             self.colours.add(links, Constraint { manifold, bodies: pair.bodies }, points);
