@@ -174,7 +174,6 @@ fn settle(scene: &Scene<'_>, due: &Due, jobs: &[Job], active: &mut ActivePair, o
     if pair.class != PairClass::Triangles {
         active.axis = jobs[0].normal();
     }
-    active.renewals = 0;
     active.is_apart = due.manifold_count == 0 && pair.class != PairClass::Triangles;
     active.slack = if due.restless {
         -1.0

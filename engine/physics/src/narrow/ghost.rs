@@ -17,7 +17,7 @@ const OVERSHOOT: f32 = 3.0 * GRAZE;
 const MAX_STEPS_AHEAD: f32 = 100.0;
 /// What acceleration may add to the approach in a step, in metres.
 const UNFORESEEN: f32 = 0.002;
-/// Between dynamic bodies, and over faces, a contact is doubted only if it takes this much of the motion, in metres.
+/// Between dynamic bodies, and over faces, a contact is doubted only if it closes this far in a step, in metres.
 const NOTICEABLE: f32 = 0.01;
 /// Another triangle's hit confirms a contact within this cosine of its normal.
 const SAME_SIDE: f64 = 0.7;
@@ -31,11 +31,8 @@ pub(super) fn is_ghost(state: &State, job: &Job, siblings: &[Job], on_face: bool
     let sub_steps = state.settings.sub_steps_in(state.step_seconds) as f32;
     let shift = (linear_b - linear_a) * (state.step_seconds * (1.0 + sub_steps.recip()));
     let (gap, closing) = (job.deepest(), -shift.dot(job.normal()));
-    let doubted = if on_face || state.bodies.is_dynamic(job.bodies[0]) {
-        closing - gap.max(0.0) > NOTICEABLE
-    } else {
-        closing + UNFORESEEN > gap
-    };
+    let least_closing = if on_face || state.bodies.is_dynamic(job.bodies[0]) { NOTICEABLE } else { 0.0 };
+    let doubted = closing > least_closing && closing + UNFORESEEN > gap;
     if !doubted || gap < -GRAZE || closing * MAX_STEPS_AHEAD < gap + OVERSHOOT {
         return false;
     }

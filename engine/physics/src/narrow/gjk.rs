@@ -19,12 +19,11 @@ const MAX_ITERATIONS: usize = 14;
 const CLEARANCE: f32 = 0.005;
 /// Deeper overlaps of the cores go to the exact search, in metres.
 const MAX_DEPTH: f32 = 0.01;
-/// The same for a pair whose axis is new or has just changed, and so may have ended in the wrong minimum.
+/// The same for a pair that had no manifold or whose axis has just changed, so may be in the wrong minimum.
 const MAX_DOUBTFUL_DEPTH: f32 = 0.001;
 const MAX_LIFT: f32 = 2.0 * MAX_DEPTH + CLEARANCE;
 /// The search ends when the distance is known this well, in metres.
 const TOLERANCE: f32 = 1e-5;
-const TOLERANCE_PER_GAP: f32 = 0.02;
 /// A search that ends knowing the distance less well than this is run again, in metres.
 const ROUGH: f32 = 3e-4;
 /// A lift along an axis further than this cosine from the result has bent the result.
@@ -122,12 +121,6 @@ impl<S: Simd> Simplex<S> {
     }
 }
 
-/// How well the distance must be known. Pieces that are well apart get a closer look before they touch.
-#[inline(always)]
-fn tolerance<S: Simd>(gap: Wide<S>) -> Wide<S> {
-    TOLERANCE + (gap - CLEARANCE).max(0.0) * TOLERANCE_PER_GAP
-}
-
 #[inline(always)]
 fn search<S: Simd>(
     (lanes, used): (Lanes<'_, S>, u32),
@@ -139,8 +132,8 @@ fn search<S: Simd>(
 ) {
     let (simd, radii) = (lanes.part.simd, a.radius() + b.radius);
     let first_guess = (-a.centre()).normalize_or(WideVec3::splat(simd, Vec3::Y));
-    let cached = lanes.load(jobs, |job| &job.axis).front();
-    let old_axis = cached.normalize_or(first_guess);
+    let cached = lanes.load(jobs, |job| &job.axis);
+    let old_axis = cached.front().normalize_or(first_guess);
 
     let on_b = b.support(-old_axis, u32::MAX);
     let difference = on_b - a.support(old_axis, u32::MAX);
@@ -160,7 +153,7 @@ fn search<S: Simd>(
     let mut active = outlook.reaches(axis, gap);
     for _ in 0..MAX_ITERATIONS {
         let distance = simplex.nearest.distance_squared.sqrt();
-        active = active & (distance - lifted_gap).gt(tolerance(gap)) & distance.gt(TOLERANCE);
+        active = active & (distance - lifted_gap).gt(TOLERANCE) & distance.gt(TOLERANCE);
         if !active.any() {
             break;
         }
@@ -179,10 +172,10 @@ fn search<S: Simd>(
     lanes.store(jobs, Fields::new(axis, gap, witness, Wide::splat(simd, 1.0)), |job| &mut job.axis);
     let near = outlook.reaches(axis, gap).bits() & used;
     let deep = near & !lifted_gap.gt(TOLERANCE).bits();
-    let rough = (simplex.nearest.distance_squared.sqrt() - lifted_gap).gt(tolerance(gap) + ROUGH);
+    let rough = (simplex.nearest.distance_squared.sqrt() - lifted_gap).gt(ROUGH);
     let again = near & !deep & (rough | (lift.gt(0.0) & axis.dot(old_axis).lt(SAME_AXIS))).bits();
     let has_left_face = Mask::splat(simd, starts_on_face) & axis.dot(old_axis).lt(SAME_AS_FACE);
-    let is_doubtful = Mask::splat(simd, queues.is_repeat) | cached.length_squared().equals(0.0) | has_left_face;
+    let is_doubtful = Mask::splat(simd, queues.is_repeat) | cached.eighth().equals(0.0) | has_left_face;
     let deep = deep | (near & !again & (gap + radii).lt(is_doubtful.select(-MAX_DOUBTFUL_DEPTH, -MAX_DEPTH)).bits());
     enqueue(&mut queues.deep, lanes, deep);
     enqueue(&mut queues.again, lanes, again);

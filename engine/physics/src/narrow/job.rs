@@ -29,7 +29,7 @@ pub(super) struct Due {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Job {
     /// The axis from the first piece to the second, the gap along it, the closest point on the second, and 1 if that
-    /// point is known.
+    /// point is known. Before the first kernel: the last axis, and at the end 1 if the pair has a manifold.
     pub(super) axis: Row,
     /// The second piece's expected shift against the first; the gap that is near enough without any; and its reach.
     pub(super) outlook: Row,
@@ -49,8 +49,8 @@ pub(super) struct Job {
 impl Job {
     #[inline]
     pub(super) fn new(pair: &Pair, due: u32, axis: Vec3, outlook: Row) -> Self {
-        let axis = Row::new(axis.extend(0.0), [0.0; 4]);
         let (&Pair { pieces, bodies, .. }, heir_of) = (pair, pair.manifolds().first().copied().unwrap_or(NONE));
+        let axis = Row::new(axis.extend(0.0), [0.0, 0.0, 0.0, f32::from(heir_of != NONE)]);
         Self { axis, outlook, plane: Row::ZERO, depths: Row::ZERO, pieces, bodies, due, triangle: NONE, heir_of }
     }
 

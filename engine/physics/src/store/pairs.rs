@@ -50,10 +50,9 @@ pub(crate) struct ActivePair {
     pub(crate) bodies: [u32; 2],
     /// How much further the bodies may move against each other before the pair needs another look, in metres.
     pub(crate) slack: f32,
-    /// The last separating axis, or zero.
+    /// The last separating axis, or zero. While seated: the vector part of the second body's rotation when that began.
     pub(crate) axis: Vec3,
-    /// How often the slack was renewed since the manifold was made.
-    pub(crate) renewals: u8,
+    pub(crate) is_seated: bool,
     /// Whether its pieces are both convex and have no manifold, so that `axis` may still separate them.
     pub(crate) is_apart: bool,
 }
@@ -171,7 +170,7 @@ impl Pairs {
         let axis = pair.manifolds().first().map_or(Vec3::ZERO, |&first| self.manifolds[first as usize].normal());
         let Pair { pieces, bodies, .. } = *pair;
         let is_apart = pair.manifolds().is_empty() && pair.class != PairClass::Triangles;
-        self.active.push(ActivePair { pair: slot, pieces, bodies, slack: -1.0, axis, renewals: 0, is_apart });
+        self.active.push(ActivePair { pair: slot, pieces, bodies, slack: -1.0, axis, is_seated: false, is_apart });
         for &manifold in pair.manifolds() {
             let points = self.manifolds[manifold as usize].point_count();
             self.colours.add(links, Constraint { manifold, bodies: pair.bodies }, points);

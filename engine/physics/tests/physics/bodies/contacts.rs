@@ -11,14 +11,21 @@ use super::*;
 #[test]
 fn a_block_slides_straight_and_stops_after_v_squared_over_two_mu_g() {
     let mut misses = Misses::default();
-    for (hz, (half, yaw)) in TICK_RATES.into_iter().flat_map(|hz| [([0.5, 0.1, 0.25], 0.5), ([1.0, 0.05, 0.1], 1.2), ([0.06, 0.02, 0.04], 2.0)].map(|block| (hz, block))) {
+    for (hz, (half, yaw)) in TICK_RATES.into_iter().flat_map(|hz| {
+        [([0.5, 0.1, 0.25], 0.5), ([1.0, 0.05, 0.1], 1.2), ([0.06, 0.02, 0.04], 2.0)].map(|block| (hz, block))
+    }) {
         let mut world = World::with_floor(hz);
         let pose = Isometry::new([0.0, half[1], 0.0], math::rotation_about(Vec3::Y, yaw));
         let block = world.add(pose, Body::dynamic().velocity([4.0, 0.0, 0.0]), cuboid(half));
         world.run(2.0);
         misses.near((hz, half, "distance"), world.position(block).x, 16.0 / (2.0 * 0.6 * GRAVITY), 0.04);
         misses.near((hz, half, "sideways"), world.position(block).z, 0.0, 0.02);
-        misses.near((hz, half, "turn"), math::rotation_to_vector(world.state(block).pose.rotation * pose.rotation.conjugate()).length(), 0.0, 0.035);
+        misses.near(
+            (hz, half, "turn"),
+            math::rotation_to_vector(world.state(block).pose.rotation * pose.rotation.conjugate()).length(),
+            0.0,
+            0.035,
+        );
     }
     misses.assert_none();
 }
@@ -26,9 +33,12 @@ fn a_block_slides_straight_and_stops_after_v_squared_over_two_mu_g() {
 #[test]
 fn round_things_roll_down_boxes_and_meshes_at_the_textbook_rate() {
     let (mut misses, slope) = (Misses::default(), 0.3);
-    let (tilt, on_side) = (math::rotation_about(Vec3::Z, -slope), math::rotation_about(Vec3::X, std::f32::consts::FRAC_PI_2));
+    let (tilt, on_side) =
+        (math::rotation_about(Vec3::Z, -slope), math::rotation_about(Vec3::X, std::f32::consts::FRAC_PI_2));
     for (hz, radius) in [(60.0, 0.3), (30.0, 0.5), (240.0, 0.1), (60.0, 0.1)] {
-        for (name, ground, depth) in [("box", cuboid([30.0, 0.5, 30.0]), 0.5), ("mesh", unwelded_grid(40, 0.7, |_, _| 0.0), 0.0)] {
+        for (name, ground, depth) in
+            [("box", cuboid([30.0, 0.5, 30.0]), 0.5), ("mesh", unwelded_grid(40, 0.7, |_, _| 0.0), 0.0)]
+        {
             let mut world = World::new(hz);
             world.add(Isometry::new(tilt * Vec3::NEG_Y * depth, tilt), Body::fixed(), ground);
             let start = |z: f32| Isometry::new(tilt * Vec3::new(0.0, radius, z), tilt * on_side);
@@ -64,7 +74,8 @@ fn a_drop_rebounds_to_e_squared_h() {
 fn a_tumbling_body_keeps_its_angular_momentum_and_energy() {
     let (mut world, moments) = (World::new(60.0).weightless(), Vec3::new(1.0, 2.6, 3.4));
     let body = world.add([0.0; 3], Body::dynamic().inertia(moments).angular_velocity([4.0, 2.0, 4.0]), cube(0.5));
-    let momentum = |state: BodyState| state.pose.rotation * (moments * (state.pose.rotation.conjugate() * state.angular_velocity));
+    let momentum =
+        |state: BodyState| state.pose.rotation * (moments * (state.pose.rotation.conjugate() * state.angular_velocity));
     let (first, first_spin) = (momentum(world.state(body)), world.state(body).angular_velocity);
     world.watch(20.0, |world| {
         let state = world.state(body);
@@ -77,7 +88,11 @@ fn a_tumbling_body_keeps_its_angular_momentum_and_energy() {
 fn rolling_resistance_slows_a_ball_by_its_torque() {
     let (mut world, radius, resistance) = (World::with_floor(60.0), 0.25, 0.01);
     let rolling = Body::dynamic().velocity([2.0, 0.0, 0.0]).angular_velocity([0.0, 0.0, -2.0 / radius]);
-    let body = world.add([0.0, radius, 0.0], rolling, ball(radius).material(Material::default().rolling_resistance(resistance)));
+    let body = world.add(
+        [0.0, radius, 0.0],
+        rolling,
+        ball(radius).material(Material::default().rolling_resistance(resistance)),
+    );
     world.run(2.0);
     assert_near(world.state(body).velocity.x, 2.0 - 2.0 * resistance * GRAVITY / (1.4 * radius), 0.02);
 }
@@ -110,8 +125,13 @@ fn each_triangle_has_its_own_material() {
     let vertices = [[-20.0, 0.0, -20.0], [-20.0, 0.0, 20.0], [20.0, 0.0, -20.0], [20.0, 0.0, 20.0]];
     let floor = Shape::mesh_with_materials(&vertices, &[[0, 1, 2], [3, 2, 1]], &[0, 1]).unwrap();
     let mut world = World::new(60.0);
-    world.add([0.0; 3], Body::fixed(), Collider::new(floor).triangle_materials(&[Material::default(), Material::default().friction(0.0)]));
-    let [gripped, gliding] = [-10.0, 10.0].map(|at| world.add([at, 0.1, at], Body::dynamic().velocity([2.0, 0.0, 0.0]), cuboid([0.3, 0.1, 0.3])));
+    world.add(
+        [0.0; 3],
+        Body::fixed(),
+        Collider::new(floor).triangle_materials(&[Material::default(), Material::default().friction(0.0)]),
+    );
+    let [gripped, gliding] = [-10.0, 10.0]
+        .map(|at| world.add([at, 0.1, at], Body::dynamic().velocity([2.0, 0.0, 0.0]), cuboid([0.3, 0.1, 0.3])));
     world.run(1.0);
     assert_near(world.state(gripped).velocity.x, 0.0, 1e-3);
     assert_near(world.state(gliding).velocity.x, 2.0, 1e-3);
@@ -132,7 +152,8 @@ fn layers_and_hooks_decide_what_meets() {
     let mut world = World::with_floor(60.0);
     world.physics.set_hooks(Some(Arc::new(Rules)));
     let masked = world.add([0.0, 0.5, 0.0], Body::dynamic(), cube(0.5).mask(!1));
-    let filtered = world.add([0.0, 0.5, 3.0], Body::dynamic().user_data(1).velocity([0.0, -50.0, 0.0]), cube(0.5).hooks(true));
+    let filtered =
+        world.add([0.0, 0.5, 3.0], Body::dynamic().user_data(1).velocity([0.0, -50.0, 0.0]), cube(0.5).hooks(true));
     let slippery = world.add([0.0, 0.5, 6.0], Body::dynamic().velocity([1.0, 0.0, 0.0]), cube(0.5).hooks(true));
     world.run(1.0);
     assert_near(world.state(masked).velocity.y, -GRAVITY, 1e-3);
@@ -145,7 +166,8 @@ fn locked_axes_do_not_move() {
     let mut world = World::with_floor(60.0);
     let locked = Body::dynamic().locked_translation([false, false, true]).locked_rotation([true, true, false]);
     let tilt = math::rotation_from_vector(Vec3::new(0.4, 0.3, 0.6));
-    let body = world.add(Isometry::new([0.0, 2.0, 0.0], tilt), locked.velocity([1.0, 0.0, 1.0]), cuboid([0.5, 0.2, 0.3]));
+    let body =
+        world.add(Isometry::new([0.0, 2.0, 0.0], tilt), locked.velocity([1.0, 0.0, 1.0]), cuboid([0.5, 0.2, 0.3]));
     world.physics.apply_impulse_at(body, [50.0, 0.0, 300.0], [0.3, 2.1, 0.2]).unwrap();
     world.run(3.0);
     let turn: Quat = world.state(body).pose.rotation * tilt.conjugate();

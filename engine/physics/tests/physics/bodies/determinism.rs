@@ -32,7 +32,7 @@ fn hash_after(physics: &mut Physics, workers: &mut Workers, steps: u32) -> u64 {
 fn threads_and_levels_change_no_bit() {
     let run = |mut workers: Workers| hash_after(&mut falling_pile().0, &mut workers, 150);
     let expected = run(Workers::serial().simd(SimdLevel::baseline()));
-    for (level, threads) in SimdLevel::available().cycle().zip([2, 8, 3, 1]) {
+    for (level, threads) in SimdLevel::available().flat_map(|level| [(level, 2), (level, 8)]) {
         assert_eq!(run(Workers::with_threads(threads).unwrap().simd(level)), expected, "{threads} threads, {level}");
     }
 }

@@ -24,7 +24,9 @@ fn whatever_takes_a_support_away_wakes_its_load() {
         |physics, shelf| physics.set_colliders(shelf, [cube(1.0).layers(0)]),
         |physics, shelf| physics.set_colliders(shelf, [cube(1.0).offset([5.0, 0.0, 0.0])]),
     ];
-    for (kind, edit) in [Body::fixed(), Body::kinematic(), Body::dynamic()].into_iter().flat_map(|kind| edits.map(|edit| (kind, edit))) {
+    for (kind, edit) in
+        [Body::fixed(), Body::kinematic(), Body::dynamic()].into_iter().flat_map(|kind| edits.map(|edit| (kind, edit)))
+    {
         let (mut world, shelf, load) = crate_on_shelf(kind);
         edit(&mut world.physics, shelf).unwrap();
         world.run(2.0);
@@ -37,7 +39,8 @@ fn a_kinematic_body_reaches_its_targets_and_carries_its_load() {
     let (mut world, shelf, load) = crate_on_shelf(Body::kinematic());
     for step in 1..=120 {
         let seconds = step as f32 / 60.0;
-        let target = Isometry::new([0.5 * seconds * seconds, 1.0, 0.0], math::rotation_about(Vec3::Y, 0.1 * seconds * seconds));
+        let target =
+            Isometry::new([0.5 * seconds * seconds, 1.0, 0.0], math::rotation_about(Vec3::Y, 0.1 * seconds * seconds));
         world.physics.move_to(shelf, target).unwrap();
         world.step();
         assert_eq!(world.position(shelf), target.position);
@@ -52,7 +55,9 @@ fn a_kinematic_body_reaches_its_targets_and_carries_its_load() {
 fn a_change_of_kind_freezes_and_frees_a_body() {
     let mut world = World::new(60.0);
     let body = world.add([0.0; 3], Body::fixed(), Shape::cone(0.5, 0.5).unwrap());
-    for (kind, fall) in [(BodyKind::Dynamic, 0.5 * GRAVITY), (BodyKind::Static, 0.0), (BodyKind::Dynamic, 0.5 * GRAVITY)] {
+    for (kind, fall) in
+        [(BodyKind::Dynamic, 0.5 * GRAVITY), (BodyKind::Static, 0.0), (BodyKind::Dynamic, 0.5 * GRAVITY)]
+    {
         let before = world.position(body).y;
         world.physics.set_body(body, Body::new(kind)).unwrap();
         world.run(1.0);
@@ -63,7 +68,8 @@ fn a_change_of_kind_freezes_and_frees_a_body() {
 #[test]
 fn forces_and_impulses_follow_newton() {
     let mut world = World::new(60.0).weightless();
-    let [pushed, struck] = [0.0, 9.0].map(|z| world.add([0.0, 0.0, z], Body::dynamic().mass(2.0).inertia([4.0; 3]), cube(0.5)));
+    let [pushed, struck] =
+        [0.0, 9.0].map(|z| world.add([0.0, 0.0, z], Body::dynamic().mass(2.0).inertia([4.0; 3]), cube(0.5)));
     world.physics.apply_impulse_at(struck, [6.0, 0.0, 0.0], [0.0, 2.0, 9.0]).unwrap();
     for _ in 0..60 {
         world.physics.apply_force(pushed, [6.0, 0.0, 0.0]).unwrap();
@@ -90,7 +96,8 @@ fn damping_decays_exponentially() {
 #[test]
 fn several_colliders_share_one_centre_of_mass() {
     let mut world = World::new(60.0);
-    let colliders = [cube(0.5).offset([-1.0, 0.0, 0.0]).density(3000.0), cube(0.5).offset([1.0, 0.0, 0.0]), cube(9.0).sensor(true)];
+    let colliders =
+        [cube(0.5).offset([-1.0, 0.0, 0.0]).density(3000.0), cube(0.5).offset([1.0, 0.0, 0.0]), cube(9.0).sensor(true)];
     let body = world.physics.add_body([0.0; 3], Body::dynamic(), colliders).unwrap();
     assert_near(world.physics.mass(body).unwrap(), 4000.0, 0.01);
     assert_eq!(world.physics.centre_of_mass(body).unwrap(), Vec3::new(-0.5, 0.0, 0.0));

@@ -89,12 +89,14 @@ fn ball(radius: f32) -> Collider {
 
 /// One solid of each kind, each reaching `half` below its origin.
 fn solids(half: f32) -> Vec<(&'static str, Collider)> {
-    let corners: Vec<Vec3> = (0..8).map(|bits| Vec3::from([1, 2, 4].map(|bit| if bits & bit == 0 { -half } else { half }))).collect();
+    let corners: Vec<Vec3> =
+        (0..8).map(|bits| Vec3::from([1, 2, 4].map(|bit| if bits & bit == 0 { -half } else { half }))).collect();
     let slab = Shape::cuboid([0.5 * half, half, half]).unwrap();
+    let on_side = Isometry::new([0.0; 3], sinew_core::math::rotation_about(Vec3::X, std::f32::consts::FRAC_PI_2));
     let shapes = [
         ("sphere", Shape::sphere(half)),
         ("box", Shape::cuboid([half; 3])),
-        ("capsule", Shape::capsule(0.5 * half, 0.5 * half)),
+        ("capsule", Shape::compound([(on_side, Shape::capsule(half, 0.3 * half).unwrap())])),
         ("cylinder", Shape::cylinder(half, half)),
         ("cone", Shape::cone(half, half)),
         ("hull", Shape::hull(&corners)),
@@ -112,7 +114,8 @@ fn unwelded_grid(cells: u32, cell: f32, height: impl Fn(f32, f32) -> f32) -> Col
     let cells = (0..cells).flat_map(|x| (0..cells).map(move |z| (x, z)));
     let corners = cells.flat_map(|(x, z)| [(x, z), (x, z + 1), (x + 1, z), (x + 1, z), (x, z + 1), (x + 1, z + 1)]);
     let vertices: Vec<Vec3> = corners.map(|(x, z)| corner(x, z)).collect();
-    let triangles: Vec<[u32; 3]> = (0..vertices.len() as u32).step_by(3).map(|first| [first, first + 1, first + 2]).collect();
+    let triangles: Vec<[u32; 3]> =
+        (0..vertices.len() as u32).step_by(3).map(|first| [first, first + 1, first + 2]).collect();
     Shape::mesh(&vertices, &triangles).unwrap().into()
 }
 

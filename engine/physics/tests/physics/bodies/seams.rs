@@ -9,7 +9,9 @@ fn lay_floor(world: &mut World, kind: &str) {
     let tiles = || (-20..20).flat_map(|x| (-3..6).map(move |z| [x as f32 * 0.8, -0.25, z as f32 * 0.8]));
     match kind {
         "tiles" => tiles().for_each(|at| _ = lay(at, cuboid([0.4, 0.25, 0.4]))),
-        "compound" => _ = lay([0.0; 3], Shape::compound(tiles().map(|at| (at, cuboid([0.4, 0.25, 0.4]).shape))).unwrap().into()),
+        "compound" => {
+            _ = lay([0.0; 3], Shape::compound(tiles().map(|at| (at, cuboid([0.4, 0.25, 0.4]).shape))).unwrap().into())
+        }
         "separate meshes" => tiles().for_each(|[x, _, z]| _ = lay([x, 0.0, z], unwelded_grid(1, 0.8, |_, _| 0.0))),
         "mesh" => _ = lay([0.0; 3], unwelded_grid(80, 0.4, |_, _| 0.0)),
         _ => _ = lay([0.0; 3], Shape::heightfield(&[0.0; 41 * 41], 41, [32.0, 32.0]).unwrap().into()),
@@ -20,7 +22,14 @@ fn lay_floor(world: &mut World, kind: &str) {
 fn bodies_cross_seams_without_a_bump() {
     let mut misses = Misses::default();
     for floor in ["tiles", "compound", "separate meshes", "mesh", "heightfield"] {
-        for (hz, speed, half) in [(60.0, 6.0, 0.25), (60.0, 0.5, 0.25), (30.0, 2.0, 0.5), (240.0, 12.0, 0.1), (60.0, 12.0, 0.1), (60.0, 2.0, 0.1)] {
+        for (hz, speed, half) in [
+            (60.0, 6.0, 0.25),
+            (60.0, 0.5, 0.25),
+            (30.0, 2.0, 0.5),
+            (240.0, 12.0, 0.1),
+            (60.0, 12.0, 0.1),
+            (60.0, 2.0, 0.1),
+        ] {
             let (mut world, velocity) = (World::new(hz), Vec3::new(speed, 0.0, speed / 12.0));
             lay_floor(&mut world, floor);
             for (layer, (name, collider)) in solids(half).into_iter().enumerate() {
@@ -32,7 +41,12 @@ fn bodies_cross_seams_without_a_bump() {
                     sink = sink.max((world.position(body).y - half).abs());
                 });
                 let variant = (floor, hz, speed, name);
-                misses.near((variant, "speed lost"), world.state(body).velocity.distance(velocity), 0.0, 0.01 * speed + 0.02);
+                misses.near(
+                    (variant, "speed lost"),
+                    world.state(body).velocity.distance(velocity),
+                    0.0,
+                    0.01 * speed + 0.02,
+                );
                 misses.near((variant, "hop"), hop, 0.0, 0.1);
                 misses.near((variant, "height"), sink, 0.0, 0.01);
                 world.physics.remove_body(body).unwrap();
@@ -56,11 +70,14 @@ fn a_near_miss_is_not_deflected() {
         for (hz, speed) in [(60.0, 60.0), (60.0, 8.0), (30.0, 20.0), (240.0, 200.0), (60.0, 2.0)] {
             let mut world = World::new(hz).weightless();
             world.add([0.0, -0.5, 0.0], kind, collider.clone());
-            for (phase, (name, collider)) in (0..4).flat_map(|phase| solids(0.1).into_iter().map(move |solid| (phase, solid))) {
+            for (phase, (name, collider)) in
+                (0..4).flat_map(|phase| solids(0.1).into_iter().map(move |solid| (phase, solid)))
+            {
                 let moving = Body::dynamic().velocity([speed, 0.0, 0.0]).bullet(phase % 2 == 1);
                 let body = world.add([-1.5 - phase as f32 * 0.27 * speed / hz, 0.11, 0.0], moving, collider);
                 world.run(3.0 / speed + 3.0 / hz);
-                let error = world.state(body).velocity.distance(moving.velocity) + world.state(body).angular_velocity.length();
+                let error =
+                    world.state(body).velocity.distance(moving.velocity) + world.state(body).angular_velocity.length();
                 misses.near((obstacle, hz, speed, name, phase), error, 0.0, 0.01);
                 world.physics.remove_body(body).unwrap();
             }
@@ -80,8 +97,7 @@ fn bodies_rest_on_ridges_and_in_valleys() {
             world.run(2.0);
             let lift = match name {
                 _ if steepness > 0.0 => 0.0,
-                "sphere" => 0.3 * ((1.0 + steepness * steepness).sqrt() - 1.0),
-                "capsule" => 0.15 * ((1.0 + steepness * steepness).sqrt() - 1.0),
+                "sphere" | "capsule" => 0.3 * ((1.0 + steepness * steepness).sqrt() - 1.0),
                 _ => -0.3 * steepness,
             };
             misses.near((steepness, name), world.position(body).y, 0.3 + lift, 0.002);

@@ -1,0 +1,3 @@
+//! The physics crate as its users see it.
+
+mod bodies;
