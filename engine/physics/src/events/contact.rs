@@ -38,15 +38,15 @@ impl Contact {
 }
 
 impl State {
-    /// The contact as the body on one side of its pair sees it, and its deepest point.
+    /// The contact as the body on one side of its pair sees it, and the middle of its points that touch.
     pub(super) fn contact(&self, pair: &Pair, side: usize, manifold: &Manifold) -> (Contact, Vec3) {
         let id = |side: usize| self.bodies.collider_id(pair.bodies[side], self.pieces.get(pair.pieces[side]).collider);
         let (centre, gap) = (self.bodies.centre_pose(pair.bodies[1]).position, manifold.gap());
-        let (mut points, mut deepest) = ([Vec3::ZERO; MAX_POINTS], centre);
+        let (mut points, mut sum, mut count) = ([Vec3::ZERO; MAX_POINTS], Vec3::ZERO, 0f32);
         for (point, (offset, own_gap)) in points.iter_mut().zip(manifold.points()) {
             *point = centre + offset;
-            if own_gap == gap {
-                deepest = *point;
+            if own_gap <= gap + TOUCH_DISTANCE {
+                (sum, count) = (sum + offset, count + 1.0);
             }
         }
         let contact = Contact {
@@ -59,7 +59,7 @@ impl State {
             points,
             point_count: manifold.point_count(),
         };
-        (contact, deepest)
+        (contact, centre + sum / count.max(1.0))
     }
 }
 

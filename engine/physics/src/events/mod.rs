@@ -25,7 +25,8 @@ pub enum EventKind {
     Begin,
     /// They parted, or one was removed or disabled. Sleep ends nothing.
     End,
-    /// They struck each other at [`Settings::hit_speed`](crate::Settings::hit_speed) or more.
+    /// They struck each other at [`Settings::hit_speed`](crate::Settings::hit_speed) or more. A blow that two
+    /// steps share is told once, by the second.
     Hit,
     /// `b` entered the sensor `a`. Exactly one [`Exit`](Self::Exit) follows, in the same step if it passed through.
     Enter,
@@ -49,7 +50,7 @@ pub struct Event {
     pub point: Vec3,
     /// From `a` to `b`, in world axes. Zero for an end or exit.
     pub normal: Vec3,
-    /// How hard they pushed each other in this step, in N·s. Zero but for a beginning or hit.
+    /// How hard they pushed each other in this step or blow, in N·s. Zero but for a beginning or hit.
     pub impulse: f32,
     /// How fast they were closing, in m/s. Zero but for a beginning or hit.
     pub speed: f32,

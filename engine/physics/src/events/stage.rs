@@ -16,12 +16,18 @@ const OWNERS_PER_TASK: usize = 128;
 const CONTACT_PARTING: f32 = 2.0 * TOUCH_DISTANCE;
 const SENSOR_PARTING: f64 = 0.001;
 
+/// A contact brakes a body just before it arrives, so a blow may fall across two steps. One that leaves this share of
+/// its speed is told with the next, as one hit.
+const UNFINISHED_BLOW: f32 = 0.05;
+
 /// The order of a step's events.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Phase {
     Ending,
     Beginning,
     Hitting,
+    /// No event, but the first part of a blow.
+    Withholding,
     /// The exit of what entered in this step.
     Passing,
 }
@@ -128,12 +134,15 @@ impl Physics {
         }
         stage.unsorted.sort_unstable_by_key(|(phase, event)| (*phase, event.a, event.b, event.kind as u8));
         for (phase, event) in stage.unsorted.drain(..) {
-            let touch =
-                Touch { a: event.a, b: event.b, sensor: matches!(event.kind, EventKind::Enter | EventKind::Exit) };
+            let touch = Touch::new(event.a, event.b, matches!(event.kind, EventKind::Enter | EventKind::Exit));
             match phase {
                 Phase::Beginning => self.state.touches.add(touch),
                 Phase::Ending | Phase::Passing => self.state.touches.remove(&touch),
-                Phase::Hitting => {}
+                Phase::Hitting => self.state.touches.set_blow(&touch, [0.0; 2]),
+                Phase::Withholding => {
+                    self.state.touches.set_blow(&touch, [event.impulse, event.speed]);
+                    continue;
+                }
             }
             stage.events.push(event);
         }
@@ -177,7 +186,7 @@ impl Physics {
                 if contact.is_touching() || contact.gap <= CONTACT_PARTING {
                     let is_fresh = state.bodies.is_awake(owner);
                     sightings.push(Sighting {
-                        touch: Touch { a: contact.other, b: contact.collider, sensor: false },
+                        touch: Touch::new(contact.other, contact.collider, false),
                         grip: if contact.is_touching() { Grip::Firm } else { Grip::Brink },
                         rank: sightings.len() as u32,
                         point,
@@ -209,11 +218,11 @@ impl Physics {
                 if !a.meets(b) {
                     continue;
                 }
-                let touch = Touch {
-                    a: state.bodies.collider_id(a.body, a.collider),
-                    b: state.bodies.collider_id(owner, b.collider),
-                    sensor: true,
-                };
+                let touch = Touch::new(
+                    state.bodies.collider_id(a.body, a.collider),
+                    state.bodies.collider_id(owner, b.collider),
+                    true,
+                );
                 if (a.hooked || b.hooked) && self.hooks.as_ref().is_some_and(|hooks| !hooks.filter(touch.a, touch.b)) {
                     continue;
                 }
@@ -258,7 +267,7 @@ impl Physics {
             let first = sightings.partition_point(|sighting| sighting.touch.key() < touch.key());
             let mut same = sightings[first..].iter_mut().take_while(|sighting| sighting.touch.key() == touch.key());
             let lasts = same.any(|sighting| {
-                sighting.was_touching = true;
+                (sighting.was_touching, sighting.touch.blow) = (true, touch.blow);
                 sighting.grip != Grip::Passed
             });
             if !lasts {
@@ -280,9 +289,19 @@ impl Physics {
                     events.push((Phase::Passing, bare(EventKind::Exit, &main.touch)));
                 }
             }
-            if impulse > 0.0 && speed >= self.state.settings.hit_speed {
-                events.push((Phase::Hitting, full(EventKind::Hit)));
+            let [earlier_impulse, earlier_speed] = same[0].touch.blow;
+            if earlier_impulse > 0.0 {
+                let (impulse, speed) = (earlier_impulse + impulse, earlier_speed);
+                events.push((Phase::Hitting, Event { impulse, speed, ..full(EventKind::Hit) }));
+            } else if impulse > 0.0 && speed >= self.state.settings.hit_speed {
+                let is_unfinished = self.closing_speed(main) > UNFINISHED_BLOW * speed;
+                events.push((if is_unfinished { Phase::Withholding } else { Phase::Hitting }, full(EventKind::Hit)));
             }
         }
+    }
+
+    fn closing_speed(&self, Sighting { touch, point, normal, .. }: &Sighting) -> f32 {
+        let velocity = |collider: ColliderId| self.velocity_at(collider.body, *point).unwrap_or_default();
+        (velocity(touch.a) - velocity(touch.b)).dot(*normal)
     }
 }

@@ -12,9 +12,15 @@ pub(super) struct Touch {
     pub(super) a: ColliderId,
     pub(super) b: ColliderId,
     pub(super) sensor: bool,
+    /// The impulse and speed of a blow that the last step began and left for this one to finish, or zeros.
+    pub(super) blow: [f32; 2],
 }
 
 impl Touch {
+    pub(super) fn new(a: ColliderId, b: ColliderId, sensor: bool) -> Self {
+        Self { a, b, sensor, blow: [0.0; 2] }
+    }
+
     /// All but the user's data, which may change while it lasts.
     pub(super) fn key(&self) -> (BodyId, u32, BodyId, u32, bool) {
         (self.a.body, self.a.index, self.b.body, self.b.index, self.sensor)
@@ -70,11 +76,22 @@ impl Touches {
         put(&mut self.nodes, node, Node { touch, next: std::mem::replace(&mut self.first[owner], node) });
     }
 
-    pub(super) fn remove(&mut self, touch: &Touch) {
+    /// The node before that of a touch that is here, if any, and its own.
+    fn find(&self, touch: &Touch) -> (u32, u32) {
         let (mut before, mut node) = (NONE, self.first[touch.b.body.index()]);
         while self.nodes[node as usize].touch.key() != touch.key() {
             (before, node) = (node, self.nodes[node as usize].next);
         }
+        (before, node)
+    }
+
+    pub(super) fn set_blow(&mut self, touch: &Touch, blow: [f32; 2]) {
+        let (_, node) = self.find(touch);
+        self.nodes[node as usize].touch.blow = blow;
+    }
+
+    pub(super) fn remove(&mut self, touch: &Touch) {
+        let (before, node) = self.find(touch);
         let next = self.nodes[node as usize].next;
         *self.nodes.get_mut(before as usize).map_or(&mut self.first[touch.b.body.index()], |node| &mut node.next) =
             next;
@@ -82,8 +99,8 @@ impl Touches {
     }
 
     pub(crate) fn hash(&self, hasher: &mut StateHasher) {
-        for Touch { a, b, sensor } in self.all() {
-            hasher.add(&[a.body.slot, a.index, b.body.slot, b.index, u32::from(*sensor)]);
+        for Touch { a, b, sensor, blow } in self.all() {
+            hasher.add(&[a.body.slot, a.index, b.body.slot, b.index, u32::from(*sensor)]).add(blow);
         }
     }
 
@@ -99,6 +116,14 @@ impl Touches {
         let owners = touches.iter().map(|touch| &touch.b.body.slot);
         if owners.chain(&marked).any(|&slot| slot as usize >= slots) {
             return Err(Error::Damaged("a touch names a body that never was".into()));
+        }
+        let mut keys: Vec<_> = touches.iter().map(Touch::key).collect();
+        keys.sort_unstable();
+        if !keys.is_sorted_by(|a, b| a < b) {
+            return Err(Error::Damaged("a touch is listed twice".into()));
+        }
+        if touches.iter().any(|touch| touch.sensor && touch.blow != [0.0; 2]) {
+            return Err(Error::Damaged("a sensor is being struck".into()));
         }
         touches.into_iter().rev().for_each(|touch| self.add(touch));
         self.marked = marked;

@@ -127,13 +127,16 @@ impl<'a> Advance<'a> {
     pub(super) fn run(mut self) -> WalkerState {
         self.state.hits = Default::default();
         self.change_height();
-        if !std::mem::replace(&mut self.state.under_way, true) {
-            self.find_room();
-        }
-        let (start, seconds) = (self.state.feet, self.around.seconds);
         if self.ride.is_none() || self.state.rise > 0.0 {
             self.leave_ground();
         }
+        if !std::mem::replace(&mut self.state.under_way, true) {
+            self.find_room();
+            if self.state.rise <= 0.0 {
+                self.snap_to_ground(MIN_SNAP);
+            }
+        }
+        let (start, seconds) = (self.state.feet, self.around.seconds);
         let Ride { shift, turn_rate, .. } = self.ride.unwrap_or(Ride::STILL);
         self.be_moved(shift);
         if turn_rate != 0.0 {
@@ -194,16 +197,24 @@ impl<'a> Advance<'a> {
         let (stride, snap) = (across / strides, f64::from(self.around.walker.snap_distance).max(MIN_SNAP));
         for strides_left in (0..strides as u32).rev() {
             let lifted = self.stride(stride, self.state.ground.map_or(UP, |ground| ground.ramp), true);
-            let (unsnapped, hits) = (self.state.feet, self.state.hits);
-            let descent = self.descend(lifted + snap);
-            if !self.land(&descent) {
-                (self.state.feet, self.state.hits) = (unsnapped, hits);
+            if !self.snap_to_ground(lifted + snap) {
                 self.descend(lifted);
                 self.leave_ground();
                 return stride * f64::from(strides_left);
             }
         }
         DVec3::ZERO
+    }
+
+    /// Goes down to ground within `distance`, or else stays where it is.
+    fn snap_to_ground(&mut self, distance: f64) -> bool {
+        let before = (self.state.feet, self.state.hits);
+        let descent = self.descend(distance);
+        let has_landed = self.land(&descent);
+        if !has_landed {
+            (self.state.feet, self.state.hits) = before;
+        }
+        has_landed
     }
 
     /// Rises or falls by the exact parabola, so a jump is as high at any rate.

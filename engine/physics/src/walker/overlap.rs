@@ -18,7 +18,7 @@ const FAST_MOVER: f64 = 0.5;
 /// A buried walker looks for room this many times, half a radius further each time.
 const ESCAPE_TRIES: u32 = 32;
 /// Slower dynamic bodies do not knock a walker back, in m/s.
-const KNOCKING_SPEED: f64 = 0.05;
+pub(super) const KNOCKING_SPEED: f64 = 0.05;
 
 fn is_fixed(obstacle: &Obstacle) -> bool {
     obstacle.role == Role::Fixed
@@ -51,8 +51,11 @@ impl Advance<'_> {
 
     /// Leaves the deepest overlap again and again, never into anything fixed. Says whether it is still squeezed.
     fn push_out(&mut self, roles: &[Role]) -> bool {
+        // Other walkers are where their platforms take them, so one that jumped beside them looks ahead too.
+        let ahead =
+            if roles == [Role::Walker] { self.state.inherited * f64::from(self.around.seconds) } else { DVec3::ZERO };
         for _ in 0..MAX_PUSHES {
-            let Some(contact) = self.deepest(self.state.feet, roles, TOLERATED_DEPTH) else { return false };
+            let Some(contact) = self.deepest(self.state.feet + ahead, roles, TOLERATED_DEPTH) else { return false };
             let before = self.state.feet;
             if contact.role == Role::Walker {
                 let sideways = level(contact.normal).normalize_or(DVec3::X);
@@ -119,10 +122,12 @@ impl Advance<'_> {
     }
 
     /// Takes up the momentum of dynamic bodies that reach the walker in this step, as in a collision with no bounce.
-    /// The solver then slows them to the walker's speed.
     pub(super) fn be_struck(&mut self) {
         let (state, walker) = (&self.around.physics.state, self.around.walker);
-        let (seconds, ground) = (f64::from(self.around.seconds), self.around.ground_velocity.as_dvec3());
+        // The solver starts to brake a body one sub-step before it arrives.
+        let sub_steps = f64::from(state.settings.sub_steps_in(self.around.seconds));
+        let (seconds, ground) =
+            (f64::from(self.around.seconds) * (1.0 + sub_steps.recip()), self.around.ground_velocity.as_dvec3());
         for index in 0..self.around.scratch.obstacles.len() {
             let Obstacle { role, body, .. } = self.around.scratch.obstacles[index];
             if role != Role::Loose || !state.bodies.is_awake(body) {

@@ -4,12 +4,12 @@ use glam::{DVec3, Vec3};
 use sinew_core::{Isometry, PerWorker, Team, zone};
 
 use super::advance::{Advance, Ride};
-use super::overlap::mobility;
+use super::overlap::{KNOCKING_SPEED, mobility};
 use super::store::Controller;
 use super::surroundings::{Scratch, velocity_at};
 use super::{WalkerState, level};
 use crate::store::{State, pose_row, row_of};
-use crate::{BodyKind, Hit, Physics};
+use crate::{BodyKind, Hit, Material, Physics};
 
 const WALKERS_PER_TASK: usize = 8;
 /// A walker weighs on a body with at most this many times the body's own weight, or pebbles would shoot away.
@@ -41,8 +41,9 @@ impl Physics {
         let mut stage = std::mem::take(&mut self.walker_stage);
         let WalkerStage { scratch, feet, alone } = &mut stage;
         let list = &self.state.walkers.list;
-        let carried =
-            |state: &WalkerState| Ride::of(&self.state, state, seconds).map_or(DVec3::ZERO, |ride| ride.shift);
+        let carried = |state: &WalkerState| {
+            Ride::of(&self.state, state, seconds).map_or(state.inherited * f64::from(seconds), |ride| ride.shift)
+        };
         feet.clear();
         feet.extend(list.iter().map(|controller| controller.state.feet + carried(&controller.state)));
         alone.resize(list.len(), None);
@@ -93,7 +94,10 @@ impl Physics {
             self.disturb(body);
         }
         for hit in next.hits() {
-            self.shove(&controller, hit);
+            if self.state.bodies.is_dynamic(hit.collider.body.slot) {
+                self.check_blow(next, hit);
+                self.shove(&controller, hit);
+            }
         }
         if let Some(ground) = next.ground() {
             let is_restless = before.ground().is_none() || controller.walker.velocity != Vec3::ZERO;
@@ -106,12 +110,24 @@ impl Physics {
         ground.map_or(0.0, |ground| ground.angular_velocity.y)
     }
 
+    fn material_of(&self, hit: &Hit) -> Material {
+        self.state.bodies.info(hit.collider.body.slot).colliders[hit.collider.index as usize].material
+    }
+
+    /// Slows a dynamic body that struck the walker to the walker's speed. One that bounces is left to the solver.
+    fn check_blow(&mut self, state: &WalkerState, hit: &Hit) {
+        let (body, point, normal) = (hit.collider.body.slot, hit.point.as_dvec3(), hit.normal.as_dvec3());
+        let speed = |against: Vec3| (velocity_at(&self.state, body, point) - against.as_dvec3()).dot(normal);
+        let (closing, mobility) = (speed(state.velocity), mobility(&self.state, body, point, normal));
+        let is_coming = speed(state.ground_velocity()) > KNOCKING_SPEED && closing > 0.0;
+        if is_coming && mobility > 0.0 && self.material_of(hit).restitution == 0.0 {
+            _ = self.apply_impulse_at(hit.collider.body, (normal * (-closing / mobility)).as_vec3(), hit.point);
+        }
+    }
+
     /// Brings a dynamic body that the walker ran into up to the walker's speed, as far as its strength allows.
     fn shove(&mut self, Controller { walker, state, .. }: &Controller, hit: &Hit) {
         let (body, direction) = (hit.collider.body.slot, level(-hit.normal.as_dvec3()).normalize_or_zero());
-        if !self.state.bodies.is_dynamic(body) {
-            return;
-        }
         // As near the height of its centre as the walker reaches, so that crates slide rather than topple.
         let (low, high) = (state.feet().y, state.feet().y + walker.height_when(state.crouched));
         let point = hit.point.with_y(self.state.bodies.centre_pose(body).position.y.clamp(low, high));
@@ -119,8 +135,16 @@ impl Physics {
         let relative = wanted + state.ground_velocity().as_dvec3() - velocity_at(&self.state, body, point.into());
         let (closing, mobility) = (relative.dot(direction), mobility(&self.state, body, point.into(), direction));
         if wanted.dot(direction) > 0.0 && closing > 0.0 && mobility > 0.0 {
-            let impulse = (closing / mobility).min(f64::from(walker.push_force * self.state.step_seconds));
-            _ = self.apply_impulse_at(hit.collider.body, (direction * impulse).as_vec3(), point);
+            // Friction slows it through the step, so it starts faster by half of that.
+            let loss = self.material_of(hit).friction * self.state.settings.gravity.length() * self.state.step_seconds;
+            let closing = closing + closing.min(0.5 * f64::from(loss));
+            let (impulse, direction) = ((closing / mobility) as f32, direction.as_vec3());
+            // At its limit it pushes evenly, because blows would make a body creep that friction should hold.
+            _ = if impulse < walker.push_force * self.state.step_seconds {
+                self.apply_impulse_at(hit.collider.body, direction * impulse, point)
+            } else {
+                self.apply_force_at(hit.collider.body, direction * walker.push_force, point)
+            };
         }
     }
 

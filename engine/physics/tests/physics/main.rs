@@ -1,3 +1,9 @@
 //! The physics crate as its users see it.
 
 mod bodies;
+mod events;
+mod queries;
+mod samples;
+mod shapes;
+mod stored;
+mod walkers;
