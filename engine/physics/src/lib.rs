@@ -16,6 +16,12 @@
 //! # Ok::<(), sinew_physics::Error>(())
 //! ```
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/queries.md")]
+#[doc = include_str!("../../../docs/shapes.md")]
+#[doc = include_str!("../../../docs/walkers.md")]
+struct Manual;
+
 mod body;
 mod broad;
 mod collider;

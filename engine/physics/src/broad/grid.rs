@@ -3,10 +3,13 @@
 //! A box is filed once, in the cell of its lowest corner, and a search reaches back by the largest filed size. Cells
 //! that follow one another along X have buckets that do too, so a search reads a few runs.
 
-use glam::{IVec3, Vec3};
-use sinew_core::{Aabb, SimdLevel};
+use std::ops::Range;
 
-use crate::store::{State, TreeKind};
+use glam::{IVec3, Vec3};
+use sinew_core::lanes::{BLOCK, Simd, Wide};
+use sinew_core::{Aabb, SimdLevel, dispatch};
+
+use crate::store::{State, TreeKind, set_bits};
 use crate::tree::Tree;
 
 /// Boxes more than this many times the mean size go into a tree, so that a few do not coarsen the cells.
@@ -32,7 +35,10 @@ pub(super) struct Grid {
     cells_per_metre: Vec3,
     /// Where each bucket starts among the entries, and then where the last ends. The buckets are a power of two.
     starts: Vec<u32>,
-    entries: Vec<Entry>,
+    /// The entries in the order of their buckets, as columns with a block to spare: lowest corners, highest, pieces.
+    min: [Vec<f32>; 3],
+    max: [Vec<f32>; 3],
+    pieces: Vec<u32>,
     unsorted: Vec<Entry>,
     oversized: Tree,
 }
@@ -81,11 +87,18 @@ impl Grid {
             end += *count;
             *count = end;
         }
-        self.entries.clone_from(&unsorted);
+        self.pieces.resize(unsorted.len(), 0);
+        for column in self.min.iter_mut().chain(&mut self.max) {
+            column.resize(unsorted.len() + BLOCK, 0.0);
+        }
         for entry in &unsorted {
             let place = &mut self.starts[entry.bucket as usize];
             *place -= 1;
-            self.entries[*place as usize] = *entry;
+            self.pieces[*place as usize] = entry.piece;
+            for axis in 0..3 {
+                self.min[axis][*place as usize] = entry.bounds.min[axis];
+                self.max[axis][*place as usize] = entry.bounds.max[axis];
+            }
         }
         self.unsorted = unsorted;
     }
@@ -112,24 +125,45 @@ impl Grid {
     #[inline]
     pub(super) fn overlapping(&self, level: SimdLevel, region: &Aabb, found: &mut Vec<u32>) {
         self.oversized.overlapping(level, region, found);
-        let mut search = |first: usize, end: usize| {
-            let entries = &self.entries[self.starts[first] as usize..self.starts[end] as usize];
-            found.extend(entries.iter().filter(|entry| entry.bounds.overlaps(region)).map(|entry| entry.piece));
-        };
+        dispatch!(level, simd => self.search(simd, region, found));
+    }
+
+    #[inline(always)]
+    fn search_buckets<S: Simd>(&self, simd: S, buckets: Range<usize>, region: &Aabb, found: &mut Vec<u32>) {
+        let (mut first, end) = (self.starts[buckets.start] as usize, self.starts[buckets.end] as usize);
+        loop {
+            let mut bits = (1 << (end - first).min(Wide::<S>::LANES)) - 1;
+            for axis in 0..3 {
+                let (min, max) =
+                    (Wide::load(simd, &self.min[axis][first..]), Wide::load(simd, &self.max[axis][first..]));
+                bits &= (min.le(region.max[axis]) & max.ge(region.min[axis])).bits();
+            }
+            for lane in set_bits(bits) {
+                found.push(self.pieces[first + lane]);
+            }
+            first += Wide::<S>::LANES;
+            if first >= end {
+                return;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn search<S: Simd>(&self, simd: S, region: &Aabb, found: &mut Vec<u32>) {
         let reach_back = self.cell * ROUNDING + region.min.abs() * (ROUNDING - 1.0);
         let (first, last, buckets) =
             (self.cell_at(region.min - reach_back), self.cell_at(region.max), self.bucket_count());
         let cells = (last - first + 1).max(IVec3::ONE);
         if cells.as_vec3().element_product() >= buckets as f32 {
-            return search(0, buckets);
+            return self.search_buckets(simd, 0..buckets, region, found);
         }
         for z in first.z..=last.z {
             for y in first.y..=last.y {
                 let start = self.bucket(IVec3::new(first.x, y, z));
                 let end = start + cells.x as usize;
-                search(start, end.min(buckets));
+                self.search_buckets(simd, start..end.min(buckets), region, found);
                 if end > buckets {
-                    search(0, end - buckets);
+                    self.search_buckets(simd, 0..end - buckets, region, found);
                 }
             }
         }

@@ -48,6 +48,16 @@ impl State {
 }
 
 impl Physics {
+    /// False too if either piece is made of triangles.
+    pub(super) fn are_solids_overlapping(&self, sensor: u32, visitor: u32) -> bool {
+        let pieces = &self.state.pieces;
+        let solid = |piece: u32| Some(Placed::convex(pieces.get(piece).geometry.convex()?, &pieces.world_pose(piece)));
+        let overlap = |(a, b): (Placed<'_>, Placed<'_>)| {
+            separation(&a, &b, b.centre() - a.centre(), 0.0).is_none_or(|apart| apart.gap < 0.0)
+        };
+        solid(sensor).zip(solid(visitor)).is_some_and(overlap)
+    }
+
     /// How far the two pieces can have moved against each other in the step, in metres.
     pub(super) fn relative_travel(&self, sensor: u32, visitor: u32) -> f32 {
         self.state.path(sensor).length + self.state.path(visitor).length

@@ -55,6 +55,12 @@ struct Sighting {
     was_touching: bool,
 }
 
+impl Sighting {
+    fn of_sensor(touch: Touch, grip: Grip, rank: usize, point: Vec3, normal: Vec3) -> Self {
+        Self { touch, grip, rank: rank as u32, point, normal, impulse: 0.0, speed: 0.0, was_touching: false }
+    }
+}
+
 #[derive(Default)]
 struct Watcher {
     sightings: Vec<Sighting>,
@@ -226,6 +232,12 @@ impl Physics {
                 if (a.hooked || b.hooked) && self.hooks.as_ref().is_some_and(|hooks| !hooks.filter(touch.a, touch.b)) {
                     continue;
                 }
+                let was_inside = state.touches.of_owner(owner).any(|known| known.key() == touch.key());
+                if was_inside && self.are_solids_overlapping(sensor, visitor) {
+                    // It raises no event, so the costly depth is not needed.
+                    sightings.push(Sighting::of_sensor(touch, Grip::Firm, sightings.len(), Vec3::ZERO, Vec3::ZERO));
+                    continue;
+                }
                 let reach = SENSOR_PARTING + f64::from(self.relative_travel(sensor, visitor));
                 let Some(now) = self.between_pieces(visitor, sensor, reach, penetration) else { continue };
                 let (grip, found) = match now.distance {
@@ -234,17 +246,13 @@ impl Physics {
                     _ => (Grip::Passed, self.passing(sensor, visitor)),
                 };
                 if let Some(found) = found {
-                    let (point, normal, rank) = (found.point.as_vec3(), found.normal.as_vec3(), sightings.len() as u32);
-                    sightings.push(Sighting {
+                    sightings.push(Sighting::of_sensor(
                         touch,
                         grip,
-                        rank,
-                        point,
-                        normal,
-                        impulse: 0.0,
-                        speed: 0.0,
-                        was_touching: false,
-                    });
+                        sightings.len(),
+                        found.point.as_vec3(),
+                        found.normal.as_vec3(),
+                    ));
                 }
             }
         }

@@ -1,7 +1,7 @@
 use std::fmt;
 
 use crate::body::setters;
-use crate::store::{Piece, State, TreeKind};
+use crate::store::{Piece, State, TreeKind, set_bits};
 use crate::tree::Tree;
 use crate::{BodyId, BodyKind, ColliderId};
 
@@ -85,13 +85,10 @@ impl<'a> Filter<'a> {
     #[inline]
     pub(crate) fn trees<'s>(&self, state: &'s State) -> impl Iterator<Item = &'s Tree> + use<'s> {
         let moving = self.dynamic || self.kinematic;
-        let kinds = [
-            (TreeKind::Static, self.fixed),
-            (TreeKind::Resting, moving),
-            (TreeKind::Awake, moving),
-            (TreeKind::Sensor, self.sensors),
-        ];
-        kinds.into_iter().filter(|&(_, wanted)| wanted).map(|(kind, _)| state.pieces.tree(kind))
+        let bit =
+            |kind: TreeKind, wanted: bool| u32::from(wanted && !state.pieces.tree(kind).is_empty()) << kind as u32;
+        let solid = bit(TreeKind::Static, self.fixed) | bit(TreeKind::Resting, moving) | bit(TreeKind::Awake, moving);
+        set_bits(solid | bit(TreeKind::Sensor, self.sensors)).map(|kind| &state.pieces.trees[kind])
     }
 
     /// The piece must come from one of its [`trees`](Self::trees).

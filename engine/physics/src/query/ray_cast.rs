@@ -6,7 +6,7 @@ use sinew_core::Aabb;
 use super::frame::rounded_out;
 use super::{Filter, Found, Frame, Hit, Nearest, Ray, checked_direction, checked_limit, keep_one_for_each_collider};
 use crate::error::check;
-use crate::shape::Geometry;
+use crate::shape::{Geometry, Surface, Triangle};
 use crate::store::NONE;
 use crate::{Error, Physics};
 
@@ -66,7 +66,7 @@ impl<'a> RayCast<'a> {
     fn first(&self, limit: f64) -> Option<Hit> {
         let (state, mut nearest) = (&self.physics.state, Nearest::within(limit));
         let (start, direction) = (rounded_out(self.origin, self.origin), self.direction.as_vec3());
-        for tree in self.filter.trees(state).filter(|tree| !tree.is_empty()) {
+        for tree in self.filter.trees(state) {
             tree.cast(self.physics.level, &start, direction, nearest.reach(), &mut |piece| {
                 nearest.offer(piece, self.on_piece(piece, nearest.limit))
             });
@@ -105,21 +105,26 @@ impl<'a> RayCast<'a> {
             }
             Geometry::Surface(surface) => {
                 let (sight, start) = (ray.sight(), rounded_out(ray.origin - ray.thickness, ray.origin + ray.thickness));
-                surface.sweep(
-                    self.physics.level,
-                    &start,
-                    ray.direction,
-                    nearest.reach() + TIE_DISTANCE,
-                    &mut |triangle| {
-                        let found = sight.cross_triangle(&surface.triangle(triangle)).and_then(|entry| {
-                            let from_behind = entry.normal.dot(ray.direction) > 0.0;
-                            let normal = if from_behind { -entry.normal } else { entry.normal };
-                            let found = Found { distance: entry.distance, point: DVec3::ZERO, normal, triangle };
-                            (!from_behind || self.filter.back_faces).then_some(found)
+                let reach = nearest.reach() + TIE_DISTANCE;
+                let mut visit = |triangle: u32, corners: &Triangle| {
+                    let found = sight.cross_triangle(corners).and_then(|entry| {
+                        let from_behind = entry.normal.dot(ray.direction) > 0.0;
+                        let normal = if from_behind { -entry.normal } else { entry.normal };
+                        let found = Found { distance: entry.distance, point: DVec3::ZERO, normal, triangle };
+                        (!from_behind || self.filter.back_faces).then_some(found)
+                    });
+                    nearest.offer(triangle, found) + TIE_DISTANCE
+                };
+                match surface {
+                    Surface::Mesh(mesh) => {
+                        mesh.along_ray(self.physics.level, (&start, ray.direction.as_vec3(), reach), &mut visit)
+                    }
+                    Surface::Heightfield(field) => {
+                        field.sweep(&start, ray.direction, reach, &mut |triangle| {
+                            visit(triangle, &field.triangle(triangle))
                         });
-                        nearest.offer(triangle, found) + TIE_DISTANCE
-                    },
-                );
+                    }
+                }
             }
         }
         let found = nearest.found()?;

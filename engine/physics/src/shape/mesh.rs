@@ -3,6 +3,7 @@ use std::collections::{HashMap, HashSet};
 use glam::Vec3;
 use sinew_core::{Aabb, math};
 
+use super::blocks::Blocks;
 use super::{Triangle, best_by};
 use crate::Error;
 use crate::tree::Tree;
@@ -26,6 +27,7 @@ pub(crate) struct Mesh {
     /// For each edge, the far vertex of the triangle across it.
     wings: Vec<[u32; 3]>,
     pub(crate) tree: Tree,
+    pub(super) blocks: Blocks,
     pub(crate) bounds: Aabb,
 }
 
@@ -60,9 +62,11 @@ impl Mesh {
         sources: Vec<u32>,
     ) -> Self {
         let bounds_of = |&triangle: &[u32; 3]| Aabb::of_points(corners(&vertices, triangle));
+        let tree = Tree::fixed((0..).zip(triangles.iter().map(bounds_of)));
         Self {
             wings: find_wings(&vertices, &triangles),
-            tree: Tree::of((0..).zip(triangles.iter().map(bounds_of))),
+            blocks: Blocks::new(&tree, |index| corners(&vertices, triangles[index as usize])),
+            tree,
             bounds: triangles.iter().fold(Aabb::EMPTY, |all, triangle| all.union(&bounds_of(triangle))),
             materials,
             sources,

@@ -1,5 +1,6 @@
 //! Immutable, shared geometry.
 
+mod blocks;
 mod convex;
 mod decompose;
 mod form;

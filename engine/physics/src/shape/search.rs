@@ -82,7 +82,7 @@ impl Heightfield {
     }
 
     /// Goes through the rows or columns of cells in the order in which the box enters them.
-    fn sweep(&self, start: &Aabb, direction: DVec3, limit: f32, visit: &mut Visitor<'_>) {
+    pub(crate) fn sweep(&self, start: &Aabb, direction: DVec3, limit: f32, visit: &mut Visitor<'_>) {
         let start = self.padded(start);
         let (min, max) = (start.min.as_dvec3(), start.max.as_dvec3());
         let (low, high) = (self.bounds.min.as_dvec3(), self.bounds.max.as_dvec3());

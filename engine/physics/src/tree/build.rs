@@ -34,7 +34,7 @@ impl Tree {
         self.root = self.build_node(entries).child;
     }
 
-    fn build_node(&mut self, entries: &mut [Entry]) -> Entry {
+    pub(super) fn build_node(&mut self, entries: &mut [Entry]) -> Entry {
         let node = self.add_node();
         if entries.len() <= BLOCK {
             return self.fill(node, entries);

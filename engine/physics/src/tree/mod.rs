@@ -4,6 +4,7 @@
 //! item only enlarges its ancestors, and the tree is rebuilt once enough edits have worn it.
 
 mod build;
+mod fixed;
 mod nearest;
 mod query;
 

@@ -10,7 +10,7 @@ use crate::store::set_bits;
 /// Each level of a tree leaves fewer than [`BLOCK`] nodes waiting, and holds at least four times the items of the last.
 const MAX_PENDING: usize = 16 * BLOCK;
 /// Widens a ray's interval in a box by more than the rounding of the slab test, so that edges are never missed.
-const RAY_SLACK: f32 = 1.0 + 8.0 * f32::EPSILON;
+pub(super) const RAY_SLACK: f32 = 1.0 + 8.0 * f32::EPSILON;
 
 impl Node {
     /// A bit for each child that meets the box.
@@ -28,7 +28,14 @@ impl Node {
 
     /// A bit for each child that the moving box enters by `limit`, with the times of entry in `entries`.
     #[inline(always)]
-    fn entered<S: Simd>(&self, simd: S, start: &Aabb, inverse_motion: Vec3, limit: f32, entries: &mut Column) -> u32 {
+    pub(super) fn entered<S: Simd>(
+        &self,
+        simd: S,
+        start: &Aabb,
+        inverse_motion: Vec3,
+        limit: f32,
+        entries: &mut Column,
+    ) -> u32 {
         let mut bits = 0;
         for part in Part::all(simd) {
             let (mut enter, mut leave) = (Wide::zero(simd), Wide::splat(simd, limit));

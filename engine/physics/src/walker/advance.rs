@@ -20,6 +20,8 @@ const STRIDE: f64 = 0.5;
 const MAX_STRIDES: f64 = 64.0;
 /// The ground is followed at least this far, in metres.
 const MIN_SNAP: f64 = 0.01;
+/// A walker that is put this near above the ground stands on it, in metres.
+const ARRIVAL_SNAP: f64 = 0.035;
 /// A ceiling within 45° of level ends a jump.
 const CEILING: f64 = -0.707;
 /// Ground that is further than this from where its velocity should have put it was teleported, in metres.
@@ -86,6 +88,30 @@ impl<'a> Advance<'a> {
         walkers_feet: &'a [DVec3],
         scratch: &'a mut Scratch,
     ) -> Self {
+        let mut state = *state;
+        if !state.under_way {
+            state = Advance::gather(physics, (own, walker, &state), 0.0, walkers_feet, scratch).arrive();
+        }
+        Self::gather(physics, (own, walker, &state), seconds, walkers_feet, scratch)
+    }
+
+    /// Finds room and ground in the world as it stands, so that a platform carries the walker from its first step.
+    fn arrive(mut self) -> WalkerState {
+        self.change_height();
+        self.find_room();
+        if self.state.rise <= 0.0 && self.snap_to_ground(ARRIVAL_SNAP) {
+            self.drop_anchor();
+        }
+        WalkerState { under_way: true, ..self.state }
+    }
+
+    fn gather(
+        physics: &'a Physics,
+        (own, walker, state): (u32, &'a Walker, &WalkerState),
+        seconds: f32,
+        walkers_feet: &'a [DVec3],
+        scratch: &'a mut Scratch,
+    ) -> Self {
         let ride = Ride::of(&physics.state, state, seconds);
         let Ride { body: ground, shift, velocity, .. } = ride.unwrap_or(Ride::STILL);
         let (ground_velocity, capsule, covered) =
@@ -129,12 +155,6 @@ impl<'a> Advance<'a> {
         self.change_height();
         if self.ride.is_none() || self.state.rise > 0.0 {
             self.leave_ground();
-        }
-        if !std::mem::replace(&mut self.state.under_way, true) {
-            self.find_room();
-            if self.state.rise <= 0.0 {
-                self.snap_to_ground(MIN_SNAP);
-            }
         }
         let (start, seconds) = (self.state.feet, self.around.seconds);
         let Ride { shift, turn_rate, .. } = self.ride.unwrap_or(Ride::STILL);

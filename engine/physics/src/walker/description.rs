@@ -1,4 +1,4 @@
-use std::f32::consts::FRAC_PI_4;
+use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -10,8 +10,6 @@ use crate::{Collider, Error, Shape};
 /// A walker's collider is this much thinner than the walker, so that what it stops at is not pressed, in metres.
 pub(super) const SKIN: f32 = 0.003;
 const MIN_RADIUS: f32 = 0.01;
-/// 89°, in radians.
-const STEEPEST_LIMIT: f32 = 1.5534;
 
 /// Describes an upright capsule that walks. Up is +Y.
 ///
@@ -48,7 +46,7 @@ pub struct Walker {
     pub crouch_height: f32,
     /// The highest ledge that it mounts, in metres. The default is 0.35.
     pub step_height: f32,
-    /// The steepest slope that it climbs and stands on, in radians. The default is 45°.
+    /// The steepest slope that it climbs and stands on, in radians. The default is 45°, and above 89° counts as 89°.
     pub max_slope: f32,
     /// How far it follows ground that drops away, in metres. The default is 0.35.
     pub snap_distance: f32,
@@ -121,8 +119,8 @@ impl Walker {
         check::that(is_tall_enough, "height", "at least twice the radius", self.height)?;
         check::positive("crouch_height", self.crouch_height)?;
         check::non_negative("step_height", self.step_height)?;
-        let is_a_slope = (0.0..=STEEPEST_LIMIT).contains(&self.max_slope);
-        check::that(is_a_slope, "max_slope", "from 0 to 89 degrees, in radians", self.max_slope)?;
+        let is_a_slope = (0.0..=FRAC_PI_2).contains(&self.max_slope);
+        check::that(is_a_slope, "max_slope", "from 0 to 90 degrees, in radians", self.max_slope)?;
         check::non_negative("snap_distance", self.snap_distance)?;
         check::positive("mass", self.mass)?;
         check::non_negative("push_force", self.push_force)?;

@@ -7,6 +7,8 @@ use sinew_core::math;
 use super::surroundings::{Contact, Role, Surroundings};
 use super::{UP, level};
 
+/// 89° in radians. A wall cannot be walked up at a horizontal speed.
+const STEEPEST_SLOPE: f32 = 1.5534;
 /// A slope exactly at the limit is walkable, whatever its rounding.
 const SLOPE_TOLERANCE: f64 = 1e-5;
 /// So is a ledge exactly at the step height, in metres.
@@ -34,7 +36,7 @@ pub(super) struct Footing {
 
 impl Surroundings<'_> {
     pub(super) fn is_walkable(&self, normal: DVec3) -> bool {
-        normal.y >= f64::from(math::cos(self.walker.max_slope)) - SLOPE_TOLERANCE
+        normal.y >= f64::from(math::cos(self.walker.max_slope.min(STEEPEST_SLOPE))) - SLOPE_TOLERANCE
     }
 
     /// Whether a contact is on a slope or on a step that a walker can take from the height `base`.

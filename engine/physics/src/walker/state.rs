@@ -128,6 +128,7 @@ impl WalkerState {
         }
         if let Some(ground) = &self.ground {
             check::vector("a walker's place on its ground", ground.anchor.as_vec3())?;
+            check::direction("the normal of a walker's ground", ground.hit.normal)?;
             let is_a_slope = ground.ramp.is_normalized() && ground.ramp.y > 0.0;
             check::that(is_a_slope, "a walker's slope", "an upward unit vector", ground.ramp.to_array())?;
         }

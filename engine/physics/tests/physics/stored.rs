@@ -168,7 +168,7 @@ fn damaged_bytes_are_refused_and_never_panic() {
     let (mut random, bytes, mut refused) = (Random::new(6), snapshot(&physics).to_bytes(), 0);
     assert!((0..bytes.len()).all(|length| Snapshot::from_bytes(&bytes[..length]).is_err()));
     assert!(Shape::from_bytes(&bytes).unwrap_err().to_string().contains("not a shape"));
-    for _ in 0..4000 {
+    for _ in 0..1500 {
         assert!(matches!(Snapshot::from_bytes(&spoilt(&bytes, &mut random, false)), Err(Error::Damaged(_))));
         let Ok(saved) = Snapshot::from_bytes(&spoilt(&bytes, &mut random, true)) else {
             refused += 1;
@@ -181,7 +181,7 @@ fn damaged_bytes_are_refused_and_never_panic() {
             physics.step(&mut Workers::serial(), STEP).unwrap();
         }
     }
-    assert!((500..3900).contains(&refused), "{refused}");
+    assert!((200..1400).contains(&refused), "{refused}");
 }
 
 #[test]

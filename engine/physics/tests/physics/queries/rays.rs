@@ -14,20 +14,19 @@ fn rays_agree_with_parry_on_every_part() {
         for round in 0..500 {
             let origin = pose(&mut random, 5.0).position;
             let direction = if round % 5 == 0 { Vec3::AXES[round % 3] } else { random.direction() };
-            let cast =
-                parts.iter().filter_map(|(pose, shape)| shape.cast_ray(pose, &Ray::new(origin, direction), 9.0, true));
+            let cast = parts.iter().filter_map(|(pose, shape)| {
+                let distance = shape.cast_ray(pose, &Ray::new(origin, direction), 9.0, true)?;
+                // parry also reports near misses of a round rim, so the ray must be seen to get inside.
+                let gets_in = (0..200)
+                    .any(|step| shape.contains_point(pose, origin + direction * (distance + 1e-4 * step as f32)));
+                (gets_in || (shape.as_cone().is_none() && shape.as_cylinder().is_none())).then_some(distance)
+            });
             let (expected, hit) =
                 (cast.reduce(f32::min), physics.cast_ray(origin, direction * 3.0, 9.0, &ALL).unwrap());
             assert_eq!(hit.is_some(), expected.is_some(), "{hit:?} {expected:?}");
             let Some((hit, expected)) = hit.zip(expected) else { continue };
             // parry iterates on round shapes, so its error is across the surface.
-            assert!(
-                (hit.distance - expected).abs() * hit.normal.dot(direction).abs() < 1e-3,
-                "{hit:?} {expected} {origin} {direction} {:?}",
-                parts.iter().find(
-                    |(pose, shape)| shape.cast_ray(pose, &Ray::new(origin, direction), 9.0, true) == Some(expected)
-                )
-            );
+            assert!((hit.distance - expected).abs() * hit.normal.dot(direction).abs() < 1e-3, "{hit:?} {expected}");
             assert!(hit.point.abs_diff_eq(origin + direction * hit.distance, 1e-4) && hit.normal.dot(direction) < 0.0);
             hits += 1;
         }

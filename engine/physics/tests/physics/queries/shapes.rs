@@ -49,7 +49,7 @@ fn overlaps_agree_with_parry() {
     let (physics, _) = oracle::world(&mut random);
     let parts_of = |id| oracle::parts(&physics.colliders(id).unwrap()[0].shape, physics.state(id).unwrap().pose);
     let bodies: Vec<_> = physics.bodies().map(|id| (id, parts_of(id))).collect();
-    for kind in 0..240 {
+    for kind in 0..600 {
         let (shape, place) = (solid(&mut random, kind), pose(&mut random, 3.5));
         physics.overlap(&shape, place, &ALL, &mut hits).unwrap();
         let own = oracle::parts(&shape, place);

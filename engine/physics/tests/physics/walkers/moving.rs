@@ -33,6 +33,16 @@ fn riders_keep_their_places_on_a_deck_that_starts_stops_and_drops() {
 }
 
 #[test]
+fn a_walker_put_on_a_moving_deck_rides_it_from_the_first_step() {
+    for mut stage in stages() {
+        let deck =
+            stage.add([0.0, 19.9, 0.0], Quat::IDENTITY, Body::kinematic().velocity([6.0, -3.0, 0.0]), [1.0, 0.1, 1.0]);
+        let rider = stage.walker([0.0, 20.02, 0.0], Walker::new());
+        stage.watch(1.0, |stage| stage.assert_at(rider, stage.at(deck) + Vec3::Y * 0.1, 3e-3));
+    }
+}
+
+#[test]
 fn a_turntable_turns_its_rider_and_a_belt_carries_one() {
     for mut stage in stages() {
         let table = stage.add([0.0, 0.9, 0.0], Quat::IDENTITY, Body::kinematic(), [3.0, 0.1, 3.0]);

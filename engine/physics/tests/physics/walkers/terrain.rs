@@ -78,10 +78,7 @@ fn slopes_are_climbed_and_stood_on_up_to_the_limit_only() {
             let slips = stage.walker([2.0, 3.5, 8.0], walker.velocity([1.0, 0.0, 0.0]));
             stage.run(0.1);
             stage.watch(2.9, |stage| {
-                assert!(
-                    stage.at(refused).y < 0.01 && stage.state(descends).ground().is_some(),
-                    "{limit} {stage}"
-                )
+                assert!(stage.at(refused).y < 0.01 && stage.state(descends).ground().is_some(), "{limit} {stage}")
             });
             stage.assert_at(climbs, [6.0, feet_at(6.0), -7.0], 0.01);
             stage.assert_at(stands, [4.0, feet_at(4.0), -5.0], 0.002);

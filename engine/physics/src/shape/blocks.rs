@@ -1,0 +1,131 @@
+//! A mesh's triangles again, sixteen to a block, so that a ray rules out all but one or two at once.
+
+use glam::Vec3;
+use sinew_core::lanes::{BLOCK, Column, Part, Simd, Wide, prefetch};
+use sinew_core::{Aabb, SimdLevel, dispatch};
+
+use super::{Mesh, Triangle};
+use crate::store::{NONE, set_bits};
+use crate::tree::Tree;
+
+/// Bounds the rounding of a corner as a ray sees it, as a share of the largest coordinate involved.
+const ROUNDING: f32 = 8.0 * f32::EPSILON;
+
+/// The triangles of one of the tree's lowest nodes. Spare lanes hold NaN, which no ray meets.
+#[derive(Debug)]
+struct Block {
+    corners: [[Column; 3]; 3],
+    triangles: [u32; BLOCK],
+}
+
+#[derive(Debug)]
+pub(super) struct Blocks {
+    list: Vec<Block>,
+    /// Each node's block, or [`NONE`].
+    of_node: Vec<u32>,
+}
+
+impl Blocks {
+    pub(super) fn new(tree: &Tree, corners_of: impl Fn(u32) -> Triangle) -> Self {
+        let (mut list, mut of_node) = (Vec::new(), Vec::new());
+        for items in tree.items_by_node() {
+            let mut block = Block { corners: [[Column::splat(f32::NAN); 3]; 3], triangles: [NONE; BLOCK] };
+            for (lane, triangle) in items.enumerate() {
+                block.triangles[lane] = triangle;
+                for (columns, corner) in block.corners.iter_mut().zip(corners_of(triangle)) {
+                    (0..3).for_each(|axis| columns[axis].0[lane] = corner[axis]);
+                }
+            }
+            let is_used = block.triangles[0] != NONE;
+            of_node.push(if is_used { list.len() as u32 } else { NONE });
+            list.extend(is_used.then_some(block));
+        }
+        list.shrink_to_fit();
+        Self { list, of_node }
+    }
+}
+
+/// Space sheared so that a ray runs along its own largest axis.
+struct Shear {
+    /// The two axes across the ray, then that one.
+    axes: [usize; 3],
+    /// The ray's origin along those.
+    origin: [f32; 3],
+    /// The drift across for each metre of that axis, and then the ray's length for each.
+    rates: [f32; 3],
+    /// A corner as it is seen may be this far out, in metres.
+    doubt: f32,
+}
+
+impl Shear {
+    /// A corner's two coordinates across the ray, and its distance along it.
+    #[inline(always)]
+    fn see<S: Simd>(&self, part: Part<S>, corner: &[Column; 3]) -> [Wide<S>; 3] {
+        let depth = part.load(&corner[self.axes[2] % 3]) - self.origin[2];
+        [
+            part.load(&corner[self.axes[0] % 3]) - self.origin[0] - depth * self.rates[0],
+            part.load(&corner[self.axes[1] % 3]) - self.origin[1] - depth * self.rates[1],
+            depth * self.rates[2],
+        ]
+    }
+
+    /// A bit for each triangle that the ray may cross by `limit`. Rounding only ever adds bits.
+    #[inline(always)]
+    fn candidates<S: Simd>(&self, simd: S, block: &Block, limit: f32) -> u32 {
+        let mut bits = 0;
+        for part in Part::all(simd) {
+            let [ax, ay, az] = self.see(part, &block.corners[0]);
+            let [bx, by, bz] = self.see(part, &block.corners[1]);
+            let [cx, cy, cz] = self.see(part, &block.corners[2]);
+            let (u, v, w) = (bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx);
+            let size = ax.abs().max(ay.abs()).max(bx.abs().max(by.abs())).max(cx.abs().max(cy.abs()));
+            let slack = (size + self.doubt) * (4.0 * self.doubt);
+            let is_inside = u.min(v).min(w).ge(-slack) | u.max(v).max(w).le(slack);
+            let is_in_range = az.min(bz).min(cz).le(limit + self.doubt) & az.max(bz).max(cz).ge(-self.doubt);
+            bits |= (is_inside & is_in_range).bits() << part.first();
+        }
+        bits
+    }
+}
+
+impl Mesh {
+    /// Calls `visit(index, corners)` for the triangles that a ray from anywhere in the small box `start` may cross
+    /// within `limit` metres. It returns the new limit.
+    pub(crate) fn along_ray(
+        &self,
+        level: SimdLevel,
+        (start, direction, limit): (&Aabb, Vec3, f32),
+        visit: &mut dyn FnMut(u32, &Triangle) -> f32,
+    ) {
+        let (origin, main) = (start.centre(), direction.abs().max_position());
+        let axes = [(main + 1) % 3, (main + 2) % 3, main];
+        let largest = origin.abs().max_element() + self.bounds.max.max(-self.bounds.min).max_element();
+        let shear = Shear {
+            axes,
+            origin: axes.map(|axis| origin[axis]),
+            rates: [direction[axes[0]], direction[axes[1]], 1.0].map(|rate| rate / direction[main]),
+            doubt: ROUNDING * largest + 2.0 * start.half_extents().max_element(),
+        };
+        let mut reach = limit;
+        dispatch!(level, simd => self.tree.cast_to_blocks(
+            simd,
+            &self.blocks.of_node,
+            (start, direction, limit),
+            #[inline(always)]
+            |block| if let Some(block) = self.blocks.list.get(block as usize) {
+                block.corners.as_flattened().iter().for_each(prefetch);
+                prefetch(&block.triangles);
+            },
+            #[inline(always)]
+            |block| {
+                let block = &self.blocks.list[block as usize];
+                for lane in set_bits(shear.candidates(simd, block, reach)).map(|lane| lane % BLOCK) {
+                    let corner = |[x, y, z]: &[Column; 3]| Vec3::new(x.0[lane], y.0[lane], z.0[lane]);
+                    let [a, b, c] = &block.corners;
+                    reach = reach.min(visit(block.triangles[lane], &[corner(a), corner(b), corner(c)]));
+                }
+                reach
+            }
+        ));
+    }
+}

@@ -1,0 +1,145 @@
+//! Trees that never change: they are worth a slower build, and their lowest nodes can stand for blocks of items.
+
+use sinew_core::Aabb;
+use sinew_core::lanes::{BLOCK, Column, Simd};
+
+use super::{Entry, ITEM, NONE, Tree, half_area};
+use crate::shape::best_by;
+use crate::store::set_bits;
+
+const BINS: usize = 16;
+/// Deeper nodes are split evenly enough to bound the depth.
+const CAREFUL_LEVELS: u32 = 6;
+/// How many nodes can wait: each level leaves fewer than [`BLOCK`].
+const MAX_WAITING: usize = (CAREFUL_LEVELS as usize + 12) * BLOCK;
+
+/// A run of entries that is to become one child.
+#[derive(Clone, Copy)]
+struct Group {
+    start: usize,
+    end: usize,
+    area: f32,
+}
+
+impl Group {
+    fn new(entries: &[Entry], start: usize, end: usize) -> Self {
+        let bounds = entries[start..end].iter().fold(Aabb::EMPTY, |all, entry| all.union(&entry.bounds));
+        Self { start, end, area: if end - start > BLOCK { half_area(&bounds) } else { -1.0 } }
+    }
+}
+
+/// What a ray is expected to spend in a box of so many items: its area for each block that they fill.
+fn cost(&(bounds, count): &(Aabb, usize)) -> f32 {
+    if count == 0 { f32::INFINITY } else { half_area(&bounds) * count.div_ceil(BLOCK) as f32 }
+}
+
+/// Moves the entries on one side of the cheapest plane to the front, and says how many they are.
+fn split_by_area(entries: &mut [Entry]) -> usize {
+    let keys = Aabb::of_points(entries.iter().map(|entry| entry.bounds.centre()));
+    let scale = BINS as f32 / (keys.max - keys.min);
+    let bin_of =
+        |entry: &Entry| ((entry.bounds.centre() - keys.min) * scale).to_array().map(|at| (at as usize).min(BINS - 1));
+    let mut bins = [[(Aabb::EMPTY, 0); BINS]; 3];
+    for entry in &*entries {
+        for (bins, bin) in bins.iter_mut().zip(bin_of(entry)) {
+            bins[bin] = (bins[bin].0.union(&entry.bounds), bins[bin].1 + 1);
+        }
+    }
+    let merged = |a: (Aabb, usize), b: (Aabb, usize)| (a.0.union(&b.0), a.1 + b.1);
+    let mut best = (f32::INFINITY, 0, 0);
+    for (axis, bins) in bins.iter().enumerate() {
+        let (mut below, mut from) = (bins[0], *bins);
+        for bin in (1..BINS - 1).rev() {
+            from[bin] = merged(from[bin], from[bin + 1]);
+        }
+        for bin in 1..BINS {
+            let total = cost(&below) + cost(&from[bin]);
+            best = if total < best.0 { (total, axis, bin) } else { best };
+            below = merged(below, bins[bin]);
+        }
+    }
+    let (_, axis, plane) = best;
+    let mut front = 0;
+    for index in 0..entries.len() {
+        let belongs_in_front = bin_of(&entries[index])[axis] < plane;
+        entries.swap(front, index);
+        front += usize::from(belongs_in_front);
+    }
+    if front == 0 { entries.len() / 2 } else { front }
+}
+
+impl Tree {
+    /// A tree that is split by the surface area heuristic. Each node holds either only items or only nodes.
+    pub(crate) fn fixed(items: impl Iterator<Item = (u32, Aabb)>) -> Self {
+        let mut entries: Vec<Entry> = items.map(|(item, bounds)| Entry { bounds, child: item | ITEM }).collect();
+        let mut tree = Self { count: entries.len(), ..Self::default() };
+        tree.root = tree.build_carefully(&mut entries, CAREFUL_LEVELS).child;
+        tree
+    }
+
+    fn build_carefully(&mut self, entries: &mut [Entry], levels: u32) -> Entry {
+        if levels == 0 || entries.len() <= BLOCK {
+            return self.build_node(entries);
+        }
+        let node = self.add_node();
+        let mut groups = vec![Group::new(entries, 0, entries.len())];
+        while groups.len() < BLOCK {
+            let widest = best_by(0..groups.len(), |group| groups[group].area);
+            let Group { start, end, area } = groups[widest];
+            if area < 0.0 {
+                break;
+            }
+            let middle = start + split_by_area(&mut entries[start..end]);
+            groups[widest] = Group::new(entries, start, middle);
+            groups.push(Group::new(entries, middle, end));
+        }
+        let children =
+            groups.iter().map(|group| self.build_carefully(&mut entries[group.start..group.end], levels - 1));
+        let children: Vec<Entry> = children.collect();
+        self.fill(node, &children)
+    }
+
+    /// For each node of a [`fixed`](Self::fixed) tree in turn, its items, or none if it holds nodes.
+    pub(crate) fn items_by_node(&self) -> impl Iterator<Item = impl Iterator<Item = u32>> {
+        let is_item = |child: &u32| *child != NONE && child & ITEM != 0;
+        self.nodes.iter().map(move |node| node.children.into_iter().filter(is_item).map(|child| child & !ITEM))
+    }
+
+    /// [`cast`](Self::cast) for a [`fixed`](Self::fixed) tree, which stops above the items. `blocks` has an entry for
+    /// each node: [`NONE`] if it holds nodes, and otherwise what `visit` is to be told. `expect` is told so earlier.
+    #[inline(always)]
+    pub(crate) fn cast_to_blocks<S: Simd>(
+        &self,
+        simd: S,
+        blocks: &[u32],
+        (start, motion, limit): (&Aabb, glam::Vec3, f32),
+        expect: impl Fn(u32),
+        mut visit: impl FnMut(u32) -> f32,
+    ) {
+        let (inverse_motion, mut limit) = (motion.recip(), limit.min(0.25 * f32::MAX));
+        let (mut waiting, mut count, mut entries) = ([(0, 0.0); MAX_WAITING], 1, Column::default());
+        waiting[0] = (self.root, 0.0);
+        while count > 0 {
+            count -= 1;
+            let (node, entry) = waiting[count];
+            if entry > limit * super::query::RAY_SLACK {
+                continue;
+            }
+            if blocks[node as usize] != NONE {
+                limit = limit.min(visit(blocks[node as usize]));
+                continue;
+            }
+            let (node, first) = (&self.nodes[node as usize], count);
+            for lane in set_bits(node.entered(simd, start, inverse_motion, limit, &mut entries)) {
+                let (next, mut at) = ((node.children[lane % BLOCK], entries.0[lane % BLOCK]), count);
+                expect(blocks[next.0 as usize]);
+                while at > first && waiting[at - 1].1 < next.1 {
+                    waiting[at] = waiting[at - 1];
+                    at -= 1;
+                }
+                waiting[at] = next;
+                count += 1;
+            }
+        }
+    }
+}
