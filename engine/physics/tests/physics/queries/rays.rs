@@ -13,7 +13,8 @@ fn rays_agree_with_parry_on_every_part() {
         let (physics, parts) = oracle::world(&mut random);
         for round in 0..500 {
             let origin = pose(&mut random, 5.0).position;
-            let direction = if round % 5 == 0 { Vec3::AXES[round % 3] } else { random.direction() };
+            let direction =
+                if round % 5 == 0 { Vec3::AXES[round % 3] } else { (random.direction() * 3.0 - origin).normalize() };
             let cast = parts.iter().filter_map(|(pose, shape)| {
                 let distance = shape.cast_ray(pose, &Ray::new(origin, direction), 9.0, true)?;
                 // parry also reports near misses of a round rim, so the ray must be seen to get inside.
