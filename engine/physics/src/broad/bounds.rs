@@ -68,7 +68,9 @@ impl Refit {
         self.refits.sort_unstable_by_key(|&(piece, _)| piece);
         for (piece, bounds) in self.refits.drain(..) {
             state.pieces.set_bounds(piece, &bounds);
-            state.bodies.refitted[state.pieces.get(piece).body as usize] = true;
+            // A body that is not awake gets new boxes only by an edit, which has dropped its pairs.
+            let body = state.pieces.get(piece).body;
+            state.bodies.refitted[body as usize] = state.bodies.is_awake(body);
         }
     }
 }

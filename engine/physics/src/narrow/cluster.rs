@@ -5,7 +5,7 @@ use sinew_core::lanes::Row;
 
 use super::Scene;
 use super::job::{Due, Job};
-use super::reduce::HALF_WEIGHT_GAP;
+use super::reduce::{HALF_WEIGHT_GAP, LEVEL};
 use crate::shape::{Geometry, best_by};
 use crate::store::{ABSENT_GAP, MAX_MANIFOLDS, MAX_POINTS, NONE, tangents};
 
@@ -65,6 +65,15 @@ pub(super) fn merge(scene: &Scene<'_>, jobs: &mut [Job], due: &Due, touching: &m
     }
 }
 
+/// Twice the area that a point adds to a triangle across the edge where it adds most.
+fn area_outside([a, b, c]: [Vec2; 3], point: Vec2) -> f32 {
+    let outwards = -(b - a).perp_dot(c - a).signum();
+    [(a, b), (b, c), (c, a)]
+        .map(|(from, to)| (to - from).perp_dot(point - from) * outwards)
+        .into_iter()
+        .fold(f32::MIN, f32::max)
+}
+
 /// Adds a job's points to a deeper job's, and keeps the best four as the clipper does.
 fn absorb(leader: &mut Job, other: &Job, spacing: f32) {
     let ((first, second), (other_first, other_second)) = (tangents(leader.normal()), tangents(other.normal()));
@@ -83,26 +92,23 @@ fn absorb(leader: &mut Job, other: &Job, spacing: f32) {
     }
 
     let (origin, deepest) = points[0];
-    let best = |floor: f32, score: &dyn Fn(Vec2) -> f32| {
-        let scored = points[1..count]
-            .iter()
-            .map(|&(point, gap)| ((point, gap), score(point)))
-            .filter(|&(_, score)| score > floor);
+    let best = |floor: f32, highest: f32, score: &dyn Fn(Vec2) -> f32| {
+        let scored = points[..count].iter().map(|&point| (point, score(point.0)));
+        let allowed = scored.filter(|&((_, gap), score)| score > floor && gap < highest);
         let weighted =
-            scored.map(|(point, score)| (Some(point), score / (HALF_WEIGHT_GAP + (point.1 - deepest).max(0.0))));
+            allowed.map(|(point, score)| (Some(point), score / (HALF_WEIGHT_GAP + (point.1 - deepest).max(0.0))));
         best_by([(None, 0.0)].into_iter().chain(weighted), |(_, score)| score).0
     };
-    let mut kept = [Some(points[0]), best(spacing * spacing, &|point| point.distance_squared(origin)), None, None];
+    let mut kept =
+        [Some(points[0]), best(spacing * spacing, ABSENT_GAP, &|point| point.distance_squared(origin)), None, None];
     if let Some((far, _)) = kept[1] {
-        let (base, least_area) = (far - origin, spacing * far.distance(origin));
-        kept[2] = best(least_area, &|point| base.perp_dot(point - origin).abs());
-        kept[3] = kept[2].and_then(|(wide, _)| {
-            let outwards = -base.perp_dot(wide - origin).signum();
-            let beyond = |from: Vec2, to: Vec2, point: Vec2| (to - from).perp_dot(point - from) * outwards;
-            best(least_area, &|point| {
-                beyond(origin, far, point).max(beyond(far, wide, point)).max(beyond(wide, origin, point))
-            })
-        });
+        let least_area = spacing * far.distance(origin);
+        kept[2] = best(least_area, ABSENT_GAP, &|point| (far - origin).perp_dot(point - origin).abs());
+        kept[3] = kept[2]
+            .and_then(|(wide, _)| best(least_area, ABSENT_GAP, &|point| area_outside([origin, far, wide], point)));
+        if let [_, _, Some((wide, _)), Some((last, _))] = kept {
+            kept[0] = best(least_area, deepest + LEVEL, &|point| area_outside([far, wide, last], point)).or(kept[0]);
+        }
     }
     leader.depths.0[MAX_POINTS] = kept.iter().flatten().count() as f32;
     let kept = kept.map(|point| point.unwrap_or((Vec2::ZERO, ABSENT_GAP)));

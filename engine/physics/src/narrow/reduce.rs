@@ -8,6 +8,8 @@ use crate::wide::Fields;
 
 /// The closest point is added when it lies this much deeper than any clipped point, in metres.
 const WITNESS_PREFERENCE: f32 = 5e-4;
+/// Points whose gaps differ by less than this are level, in metres.
+pub(super) const LEVEL: f32 = 4e-4;
 /// A point that lies this much above the deepest counts half, in metres.
 pub(super) const HALF_WEIGHT_GAP: f32 = 0.005;
 
@@ -45,6 +47,23 @@ fn best<S: Simd, const N: usize>(
         (best, top) = (Candidate::select(better, candidate, &best), better.select(score * weight, top));
     }
     best
+}
+
+/// The [`best`] candidate by the area that it adds to a triangle.
+#[inline(always)]
+fn furthest_outside<S: Simd, const N: usize>(
+    pool: (&[Candidate<S>; N], &[Wide<S>; N]),
+    floor: Wide<S>,
+    [a, b, c]: [WideVec3<S>; 3],
+) -> Candidate<S> {
+    let outwards = -area(b - a, c - a).signum();
+    let edges = [(b - a) * outwards, (c - b) * outwards, (a - c) * outwards];
+    best(
+        pool,
+        floor,
+        #[inline(always)]
+        |point| area(edges[0], point - a).max(area(edges[1], point - b)).max(area(edges[2], point - c)),
+    )
 }
 
 /// Gives a job's `plane` and `depths` rows. Points more than `margin` above the deepest are left out, and those
@@ -90,16 +109,19 @@ pub(super) fn reduce<S: Simd, const N: usize>(
     );
     let has_third = third.gap.lt(ABSENT_GAP);
 
-    let outwards = -area(base, third.point - origin).signum();
-    let edges = [base * outwards, (third.point - second.point) * outwards, (origin - third.point) * outwards];
-    let fourth = best(
-        pool,
-        has_third.select(least_area, f32::INFINITY),
-        #[inline(always)]
-        |point| {
-            area(edges[0], point - origin).max(area(edges[1], point - second.point)).max(area(edges[2], point - origin))
-        },
-    );
+    let fourth =
+        furthest_outside(pool, has_third.select(least_area, f32::INFINITY), [origin, second.point, third.point]);
+
+    // On a flat contact the deepest point may lie mid-edge. It gives way to a corner that is as good as level with it.
+    let has_fourth = fourth.gap.lt(ABSENT_GAP);
+    if has_fourth.any() {
+        for (weight, candidate) in weights.iter_mut().zip(candidates) {
+            *weight = candidate.gap.lt(first.gap + LEVEL).select(1.0, 0.0);
+        }
+        let others = [second.point, third.point, fourth.point];
+        let corner = furthest_outside((candidates, &weights), least_area, others);
+        first = Candidate::select(has_fourth & corner.gap.lt(ABSENT_GAP), &corner, &first);
+    }
 
     // A lone point is best placed by the search, which knows the curved surfaces.
     let first = Candidate::select(!has_second & witness.gap.lt(ABSENT_GAP), witness, &first);

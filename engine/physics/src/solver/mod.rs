@@ -39,7 +39,6 @@ const FULL_STIFFNESS_HZ: f32 = 240.0;
 pub(crate) struct Softness {
     /// The speed asked for by each metre of error, per second.
     pub(crate) bias_rate: f32,
-    pub(crate) mass_scale: f32,
     /// The share of the accumulated impulse that leaks away.
     pub(crate) impulse_scale: f32,
 }
@@ -50,7 +49,7 @@ impl Softness {
         let damping = 2.0 * damping_ratio + sub_step_seconds * angular_frequency;
         let stiffness = sub_step_seconds * angular_frequency * damping;
         let impulse_scale = (1.0 + stiffness).recip();
-        Self { bias_rate: angular_frequency / damping, mass_scale: stiffness * impulse_scale, impulse_scale }
+        Self { bias_rate: angular_frequency / damping, impulse_scale }
     }
 }
 

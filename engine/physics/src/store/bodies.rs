@@ -174,11 +174,6 @@ impl Bodies {
     }
 
     #[inline]
-    pub(crate) fn core_reach(&self, slot: u32) -> f32 {
-        self.traits[slot as usize].0[4]
-    }
-
-    #[inline]
     pub(crate) fn inner_radius(&self, slot: u32) -> f32 {
         self.traits[slot as usize].0[5]
     }

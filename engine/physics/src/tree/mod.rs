@@ -152,20 +152,6 @@ impl Tree {
         }
     }
 
-    /// Calls `visit(bounds, depth)` for every node and item below the root.
-    pub(crate) fn for_each_box(&self, visit: &mut dyn FnMut(Aabb, u32)) {
-        let mut pending = if self.is_empty() { Vec::new() } else { vec![(self.root, 0)] };
-        while let Some((node, depth)) = pending.pop() {
-            let node = &self.nodes[node as usize];
-            for lane in node.used_lanes() {
-                visit(node.bounds(lane), depth);
-                if node.children[lane] & ITEM == 0 {
-                    pending.push((node.children[lane], depth + 1));
-                }
-            }
-        }
-    }
-
     #[inline]
     fn enlarge(&mut self, mut place: Place, bounds: &Aabb) {
         while place != NONE {

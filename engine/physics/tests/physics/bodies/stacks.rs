@@ -33,12 +33,12 @@ fn columns_stand_at_any_size_and_tick_rate() {
 }
 
 #[test]
-fn a_twisted_column_leans_by_under_half_a_degree() {
+fn a_twisted_column_stands_upright() {
     let mut world = World::with_floor(60.0).sleepless();
     let pose = |level: f32| Isometry::new([0.0, 0.25 + 0.5 * level, 0.0], math::rotation_about(Vec3::Y, 0.1 * level));
     let levels: Vec<_> = (0..20).map(|level| world.add(pose(level as f32), Body::dynamic(), cube(0.25))).collect();
     world.run(15.0);
-    assert_near(math::angle_between(world.position(levels[19]), Vec3::Y).to_degrees(), 0.0, 0.5);
+    assert_near(math::angle_between(world.position(levels[19]), Vec3::Y).to_degrees(), 0.0, 0.1);
 }
 
 #[test]
