@@ -248,6 +248,10 @@ impl Joint {
         if matches!(self.kind, JointKind::Slider | JointKind::Distance) { JointAxis::X } else { JointAxis::Twist }
     }
 
+    pub(super) fn can_break(&self) -> bool {
+        self.break_force.is_some() || self.break_torque.is_some()
+    }
+
     pub(super) fn is_locked(&self, axis: usize) -> bool {
         self.limits[axis].is_some_and(|[low, high]| low == high)
     }

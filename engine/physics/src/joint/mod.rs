@@ -23,3 +23,7 @@ pub use read::{JointBreak, JointState};
 pub(crate) use saved::{JointCaches, SavedJoints};
 pub(crate) use solver::JointSolver;
 pub(crate) use store::Joints;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/joints.md")]
+struct Manual;

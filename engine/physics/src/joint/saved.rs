@@ -38,6 +38,8 @@ pub(crate) struct SavedJoints {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct JointCaches {
     loads: Vec<Row>,
+    #[serde(default)]
+    strains: Vec<f32>,
 }
 
 impl Joints {
@@ -51,7 +53,11 @@ impl Joints {
                 SavedJoint { a, b, joint, twist: self.twist(slot), force, torque }
             }),
         });
-        (SavedJoints { slots: slots.collect(), free: self.free.clone() }, JointCaches { loads: self.loads.clone() })
+        let strains = self.reactions.iter().map(|row| row.back().w).collect();
+        (
+            SavedJoints { slots: slots.collect(), free: self.free.clone() },
+            JointCaches { loads: self.loads.clone(), strains },
+        )
     }
 
     /// Checks all that it is given.
@@ -74,10 +80,13 @@ impl Joints {
         free.sort_unstable();
         check::that(free == empty, "the free joint slots", "the empty ones", &saved.free)?;
         joints.free.extend(&saved.free);
-        if let Some(JointCaches { loads }) = caches {
+        if let Some(JointCaches { loads, strains }) = caches {
             let fit = loads.len() == joints.loads.len() && loads.iter().all(is_finite);
             check::that(fit, "the joints' cached loads", "finite and one for each slot", loads.len())?;
             joints.loads.clone_from(loads);
+            for (row, &strain) in joints.reactions.iter_mut().zip(strains) {
+                row.0[7] = check::non_negative("a joint's cached strain", strain)?;
+            }
         }
         Ok(joints)
     }

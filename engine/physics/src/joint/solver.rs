@@ -3,15 +3,13 @@
 use sinew_core::{Team, zone};
 
 use super::JointBreak;
-use super::lanes::{self, Outcome, Pass, Timing};
-use super::plan::{Plan, Schedule};
+use super::lanes::{self, EFFORTS, Outcome, Pass, Timing};
+use super::plan::Plan;
 use super::store::WORLD;
 use crate::solver::SharedRows;
 use crate::store::State;
 
 const BLOCKS_PER_TASK: usize = 8;
-/// How many passes a tangled island gets for each of an easy one's.
-const TANGLED_PASSES: u32 = 2;
 
 /// Holds nothing that does not follow from the state.
 #[derive(Default)]
@@ -32,7 +30,7 @@ impl JointSolver {
         self.timing = Timing::new(state.step_seconds, state.settings.sub_steps_in(state.step_seconds));
         let (level, timing, joints, shared) =
             (team.level(), &self.timing, &state.joints, SharedRows::new(&mut state.bodies));
-        for schedule in [&mut self.plan.easy, &mut self.plan.tangled] {
+        for schedule in &mut self.plan.iterated {
             team.for_each_chunk(schedule.blocks_mut(), BLOCKS_PER_TASK, |_, blocks, _| {
                 zone!("prepare_joints");
                 lanes::prepare(level, blocks, joints, &shared, timing);
@@ -42,14 +40,15 @@ impl JointSolver {
         state.joints.motors.0 = true;
     }
 
-    /// On the first sub-step only. Direct islands need none.
+    /// On the first sub-step only.
     pub(crate) fn warm_start(&mut self, team: &Team<'_>, shared: &SharedRows<'_>) {
         let level = team.level();
-        for schedule in [&mut self.plan.easy, &mut self.plan.tangled] {
+        for schedule in &mut self.plan.iterated {
             schedule.for_each_colour(|colour| {
                 team.for_each_chunk(colour, BLOCKS_PER_TASK, |_, blocks, _| lanes::warm_start(level, blocks, shared));
             });
         }
+        team.for_each_chunk(self.plan.direct(), 1, |_, islands, _| islands[0].warm_start(shared));
     }
 
     /// The pass before the bodies move. `follows_replay` if it is the first of any sub-step but the first.
@@ -64,29 +63,27 @@ impl JointSolver {
 
     fn pass(&mut self, team: &Team<'_>, shared: &SharedRows<'_>, pass: Pass) {
         let (level, timing) = (team.level(), &self.timing);
-        let sweep = |schedule: &mut Schedule, pass: Pass| {
-            schedule.for_each_colour(|colour| {
-                team.for_each_chunk(colour, BLOCKS_PER_TASK, |_, blocks, _| {
-                    zone!("solve_joints");
-                    for block in blocks.chunks_mut(1) {
-                        if pass.measures {
-                            lanes::measure(level, block, shared);
-                        }
-                        lanes::solve(level, block, shared, timing, pass);
-                    }
+        for (schedule, effort) in self.plan.iterated.iter_mut().zip(EFFORTS) {
+            // The passes before the move do more for a joint's stiffness.
+            let rounds = if pass.biased { effort.passes } else { effort.passes.div_ceil(2) };
+            for round in 0..rounds {
+                let (pass, timing) = (pass.round(round, rounds), &timing.with_effort(effort));
+                schedule.for_each_colour(|colour| {
+                    team.for_each_chunk(colour, BLOCKS_PER_TASK, |_, blocks, _| {
+                        zone!("solve_joints");
+                        lanes::solve(level, blocks, shared, timing, pass);
+                    });
                 });
-            });
-        };
-        sweep(&mut self.plan.easy, pass);
-        for round in 0..TANGLED_PASSES {
-            sweep(&mut self.plan.tangled, pass.round(round, TANGLED_PASSES));
+            }
         }
+    }
+
+    /// Either pass for the direct islands. It follows the contacts', which would knock their light links out of place.
+    pub(crate) fn solve_directly(&mut self, team: &Team<'_>, shared: &SharedRows<'_>, biased: bool) {
+        let (level, timing) = (team.level(), &self.timing);
         team.for_each_chunk(self.plan.direct(), 1, |_, islands, _| {
             zone!("solve_joints_directly");
-            if pass.measures {
-                islands[0].measure(level, shared, timing);
-            }
-            islands[0].solve(shared, timing, pass);
+            islands[0].solve(level, shared, timing, biased);
         });
     }
 
@@ -97,8 +94,7 @@ impl JointSolver {
         let mut store = |blocks: &_| {
             lanes::finish(team.level(), blocks, &mut state.joints, &shared, &self.timing, &mut self.outcome);
         };
-        store(self.plan.easy.blocks());
-        store(self.plan.tangled.blocks());
+        self.plan.iterated.iter().for_each(|schedule| store(schedule.blocks()));
         self.plan.direct().iter().for_each(|island| store(island.blocks()));
 
         for joint in self.outcome.running.drain(..) {

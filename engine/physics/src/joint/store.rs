@@ -52,7 +52,8 @@ pub(crate) struct Joints {
     pub(super) links: Vec<Link>,
     /// The force or torque of each row at the end of the latest step, from which the next starts.
     pub(super) loads: Vec<Row>,
-    /// Over the latest step: the force on `b`, the twist with its whole turns, the torque on `b`, unused.
+    /// Over the latest step: the force on `b`, the twist with its whole turns, the torque on `b`, and for how
+    /// many more seconds it counts as strained.
     pub(super) reactions: Vec<Row>,
     pub(super) generations: Vec<u32>,
     pub(super) free: Vec<u32>,
@@ -151,6 +152,10 @@ impl Joints {
     /// The twist with its whole turns, at the end of the latest step.
     pub(super) fn twist(&self, slot: u32) -> f32 {
         self.reactions[slot as usize].0[3]
+    }
+
+    pub(super) fn is_strained(&self, slot: u32) -> bool {
+        self.reactions[slot as usize].0[7] > 0.0
     }
 
     pub(super) fn set_twist(&mut self, slot: u32, angle: f32) {

@@ -126,10 +126,12 @@ impl Solver {
             for iteration in 0..step.settings.iterations {
                 self.joints.correct(team, &SharedRows::new(&mut state.bodies), sub_step > 0 && iteration == 0);
                 self.push_apart(team, state, &step);
+                self.joints.solve_directly(team, &SharedRows::new(&mut state.bodies), true);
             }
             self.integrate_positions(team, state, &step);
             self.joints.relax(team, &SharedRows::new(&mut state.bodies));
             self.relax(team, state, &step);
+            self.joints.solve_directly(team, &SharedRows::new(&mut state.bodies), false);
         }
         self.bounce(team, state, &step);
         self.finish(team, state, &step);

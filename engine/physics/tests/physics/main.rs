@@ -2,6 +2,7 @@
 
 mod bodies;
 mod events;
+mod joints;
 mod queries;
 mod samples;
 mod shapes;

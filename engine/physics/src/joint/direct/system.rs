@@ -11,8 +11,6 @@ use crate::joint::layout::Coordinate;
 /// After this many solves in a pass, rows may only let go, which ends the search with no force out of bounds.
 const FREE_ROUNDS: usize = 6;
 const MAX_ROUNDS: usize = 24;
-/// A row whose pivot is below this share of its bodies' greatest response is one along which they cannot move.
-const NOISE: f64 = 1e-12;
 
 /// A velocity, or an impulse about a centre of mass.
 #[derive(Debug, Clone, Copy, Default)]
@@ -53,7 +51,7 @@ impl Mul<f64> for Motion {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub(super) struct Node {
     pub(super) inverse_mass: DVec3,
     pub(super) inverse_inertia: DMat3,
@@ -64,12 +62,21 @@ pub(super) struct Node {
     first_unknown: usize,
 }
 
+impl Node {
+    /// One that nothing moves.
+    pub(super) const FIXED: Self = Self {
+        inverse_mass: DVec3::ZERO,
+        inverse_inertia: DMat3::ZERO,
+        start: Motion::ZERO,
+        velocity: Motion::ZERO,
+        first_unknown: 0,
+    };
+}
+
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Equation {
-    nodes: [usize; 2],
+    pub(super) nodes: [usize; 2],
     pub(super) coordinate: Coordinate,
-    /// The share of its own coupling by which it gives way.
-    give: f64,
     /// What a unit impulse is to each body, and the change of velocity that it makes.
     pub(super) along: [Motion; 2],
     response: [Motion; 2],
@@ -83,9 +90,9 @@ pub(super) struct Equation {
 }
 
 impl Equation {
-    pub(super) fn new(nodes: [usize; 2], coordinate: Coordinate, give: f64) -> Self {
+    pub(super) fn new(nodes: [usize; 2], coordinate: Coordinate) -> Self {
         let (along, law, mode) = ([Motion::ZERO; 2], Law::default(), Mode::Locked);
-        Self { nodes, coordinate, give, along, response: along, own_coupling: 0.0, law, mode, impulse: 0.0, given: 0.0 }
+        Self { nodes, coordinate, along, response: along, own_coupling: 0.0, law, mode, impulse: 0.0, given: 0.0 }
     }
 
     pub(super) fn aim(&mut self, direction: DVec3, levers: [DVec3; 2]) {
@@ -99,7 +106,11 @@ impl Equation {
     }
 
     fn speed(&self, nodes: &[Node]) -> f64 {
-        self.along[0].dot(&nodes[self.nodes[0]].velocity) + self.along[1].dot(&nodes[self.nodes[1]].velocity)
+        self.speed_at([nodes[self.nodes[0]].velocity, nodes[self.nodes[1]].velocity])
+    }
+
+    pub(super) fn speed_at(&self, [a, b]: [Motion; 2]) -> f64 {
+        self.along[0].dot(&a) + self.along[1].dot(&b)
     }
 
     fn apply(&self, impulse: f64, nodes: &mut [Node]) {
@@ -132,6 +143,10 @@ impl Equation {
 pub(super) struct System {
     pub(super) nodes: Vec<Node>,
     pub(super) equations: Vec<Equation>,
+    /// The share of its own coupling by which each equation gives way.
+    pub(super) give: f64,
+    /// The share of its bodies' greatest response below which an equation's pivot counts as zero.
+    pub(super) noise: f64,
     matrix: Skyline,
     is_factored: bool,
     /// The equations that hold, and their right-hand sides.
@@ -211,7 +226,7 @@ impl System {
             }
             let left = self.unknowns[first..].iter().map(|&other| equation.coupling(&self.equations[other]));
             let softness = if equation.mode == Mode::Driving { equation.law.softness } else { 0.0 };
-            self.matrix.push(left, equation.own_coupling * (1.0 + equation.give) + softness, greatest * NOISE);
+            self.matrix.push(left, equation.own_coupling * (1.0 + self.give) + softness, greatest * self.noise);
             self.unknowns.push(index);
         }
     }

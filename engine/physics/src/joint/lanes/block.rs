@@ -1,6 +1,7 @@
 //! Sixteen joints of one layout, as the kernels keep them from step to step.
 
-use sinew_core::lanes::{Column, Part, Simd, Wide, WideVec3};
+use bytemuck::{Pod, Zeroable};
+use sinew_core::lanes::{Column, Part, Simd, Wide, WideVec3, prefetch};
 
 use crate::joint::layout::{Layout, MAX_ROWS};
 use crate::solver::Symmetric;
@@ -11,7 +12,7 @@ pub(super) const UNLIMITED: f32 = 1e20;
 const ROW_PAIRS: usize = MAX_ROWS * (MAX_ROWS + 1) / 2;
 
 /// One of the joints' two bodies.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(in crate::joint) struct Side {
     /// Along each of the world's axes.
@@ -45,7 +46,7 @@ pub(in crate::joint) struct Drive {
     pub(super) goal: Column,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(in crate::joint) struct RowState {
     pub(in crate::joint) position: Column,
@@ -77,6 +78,8 @@ pub(in crate::joint) struct Block {
     pub(super) in_world: u32,
     /// The lanes whose second body is not dynamic, as bits.
     pub(super) second_is_fixed: u32,
+    /// The lanes whose island is planned anew when they come under strain or cease to, as bits.
+    pub(in crate::joint) watched: u32,
     pub(super) can_break: bool,
     /// The bodies. The world is read from the other body's slot, and then masked.
     pub(super) reads: [Slots; 2],
@@ -99,7 +102,7 @@ pub(in crate::joint) struct Block {
     /// The low and high limit of each row.
     pub(in crate::joint) limits: [[Column; 2]; MAX_ROWS],
     /// One over the square of each half angle.
-    pub(super) cone: [Column; 2],
+    pub(in crate::joint) cone: [Column; 2],
     /// The rotation motor's.
     pub(super) target: [Column; 4],
     pub(super) break_force: Column,
@@ -159,6 +162,17 @@ impl Side {
 }
 
 impl Block {
+    /// Starts loading what a pass reads of any layout. Blocks lie too far apart for the processor to foresee.
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        const ROWS: usize = 3;
+        prefetch(&self.layout);
+        self.reads.iter().chain(&self.writes).for_each(prefetch);
+        bytemuck::cast_slice::<_, Column>(&self.sides).iter().for_each(prefetch);
+        bytemuck::cast_slice::<_, Column>(&self.rows[..ROWS]).iter().for_each(prefetch);
+        self.couplings.0[..pair_index(0, ROWS)].iter().for_each(prefetch);
+    }
+
     #[inline(always)]
     pub(super) fn coupling<S: Simd>(&self, part: Part<S>, one: usize, other: usize) -> Wide<S> {
         part.load(&self.couplings.0[pair_index(one, other)])
@@ -172,8 +186,8 @@ impl Block {
     #[inline(always)]
     pub(super) fn impulses<S: Simd>(&self, part: Part<S>, layout: &Layout) -> PerRow<S> {
         let mut impulses = [Wide::zero(part.simd); MAX_ROWS];
-        for (impulse, row) in impulses.iter_mut().zip(&self.rows[..layout.rows]) {
-            *impulse = part.load(&row.impulse);
+        for row in 0..layout.rows {
+            impulses[row] = part.load(&self.rows[row].impulse);
         }
         impulses
     }
@@ -185,8 +199,8 @@ impl Block {
         if layout.pattern.pinned {
             (sum.linear, first) = (WideVec3::new(amounts[0], amounts[1], amounts[2]), 3);
         }
-        for (row, &amount) in amounts.iter().enumerate().take(layout.rows).skip(first) {
-            let impulse = part.load_vec3(&self.directions[row]) * amount;
+        for row in first..layout.rows {
+            let impulse = part.load_vec3(&self.directions[row]) * amounts[row];
             if layout.coordinates[row].is_linear() {
                 sum.linear += impulse;
             } else {
@@ -204,6 +218,15 @@ impl Block {
         }
         let along = if layout.coordinates[row].is_linear() { velocity.linear } else { velocity.angular };
         part.load_vec3(&self.directions[row]).dot(along)
+    }
+
+    /// The change in the bodies' relative velocity that an impulse between them makes.
+    #[inline(always)]
+    pub(super) fn parting<S: Simd>(&self, part: Part<S>, impulse: Spatial<S>) -> Spatial<S> {
+        let [side_a, side_b] = &self.sides;
+        let a = side_a.at_lever(part, side_a.respond(part, impulse));
+        let b = side_b.at_lever(part, side_b.respond(part, impulse));
+        Spatial { linear: a.linear + b.linear, angular: a.angular + b.angular }
     }
 
     /// The second body's velocity relative to the first, at the joint.

@@ -8,7 +8,7 @@ use crate::solver::{SharedColumn, SharedRows};
 use crate::wide::Fields;
 
 #[inline(always)]
-fn lanes<S: Simd>(part: Part<S>, bits: u32) -> Mask<S> {
+pub(super) fn lanes<S: Simd>(part: Part<S>, bits: u32) -> Mask<S> {
     Mask::from_bits(part.simd, bits >> part.first())
 }
 

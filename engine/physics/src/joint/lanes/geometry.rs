@@ -27,8 +27,9 @@ pub(super) fn measure<S: Simd>(part: Part<S>, block: &mut Block, layout: &Layout
 
     // The bodies will be given the old impulses again, and are owed the difference.
     let after = block.combine(part, layout, &impulses);
-    for (side, moment_before) in block.sides.iter_mut().zip(moments_before) {
-        let spin = side.spin_from(part, side.moment(part, after) - moment_before);
+    for index in 0..2 {
+        let side = &mut block.sides[index];
+        let spin = side.spin_from(part, side.moment(part, after) - moments_before[index]);
         part.store_vec3(&mut side.replay_spin, spin);
     }
     if !layout.pattern.pinned {
@@ -111,15 +112,16 @@ fn place_rows<S: Simd>(part: Part<S>, block: &mut Block, layout: &Layout, shared
     let lever_a = rotation_a.rotate(part.load_vec3(&block.sides[0].anchor));
     let lever_b = rotation_b.rotate(part.load_vec3(&block.sides[1].anchor));
     let shift = block.read(part, 1, &shared.delta).front() - block.read(part, 0, &shared.delta).front();
-    let gap = (part.load_vec3(&block.start_offset) + (lever_b - lever_a)) + shift;
+    // In this order, an anchor in the world cancels exactly however far it is from the origin.
+    let gap = ((part.load_vec3(&block.start_offset) - lever_a) + lever_b) + shift;
 
     // A sliding joint pushes the first body where the second's anchor now is.
     let slides = !pattern.pinned && !pattern.has(Length);
     part.store_vec3(&mut block.sides[0].lever, if slides { lever_a + gap } else { lever_a });
     part.store_vec3(&mut block.sides[1].lever, lever_b);
     if pattern.pinned {
-        for (row, position) in block.rows.iter_mut().zip([gap.x, gap.y, gap.z]) {
-            part.store(&mut row.position, position);
+        for row in 0..3 {
+            part.store(&mut block.rows[row].position, [gap.x, gap.y, gap.z][row]);
         }
     }
     let mut rows = Rows { part, block, layout };
@@ -170,10 +172,7 @@ fn couple_rows<S: Simd>(part: Part<S>, block: &mut Block, layout: &Layout) {
         };
         let mut impulse = Spatial::zero(part.simd);
         *(if layout.coordinates[row].is_linear() { &mut impulse.linear } else { &mut impulse.angular }) = direction;
-        let [side_a, side_b] = &block.sides;
-        let a = side_a.at_lever(part, side_a.respond(part, impulse));
-        let b = side_b.at_lever(part, side_b.respond(part, impulse));
-        let parting = Spatial { linear: a.linear + b.linear, angular: a.angular + b.angular };
+        let parting = block.parting(part, impulse);
         for other in row..layout.rows {
             let speed = block.project(part, layout, other, parting);
             block.set_coupling(part, row, other, speed);

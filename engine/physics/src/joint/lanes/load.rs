@@ -59,7 +59,7 @@ impl Block {
             }
             self.in_world |= u32::from(ends[0] == WORLD) << lane;
             self.second_is_fixed |= u32::from(!bodies.is_dynamic(ends[1])) << lane;
-            self.can_break |= joint.break_force.is_some() || joint.break_torque.is_some();
+            self.can_break |= joint.can_break();
             self.break_force.0[lane] = joint.break_force.unwrap_or(f32::INFINITY);
             self.break_torque.0[lane] = joint.break_torque.unwrap_or(f32::INFINITY);
             self.load_rows(lane, joint);

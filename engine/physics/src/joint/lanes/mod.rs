@@ -2,6 +2,7 @@
 //!
 //! Each joint is solved exactly on its own: its locked rows are eliminated, and limits and motors then act on the
 //! motion that is left. Rows are measured anew after every move of the bodies.
+#![expect(clippy::needless_range_loop, reason = "plain ranges unroll, where iterator adapters are not always inlined")]
 
 mod angles;
 mod block;
@@ -16,11 +17,14 @@ pub(super) use block::Block;
 pub(super) use prepare::Outcome;
 use sinew_core::lanes::Part;
 use sinew_core::{SimdLevel, dispatch};
-pub(super) use timing::{Pass, Timing, correction_limit};
+pub(super) use timing::{CORRECTION, EFFORTS, Pass, Timing, correction_limit};
 
 use super::Joints;
 use super::layout::{Layout, Pattern};
 use crate::solver::SharedRows;
+
+const BALL: Layout = Layout::new(Pattern::BALL);
+const LIMITED_HINGE: Layout = Layout::new(Pattern::LIMITED_HINGE);
 
 /// Runs a kernel on each part of each block. The commonest layouts are constants in copies of their own, in which
 /// loops unroll and branches fold away.
@@ -28,15 +32,13 @@ macro_rules! for_each_part {
     ($level:expr, $blocks:expr, |$part:ident, $block:ident, $layout:ident| $kernel:expr) => {
         for $block in $blocks {
             match $block.layout.pattern {
-                Pattern::BALL => for_each_part!(@with const { Layout::new(Pattern::BALL) }, $level, $part, $block, $layout, $kernel),
-                Pattern::LIMITED_HINGE => {
-                    for_each_part!(@with const { Layout::new(Pattern::LIMITED_HINGE) }, $level, $part, $block, $layout, $kernel)
-                }
-                _ => for_each_part!(@with $block.layout, $level, $part, $block, $layout, $kernel),
+                Pattern::BALL => for_each_part!($level, $part, $block, $layout = BALL, $kernel),
+                Pattern::LIMITED_HINGE => for_each_part!($level, $part, $block, $layout = LIMITED_HINGE, $kernel),
+                _ => for_each_part!($level, $part, $block, $layout = $block.layout, $kernel),
             }
         }
     };
-    (@with $value:expr, $level:expr, $part:ident, $block:ident, $layout:ident, $kernel:expr) => {
+    ($level:expr, $part:ident, $block:ident, $layout:ident = $value:expr, $kernel:expr) => {
         dispatch!($level, simd => {
             let $layout = &{ $value };
             for $part in Part::covering(simd, $block.count) {
@@ -44,6 +46,14 @@ macro_rules! for_each_part {
             }
         })
     };
+}
+
+/// One of the blocks, with the next on its way into the cache.
+fn fetch(blocks: &mut [Block], index: usize) -> &mut [Block] {
+    if let Some(next) = blocks.get(index + 1) {
+        next.prefetch();
+    }
+    &mut blocks[index..=index]
 }
 
 /// Begins a step: reads the bodies' inertias and the joints' last loads, and measures the rows.
@@ -54,7 +64,8 @@ pub(super) fn prepare(
     shared: &SharedRows<'_>,
     timing: &Timing,
 ) {
-    for block in blocks.chunks_mut(1) {
+    for index in 0..blocks.len() {
+        let block = fetch(blocks, index);
         dispatch!(level, simd => for part in Part::covering(simd, block[0].count) {
             prepare::begin(part, &mut block[0], joints, shared, timing);
         });
@@ -77,12 +88,22 @@ pub(super) fn measure(level: SimdLevel, blocks: &mut [Block], shared: &SharedRow
 
 /// Applies the impulses with which the last step ended. No two of the joints may share a dynamic body.
 pub(super) fn warm_start(level: SimdLevel, blocks: &mut [Block], shared: &SharedRows<'_>) {
-    for_each_part!(level, blocks, |part, block, layout| solve::warm_start(part, block, layout, shared));
+    for index in 0..blocks.len() {
+        for_each_part!(level, fetch(blocks, index), |part, block, layout| solve::warm_start(
+            part, block, layout, shared
+        ));
+    }
 }
 
 /// Solves each joint once. No two of the joints may share a dynamic body.
 pub(super) fn solve(level: SimdLevel, blocks: &mut [Block], shared: &SharedRows<'_>, timing: &Timing, pass: Pass) {
-    for_each_part!(level, blocks, |part, block, layout| solve::solve(part, block, layout, shared, timing, pass));
+    for index in 0..blocks.len() {
+        let block = fetch(blocks, index);
+        if pass.measures {
+            measure(level, block, shared);
+        }
+        for_each_part!(level, block, |part, block, layout| solve::solve(part, block, layout, shared, timing, pass));
+    }
 }
 
 /// Ends a step: stores loads and reactions, and lists the joints that break or must stay awake.

@@ -1,8 +1,9 @@
 //! The start and the end of a step.
 
-use sinew_core::lanes::{Part, Simd, Wide};
+use sinew_core::lanes::{Part, Row, Simd, Wide};
 
-use super::block::Block;
+use super::block::{Block, PerRow};
+use super::bodies::lanes;
 use super::timing::Timing;
 use crate::joint::Joints;
 use crate::joint::layout::MAX_ROWS;
@@ -17,6 +18,11 @@ const MOST_LOOK_AHEAD: f32 = 4.0;
 /// Bounds that keep a motor's numbers finite when its bodies cannot move or its spring is nil.
 const MOST_INERTIA: f32 = 1e18;
 const LEAST_DAMPING: f32 = 1e-24;
+/// A joint is strained by a load under which single passes would let it sag or bend further, in metres and radians.
+const MOST_SAG: f32 = 0.001;
+const MOST_BEND: f32 = 0.003;
+/// How long it counts as strained after that.
+const STRAIN_SECONDS: f32 = 2.0;
 /// A motor that reaches less than this share of its speed has stalled, and its bodies may sleep.
 const STALLED: f32 = 0.1;
 
@@ -98,14 +104,9 @@ pub(super) fn finish<S: Simd>(
     }
     let reaction = block.combine(part, layout, &means);
     let twist = if layout.pattern.counts_turns { part.load(&block.twist) } else { zero };
-    Fields(loads).store(
-        #[inline(always)]
-        |lane, row| joints.loads[block.joints.at(part, lane)] = row,
-    );
-    Fields::new(reaction.linear, twist, reaction.angular, zero).store(
-        #[inline(always)]
-        |lane, row| joints.reactions[block.joints.at(part, lane)] = row,
-    );
+    let strain = if block.watched == 0 { zero } else { watch_strain(part, block, &loads, joints, timing) };
+    store(part, block, Fields(loads), &mut joints.loads);
+    store(part, block, Fields::new(reaction.linear, twist, reaction.angular, strain), &mut joints.reactions);
 
     let slots =
         |lanes: u32| set_bits(lanes & used_lanes(part, block.count)).map(|lane| block.joints.at(part, lane) as u32);
@@ -127,4 +128,39 @@ pub(super) fn finish<S: Simd>(
         }
         outcome.running.extend(slots(running));
     }
+}
+
+/// How many more seconds each joint counts as strained. The plan lapses when that begins or ends.
+///
+/// The plan weighs what hangs from a joint, but cannot foresee what will rest on it or strike it.
+#[inline(always)]
+fn watch_strain<S: Simd>(
+    part: Part<S>,
+    block: &Block,
+    loads: &PerRow<S>,
+    joints: &mut Joints,
+    timing: &Timing,
+) -> Wide<S> {
+    let (parting, scale) =
+        (block.parting(part, block.combine(part, &block.layout, loads)), timing.seconds * timing.sag_seconds());
+    let sags = (parting.linear.length() * scale).gt(MOST_SAG) | (parting.angular.length() * scale).gt(MOST_BEND);
+    let before = block.joints.gather(part, &joints.reactions).eighth();
+    let after = sags.select(STRAIN_SECONDS, (before - timing.step_rate.recip()).max(0.0));
+    let after = lanes(part, block.watched).select(after, 0.0);
+    joints.plan.0 &= (before.gt(0.0).bits() ^ after.gt(0.0).bits()) & used_lanes(part, block.count) == 0;
+    after
+}
+
+/// Writes a row for each joint. The direct solver leaves spare lanes behind, so they must not be stored.
+#[inline(always)]
+fn store<S: Simd>(part: Part<S>, block: &Block, fields: Fields<S>, column: &mut [Row]) {
+    let used = block.count - part.first();
+    fields.store(
+        #[inline(always)]
+        |lane, row| {
+            if lane < used {
+                column[block.joints.at(part, lane)] = row;
+            }
+        },
+    );
 }

@@ -3,7 +3,7 @@
 use sinew_core::lanes::{Part, Simd, Wide};
 
 use super::block::{Block, PerRow, Spatial};
-use super::timing::{Pass, Timing, correction_limit};
+use super::timing::{CORRECTION, Pass, Timing, correction_limit};
 use crate::joint::layout::{Coordinate, Layout, MAX_ROWS};
 use crate::solver::SharedRows;
 
@@ -48,7 +48,8 @@ pub(super) fn solve<S: Simd>(
         rows.impulses[row] += rows.changes[row];
     }
 
-    for (row, &impulse) in block.rows[..layout.rows].iter_mut().zip(&rows.impulses) {
+    for index in 0..layout.rows {
+        let (row, impulse) = (&mut block.rows[index], rows.impulses[index]);
         part.store(&mut row.impulse, impulse);
         if pass.last {
             let total = part.load(&row.total) + impulse;
@@ -91,8 +92,8 @@ fn correct_replay<S: Simd>(part: Part<S>, block: &Block, layout: &Layout, [a, b]
 #[inline(always)]
 fn sum_after<S: Simd>(part: Part<S>, block: &Block, layout: &Layout, row: usize, impulses: &PerRow<S>) -> Wide<S> {
     let mut sum = Wide::zero(part.simd);
-    for (later, &impulse) in impulses.iter().enumerate().take(layout.rows).skip(row + 1) {
-        sum += block.coupling(part, row, later) * impulse;
+    for later in row + 1..layout.rows {
+        sum += block.coupling(part, row, later) * impulses[later];
     }
     sum
 }
@@ -116,10 +117,11 @@ impl<S: Simd> Rows<S> {
                 error -= part.load(&block.limits[row][0]);
             }
             let limit = correction_limit(layout.coordinates[row]);
-            let correction = (error * timing.correction).clamp(-limit, limit) * timing.rate;
+            let correction = (error * CORRECTION).clamp(-limit, limit) * timing.rate;
+            let rigid = -(mass * (self.speeds[row] + correction));
             // It gives way to the joint's whole load, so that rows which balance each other do not sag.
-            let load = self.impulses[row] + mass * sum_after(part, block, layout, row, &self.impulses);
-            -(mass * (self.speeds[row] + correction) + load * timing.give)
+            let load = self.impulses[row] + rigid + mass * sum_after(part, block, layout, row, &self.impulses);
+            rigid - load * timing.give
         } else {
             -(mass * self.speeds[row])
         };
@@ -160,15 +162,21 @@ impl<S: Simd> Rows<S> {
             speed += own * impulse;
         }
         if !coordinate.is_turn() {
-            let mut yielding = Wide::zero(part.simd);
-            if pass.biased {
-                for other in layout.locked..layout.rows {
-                    yielding += block.coupling(part, row, other) * self.impulses[other] * timing.give;
-                }
-            }
             let [low, high] = &block.limits[row];
-            let lowest = -allowed_approach(position - part.load(low), yielding, coordinate, timing, pass);
-            let highest = allowed_approach(part.load(high) - position, -yielding, coordinate, timing, pass);
+            let (below, above) = (position - part.load(low), part.load(high) - position);
+            let mut lowest = -allowed_approach(below, coordinate, timing, pass);
+            let mut highest = allowed_approach(above, coordinate, timing, pass);
+            if pass.biased {
+                // A limit that is passed gives way like a locked row, to the load that it would bear if it were rigid.
+                let mut load = own * impulse + (speed.clamp(lowest, highest) - speed);
+                for other in layout.locked..layout.rows {
+                    if other != row {
+                        load += block.coupling(part, row, other) * self.impulses[other];
+                    }
+                }
+                lowest -= below.le(0.0).select(load * timing.give, 0.0);
+                highest -= above.le(0.0).select(load * timing.give, 0.0);
+            }
             impulse += mass * (speed.clamp(lowest, highest) - speed);
         }
         self.replace(part, block, layout, row, impulse);
@@ -198,16 +206,9 @@ impl<S: Simd> Rows<S> {
 
 /// How fast a row may move towards a limit that is `room` away, or that it has passed if that is negative.
 #[inline(always)]
-fn allowed_approach<S: Simd>(
-    room: Wide<S>,
-    yielding: Wide<S>,
-    coordinate: Coordinate,
-    timing: &Timing,
-    pass: Pass,
-) -> Wide<S> {
+fn allowed_approach<S: Simd>(room: Wide<S>, coordinate: Coordinate, timing: &Timing, pass: Pass) -> Wide<S> {
     if !pass.biased {
         return room.max(0.0) * timing.rate;
     }
-    let returning = (room * timing.correction).max(-correction_limit(coordinate)) * timing.rate + yielding;
-    room.gt(0.0).select(room * timing.rate, returning)
+    room.gt(0.0).select(room, (room * CORRECTION).max(-correction_limit(coordinate))) * timing.rate
 }

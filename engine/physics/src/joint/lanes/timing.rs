@@ -3,13 +3,29 @@
 use crate::joint::layout::Coordinate;
 
 /// The share of its error that a row corrects in a sub-step.
-const CORRECTION: f32 = 0.5;
-/// The share of its impulse by which a row gives way while it corrects. With warm starts and too little give, the
-/// slow modes of a chain or net grow instead of dying away.
-const GIVE: f32 = 0.2;
+pub(in crate::joint) const CORRECTION: f32 = 0.5;
 /// The most that a row corrects in a sub-step, in metres and in radians. Further, its direction no longer holds.
 const MAX_SHIFT: f32 = 0.1;
 const MAX_TURN: f32 = 0.25;
+
+/// How hard an island is worked.
+#[derive(Debug, Clone, Copy)]
+pub(in crate::joint) struct Effort {
+    /// Biased passes in a sub-step.
+    pub(in crate::joint) passes: u32,
+    /// The share of its impulse by which a row gives way in each. With warm starts and too little give, the slow modes
+    /// of a large net grow instead of dying away: passes × give must be about a third of the correction.
+    give: f32,
+}
+
+/// The first is only for small islands, which have no slow modes.
+pub(in crate::joint) const EFFORTS: [Effort; 5] = [
+    Effort { passes: 1, give: 0.1 },
+    Effort { passes: 1, give: 0.16 },
+    Effort { passes: 2, give: 0.08 },
+    Effort { passes: 4, give: 0.04 },
+    Effort { passes: 8, give: 0.02 },
+];
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(in crate::joint) struct Timing {
@@ -19,14 +35,23 @@ pub(in crate::joint) struct Timing {
     pub(in crate::joint) rate: f32,
     /// Steps a second.
     pub(super) step_rate: f32,
-    pub(super) correction: f32,
     pub(super) give: f32,
 }
 
 impl Timing {
     pub(in crate::joint) fn new(step_seconds: f32, sub_steps: u32) -> Self {
         let seconds = step_seconds / sub_steps as f32;
-        Self { seconds, rate: seconds.recip(), step_rate: step_seconds.recip(), correction: CORRECTION, give: GIVE }
+        Self { seconds, rate: seconds.recip(), step_rate: step_seconds.recip(), give: EFFORTS[0].give }
+    }
+
+    pub(in crate::joint) fn with_effort(self, effort: Effort) -> Self {
+        Self { give: effort.give, ..self }
+    }
+
+    /// How far a row settles from its place in a single pass, for each m/s that its impulse gives it in a sub-step.
+    #[inline(always)]
+    pub(super) fn sag_seconds(&self) -> f32 {
+        self.seconds * self.give / ((1.0 - self.give) * CORRECTION)
     }
 }
 

@@ -24,8 +24,6 @@ pub(in crate::joint) struct Edge {
     pub(in crate::joint) joint: u32,
     /// The node of each of its bodies; [`NONE`] for one that is not dynamic.
     pub(in crate::joint) nodes: [u32; 2],
-    /// Whether it is no part of the tree.
-    pub(in crate::joint) closes_loop: bool,
 }
 
 impl Edge {
@@ -41,6 +39,8 @@ pub(in crate::joint) struct Island {
     pub(in crate::joint) edges: Vec<Edge>,
     /// Whether a joint holds it to something that is not dynamic.
     pub(super) grounded: bool,
+    /// Loops through the ground count too.
+    pub(in crate::joint) has_loops: bool,
     /// Each body's node, by slot; [`NONE`] until its island is explored.
     places: Vec<u32>,
     found: Vec<u32>,
@@ -78,7 +78,8 @@ impl Island {
             let heaviest = self.found.iter().min_by(|a, b| inverse_mass(a).total_cmp(&inverse_mass(b)));
             self.queue(Node { body: *heaviest.unwrap_or(&seed), joint: NONE, parent: NONE });
         }
-        self.span(joint_count >= self.found.len() + usize::from(self.grounded), joints, bodies);
+        self.has_loops = joint_count >= self.found.len() + usize::from(self.grounded);
+        self.span(joints, bodies);
         self.list_edges(joints, bodies);
         joint_count > 0
     }
@@ -115,9 +116,9 @@ impl Island {
     }
 
     /// Going deep first keeps each branch of a tree together; going wide first keeps each loop together.
-    fn span(&mut self, has_loops: bool, joints: &Joints, bodies: &Bodies) {
+    fn span(&mut self, joints: &Joints, bodies: &Bodies) {
         self.nodes.clear();
-        while let Some(node) = if has_loops { self.frontier.pop_front() } else { self.frontier.pop_back() } {
+        while let Some(node) = if self.has_loops { self.frontier.pop_front() } else { self.frontier.pop_back() } {
             let parent = self.nodes.len() as u32;
             self.places[node.body as usize] = parent;
             self.nodes.push(node);
@@ -136,7 +137,7 @@ impl Island {
                 let mut nodes = [partner.map_or(NONE, |partner| self.places[partner as usize]); 2];
                 if partner.is_none() || (nodes[0] as usize) < place {
                     nodes[joints.link(joint).side_of(node.body)] = place as u32;
-                    self.edges.push(Edge { joint, nodes, closes_loop: joint != node.joint });
+                    self.edges.push(Edge { joint, nodes });
                 }
             }
         }

@@ -6,7 +6,9 @@
 use glam::Vec3;
 
 use super::Island;
+use super::island::Edge;
 use crate::joint::Joints;
+use crate::joint::lanes::EFFORTS;
 use crate::joint::layout::Coordinate;
 use crate::store::{Bodies, NONE};
 
@@ -24,12 +26,19 @@ const MOST_CONDITION: f32 = 1e4;
 /// The most work for a direct solve, as the sum of the squared number of joints back to which each is coupled.
 const BASE_WORK: usize = 2000;
 const WORK_PER_JOINT: usize = 40;
+/// An island that is too tangled for a direct solve gets a pass for each so many times its allowance. Its many joints
+/// share the load.
+const EXCESS_PER_PASS: f32 = 5.0;
+/// The most joints in an island that counts as small.
+const FEW_JOINTS: usize = 20;
+/// What is assumed of an island that has been seen under strain.
+const STRAINED_EXCESS: f32 = 20.0;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Method {
-    Easy,
+    /// With this place among the [`EFFORTS`].
+    Iterated(usize),
     Direct,
-    Tangled,
 }
 
 /// All that hangs from a joint, as if stretched out straight.
@@ -70,27 +79,45 @@ pub(super) struct Chooser {
 }
 
 impl Chooser {
-    pub(super) fn choose(&mut self, island: &Island, joints: &Joints, bodies: &Bodies) -> Method {
-        if !self.is_strained(island, joints, bodies) {
-            Method::Easy
-        } else if self.direct_work(island) <= BASE_WORK + WORK_PER_JOINT * island.edges.len() {
-            Method::Direct
-        } else {
-            Method::Tangled
+    /// Also says whether the choice depends on the joints' strain.
+    pub(super) fn choose(&mut self, island: &Island, joints: &Joints, bodies: &Bodies) -> (Method, bool) {
+        let mut excess = self.excess(island, joints, bodies);
+        // A floating island without welds, such as a ragdoll, slips out from under a load instead.
+        let is_rigid = |edge: &Edge| joints.link(edge.joint).pattern.locks_turning();
+        let watched = excess <= 1.0 && (island.grounded || island.edges.iter().any(is_rigid));
+        if watched && island.edges.iter().any(|edge| joints.is_strained(edge.joint)) {
+            excess = STRAINED_EXCESS;
         }
+        // Passes overshoot a load as they take it up, which must not break a joint that could bear it.
+        let can_break = |edge: &Edge| joints.get(edge.joint).can_break();
+        let needs_true_forces = island.grounded && island.edges.len() > 1 && island.edges.iter().any(can_break);
+        if (excess > 1.0 || needs_true_forces)
+            && self.direct_work(island) <= BASE_WORK + WORK_PER_JOINT * island.edges.len()
+        {
+            return (Method::Direct, watched);
+        }
+        let mut efforts = usize::from(island.edges.len() > FEW_JOINTS)..EFFORTS.len();
+        let enough = efforts.find(|&effort| excess <= EFFORTS[effort].passes as f32 * EXCESS_PER_PASS);
+        (Method::Iterated(enough.unwrap_or(EFFORTS.len() - 1)), watched)
     }
 
-    fn is_strained(&mut self, island: &Island, joints: &Joints, bodies: &Bodies) -> bool {
+    /// The most times its allowance that any of the joints holds.
+    fn excess(&mut self, island: &Island, joints: &Joints, bodies: &Bodies) -> f32 {
+        let mut excess = 0f32;
+        for edge in island.edges.iter().filter(|edge| !joints.link(edge.joint).pattern.has(Coordinate::Length)) {
+            for body in edge.ends().map(|node| island.nodes[node].body) {
+                let (mass, [least, _, most]) = masses(bodies, body);
+                let about_anchor = most + mass * lever(joints, bodies, edge.joint, body).length_squared();
+                excess = excess.max(about_anchor / (MOST_CONDITION * least));
+            }
+        }
         let total_mass: f32 = island.nodes.iter().map(|node| masses(bodies, node.body).0).sum();
         self.burdens.clear();
         self.burdens.resize(island.nodes.len(), Burden::default());
         for (place, node) in island.nodes.iter().enumerate().rev().filter(|(_, node)| node.joint != NONE) {
             let pattern = joints.link(node.joint).pattern;
-            let (mass, [least, middle, most]) = masses(bodies, node.body);
+            let (mass, [_, middle, _]) = masses(bodies, node.body);
             let own_lever = lever(joints, bodies, node.joint, node.body).length();
-            if !pattern.has(Coordinate::Length) && most + mass * own_lever * own_lever > MOST_CONDITION * least {
-                return true;
-            }
             self.burdens[place].add(Burden { mass, moment: 0.0, inertia: middle }, own_lever);
             let burden = self.burdens[place];
             let Some(parent) = island.nodes.get(node.parent as usize) else { continue };
@@ -102,21 +129,20 @@ impl Chooser {
             let length = joints.get(node.joint).limits[0].map_or(0.0, |[_, high]| high);
             let reach = bodies.reach(parent.body).max(parent_lever.length()).max(length);
             let most_ratio = if island.grounded { MOST_GROUNDED_MASS_RATIO } else { MOST_MASS_RATIO };
-            if burden.mass * share > mass.min(parent_mass) * most_ratio.min((reach / REACH_PER_MASS_RATIO).max(1.0)) {
-                return true;
-            }
-            // The world bears a parent's turning, but a parent that itself hangs has only its own inertia.
+            let most_ratio = most_ratio.min((reach / REACH_PER_MASS_RATIO).max(1.0));
+            excess = excess.max(burden.mass * share / (mass.min(parent_mass) * most_ratio));
+
             let most_ratio = if pattern.locks_turning() { MOST_RIGID_INERTIA_RATIO } else { MOST_INERTIA_RATIO };
-            let held = burden.inertia * share;
-            if pattern.resists_turning() && parent.joint != NONE && held > parent_middle * most_ratio {
-                return true;
+            // A parent that floats free has nothing to pass a torque on to.
+            if pattern.resists_turning() && parent.joint != NONE {
+                excess = excess.max(burden.inertia * share / (parent_middle * most_ratio));
             }
             if parent.joint != NONE {
                 let span = parent_lever.distance(lever(joints, bodies, parent.joint, parent.body));
                 self.burdens[node.parent as usize].add(burden, span);
             }
         }
-        false
+        excess
     }
 
     fn direct_work(&mut self, island: &Island) -> usize {

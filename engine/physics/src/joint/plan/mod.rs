@@ -14,7 +14,7 @@ use sinew_core::lanes::BLOCK;
 
 use super::Joints;
 use super::direct::DirectIsland;
-use super::lanes::Block;
+use super::lanes::{Block, EFFORTS};
 use super::layout::Pattern;
 use crate::store::Bodies;
 use crate::wide::Slots;
@@ -25,6 +25,8 @@ pub(super) struct Ticket {
     pub(super) colour: u32,
     pub(super) pattern: Pattern,
     pub(super) joint: u32,
+    /// Whether its strain has a say in how its island is solved.
+    pub(super) watched: bool,
 }
 
 /// Blocks in colours, within which no two joints share a dynamic body.
@@ -62,6 +64,8 @@ impl Schedule {
             for tickets in colour.chunk_by(|a, b| a.pattern == b.pattern).flat_map(|alike| alike.chunks(BLOCK)) {
                 self.blocks.resize_with(self.blocks.len().max(count + 1), Block::default);
                 self.blocks[count].load(Slots::of(tickets, |ticket| ticket.joint), tickets.len(), joints, bodies);
+                self.blocks[count].watched =
+                    tickets.iter().rev().fold(0, |lanes, ticket| lanes << 1 | u32::from(ticket.watched));
                 count += 1;
             }
             self.colours.push(first..count);
@@ -71,10 +75,8 @@ impl Schedule {
 
 #[derive(Default)]
 pub(super) struct Plan {
-    /// Islands for which one pass at a time is enough.
-    pub(super) easy: Schedule,
-    /// Islands that need more, and are too tangled to solve directly.
-    pub(super) tangled: Schedule,
+    /// The islands that are solved one joint at a time, for each of the [`EFFORTS`].
+    pub(super) iterated: [Schedule; EFFORTS.len()],
     /// It keeps its spare tail too.
     direct: Vec<DirectIsland>,
     direct_count: usize,
@@ -95,31 +97,31 @@ impl Plan {
         let is_joined = |&&body: &&u32| joints.first_of(body).is_some() && bodies.is_dynamic(body);
         self.seeds.extend(bodies.awake.iter().filter(is_joined));
         self.seeds.sort_unstable();
-        self.easy.tickets.clear();
-        self.tangled.tickets.clear();
+        self.iterated.iter_mut().for_each(|schedule| schedule.tickets.clear());
         self.direct_count = 0;
         self.island.forget(&self.seeds, bodies);
         for index in 0..self.seeds.len() {
             if !self.island.explore(self.seeds[index], joints, bodies) {
                 continue;
             }
-            match self.chooser.choose(&self.island, joints, bodies) {
-                Method::Easy => colour(&self.island, joints, &mut self.taken, &mut self.easy.tickets),
-                Method::Tangled => colour(&self.island, joints, &mut self.taken, &mut self.tangled.tickets),
+            let (method, watched) = self.chooser.choose(&self.island, joints, bodies);
+            match method {
+                Method::Iterated(effort) => {
+                    colour(&self.island, watched, joints, &mut self.taken, &mut self.iterated[effort].tickets);
+                }
                 Method::Direct => {
                     self.direct.resize_with(self.direct.len().max(self.direct_count + 1), DirectIsland::default);
-                    self.direct[self.direct_count].assign(&self.island, joints, bodies);
+                    self.direct[self.direct_count].assign(&self.island, watched, joints, bodies);
                     self.direct_count += 1;
                 }
             }
         }
-        self.easy.fill(joints, bodies);
-        self.tangled.fill(joints, bodies);
+        self.iterated.iter_mut().for_each(|schedule| schedule.fill(joints, bodies));
     }
 }
 
 /// Gives each joint the first colour that its bodies lack. Past the last, each has one to itself within its island.
-fn colour(island: &Island, joints: &Joints, taken: &mut Vec<u64>, tickets: &mut Vec<Ticket>) {
+fn colour(island: &Island, watched: bool, joints: &Joints, taken: &mut Vec<u64>, tickets: &mut Vec<Ticket>) {
     taken.clear();
     taken.resize(island.nodes.len(), 0);
     let mut next_spare = u64::BITS..;
@@ -129,6 +131,6 @@ fn colour(island: &Island, joints: &Joints, taken: &mut Vec<u64>, tickets: &mut 
         for node in edge.ends() {
             taken[node] |= 1u64.unbounded_shl(colour);
         }
-        tickets.push(Ticket { colour, pattern: joints.link(edge.joint).pattern, joint: edge.joint });
+        tickets.push(Ticket { colour, pattern: joints.link(edge.joint).pattern, joint: edge.joint, watched });
     }
 }
