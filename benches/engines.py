@@ -13,7 +13,7 @@ BENCHES = Path(__file__).resolve().parent
 ROOT = BENCHES.parent
 WORK = BENCHES / "target"
 # Each peer's builds, as lists of cargo features, for one thread and for more. The fastest counts in each scene.
-PEER_BUILDS = {
+PEER_BUILDS: dict[str, tuple[list[list[str]], list[list[str]]]] = {
     "rapier": ([[], ["simd8"]], [["parallel"], ["simd8", "parallel"]]),
     "box3d": ([[]], [[]]),
 }
@@ -43,14 +43,11 @@ class Program:
     def health(self, scene: Path, threads: int, sinew: Path) -> Json:
         """Every engine's motion is judged by the same code."""
         run = [*self.command, str(scene), "--threads", str(threads)]
-        health: Json
         if self.engine == "sinew":
-            health = json.loads(output_of([*run, "--check"]))["health"]
-            return health
+            return dict(json.loads(output_of([*run, "--check"]))["health"])
         with subprocess.Popen([*run, "--trace"], stdout=subprocess.PIPE) as peer:
             assert peer.stdout
-            health = json.loads(output_of([str(sinew), "health", str(scene), "-", "--json"], peer.stdout.fileno()))
-        return health
+            return dict(json.loads(output_of([str(sinew), "health", str(scene), "-", "--json"], peer.stdout.fileno())))
 
 
 def build_sinew() -> Path:

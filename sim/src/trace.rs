@@ -38,7 +38,7 @@ impl Trace {
 impl Health {
     /// Judges a trace of a run of `steps` steps of `scene`, which another engine may have written.
     ///
-    /// A static body that has never had a row stays where it starts. `file` names the trace in errors.
+    /// Every body that can move needs rows; a static one with none stays where it starts. `file` names the trace in errors.
     pub fn of_trace(scene: &Scene, steps: u64, trace: impl Read, file: &str) -> Result<Self, Error> {
         let fault = |line: u64, cause: String| Error::Input {
             place: Place { file: file.to_owned(), line: line as usize, column: 1 },
@@ -64,6 +64,12 @@ impl Health {
             let (step, name, position, rotation, velocity, spin, asleep): Row<'_> =
                 record.deserialize(None).map_err(unreadable)?;
             if step == current + 1 {
+                if let Some(body) = frame.iter().position(Option::is_none).filter(|_| current == 0) {
+                    let advice = "name it, or trace the scene that `sinew scenes --expand` prints";
+                    return Err(
+                        scene.error_at(scene.bodies[body].offset, format!("{file} has no row for this body; {advice}"))
+                    );
+                }
                 monitor.observe(current, &frame);
                 frame.copy_from_slice(&untraced);
                 current = step;

@@ -37,7 +37,7 @@ impl<'a> Playing<'a> {
     pub fn new(scene: &'a Scene, workers: Workers) -> Result<Self, Error> {
         let clock = FixedClock::new(scene.hz).map_err(sinew::Error::from)?;
         let (mut world, mut sim) = (World::new(), Simulation::with(clock, workers));
-        sim.set_settings(scene.settings).map_err(|error| scene.error_at(0, error))?;
+        sim.set_settings(scene.settings)?;
         spawn::everything(scene, &mut world)?;
         match sim.sync(&mut world) {
             Err(sinew::Error::Refused { entity, cause }) => {

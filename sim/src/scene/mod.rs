@@ -178,6 +178,11 @@ impl Scene {
         self.steps
     }
 
+    /// Whether it spawns nothing.
+    pub fn is_empty(&self) -> bool {
+        self.members().next().is_none()
+    }
+
     /// An error at the place in the text where something was described.
     pub(crate) fn error_at(&self, offset: usize, cause: impl std::fmt::Display) -> Error {
         Fault::new(offset, cause).locate(&self.name, &self.text)

@@ -1,9 +1,10 @@
 //! The `settings` table, with the scene's `gravity` and `sleep`.
 
 use sinew::Settings;
-use sinew::physics::BroadPhaseKind;
+use sinew::physics::{BroadPhaseKind, Physics};
 
 use super::field::{Field, Read, Table};
+use crate::error::Fault;
 
 const MAX_PASSES: u32 = 64;
 const KEYS: &[&str] = &[
@@ -22,6 +23,7 @@ const KEYS: &[&str] = &[
 pub(super) fn read(scene: Table<'_>) -> Read<Settings> {
     let mut settings = Settings::default();
     settings.gravity = scene.or("gravity", settings.gravity, Field::vector)?;
+    scene.optional("gravity", |gravity| check(settings, gravity.offset()))?;
     settings.sleep = scene.or("sleep", settings.sleep, Field::flag)?;
     let Some(table) = scene.optional("settings", |field| field.table(&[KEYS]))? else { return Ok(settings) };
 
@@ -37,7 +39,13 @@ pub(super) fn read(scene: Table<'_>) -> Read<Settings> {
     settings.hit_speed = table.or("hit_speed", settings.hit_speed, Field::non_negative)?;
     let kinds = [("tree", BroadPhaseKind::Tree), ("grid", BroadPhaseKind::Grid)];
     settings.broad_phase = table.or("broad_phase", settings.broad_phase, |kind| kind.choice(&kinds))?;
+    check(settings, table.offset())?;
     Ok(settings)
+}
+
+/// Asks the engine now, while the place in the text is known.
+fn check(settings: Settings, offset: usize) -> Read<()> {
+    Physics::new().set_settings(settings).map_err(|error| Fault::new(offset, error))
 }
 
 /// The `settings` table that [`read`] turns into these.

@@ -56,6 +56,7 @@ fn each_fault_in_toml_has_its_line_and_cause() {
         ("[[characters]]\nblend = [{ clip = 0, at = 0 }]\nparameters = { bend = 1 }", 7, "did you mean `blend`?"),
         ("[[scatter]]\ncount = 9\nregion = { min = [5, 5, 5], max = [5, 5, 5] }", 5, "room for only 1 of 9"),
         ("[[stacks]]\nlevels = 100000", 6, "at most 1000000 boxes"),
+        ("[settings]\nmax_speed = 1e30", 5, "max_speed must be"),
         ("[settings]\nsubsteps = 2", 6, "did you mean `sub_steps`?"),
     ];
     for (fault, line, cause) in faults {

@@ -61,6 +61,9 @@ pub fn execute(arguments: Arguments) -> Result<Outcome> {
     let threads = arguments.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
     let workers = Workers::with_threads(threads)?.simd(arguments.simd);
     let scene = Scene::load(&arguments.scene)?;
+    if scene.is_empty() {
+        eprintln!("warning: {} has nothing to simulate", scene.name());
+    }
     if arguments.wait_for_profiler {
         wait_for_profiler()?;
     }

@@ -95,6 +95,9 @@ fn a_failed_check_exits_1_and_a_trace_gives_the_same_health() {
     let report = folder.json("run ball.toml --steps 200 --check --trace t.csv", 1);
     assert_eq!(report["health"]["escaped"], 1);
     assert_eq!(folder.json("health ball.toml t.csv --steps 200", 1), report["health"]);
+
+    folder.write("more.toml", &format!("{BALL}[[bodies]]\nshape = {{ type = 'sphere', radius = 1 }}"));
+    assert!(folder.sinew("health more.toml t.csv --steps 200", 2).1.contains("more.toml:5:1: t.csv has no row"));
 }
 
 #[test]
