@@ -13,6 +13,7 @@ mod graph;
 mod hierarchy;
 pub mod humanoid;
 pub mod ik;
+pub mod matching;
 mod mesh;
 mod model_pose;
 mod pose;

@@ -192,6 +192,16 @@ impl SourceClip {
         Ok(self.with_tracks(tracks).with_root(RootTrack { joint, timeline, keys }))
     }
 
+    /// Where the character stands `time` seconds from the start, if root motion has been extracted.
+    pub(crate) fn travel_at(&self, time: f32) -> Travel {
+        self.root().map_or(Travel::default(), |root| root.at(time))
+    }
+
+    /// Gives a clip that plays in place a root track, with times from its start.
+    pub(crate) fn with_travel(self, joint: usize, times: Vec<f32>, keys: Vec<Travel>) -> Self {
+        self.with_root(RootTrack { joint, timeline: Timeline::new(times), keys })
+    }
+
     fn placements(&self, joint: usize, knots: &[Knot]) -> Vec<Placement> {
         let skeleton = self.skeleton();
         let (mut pose, mut model) = (skeleton.rest_pose().clone(), ModelPose::default());

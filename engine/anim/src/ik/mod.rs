@@ -40,4 +40,5 @@ pub use goal::{Goal, Subject, solve_goals};
 pub use limit::Limit;
 pub use look_at::LookAt;
 pub use target::Target;
+pub(crate) use turn::arc;
 pub use two_bone::TwoBone;

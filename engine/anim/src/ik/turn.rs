@@ -39,7 +39,7 @@ pub(super) fn shift_joint(skeleton: &Skeleton, local: &mut Pose, model: &ModelPo
 }
 
 /// The shortest rotation from one direction to another, accurate for tiny angles. A zero vector gives none.
-pub(super) fn arc(from: Vec3, to: Vec3) -> Quat {
+pub(crate) fn arc(from: Vec3, to: Vec3) -> Quat {
     let (Some(from), Some(to)) = (from.try_normalize(), to.try_normalize()) else { return Quat::IDENTITY };
     const OPPOSITE_SQUARED: f32 = 1e-10;
     let sum = from + to;

@@ -1,16 +1,17 @@
 //! Clips, blending, graphs and crowds, on skeletons and clips made here.
 
+#[cfg(feature = "toml")]
 mod allocations;
 mod blending;
 mod clips;
 mod crowds;
 mod events;
-#[cfg(feature = "toml")]
 mod graph_files;
 mod humanoid;
 mod ik_chains;
 mod ik_two_bone;
 mod machines;
+mod matching;
 mod random_graphs;
 mod reference;
 mod rigs;

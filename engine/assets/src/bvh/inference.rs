@@ -13,6 +13,8 @@ const COMMON_UNITS: [f32; 6] = [1.0, 0.1, 0.0254 / 0.45, 0.0254, 0.01, 0.001];
 const ADULT_SPAN: f32 = 2.35;
 /// A common unit is taken if it makes the skeleton an adult's to within this factor.
 const PLAUSIBLE_FACTOR: f32 = 1.35;
+/// Rest poses usually stand too, which decides for a take that is spent lying down.
+const REST_WEIGHT: f32 = 0.3;
 const SAMPLED_FRAMES: usize = 64;
 
 pub(super) fn metres_per_unit(joints: &[Joint], motion: &Motion) -> f32 {
@@ -48,7 +50,7 @@ fn body_root(joints: &[Joint]) -> usize {
     children.iter().position(|&count| count > 1).unwrap_or(0)
 }
 
-/// Weighs two signs for each axis: the body is long along it, and its lowest point stays on one floor.
+/// Weighs two signs for each axis: the body reaches far below the hips, and its lowest point stays on one floor.
 pub(super) fn up_axis(joints: &[Joint], motion: &Motion) -> UpAxis {
     let frames: Vec<Option<usize>> = match motion.frame_count {
         0 => vec![None],
@@ -56,10 +58,14 @@ pub(super) fn up_axis(joints: &[Joint], motion: &Motion) -> UpAxis {
     };
     let poses: Vec<Vec<Vec3>> = frames.into_iter().map(|frame| world_points(joints, motion, frame)).collect();
     let size = longest_path(joints, motion).max(f32::MIN_POSITIVE);
-    let score = |axis: UpAxis| uprightness(&poses, body_root(joints), axis.direction()) / size;
+    let (rest, hips) = (world_points(joints, motion, None), body_root(joints));
+    let score = |axis: UpAxis| {
+        let depth_at_rest = rest.iter().map(|point| (rest[hips] - *point).dot(axis.direction())).fold(0.0, f32::max);
+        (uprightness(&poses, hips, axis.direction()) + REST_WEIGHT * depth_at_rest) / size
+    };
 
     // Nearly all files are Y up and most others Z up, so a rarer axis has to win clearly.
-    let candidates = [(UpAxis::Y, 0.0), (UpAxis::Z, 0.1), (UpAxis::X, 0.3)];
+    let candidates = [(UpAxis::Y, 0.0), (UpAxis::Z, 0.1), (UpAxis::X, 0.17)];
     let scored = candidates.map(|(axis, handicap)| (score(axis) - handicap, axis));
     scored.into_iter().fold(scored[0], |best, other| if other.0 > best.0 { other } else { best }).1
 }

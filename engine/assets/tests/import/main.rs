@@ -1,6 +1,11 @@
 //! Importing glTF and BVH files.
 
+mod bvh;
+mod document;
+mod gltf;
+mod gltf_faults;
 mod graphs;
+mod matching;
 mod packing;
 mod references;
 mod shared;
