@@ -8,6 +8,8 @@ use crate::{Error, NodeStep, NodeView, Pose, PoseNode, Skeleton};
 
 /// Another frame takes over only if it costs less than this share of the playing one's cost.
 const SWITCH_SHARE: f32 = 0.7;
+/// It must also gain this much, so that a frame which already fits is left to play.
+const MIN_GAIN: f32 = 0.25;
 /// A frame within this many seconds of the playing one is the same place, and going there would stutter.
 const SAME_PLACE: f32 = 0.25;
 /// The horizon at which speed and steering make up for what the playing frame lacks.
@@ -191,7 +193,7 @@ impl Matcher {
         }
         playhead.until_search = self.search_interval;
         let staying = database.cost(query, database.frame_at(clip, playhead.time));
-        let ceiling = if running_out { f32::INFINITY } else { staying * SWITCH_SHARE };
+        let ceiling = if running_out { f32::INFINITY } else { staying * SWITCH_SHARE - MIN_GAIN };
         let Some(found) = database.search(self.level, query, ceiling) else { return false };
         let (new_clip, new_time) = database.locate(found.frame);
         let gap = (new_time - playhead.time).abs();

@@ -1,9 +1,11 @@
 //! Skins a block of vertices at a time, one vertex in each lane.
 
+use std::ops::Range;
+
 use sinew_core::lanes::{Column, Part, Simd, Wide, WideMat3, WideQuat, WideVec3};
 use sinew_core::{SimdLevel, dispatch};
 
-use super::output::{store_vec3s, store_vec4s};
+use super::output::Window;
 use super::packed::{MorphBlock, NORMAL, POSITION, PackedMesh, TANGENT};
 use super::{DualQuaternion, Matrix3x4};
 
@@ -23,14 +25,7 @@ pub(super) struct Bones<'a> {
     pub motions: &'a [DualQuaternion],
 }
 
-/// Room for each block's vertices, one after another. An attribute that is not wanted is empty.
-pub(super) struct Output<'a> {
-    pub positions: &'a mut [[Column; 3]],
-    pub normals: &'a mut [[Column; 3]],
-    pub tangents: &'a mut [[Column; 4]],
-}
-
-pub(super) fn skin_mesh(level: SimdLevel, mesh: &PackedMesh, bones: Bones, morph_weights: &[f32], output: Output) {
+pub(super) fn skin_mesh(level: SimdLevel, mesh: &PackedMesh, bones: Bones, morph_weights: &[f32], output: Window) {
     let plain = bones.motions.is_empty() && bones.normal_matrices.is_empty();
     if plain {
         dispatch!(level, simd => skin_blocks::<_, true>(simd, mesh, bones, morph_weights, output));
@@ -46,30 +41,103 @@ fn skin_blocks<S: Simd, const PLAIN: bool>(
     mesh: &PackedMesh,
     bones: Bones,
     morph_weights: &[f32],
-    output: Output,
+    mut output: Window,
 ) {
     let (mut bone_stream, mut weight_stream, mut morph_stream) = (&mesh.bones[..], &mesh.weights[..], &mesh.morphs[..]);
-    for (index, block) in mesh.blocks.iter().enumerate() {
-        let count = block.bones as usize;
+    let (mut blocks, mut staged, mut slot, mut waiting) = (0..0, [Staged::default(); 2], 0, None);
+    for run in &mesh.runs {
+        blocks = blocks.end..blocks.end + run.blocks as usize;
+        let count = run.bones as usize;
         let influences = Influences {
             bones: take(&mut bone_stream, count),
             weights: take(&mut weight_stream, if count > 1 { count } else { 0 }),
         };
-        let morphs = Morphs { blocks: take(&mut morph_stream, block.morphs as usize), weights: morph_weights };
-        for part in Part::all(simd) {
-            let frame = if PLAIN { influences.plain_frame(part, bones) } else { influences.frame(part, bones) };
-
-            let position = morphs.apply(part, POSITION, part.load_vec3(&mesh.positions[index]));
-            store_vec3s(part, &mut output.positions[index], frame.axes * position + frame.translation);
-
-            if let Some(normals) = output.normals.get_mut(index) {
-                let normal = morphs.apply(part, NORMAL, part.load_vec3(&mesh.normals[index]));
-                store_vec3s(part, normals, unit(frame.normal_axes * normal));
+        if PLAIN && run.is_rigid() {
+            move_rigidly(simd, mesh, blocks.clone(), &bones.matrices[usize::from(influences.bones[0])], &mut output);
+            continue;
+        }
+        let morphs = Morphs { blocks: take(&mut morph_stream, run.morphs as usize), weights: morph_weights };
+        for index in blocks.clone() {
+            let block = &mut staged[slot];
+            for part in Part::all(simd) {
+                let frame = if PLAIN { influences.plain_frame(part, bones) } else { influences.frame(part, bones) };
+                let position = morphs.apply(part, POSITION, part.load_vec3(&mesh.positions[index]));
+                part.store_vec3(&mut block.positions, frame.axes * position + frame.translation);
+                if output.wants_normals() {
+                    let normal = morphs.apply(part, NORMAL, part.load_vec3(&mesh.normals[index]));
+                    part.store_vec3(&mut block.normals, frame.normal_axes * normal);
+                }
+                if output.wants_tangents() {
+                    let WideQuat { v: tangent, w: handedness } = part.load_quat(&mesh.tangents[index]);
+                    let tangent = frame.axes * morphs.apply(part, TANGENT, tangent);
+                    part.store_quat(&mut block.tangents, WideQuat { v: tangent, w: handedness * frame.handedness });
+                }
             }
-            if let Some(tangents) = output.tangents.get_mut(index) {
+            slot = (slot + 1) % 2;
+            if let Some(previous) = waiting.replace(index) {
+                staged[slot].write(simd, previous, &mut output);
+            }
+        }
+    }
+    if let Some(last) = waiting {
+        staged[(slot + 1) % 2].write(simd, last, &mut output);
+    }
+}
+
+/// A block that is skinned but not yet normalised or written.
+///
+/// It waits while the next is blended, so that its square roots overlap that work and its cache lines go out whole.
+#[derive(Default, Clone, Copy)]
+struct Staged {
+    positions: [Column; 3],
+    normals: [Column; 3],
+    tangents: [Column; 4],
+}
+
+impl Staged {
+    #[inline(always)]
+    fn write<S: Simd>(&self, simd: S, index: usize, output: &mut Window) {
+        for part in Part::all(simd) {
+            output.write_positions(index, part, part.load_vec3(&self.positions));
+        }
+        if output.wants_normals() {
+            for part in Part::all(simd) {
+                output.write_normals(index, part, unit(part.load_vec3(&self.normals)));
+            }
+        }
+        if output.wants_tangents() {
+            for part in Part::all(simd) {
+                let WideQuat { v: tangent, w: handedness } = part.load_quat(&self.tangents);
+                output.write_tangents(index, part, unit(tangent), handedness);
+            }
+        }
+    }
+}
+
+/// Moves blocks by one matrix that keeps angles. Taking out its scale once spares normalising each vertex.
+#[inline(always)]
+fn move_rigidly<S: Simd>(simd: S, mesh: &PackedMesh, blocks: Range<usize>, matrix: &Matrix3x4, output: &mut Window) {
+    let [x_axis, y_axis, z_axis, translation] = broadcast(simd, matrix);
+    let axes = WideMat3 { x_axis, y_axis, z_axis };
+    for index in blocks.clone() {
+        for part in Part::all(simd) {
+            output.write_positions(index, part, axes * part.load_vec3(&mesh.positions[index]) + translation);
+        }
+    }
+    let unscale = (x_axis.length_squared() + TINY_SQUARED_LENGTH).sqrt().recip();
+    let turn = WideMat3 { x_axis: x_axis * unscale, y_axis: y_axis * unscale, z_axis: z_axis * unscale };
+    if output.wants_normals() {
+        for index in blocks.clone() {
+            for part in Part::all(simd) {
+                output.write_normals(index, part, turn * part.load_vec3(&mesh.normals[index]));
+            }
+        }
+    }
+    if output.wants_tangents() {
+        for index in blocks {
+            for part in Part::all(simd) {
                 let WideQuat { v: tangent, w: handedness } = part.load_quat(&mesh.tangents[index]);
-                let tangent = unit(frame.axes * morphs.apply(part, TANGENT, tangent));
-                store_vec4s(part, tangents, tangent, handedness * frame.handedness);
+                output.write_tangents(index, part, turn * tangent, handedness);
             }
         }
     }

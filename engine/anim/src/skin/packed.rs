@@ -5,14 +5,15 @@
 
 use std::collections::BTreeMap;
 
+use glam::Vec3;
 use sinew_core::lanes::{BLOCK, Column};
 
 use crate::{MeshBuilder, MorphTarget};
 
 #[derive(Debug, Default)]
 pub(crate) struct PackedMesh {
-    pub(super) blocks: Vec<Block>,
-    /// The bones of each block in turn.
+    pub(super) runs: Vec<Run>,
+    /// The bones of each run in turn.
     pub(super) bones: Vec<u16>,
     /// One column for each bone of each block that has several.
     pub(super) weights: Vec<Column>,
@@ -24,11 +25,20 @@ pub(crate) struct PackedMesh {
     highest_bone: u16,
 }
 
-/// How many of the mesh's bones and morphs belong to one block.
+/// How many of the mesh's blocks, bones and morphs go together. Only rigid runs have more than one block.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Block {
+pub(super) struct Run {
+    pub blocks: u32,
     pub bones: u32,
     pub morphs: u32,
+}
+
+impl Run {
+    /// Whether one matrix moves all its vertices unmorphed. Its normals and tangents are stored at unit length.
+    #[inline(always)]
+    pub(super) fn is_rigid(self) -> bool {
+        self.bones == 1 && self.morphs == 0
+    }
 }
 
 #[derive(Debug)]
@@ -53,7 +63,7 @@ impl PackedMesh {
         for block in 0..packed.positions.len() {
             let bones = packed.add_bones(mesh, block);
             let morphs = packed.add_morphs(&mesh.morph_targets, block);
-            packed.blocks.push(Block { bones, morphs });
+            packed.add_run(Run { blocks: 1, bones, morphs }, block);
         }
         packed.highest_bone = packed.bones.iter().copied().max().unwrap_or(0);
         packed
@@ -62,6 +72,20 @@ impl PackedMesh {
     /// The greatest index into the skin's joints.
     pub(crate) fn highest_bone(&self) -> usize {
         self.highest_bone.into()
+    }
+
+    fn add_run(&mut self, run: Run, block: usize) {
+        if run.is_rigid() {
+            self.normals.get_mut(block).into_iter().for_each(|normals| normalise(normals));
+            self.tangents.get_mut(block).into_iter().for_each(|tangents| normalise(tangents));
+        }
+        match (self.runs.last_mut(), &self.bones[..]) {
+            (Some(last), [.., previous, bone]) if last.is_rigid() && run.is_rigid() && previous == bone => {
+                last.blocks += 1;
+                self.bones.pop();
+            }
+            _ => self.runs.push(run),
+        }
     }
 
     fn add_bones(&mut self, mesh: &MeshBuilder, block: usize) -> u32 {
@@ -95,4 +119,12 @@ impl PackedMesh {
 /// Up to a block of vectors as columns. Spare lanes repeat the last one.
 fn columns<const N: usize, V: Into<[f32; N]> + Copy>(vectors: &[V]) -> [Column; N] {
     std::array::from_fn(|axis| Column(std::array::from_fn(|lane| vectors[lane.min(vectors.len() - 1)].into()[axis])))
+}
+
+/// Brings the vectors in the first three columns to unit length.
+fn normalise(columns: &mut [Column]) {
+    for lane in 0..BLOCK {
+        let unit = Vec3::new(columns[0].0[lane], columns[1].0[lane], columns[2].0[lane]).normalize_or_zero();
+        columns.iter_mut().zip(unit.to_array()).for_each(|(column, value)| column.0[lane] = value);
+    }
 }

@@ -5,7 +5,8 @@ use glam::{Vec3, Vec4};
 use sinew_core::SimdLevel;
 use sinew_core::lanes::{BLOCK, Column};
 
-use super::kernel::{Bones, Output, skin_mesh};
+use super::kernel::{Bones, skin_mesh};
+use super::output::Output;
 use super::{Method, Palette};
 use crate::{Mesh, Model};
 
@@ -53,11 +54,6 @@ impl<const N: usize> Buffer<N> {
         self.blocks.resize(blocks, [Column::default(); N]);
     }
 
-    fn blocks_mut(&mut self, part: usize) -> &mut [[Column; N]] {
-        let (first, vertices) = self.parts[part];
-        &mut self.blocks[first..first + vertices.div_ceil(BLOCK)]
-    }
-
     fn values<T: Pod>(&self, part: usize) -> &[T] {
         let (first, vertices) = self.parts.get(part).copied().unwrap_or_default();
         &bytemuck::cast_slice(self.blocks[first..].as_flattened())[..vertices]
@@ -82,6 +78,7 @@ impl Vertices {
             self.model = Some(model.clone());
         }
         let matrices = if palette.method() == Method::Linear { palette.matrices() } else { palette.stretches() };
+        let mut output = Output::new(&mut self.positions.blocks, &mut self.normals.blocks, &mut self.tangents.blocks);
         for (index, part) in model.parts().iter().enumerate() {
             let range = model.palette_range(index);
             let bones = Bones {
@@ -89,12 +86,9 @@ impl Vertices {
                 normal_matrices: share(palette.normal_matrices(), &range),
                 motions: share(palette.dual_quaternions(), &range),
             };
-            let output = Output {
-                positions: self.positions.blocks_mut(index),
-                normals: self.normals.blocks_mut(index),
-                tangents: self.tangents.blocks_mut(index),
-            };
-            skin_mesh(level, part.mesh().packed(), bones, part.morph_weights(curves), output);
+            let places = [self.positions.parts[index], self.normals.parts[index], self.tangents.parts[index]];
+            let window = output.window(places.map(|(first, vertices)| first..first + vertices.div_ceil(BLOCK)));
+            skin_mesh(level, part.mesh().packed(), bones, part.morph_weights(curves), window);
         }
     }
 
