@@ -9,6 +9,7 @@ use crate::{Error, ModelPose, Skeleton};
 const FOOT_WORDS: &[&str] = &["foot", "ankle"];
 const SHIN_WORDS: &[&str] = &["shin", "calf", "knee", "lowerleg", "lowleg", "tibia"];
 const THIGH_WORDS: &[&str] = &["thigh", "upleg", "upperleg", "femur"];
+const FORELEG_WORDS: &[&str] = &["arm", "front", "fore"];
 /// Bones that steer a rig, or only mark where another ends, move no skin.
 const HELPER_WORDS: &[&str] = &["ik", "pole", "target", "control", "ctrl", "mch", "roll", "end"];
 
@@ -16,12 +17,24 @@ const HELPER_WORDS: &[&str] = &["ik", "pole", "target", "control", "ctrl", "mch"
 const MIN_DROP: f32 = 0.08;
 const MAX_ANKLE_HEIGHT: f32 = 0.25;
 
+/// Limbs that hang from higher than this many times the hind legs' height are arms, however low they reach.
+const MAX_FORELEG_HEIGHT: f32 = 1.6;
+
 /// The joint that carries all the legs, and the legs.
 pub(super) fn find(skeleton: &Skeleton, standing: &ModelPose) -> Result<(usize, Vec<TwoBone>), Error> {
     let names: Vec<String> = skeleton.names().iter().map(|name| simplify(name)).collect();
     let mut legs = by_name(skeleton, &names);
     if legs.len() < 2 {
         legs = by_shape(skeleton, &names, standing);
+    } else {
+        // An animal's forelegs are often named as arms.
+        let named = legs.clone();
+        let height = |leg: &[usize; 3]| standing.position(leg[0]).y - standing.position(named[0][2]).y;
+        let is_foreleg = |leg: &[usize; 3]| {
+            let is_new = !skeleton.lineage(leg[2]).any(|joint| named.iter().any(|other| other[0] == joint));
+            is_new && has(&names[leg[0]], FORELEG_WORDS) && height(leg) < MAX_FORELEG_HEIGHT * height(&named[0])
+        };
+        legs.extend(by_shape(skeleton, &names, standing).into_iter().filter(is_foreleg));
     }
     let carries_all = |&joint: &usize| legs.iter().all(|leg| skeleton.lineage(leg[0]).any(|other| other == joint));
     let pelvis = legs.first().filter(|_| legs.len() >= 2).and_then(|leg| skeleton.lineage(leg[0]).find(carries_all));

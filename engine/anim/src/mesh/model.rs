@@ -154,6 +154,10 @@ impl Model {
             }
             for clip in self.clips() {
                 hasher.add_slice(clip.name().as_bytes()).add(&[clip.start(), clip.end()]);
+                hasher.add(&clip.travel_at(clip.duration()).to_arc());
+                for event in clip.events() {
+                    hasher.add_slice(event.name().as_bytes()).add(&event.time()).add_slice(event.end().as_slice());
+                }
                 for track in clip.tracks() {
                     hasher.add_slice(track.target().to_string().as_bytes()).add(&(track.interpolation() as u8));
                     hasher.add_slice(track.times()).add_slice(track.values());

@@ -14,6 +14,7 @@ use crate::rigs::STEP;
 
 thread_local! {
     static IS_COUNTED: Cell<bool> = const { Cell::new(false) };
+    static OWN_COUNT: Cell<usize> = const { Cell::new(0) };
 }
 static COUNT: AtomicUsize = AtomicUsize::new(0);
 
@@ -23,6 +24,7 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         COUNT.fetch_add(usize::from(IS_COUNTED.get()), Ordering::Relaxed);
+        OWN_COUNT.set(OWN_COUNT.get() + 1);
         // SAFETY: the caller's promise is passed on.
         unsafe { System.alloc(layout) }
     }
@@ -35,6 +37,13 @@ unsafe impl GlobalAlloc for Counting {
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
+
+/// How many allocations this thread makes in `work`.
+pub fn allocations_in(work: impl FnOnce()) -> usize {
+    let before = OWN_COUNT.get();
+    work();
+    OWN_COUNT.get() - before
+}
 
 #[test]
 fn stepping_drawing_saving_and_restoring_allocate_nothing_once_buffers_have_grown() {

@@ -5,6 +5,7 @@ mod allocations;
 mod blending;
 mod clips;
 mod crowds;
+mod drawing;
 mod events;
 mod graph_files;
 mod humanoid;

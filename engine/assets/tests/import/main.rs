@@ -9,3 +9,4 @@ mod matching;
 mod packing;
 mod references;
 mod shared;
+mod skinning;
