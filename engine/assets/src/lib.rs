@@ -8,6 +8,10 @@
 //! # Ok::<(), sinew_assets::Error>(())
 //! ```
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/assets.md")]
+struct Manual;
+
 mod bvh;
 mod error;
 mod gltf;

@@ -56,6 +56,8 @@ struct Leg {
     length: f32,
     /// Of the ankle above the floor when standing.
     ankle_height: f32,
+    /// A foot that does not hang from the pelvis, and has to be moved along. It is not tilted.
+    loose_foot: Option<usize>,
 }
 
 impl FootPlanter {
@@ -66,7 +68,8 @@ impl FootPlanter {
         let leg = |&limb: &TwoBone| {
             let [hip, knee, ankle] = limb.joints().map(|joint| standing.position(joint));
             let length = hip.distance(knee) + knee.distance(ankle);
-            Leg { limb, length, ankle_height: ankle.y.min(LIFTED * length).max(0.0) }
+            let loose_foot = legs::loose_foot(skeleton, standing, pelvis, limb.joints()[2]);
+            Leg { limb, length, ankle_height: ankle.y.min(LIFTED * length).max(0.0), loose_foot }
         };
         Ok(Self { pelvis, legs: legs.iter().map(leg).collect() })
     }
@@ -80,7 +83,7 @@ impl FootPlanter {
             clip.sample(clip.start(), &mut local);
         }
         let standing = ModelPose::new(skeleton, &local);
-        let (pelvis, legs) = legs::find(skeleton, &standing)?;
+        let (pelvis, legs) = legs::find(model, &standing)?;
         Self::new(skeleton, &standing, pelvis, &legs)
     }
 
@@ -94,7 +97,7 @@ impl FootPlanter {
         self.legs.iter().map(|leg| leg.length * (MAX_STEP + STEP_FADE)).fold(0.0, f32::max)
     }
 
-    /// Adds the goals that plant the feet of an animated pose: one for the pelvis and one for each leg.
+    /// Adds the goals that plant the feet of an animated pose: first the pelvis's, and then each leg's.
     ///
     /// `ground` is called once for each leg, in order, with its ankle's position. Each foot keeps its animated height
     /// above the ground and tilts with it, and the pelvis moves as far as the lowest foot does.
@@ -109,6 +112,7 @@ impl FootPlanter {
             let mut limb = leg.limb;
             limb.target = Target::at(ankle + Vec3::Y * rise).rotated(tilt * pose.rotation(foot)).without_fade();
             goals.push(limb.into());
+            goals.extend(leg.loose_foot.map(|joint| Goal::Shift { joint, offset: Vec3::Y * rise }));
             lowest = Some(lowest.map_or(rise, |lowest| lowest.min(rise)));
         }
         goals[pelvis_goal] = Goal::Shift { joint: self.pelvis, offset: Vec3::Y * lowest.unwrap_or(0.0) };

@@ -18,6 +18,10 @@
 //! # Ok::<(), sinew_anim::Error>(())
 //! ```
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/ik.md")]
+struct Manual;
+
 mod chain;
 mod feet;
 mod full_body;

@@ -22,6 +22,10 @@
 //! # Ok::<(), sinew_anim::Error>(())
 //! ```
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/motion-matching.md")]
+struct Manual;
+
 mod builder;
 mod database;
 mod features;

@@ -12,6 +12,10 @@
 //! assert!(vertices.positions(0)[7].abs_diff_eq(model.parts()[0].mesh().positions()[7], 1e-5));
 //! ```
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/skinning.md")]
+struct Manual;
+
 mod dual;
 mod kernel;
 mod order;

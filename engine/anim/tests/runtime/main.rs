@@ -1,12 +1,12 @@
 //! Clips, blending, graphs and crowds, on skeletons and clips made here.
 
-#[cfg(feature = "toml")]
 mod allocations;
 mod blending;
 mod clips;
 mod crowds;
 mod drawing;
 mod events;
+#[cfg(feature = "toml")]
 mod graph_files;
 mod humanoid;
 mod ik_chains;

@@ -82,12 +82,20 @@ fn a_real_character_splits_into_few_pieces() {
 #[test]
 #[ignore = "needs ../shared"]
 fn real_characters_put_their_feet_on_a_step() {
-    for file in [CHARACTERS[0], CHARACTERS[1], CHARACTERS[2], CHARACTERS[4]] {
+    for file in CHARACTERS {
         let model = model(file);
         let planter = FootPlanter::find(&model).unwrap();
-        let (rise, feet) = (0.1 * planter.probe_distance(), Vec::from_iter(planter.legs().map(|leg| leg[2])));
+        let (rise, mut feet) = (0.1 * planter.probe_distance(), Vec::from_iter(planter.legs().map(|leg| leg[2])));
         assert_eq!(feet.len(), if file.contains("Fox") { 4 } else { 2 });
-        let walk = model.clips().iter().find(|clip| clip.name().starts_with("Walk")).unwrap_or(&model.clips()[0]);
+        if file.contains("Robot") {
+            // Its feet hang from the root, and not from its shins.
+            feet.extend(["Foot.L", "Foot.R"].map(|name| model.skeleton().joint(name).unwrap()));
+        }
+        let walk = model
+            .clips()
+            .iter()
+            .find(|clip| clip.name().starts_with("Walk") && !clip.name().contains("Jump"))
+            .unwrap_or(&model.clips()[0]);
         for tenth in 0..10 {
             let (mut local, mut goals) = (Pose::default(), Vec::new());
             walk.sample(walk.start() + walk.duration() * tenth as f32 / 10.0, &mut local);
@@ -101,6 +109,4 @@ fn real_characters_put_their_feet_on_a_step() {
             }
         }
     }
-    // Its feet hang from the root, so bending its legs would leave them behind.
-    assert!(FootPlanter::find(&model(CHARACTERS[3])).is_err());
 }
