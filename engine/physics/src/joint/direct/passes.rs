@@ -11,8 +11,8 @@ use crate::joint::lanes::{self, Block, CORRECTION, Timing, correction_limit};
 use crate::joint::layout::Coordinate;
 use crate::solver::SharedRows;
 
-/// Links that lean on the rims of their cones rock one another, and need several times the rim's own stiffness.
-const CONE_STEADYING: f64 = 8.0;
+/// Links that lean on the rims of their cones rock one another, and need many times the rim's own stiffness.
+const CONE_STEADYING: f64 = 64.0;
 /// A change of spin that turns a body further in a sub-step, in radians, means that a chain has snapped taut.
 const WHIPPING_TURN: f64 = 0.1;
 /// How often a pass is then solved again, with the bodies steadied by the force of the snap.

@@ -102,6 +102,25 @@ fn free_chains_of_any_length_whirl_steadily() {
 }
 
 #[test]
+fn a_heavy_chain_wraps_round_a_peg_without_coming_apart() {
+    for weight in [10.0, 100.0] {
+        for mut rig in rigs() {
+            rig.add([0.0, -1.5, 0.0], Body::fixed(), sphere(0.3));
+            let (end, _) = Chain { links: 10, link_length: 0.3, weight, angle: 0.9 }
+                .build(&mut rig, |at| Joint::hinge(at, Vec3::Z));
+            let mut across = 0f32;
+            let gaps = rig.peak(5.0, |rig| {
+                across = across.max(-rig.position(end).x);
+                rig.gaps()
+            });
+            assert!(gaps < 0.02 * 3.0, "it stretches by {gaps} m");
+            // Without the peg it would swing 2.47 m across.
+            assert!(across < 1.5, "it swings {across} m across");
+        }
+    }
+}
+
+#[test]
 fn each_joint_of_a_hanging_chain_bears_all_below_it() {
     for mut rig in rigs() {
         let (_, joints) = Chain { links: 8, link_length: 0.3, weight: 100.0, angle: 0.0 }.build(&mut rig, Joint::ball);

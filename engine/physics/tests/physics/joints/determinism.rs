@@ -31,7 +31,9 @@ fn random_joint(random: &mut Random, anchor: Vec3) -> Joint {
 
 fn scene(workers: Workers) -> Rig {
     let (mut rig, mut random) = (Rig::plain().with_workers(workers), Random::new(1));
-    net(&mut rig, 26);
+    // The chain hangs from where the net's corner was.
+    let corner = net(&mut rig, 26)[0];
+    rig.physics.remove_body(corner).unwrap();
     Chain { links: 8, link_length: 0.3, weight: 100.0, angle: -1.0 }.build(&mut rig, Joint::ball);
     rig.add([0.0, -6.0, 0.0], Body::fixed(), Shape::cuboid([50.0, 0.5, 50.0]).unwrap());
     for group in 0..40 {
