@@ -66,7 +66,9 @@ pub(super) struct Recording {
 
 impl Recording {
     pub(super) fn new(body: &Body, take: &Take, rate: f32) -> Result<Self, Error> {
-        let (skeleton, clip) = (&body.skeleton, take.clip.for_skeleton(&body.skeleton)?);
+        let skeleton = &body.skeleton;
+        let misfit = |error: Error| Error::Clip { clip: take.clip.name().to_owned(), cause: error.to_string() };
+        let clip = take.clip.for_skeleton(skeleton).map_err(misfit)?;
         let (duration, intervals) = (clip.duration(), ((clip.duration() * rate).round() as usize).max(1));
         let (mut poses, mut worlds, mut raw_path) = (Vec::new(), Vec::new(), Vec::<Travel>::new());
         for time in (0..=intervals).map(|frame| duration * (frame as f32 / intervals as f32)) {

@@ -4,7 +4,9 @@
 //! is overwritten, and leaves the caches to the simulation.
 
 use sinew_core::lanes::fearless_simd::prelude::*;
-use sinew_core::lanes::{BLOCK, Column, Part, Wide, WideVec3};
+use sinew_core::lanes::{BLOCK, Column, Part, Wide, WideVec3, prefetch};
+
+const PAGE_BYTES: usize = 4096;
 
 /// Room for each block's vertices. An attribute that is not wanted is empty.
 ///
@@ -21,6 +23,10 @@ impl<'a> Output<'a> {
         normals: &'a mut [[Column; 3]],
         tangents: &'a mut [[Column; 4]],
     ) -> Self {
+        // A streaming store stalls while its page is looked up, so all pages are asked for now, side by side.
+        for columns in [positions.as_flattened(), normals.as_flattened(), tangents.as_flattened()] {
+            columns.iter().step_by(PAGE_BYTES / size_of::<Column>()).chain(columns.last()).for_each(prefetch);
+        }
         Self { positions, normals, tangents }
     }
 
