@@ -6,6 +6,7 @@ mod determinism;
 mod errors;
 mod health;
 mod keys;
+mod level_queries;
 mod real_data;
 mod saving;
 mod support;

@@ -1,7 +1,7 @@
 //! A mesh's triangles again, sixteen to a block, so that a ray rules out all but one or two at once.
 
 use glam::Vec3;
-use sinew_core::lanes::{BLOCK, Column, Part, Simd, Wide, prefetch};
+use sinew_core::lanes::{BLOCK, Column, Part, Simd, Wide};
 use sinew_core::{Aabb, SimdLevel, dispatch};
 
 use super::{Mesh, Triangle};
@@ -111,11 +111,6 @@ impl Mesh {
             simd,
             &self.blocks.of_node,
             (start, direction, limit),
-            #[inline(always)]
-            |block| if let Some(block) = self.blocks.list.get(block as usize) {
-                block.corners.as_flattened().iter().for_each(prefetch);
-                prefetch(&block.triangles);
-            },
             #[inline(always)]
             |block| {
                 let block = &self.blocks.list[block as usize];

@@ -106,14 +106,13 @@ impl Tree {
     }
 
     /// [`cast`](Self::cast) for a [`fixed`](Self::fixed) tree, which stops above the items. `blocks` has an entry for
-    /// each node: [`NONE`] if it holds nodes, and otherwise what `visit` is to be told. `expect` is told so earlier.
+    /// each node: [`NONE`] if it holds nodes, and otherwise what `visit` is to be told.
     #[inline(always)]
     pub(crate) fn cast_to_blocks<S: Simd>(
         &self,
         simd: S,
         blocks: &[u32],
         (start, motion, limit): (&Aabb, glam::Vec3, f32),
-        expect: impl Fn(u32),
         mut visit: impl FnMut(u32) -> f32,
     ) {
         let (inverse_motion, mut limit) = (motion.recip(), limit.min(0.25 * f32::MAX));
@@ -132,7 +131,6 @@ impl Tree {
             let (node, first) = (&self.nodes[node as usize], count);
             for lane in set_bits(node.entered(simd, start, inverse_motion, limit, &mut entries)) {
                 let (next, mut at) = ((node.children[lane % BLOCK], entries.0[lane % BLOCK]), count);
-                expect(blocks[next.0 as usize]);
                 while at > first && waiting[at - 1].1 < next.1 {
                     waiting[at] = waiting[at - 1];
                     at -= 1;

@@ -163,3 +163,21 @@ fn an_explosion_falls_off_with_distance_and_wakes_what_it_reaches() {
         assert!(state.velocity.abs_diff_eq(Vec3::X * speed, 0.02) && state.asleep == (id == beyond), "{state:?}");
     }
 }
+
+#[test]
+fn a_blow_at_any_speed_is_one_hit_with_the_whole_impulse() {
+    let mut random = Random::new(9);
+    for round in 0..60 {
+        let ((mut physics, _), speed) = (floored(), [3.0, 20.0, 190.0][round % 3]);
+        let body = Body::dynamic().mass(2.0).gravity_scale(0.0).events(true).velocity(Vec3::Y * -speed);
+        physics
+            .add_body([0.0, 0.1 + speed * random.between(0.02, 0.1), 0.0], body, [Shape::sphere(0.1).unwrap()])
+            .unwrap();
+        let hits: Vec<_> = record(&mut physics, 20).into_iter().filter(|event| event.kind == Hit).collect();
+        assert_eq!(hits.len(), 1, "{speed} {hits:?}");
+        assert!(
+            (hits[0].speed / speed - 1.0).abs() < 0.01 && (hits[0].impulse / (2.0 * speed) - 1.0).abs() < 0.1,
+            "{speed} {hits:?}"
+        );
+    }
+}

@@ -220,3 +220,16 @@ fn one_bodys_state_is_set_alone() {
     assert!(physics.state(upper).unwrap().pose.position.abs_diff_eq(asleep.pose.position, 2e-3));
     assert!(physics.state(lower).unwrap().asleep);
 }
+
+#[test]
+fn empty_and_unstepped_worlds_are_stored_too() {
+    for original in [Physics::new(), landscape(&mut Random::new(1))] {
+        let saved = snapshot(&original);
+        for mut copy in [saved.to_bytes(), saved.to_bytes_without_caches()].map(|bytes| opened(&bytes)) {
+            assert_eq!(hash(&copy), hash(&original));
+            add_box(&mut copy, [30.0, 0.5, 0.0], Body::dynamic(), [0.5; 3]);
+            run(&mut copy, 1);
+            assert_eq!(copy.counts().contacts, copy.counts().bodies.min(2) - 1);
+        }
+    }
+}

@@ -2,10 +2,10 @@
 
 use glam::{Quat, Vec3};
 use sinew_core::{Random, SimdLevel, Workers};
-use sinew_physics::{Body, Collider, EventKind, Shape, Walker};
+use sinew_physics::{Body, Collider, EventKind, Joint, Shape, Walker};
 
 use super::{Stage, going, stages};
-use crate::samples::{STEP, hash};
+use crate::samples::{STEP, hash, solid};
 
 #[test]
 fn walkers_block_one_another() {
@@ -110,4 +110,50 @@ fn a_crowd_never_overlaps_and_has_one_hash_on_any_workers() {
         hash(&stage.physics)
     };
     assert_eq!(crowd(Workers::serial().simd(SimdLevel::baseline())), crowd(Workers::with_threads(3).unwrap()));
+}
+
+#[test]
+fn wading_through_loose_bodies_flings_nothing_and_presses_nothing_into_the_floor() {
+    for mut stage in stages() {
+        let mut random = Random::new(7);
+        let bodies: Vec<_> = (0..49)
+            .map(|at| {
+                let (shape, size) = (solid(&mut random, at), random.between(0.3, 1.0));
+                let place = stage.origin + Vec3::new((at % 7) as f32 - 3.0, 0.6, (at / 7) as f32 - 3.0);
+                let collider = Collider::new(shape.scaled([size; 3]).unwrap()).density(random.between(30.0, 800.0));
+                stage.physics.add_body(place, Body::dynamic(), [collider]).unwrap()
+            })
+            .collect();
+        let walkers = [-1.5, 0.0, 1.5].map(|x| stage.walker([x, 2.0, 0.0], Walker::new()));
+        for _ in 0..8 {
+            for id in walkers {
+                let homewards = (random.direction() * 2.0 - stage.at(id)).with_y(0.0).normalize();
+                stage.physics.walk(id, homewards * 3.0).unwrap();
+            }
+            stage.watch(0.7, |stage| {
+                for &id in bodies.iter().chain(&walkers) {
+                    let (at, speed) = (stage.at(id), stage.physics.state(id).unwrap().velocity.with_y(0.0).length());
+                    assert!((-0.01..2.5).contains(&at.y) && speed < 12.0, "{id:?} at {at} has {speed} m/s {stage}");
+                }
+            });
+        }
+    }
+}
+
+#[test]
+fn a_walker_tips_a_see_saw_and_stays_on_it() {
+    for mut stage in stages() {
+        let plank = stage.add([0.0, 0.5, 0.0], Quat::IDENTITY, Body::dynamic().mass(30.0), [2.5, 0.05, 0.5]);
+        stage.physics.add_joint(None, plank, Joint::hinge(stage.origin + Vec3::Y * 0.5, Vec3::Z)).unwrap();
+        let id = stage.walker([-1.5, 0.55, 0.0], Walker::new());
+        for (speed, lower_end) in [(0.0, -1.0), (1.5, 1.0), (0.0, 1.0)] {
+            stage.physics.walk(id, [speed, 0.0, 0.0]).unwrap();
+            stage.watch(2.0, |stage| {
+                assert_eq!(stage.state(id).ground().map(|hit| hit.collider.body), Some(plank), "{stage}")
+            });
+            let end = stage.physics.state(plank).unwrap().pose.transform_point([2.5 * lower_end, -0.05, 0.0]);
+            assert!(end.y < 0.03, "{end} {stage}");
+        }
+        assert!((stage.at(id).x - 1.5).abs() < 0.2, "{} {stage}", stage.at(id));
+    }
 }
