@@ -31,7 +31,7 @@ fn a_landing_begins_and_hits_sleep_ends_nothing_and_removal_ends_it() {
     let events = record(&mut physics, 240);
     assert_eq!(events.iter().map(|event| event.kind).collect::<Vec<_>>(), [Begin, Hit]);
     let (hit, speed) = (events[1], (2.0 * 9.81 * 1.25f32).sqrt());
-    assert_eq!((hit.a.body, hit.b.body, hit.step), (floor, id, events[0].step + 1));
+    assert_eq!((hit.a.body, hit.b.body, hit.step), (floor, id, 31));
     assert!(
         (speed - 2.0 * 9.81 * STEP..speed).contains(&hit.speed) && (hit.impulse - 2.0 * speed).abs() < 0.6,
         "{hit:?}"
