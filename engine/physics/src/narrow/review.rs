@@ -25,6 +25,9 @@ pub(crate) fn review(
     if !(a.special || b.special) {
         return Some((a.material.against(&b.material), Vec3::ZERO));
     }
+    if state.walkers.treads_on(a.body, b.body) {
+        return None;
+    }
     let colliders = [a, b].map(|piece| &state.bodies.info(piece.body).colliders[piece.collider as usize]);
     let rotations = [a, b].map(|piece| state.bodies.centre_pose(piece.body).rotation);
     for ((collider, rotation), outwards) in colliders.into_iter().zip(rotations).zip([normal, -normal]) {

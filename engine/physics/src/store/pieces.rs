@@ -39,7 +39,8 @@ pub(crate) struct Piece {
     pub(crate) material: Material,
     pub(crate) layers: u32,
     pub(crate) mask: u32,
-    /// Whether its contacts need a look at the collider: hooks, one-way, a running surface or triangle materials.
+    /// Whether its contacts need a look at the collider: hooks, one-way, a running surface, triangle materials
+    /// or a walker.
     pub(crate) special: bool,
     pub(crate) hooked: bool,
     /// The radii of the balls about its origin that hold it and that it holds. Zero for triangles.

@@ -102,7 +102,7 @@ impl State {
                     material: collider.material,
                     layers: collider.layers,
                     mask: collider.mask,
-                    special: collider.is_special(),
+                    special: collider.is_special() || self.walkers.find(slot).is_some(),
                     hooked: collider.hooks,
                     reach: part.geometry.convex().map_or(0.0, |convex| convex.core_reach() + convex.radius),
                     inner_radius: part.geometry.convex().map_or(0.0, Convex::inner_radius),

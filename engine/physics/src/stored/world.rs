@@ -202,6 +202,7 @@ impl SavedWorld {
         let shapes = self.shapes.into_iter().map(SavedShape::load).collect::<Result<Vec<_>, _>>()?;
         let mut state =
             State { settings: self.settings, steps: self.steps, step_seconds: self.step_seconds, ..State::default() };
+        state.walkers = self.walkers;
         let (mut empty, mut sleepers) = (Vec::new(), Vec::new());
         for (generation, body) in self.slots {
             let slot = state.bodies.allocate();
@@ -225,8 +226,7 @@ impl SavedWorld {
             }
             state.targets.push((slot, exact_pose(target)?));
         }
-        self.walkers.validate(&state.bodies)?;
-        state.walkers = self.walkers;
+        state.walkers.validate(&state.bodies)?;
         state.touches.load(self.touches, sleepers.len())?;
 
         let Some(caches) = caches else {

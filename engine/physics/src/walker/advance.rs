@@ -8,7 +8,7 @@ use sinew_core::Aabb;
 use super::footing::Footing;
 use super::slide::{Descent, NEGLIGIBLE};
 use super::state::Ground;
-use super::surroundings::{Contact, Role, Scratch, Surroundings, centre_ahead, velocity_at};
+use super::surroundings::{Contact, Role, Scratch, Surroundings, centre_ahead, is_tumbling, velocity_at};
 use super::{UP, Walker, WalkerState, level};
 use crate::query::Frame;
 use crate::shape::Convex;
@@ -20,6 +20,8 @@ const STRIDE: f64 = 0.5;
 const MAX_STRIDES: f64 = 64.0;
 /// The ground is followed at least this far, in metres.
 const MIN_SNAP: f64 = 0.01;
+/// A snap may slide sideways by this share of the radius. A longer slide is a fall, which takes its time.
+const SNAP_SLIDE: f64 = 0.1;
 /// A walker that is put this near above the ground stands on it, in metres.
 const ARRIVAL_SNAP: f64 = 0.035;
 /// A ceiling within 45° of level ends a jump.
@@ -41,12 +43,12 @@ impl Ride {
     const STILL: Self = Self { body: NONE, shift: DVec3::ZERO, velocity: DVec3::ZERO, turn_rate: 0.0 };
 
     /// `None` in the air, and if the ground is gone.
-    pub(super) fn of(world: &State, state: &WalkerState, seconds: f32) -> Option<Self> {
+    pub(super) fn of(world: &State, walker: &Walker, state: &WalkerState, seconds: f32) -> Option<Self> {
         let Ground { hit, anchor, .. } = state.ground?;
         let body = world.bodies.slot(hit.collider.body).ok().filter(|&body| world.bodies.info(body).body.enabled)?;
         let belt = belt_velocity(world, &hit);
         let mut ride = Self { body, shift: belt * f64::from(seconds), velocity: belt, turn_rate: 0.0 };
-        if world.walkers.find(body).is_none() {
+        if world.walkers.find(body).is_none() && !is_tumbling(world, walker, body) {
             let (linear, angular) = world.bodies.velocities(body);
             let ahead = body_frame(world, body, centre_ahead(world, body, seconds));
             let (shift, velocity) = (ahead.to_world(anchor) - state.feet, velocity_at(world, body, state.feet));
@@ -112,7 +114,7 @@ impl<'a> Advance<'a> {
         walkers_feet: &'a [DVec3],
         scratch: &'a mut Scratch,
     ) -> Self {
-        let ride = Ride::of(&physics.state, state, seconds);
+        let ride = Ride::of(&physics.state, walker, state, seconds);
         let Ride { body: ground, shift, velocity, .. } = ride.unwrap_or(Ride::STILL);
         let (ground_velocity, capsule, covered) =
             (velocity.as_vec3(), Convex::capsule(walker.radius, 0.0), Aabb::EMPTY);
@@ -230,7 +232,8 @@ impl<'a> Advance<'a> {
     fn snap_to_ground(&mut self, distance: f64) -> bool {
         let before = (self.state.feet, self.state.hits);
         let descent = self.descend(distance);
-        let has_landed = self.land(&descent);
+        let is_straight = level(self.state.feet - before.0).length() <= SNAP_SLIDE * self.around.radius();
+        let has_landed = is_straight && self.land(&descent);
         if !has_landed {
             (self.state.feet, self.state.hits) = before;
         }
@@ -274,7 +277,8 @@ impl<'a> Advance<'a> {
             let body = ground.hit.collider.body.slot;
             let (role, centre) = self.around.foresee(body);
             ground.anchor = body_frame(world, body, centre).to_local(feet);
-            let own = if role == Role::Walker { DVec3::ZERO } else { velocity_at(world, body, feet) };
+            let carries = role != Role::Walker && !is_tumbling(world, self.around.walker, body);
+            let own = if carries { velocity_at(world, body, feet) } else { DVec3::ZERO };
             ground.velocity = (own + belt_velocity(world, &ground.hit)).as_vec3();
         }
     }

@@ -41,17 +41,18 @@ impl Physics {
         let mut stage = std::mem::take(&mut self.walker_stage);
         let WalkerStage { scratch, feet, alone } = &mut stage;
         let list = &self.state.walkers.list;
-        let carried = |state: &WalkerState| {
-            Ride::of(&self.state, state, seconds).map_or(state.inherited * f64::from(seconds), |ride| ride.shift)
+        let carried = |Controller { walker, state, .. }: &Controller| {
+            Ride::of(&self.state, walker, state, seconds)
+                .map_or(state.inherited * f64::from(seconds), |ride| ride.shift)
         };
         feet.clear();
-        feet.extend(list.iter().map(|controller| controller.state.feet + carried(&controller.state)));
+        feet.extend(list.iter().map(|controller| controller.state.feet + carried(controller)));
         alone.resize(list.len(), None);
         scratch.prepare(team);
         team.for_each_chunk(alone, WALKERS_PER_TASK, |first, states, worker| {
             zone!("move_walkers");
             let scratch = &mut *scratch.get(worker);
-            for (Controller { body, walker, state }, next) in list[first..].iter().zip(states) {
+            for (Controller { body, walker, state, .. }, next) in list[first..].iter().zip(states) {
                 let advance = is_walking(&self.state, *body)
                     .then(|| Advance::new(self, (*body, walker, state), seconds, feet, scratch));
                 *next = advance.filter(|advance| !advance.is_in_company()).map(Advance::run);
@@ -65,7 +66,7 @@ impl Physics {
             }
         }
         for index in (0..alone.len()).filter(|&index| alone[index].is_none()) {
-            let Controller { body, walker, state } = &self.state.walkers.list[index];
+            let Controller { body, walker, state, .. } = &self.state.walkers.list[index];
             if is_walking(&self.state, *body) {
                 let next = Advance::new(self, (*body, walker, state), seconds, feet, &mut scratch.get(0)).run();
                 feet[index] = next.feet;
@@ -87,6 +88,7 @@ impl Physics {
         }
         let controller = &mut self.state.walkers.list[index];
         controller.state = *next;
+        controller.treads = [before.ground(), next.ground()].map(|ground| Some(ground?.collider.body.slot));
         let controller = *controller;
         let turn_rate = if next.heading == before.heading { 0.0 } else { self.turn_rate_of(&before) };
         self.change_velocities(body, next.velocity, Vec3::Y * turn_rate);
@@ -94,7 +96,8 @@ impl Physics {
             self.disturb(body);
         }
         for hit in next.hits() {
-            if self.state.bodies.is_dynamic(hit.collider.body.slot) {
+            let other = hit.collider.body.slot;
+            if self.state.bodies.is_dynamic(other) && !self.state.walkers.treads_on(body, other) {
                 self.check_blow(next, hit);
                 self.shove(&controller, hit);
             }

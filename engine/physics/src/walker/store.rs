@@ -13,6 +13,9 @@ pub(super) struct Controller {
     pub(super) body: u32,
     pub(super) walker: Walker,
     pub(super) state: WalkerState,
+    /// The slots of its ground before and after this step's move.
+    #[serde(skip)]
+    pub(super) treads: [Option<u32>; 2],
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -28,6 +31,12 @@ impl Walkers {
     #[inline]
     pub(crate) fn find(&self, body: u32) -> Option<usize> {
         self.list.binary_search_by_key(&body, |controller| controller.body).ok()
+    }
+
+    /// Whether `body` is a walker that stands on `other` in this step. It only weighs on that: as a contact, its
+    /// kinematic body would press without limit, and shoot a round or tipping body away.
+    pub(crate) fn treads_on(&self, body: u32, other: u32) -> bool {
+        self.find(body).is_some_and(|index| self.list[index].treads.contains(&Some(other)))
     }
 
     pub(super) fn add(&mut self, controller: Controller) {
@@ -56,7 +65,7 @@ impl Walkers {
     }
 
     pub(crate) fn hash(&self, hasher: &mut StateHasher) {
-        for Controller { body, walker, state } in &self.list {
+        for Controller { body, walker, state, .. } in &self.list {
             hasher.add(&[*body, walker.crouching.into()]).add(&walker.velocity);
             state.hash(hasher);
         }

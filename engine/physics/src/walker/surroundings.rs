@@ -21,6 +21,10 @@ const BACK_FACE: f64 = -1e-3;
 const ONE_WAY_COSINE: f64 = 0.5;
 const ONE_WAY_DEPTH: f64 = 0.02;
 
+/// A dynamic body tumbles if it reaches less than this many of the walker's radii and spins faster than this, in rad/s.
+const TUMBLING_REACH: f32 = 3.0;
+const TUMBLING_SPIN: f32 = 2.0;
+
 /// How an obstacle and a walker give way to each other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -107,6 +111,12 @@ pub(super) fn centre_ahead(state: &State, body: u32, seconds: f32) -> Frame {
         position: now.position.as_dvec3() + linear.as_dvec3() * f64::from(seconds),
         axes: DMat3::from_quat((turn * now.rotation.as_dquat()).normalize()),
     }
+}
+
+/// Whether a body is loose, small and spinning, so that a walker on it would be hurled rather than carried.
+pub(super) fn is_tumbling(state: &State, walker: &Walker, body: u32) -> bool {
+    let is_small = state.bodies.reach(body) < TUMBLING_REACH * walker.radius;
+    state.bodies.is_dynamic(body) && is_small && state.bodies.velocities(body).1.length() > TUMBLING_SPIN
 }
 
 pub(super) fn velocity_at(state: &State, body: u32, point: DVec3) -> DVec3 {
@@ -214,6 +224,8 @@ impl Surroundings<'_> {
         }
         if (linear, angular) == (Vec3::ZERO, Vec3::ZERO) {
             (Role::Fixed, now)
+        } else if is_tumbling(state, self.walker, body) {
+            (Role::Mover, now)
         } else {
             (Role::Mover, centre_ahead(state, body, self.seconds))
         }

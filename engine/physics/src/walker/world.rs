@@ -24,7 +24,9 @@ impl Physics {
         state.place(&check::pose(pose)?);
         let body = Body::kinematic().user_data(walker.user_data);
         let id = self.add_body(state.pose(), body, [walker.collider(state.crouched)?])?;
-        self.state.walkers.add(Controller { body: id.slot, walker, state });
+        self.state.walkers.add(Controller { body: id.slot, walker, state, treads: [None; 2] });
+        // Its pieces are made again, now that they are known to be a walker's.
+        self.set_body(id, body)?;
         Ok(id)
     }
 
@@ -137,7 +139,7 @@ impl Physics {
 
     /// Gives a walker's body the capsule of one of its two heights, and keeps the body's other colliders.
     pub(super) fn fit_collider(&mut self, index: usize, crouched: bool) -> Result<(), Error> {
-        let Controller { body, walker, state } = self.state.walkers.list[index];
+        let Controller { body, walker, state, .. } = self.state.walkers.list[index];
         let (id, mut capsule) = (self.state.bodies.id(body), walker.collider(crouched)?);
         let colliders = std::sync::Arc::clone(&self.state.bodies.info(body).colliders);
         if let Some(before) = colliders.first() {
