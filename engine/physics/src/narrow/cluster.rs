@@ -95,8 +95,8 @@ fn absorb(leader: &mut Job, other: &Job, spacing: f32) {
     let best = |floor: f32, highest: f32, score: &dyn Fn(Vec2) -> f32| {
         let scored = points[..count].iter().map(|&point| (point, score(point.0)));
         let allowed = scored.filter(|&((_, gap), score)| score > floor && gap < highest);
-        let weighted =
-            allowed.map(|(point, score)| (Some(point), score / (HALF_WEIGHT_GAP + (point.1 - deepest).max(0.0))));
+        let weighted = allowed
+            .map(|(point, score)| (Some(point), score / (HALF_WEIGHT_GAP + (point.1 - deepest.max(0.0)).max(0.0))));
         best_by([(None, 0.0)].into_iter().chain(weighted), |(_, score)| score).0
     };
     let mut kept =

@@ -6,14 +6,13 @@ use sinew_core::lanes::{BLOCK, Column, Simd, Wide, WideVec3};
 
 use super::Scene;
 use super::job::{Job, Lanes};
-use super::reduce::HALF_WEIGHT_GAP;
 use crate::store::{ABSENT_GAP, MAX_POINTS, Manifold};
 use crate::wide::Fields;
 
 /// An old manifold at a smaller cosine to the new one hands on nothing.
 const RELATED: f32 = 0.7;
 /// A point that lies this much above the deepest bears no load, so friction does not act there, in metres.
-const BEARING_GAP: f32 = HALF_WEIGHT_GAP;
+const BEARING_GAP: f32 = 0.005;
 
 /// One part's new manifolds, without their materials.
 #[derive(Default)]

@@ -10,8 +10,9 @@ use crate::wide::Fields;
 const WITNESS_PREFERENCE: f32 = 5e-4;
 /// Points whose gaps differ by less than this are level, in metres.
 pub(super) const LEVEL: f32 = 4e-4;
-/// A point that lies this much above the deepest counts half, in metres.
-pub(super) const HALF_WEIGHT_GAP: f32 = 0.005;
+/// A point that is this much further from touching than the deepest counts half, in metres. Without that, wide points
+/// in the air would crowd out one that bears the body, and set it rocking.
+pub(super) const HALF_WEIGHT_GAP: f32 = 5e-4;
 
 #[derive(Clone, Copy)]
 pub(super) struct Candidate<S: Simd> {
@@ -84,8 +85,8 @@ pub(super) fn reduce<S: Simd, const N: usize>(
     let cut_off = (first.gap.max(0.0) + margin).min(ABSENT_GAP);
     let mut weights = [margin; N];
     for (weight, candidate) in weights.iter_mut().zip(candidates) {
-        *weight =
-            candidate.gap.lt(cut_off).select(HALF_WEIGHT_GAP / (HALF_WEIGHT_GAP + candidate.gap - first.gap), 0.0);
+        let height = candidate.gap.max(0.0) - first.gap.max(0.0);
+        *weight = candidate.gap.lt(cut_off).select(HALF_WEIGHT_GAP / (HALF_WEIGHT_GAP + height), 0.0);
     }
     let (pool, origin) = ((candidates, &weights), first.point);
     let second = best(

@@ -106,3 +106,17 @@ fn bodies_rest_on_ridges_and_in_valleys() {
     }
     misses.assert_none();
 }
+
+#[test]
+fn flat_sided_bodies_come_to_rest_on_rough_ground() {
+    let (mut world, mut random) = (World::new(60.0), sinew_core::Random::new(8));
+    let heights: Vec<f32> = (0..49 * 49).map(|_| random.between(0.0, 0.06)).collect();
+    world.add([0.0; 3], Body::fixed(), Shape::heightfield(&heights, 49, [36.0, 36.0]).unwrap());
+    for index in 0..400 {
+        let place = [(index % 20) as f32 * 1.6 - 15.0, 0.5, (index / 20) as f32 * 1.6 - 15.0];
+        let pose = Isometry::new(place, math::rotation_about(Vec3::Y, random.between(0.0, 2.0)));
+        world.add(pose, Body::dynamic(), cuboid(random.point(Vec3::splat(0.2), Vec3::splat(0.4))));
+    }
+    world.run(8.0);
+    assert_eq!(world.physics.counts().awake, 0);
+}
