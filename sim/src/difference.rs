@@ -95,7 +95,7 @@ fn description(snapshot: &Snapshot, physics: &Physics, id: StableId) -> Value {
 /// What belongs to no one entity.
 fn shared_fields(snapshot: &Snapshot, physics: &Physics) -> [(&'static str, Value); 3] {
     let mut caches = StateHasher::new();
-    physics.hash(&mut caches);
+    physics.hash_into(&mut caches);
     let caches = format!("{:016x}", caches.finish());
     [("step", snapshot.step().into()), ("settings", to_json(physics.settings())), ("caches", caches.into())]
 }

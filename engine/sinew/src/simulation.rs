@@ -177,7 +177,7 @@ impl Simulation {
         for slot in self.registry.slots() {
             hasher.add(&self.registry.record(slot).id.0);
         }
-        self.physics.hash(&mut hasher);
+        self.physics.hash_into(&mut hasher);
         self.cast.hash(&mut hasher);
         self.hash_components(world, &mut hasher)?;
         Ok(hasher.finish())

@@ -174,7 +174,7 @@ fn distant_pairs_get_no_manifold() {
 fn every_level_gives_the_same_manifolds() {
     let hash = |level: SimdLevel| {
         let mut hasher = sinew_core::StateHasher::new();
-        collide(level, -0.03..0.02).0.hash(&mut hasher);
+        collide(level, -0.03..0.02).0.hash_into(&mut hasher);
         hasher.finish()
     };
     assert!(SimdLevel::available().all(|level| hash(level) == hash(SimdLevel::baseline())));

@@ -94,7 +94,7 @@ impl Physics {
     }
 
     /// Adds every body's motion, sleep, contacts and joints to a hash.
-    pub fn hash(&self, hasher: &mut StateHasher) {
+    pub fn hash_into(&self, hasher: &mut StateHasher) {
         let (bodies, pairs) = (&self.state.bodies, &self.state.pairs);
         hasher.add(&self.state.steps);
         self.state.joints.hash(hasher);

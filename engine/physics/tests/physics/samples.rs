@@ -14,7 +14,7 @@ pub fn run(physics: &mut Physics, steps: usize) {
 
 pub fn hash(physics: &Physics) -> u64 {
     let mut hasher = StateHasher::new();
-    physics.hash(&mut hasher);
+    physics.hash_into(&mut hasher);
     hasher.finish()
 }
 

@@ -24,7 +24,7 @@ fn hash_after(physics: &mut Physics, workers: &mut Workers, steps: u32) -> u64 {
         physics.step(workers, 1.0 / 60.0).unwrap();
     }
     let mut hasher = StateHasher::new();
-    physics.hash(&mut hasher);
+    physics.hash_into(&mut hasher);
     hasher.finish()
 }
 

@@ -17,7 +17,8 @@ fn crate_on_shelf(shelf: Body) -> (World, BodyId, BodyId) {
 
 #[test]
 fn whatever_takes_a_support_away_wakes_its_load() {
-    let edits: [fn(&mut Physics, BodyId) -> Result<(), Error>; 5] = [
+    type Edit = fn(&mut Physics, BodyId) -> Result<(), Error>;
+    let edits: [Edit; 5] = [
         |physics, shelf| physics.remove_body(shelf),
         |physics, shelf| physics.teleport(shelf, [9.0, 1.0, 0.0]),
         |physics, shelf| physics.set_body(shelf, physics.body(shelf)?.enabled(false)),
@@ -124,7 +125,7 @@ fn bad_values_are_refused_and_change_nothing() {
     physics.add_body([9.0; 3], Body::dynamic(), [ball(1.0)]).unwrap();
     let hash = |physics: &Physics| {
         let mut hasher = StateHasher::new();
-        physics.hash(&mut hasher);
+        physics.hash_into(&mut hasher);
         hasher.finish()
     };
     let (before, mut settings) = (hash(physics), physics.settings());

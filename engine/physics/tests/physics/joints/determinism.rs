@@ -75,7 +75,7 @@ fn edit_and_step(rig: &mut Rig) -> u64 {
     let fastest = rig.physics.bodies().map(|id| rig.body(id).velocity.length()).max_by(f32::total_cmp).unwrap();
     assert!(fastest < 50.0, "{fastest} m/s at step {}", rig.physics.steps());
     let mut hasher = StateHasher::new();
-    rig.physics.hash(&mut hasher);
+    rig.physics.hash_into(&mut hasher);
     hasher.finish()
 }
 
