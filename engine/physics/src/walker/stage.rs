@@ -38,6 +38,9 @@ impl Physics {
         if self.state.walkers.list.is_empty() || seconds == 0.0 {
             return;
         }
+        for controller in &mut self.state.walkers.list {
+            controller.treads = [None; 2];
+        }
         let mut stage = std::mem::take(&mut self.walker_stage);
         let WalkerStage { scratch, feet, alone } = &mut stage;
         let list = &self.state.walkers.list;

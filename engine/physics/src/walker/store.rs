@@ -13,7 +13,7 @@ pub(super) struct Controller {
     pub(super) body: u32,
     pub(super) walker: Walker,
     pub(super) state: WalkerState,
-    /// The slots of its ground before and after this step's move.
+    /// The slots of its ground before and after this step's move. Each step starts them anew, so they are not saved.
     #[serde(skip)]
     pub(super) treads: [Option<u32>; 2],
 }
