@@ -6,8 +6,9 @@ use sinew_core::lanes::Row;
 use super::Scene;
 use super::job::{Due, Job};
 use super::reduce::{HALF_WEIGHT_GAP, LEVEL};
+use super::triangles::{Facet, SAME_AS_FACE};
 use crate::shape::{Geometry, best_by};
-use crate::store::{ABSENT_GAP, MAX_MANIFOLDS, MAX_POINTS, NONE, tangents};
+use crate::store::{ABSENT_GAP, MAX_MANIFOLDS, MAX_POINTS, NONE, Pair, tangents};
 
 /// Contacts within this cosine of each other share a manifold.
 const SAME_DIRECTION: f32 = 0.9995;
@@ -15,13 +16,15 @@ const SAME_DIRECTION: f32 = 0.9995;
 const SIMILAR_DIRECTION: f32 = 0.95;
 /// A manifold takes over the impulses of an old one within this cosine.
 const HEIR_DIRECTION: f32 = 0.9;
+/// Lying a piece's whole reach away counts against an old manifold like this much of that cosine.
+const DISTANCE_COST: f32 = 0.05;
 /// Points closer than this share of the piece's inner radius are one.
 const SPACING_SHARE: f32 = 0.05;
 /// Clipping may find a face this much deeper than the search found the triangle, in metres.
 const DEPTH_TOLERANCE: f32 = 1e-3;
 
 /// Appends to `touching` the jobs that lead a cluster, with the cluster's points in them.
-pub(super) fn merge(scene: &Scene<'_>, jobs: &mut [Job], due: &Due, touching: &mut Vec<u32>) {
+pub(super) fn merge(scene: &Scene<'_>, jobs: &mut [Job], facets: &[Facet], due: &Due, touching: &mut Vec<u32>) {
     let start = touching.len();
     // A face that seems to cut a piece which is apart from the triangle only lies beside it.
     let touches = |job: &Job| job.point_count() > 0 && !(job.gap() > 0.0 && job.deepest() < -DEPTH_TOLERANCE);
@@ -41,9 +44,17 @@ pub(super) fn merge(scene: &Scene<'_>, jobs: &mut [Job], due: &Due, touching: &m
     let mut end = start;
     for place in start..touching.len() {
         let job = jobs[touching[place] as usize];
-        let closeness = if end - start + 2 < MAX_MANIFOLDS { SAME_DIRECTION } else { SIMILAR_DIRECTION };
-        let leads = |other: &Job| other.normal().dot(job.normal()) > closeness && material(other) == material(&job);
-        match touching[start..end].iter().find(|&&leader| leads(&jobs[leader as usize])) {
+        let (has_room, face) = (end - start + 2 < MAX_MANIFOLDS, facets[touching[place] as usize].normal());
+        let leads = |&&leader: &&u32| {
+            let (other, other_face) = (&jobs[leader as usize], facets[leader as usize].normal());
+            // Four points can stand in for more only in one plane. On uneven ground any of them may bear the body.
+            let loses_nothing =
+                other.point_count() + job.point_count() <= MAX_POINTS || other_face.dot(face) > SAME_AS_FACE;
+            let cosine = other.normal().dot(job.normal());
+            let fits = if has_room { cosine > SAME_DIRECTION && loses_nothing } else { cosine > SIMILAR_DIRECTION };
+            fits && material(other) == material(&job)
+        };
+        match touching[start..end].iter().find(leads) {
             Some(&leader) => absorb(&mut jobs[leader as usize], &job, solid.inner_radius * SPACING_SHARE),
             None if end - start < MAX_MANIFOLDS => {
                 touching[end] = touching[place];
@@ -54,12 +65,26 @@ pub(super) fn merge(scene: &Scene<'_>, jobs: &mut [Job], due: &Due, touching: &m
     }
     touching.truncate(end);
 
-    let (old, mut taken) = (pair.manifolds(), 0u32);
-    for &index in &touching[start..] {
+    choose_heirs(scene, pair, jobs, &touching[start..]);
+}
+
+/// Gives each leader, deepest first, the free old manifold that is most like it in direction and place.
+fn choose_heirs(scene: &Scene<'_>, pair: &Pair, jobs: &mut [Job], leaders: &[u32]) {
+    let (state, old, mut taken) = (scene.state, pair.manifolds(), 0u32);
+    let origin = state.pieces.world_pose(pair.pieces[1]).position - state.bodies.centre_pose(pair.bodies[1]).position;
+    let cost_per_metre = DISTANCE_COST / state.pieces.get(pair.pieces[1]).reach;
+    for &index in leaders {
         let job = &mut jobs[index as usize];
-        let free = (0..old.len()).filter(|place| taken >> place & 1 == 0);
-        let likeness = free.map(|place| (place as u32, scene.manifolds.get(old[place]).normal().dot(job.normal())));
-        let (place, _) = best_by([(NONE, HEIR_DIRECTION)].into_iter().chain(likeness), |(_, cosine)| cosine);
+        let ((first, second), count) = (tangents(job.normal()), job.point_count() as f32);
+        let across = (first * job.plane.front().element_sum() + second * job.plane.back().element_sum()) / count;
+        let centre = origin + across + job.normal() * job.depths.0[MAX_POINTS + 1];
+        let likeness = (0..old.len()).filter(|place| taken >> place & 1 == 0).filter_map(|place| {
+            let manifold = scene.manifolds.get(old[place]);
+            let cosine = manifold.normal().dot(job.normal());
+            (cosine > HEIR_DIRECTION)
+                .then(|| (place as u32, cosine - manifold.middle().distance(centre) * cost_per_metre))
+        });
+        let (place, _) = best_by([(NONE, f32::MIN)].into_iter().chain(likeness), |(_, likeness)| likeness);
         job.heir_of = old.get(place as usize).copied().unwrap_or(NONE);
         taken |= 1u32.unbounded_shl(place);
     }

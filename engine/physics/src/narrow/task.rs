@@ -138,7 +138,7 @@ impl Task {
         }
         clip::clip_triangles(scene, jobs, facets, &queues.near);
         for due in due.iter().filter(|due| !due.jobs.is_empty() && (due.jobs.start as usize) < facets.len()) {
-            cluster::merge(scene, jobs, due, &mut queues.touching);
+            cluster::merge(scene, jobs, facets, due, &mut queues.touching);
         }
     }
 

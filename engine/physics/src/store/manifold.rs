@@ -78,6 +78,13 @@ impl Manifold {
         (0..self.point_count()).map(move |point| (centre + first * u[point] + second * v[point], gaps[point]))
     }
 
+    /// The mean of its points, from B's centre of mass.
+    pub(crate) fn middle(&self) -> Vec3 {
+        let (first, second) = tangents(self.normal());
+        let sum = first * self.plane.front().element_sum() + second * self.plane.back().element_sum();
+        self.tail.front().truncate() + sum / self.point_count() as f32
+    }
+
     /// The normal impulse of the last step in which it was solved, in N·s.
     #[inline]
     pub(crate) fn total_impulse(&self) -> f32 {
