@@ -56,5 +56,6 @@ pub use sinew_physics::{
     Body, BodyKind, BodyState, Collider, Filter, Joint, JointAxis, JointState, Material, Motor, RotationMotor,
     Settings, Shape, Spring, Walker, WalkerState,
 };
+pub use sinew_rig as rig;
 pub use snapshot::{EntityState, Restored, Snapshot};
 pub use systems::When;
