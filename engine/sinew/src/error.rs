@@ -15,6 +15,9 @@ pub enum Error {
     /// A clip, graph, parameter or model is wrong.
     #[error(transparent)]
     Animation(#[from] sinew_anim::Error),
+    /// A ragdoll, or something else that joins physics to animation, is wrong.
+    #[error(transparent)]
+    Character(#[from] sinew_character::Error),
     /// The entity is not simulated, or not as what the call needs.
     #[error("entity {entity:?} has no simulated {part}; a new entity joins at the next `sync`, `step` or `advance`")]
     Missing {

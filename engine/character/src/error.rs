@@ -1,0 +1,26 @@
+/// What can go wrong with a character.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A description holds a value that makes no sense.
+    #[error("{place}: {cause}")]
+    Invalid {
+        /// What holds the value.
+        place: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// The physics refused something.
+    #[error(transparent)]
+    Physics(#[from] sinew_physics::Error),
+    /// The animation runtime refused something.
+    #[error(transparent)]
+    Animation(#[from] sinew_anim::Error),
+}
+
+impl Error {
+    /// A value at `place` that makes no sense.
+    pub fn invalid(place: impl Into<String>, cause: impl Into<String>) -> Self {
+        Self::Invalid { place: place.into(), cause: cause.into() }
+    }
+}
