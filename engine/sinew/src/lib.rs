@@ -47,6 +47,7 @@ pub use sinew_anim as anim;
 pub use sinew_anim::{Animator, Graph, Model};
 #[cfg(feature = "import")]
 pub use sinew_assets as assets;
+pub use sinew_character::{Anatomy, BodyPart, Capsule, JointLimits, Segment};
 pub use sinew_core::{
     Aabb, FixedClock, Isometry, Random, SimdLevel, Stage, StageTimes, StateHasher, Transform, Workers, glam, math,
     profile, rayon,
