@@ -7,16 +7,21 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from scenes import Json
+from scenes import Json, with_hulls_for
 
 BENCHES = Path(__file__).resolve().parent
 ROOT = BENCHES.parent
 WORK = BENCHES / "target"
-# Each peer's builds, as lists of cargo features, for one thread and for more. The fastest counts in each scene.
-PEER_BUILDS: dict[str, tuple[list[list[str]], list[list[str]]]] = {
-    "rapier": ([[], ["simd8"]], [["parallel"], ["simd8", "parallel"]]),
-    "box3d": ([[]], [[]]),
-}
+# Sinew's own entries, with their SIMD levels.
+OURS = {"sinew": "auto", "sinew-avx2": "avx2"}
+PEERS = ["rapier", "box3d", "jolt"]
+# The physics crate without the hecs layer.
+BARE = "bare"
+# Builds as lists of cargo features, for one thread and for more. The fastest counts in each scene.
+BUILDS = {"rapier": ([[], ["simd8"]], [["parallel"], ["simd8", "parallel"]])}
+# Shapes that a peer lacks. It gets hulls in their place, and is judged on those.
+LACKING = {"box3d": {"cylinder", "cone"}, "jolt": {"cone"}}
+NATIVE = {"RUSTFLAGS": "-C target-cpu=native", "CFLAGS": "-O3 -march=native", "CXXFLAGS": "-O3 -march=native"}
 CHECK_FAILED = 1
 
 
@@ -28,6 +33,21 @@ def output_of(command: list[str], stdin: int | None = None) -> str:
     return done.stdout
 
 
+def write_atomically(path: Path, text: str) -> Path:
+    draft = path.with_name(path.name + ".part")
+    draft.write_text(text, encoding="utf-8")
+    return draft.replace(path)
+
+
+def expand(name: str, source: str | Json, sinew: Path, steps: int | None = None) -> Path:
+    """Writes a scene with its generators run, which is all that any engine reads."""
+    WORK.mkdir(exist_ok=True)
+    if not isinstance(source, str):
+        source = str(write_atomically(WORK / f"{name}.compact.json", json.dumps(source)))
+    command = [str(sinew), "scenes", source, "--expand", *(["--steps", str(steps)] if steps else [])]
+    return write_atomically(WORK / f"{name}.json", output_of(command))
+
+
 @dataclass(frozen=True)
 class Program:
     """One build of one engine."""
@@ -36,16 +56,23 @@ class Program:
     build: str
     command: tuple[str, ...]
 
-    def time(self, scene: Path, threads: int) -> Json:
-        report: Json = json.loads(output_of([*self.command, str(scene), "--threads", str(threads)]))
+    def adapt(self, scene: Path) -> Path:
+        """The scene in shapes that this engine has."""
+        if self.engine not in LACKING:
+            return scene
+        adapted = with_hulls_for(LACKING[self.engine], json.loads(scene.read_text(encoding="utf-8")))
+        return write_atomically(scene.with_suffix(f".{self.engine}.json"), json.dumps(adapted))
+
+    def time(self, scene: Path, threads: int, *flags: str) -> Json:
+        report: Json = json.loads(output_of([*self.command, str(scene), "--threads", str(threads), *flags]))
         return report
 
     def health(self, scene: Path, threads: int, sinew: Path) -> Json:
         """Every engine's motion is judged by the same code."""
-        run = [*self.command, str(scene), "--threads", str(threads)]
-        if self.engine == "sinew":
-            return dict(json.loads(output_of([*run, "--check"]))["health"])
-        with subprocess.Popen([*run, "--trace"], stdout=subprocess.PIPE) as peer:
+        if self.engine in OURS:
+            return dict(self.time(scene, threads, "--check")["health"])
+        run = [*self.command, str(scene), "--threads", str(threads), "--trace"]
+        with subprocess.Popen(run, stdout=subprocess.PIPE) as peer:
             assert peer.stdout
             return dict(json.loads(output_of([str(sinew), "health", str(scene), "-", "--json"], peer.stdout.fileno())))
 
@@ -56,24 +83,19 @@ def build_sinew() -> Path:
     return Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release/sinew"
 
 
-def sinew_program(path: Path, simd: str) -> Program:
-    return Program("sinew", simd, (str(path), "run", "--json", "--simd", simd))
-
-
-def peer_programs(peer: str, threads: int, rebuild: bool) -> list[Program]:
-    """Builds for this very processor."""
+def programs_of(engine: str, threads: int, sinew: Path, rebuild: bool) -> list[Program]:
+    """Peers are built for this very processor."""
+    if engine in OURS:
+        return [Program(engine, OURS[engine], (str(sinew), "run", "--json", "--simd", OURS[engine]))]
+    WORK.mkdir(exist_ok=True)
     programs = []
-    for features in PEER_BUILDS[peer][threads > 1]:
-        path = WORK / "-".join([peer, *features])
+    for features in BUILDS[engine][threads > 1] if engine in BUILDS else [[]]:
+        path = WORK / "-".join([engine, *features])
         if rebuild or not path.exists():
-            target = BENCHES / peer / "target"
-            flags = {
-                "RUSTFLAGS": "-C target-cpu=native",
-                "CFLAGS": "-O3 -march=native",
-                "CARGO_TARGET_DIR": str(target),
-            }
+            target = BENCHES / engine / "target"
+            flags = {"CARGO_TARGET_DIR": str(target)} | (NATIVE if engine in PEERS else {})
             command = ["cargo", "build", "--release", "--quiet", "--features", ",".join(features)]
-            subprocess.run(command, cwd=BENCHES / peer, env=os.environ | flags, check=True)
-            shutil.copy(target / f"release/sinew-bench-{peer}", path)
-        programs.append(Program(peer, "+".join(features) or "default", (str(path),)))
+            subprocess.run(command, cwd=BENCHES / engine, env=os.environ | flags, check=True)
+            shutil.copy(target / f"release/sinew-bench-{engine}", path)
+        programs.append(Program(engine, "+".join(features) or "default", (str(path),)))
     return programs

@@ -11,6 +11,8 @@ Vector = tuple[float, float, float]
 
 LEVEL = Path(__file__).resolve().parents[2] / "shared/data/levels/zdm2.glb"
 MIXED = ["sphere", "box", "capsule", "cylinder", "cone", "hull"]
+# The sides of a hull that stands in for a cylinder or cone.
+ROUND_SIDES = 12
 
 
 def box(x: float, y: float, z: float) -> Json:
@@ -150,6 +152,27 @@ def rays() -> Json:
 
     level = {"kind": "static", "shape": {"type": "mesh", "file": str(LEVEL)}}
     return {"steps": 20, "bodies": [level], "rays": [ray() for _ in range(100_000)]}
+
+
+def with_hulls_for(types: set[str], scene: Json) -> Json:
+    """Replaces the cylinders or cones of an expanded scene with hulls that lie inside them."""
+
+    def ring(radius: float, y: float) -> list[Vector]:
+        angles = (math.tau * side / ROUND_SIDES for side in range(ROUND_SIDES))
+        return [(radius * math.cos(angle), y, radius * math.sin(angle)) for angle in angles]
+
+    def replace(holder: Json) -> None:
+        shape = holder["shape"]
+        if shape["type"] in types:
+            radius, half = shape["radius"], shape["half_height"]
+            top = ring(radius, half) if shape["type"] == "cylinder" else [(0, half, 0)]
+            holder["shape"] = {"type": "hull", "points": ring(radius, -half) + top}
+        for child in shape.get("children", []):
+            replace(child)
+
+    for body in scene["bodies"]:
+        replace(body)
+    return scene
 
 
 # A scene is either the name of a built-in one or a function that writes it.

@@ -8,11 +8,9 @@ use std::ptr::null_mut;
 use boxddd_sys::ffi::*;
 use glam::{Quat, Vec3};
 use sinew_bench_common::scene::{self, Change, JointKind, Kind, Scene, Shape};
-use sinew_bench_common::{Engine, Motion};
+use sinew_bench_common::{Engine, Motion, count_in_parallel};
 
 const SUB_STEPS: i32 = 4;
-/// Box3D has no cylinders or cones, so they become hulls of this many sides that hold the true shape.
-const ROUND_SIDES: usize = 12;
 
 struct Box3d {
     world: b3WorldId,
@@ -32,12 +30,6 @@ fn array(value: b3Vec3) -> [f32; 3] {
 
 fn quaternion(value: Quat) -> b3Quat {
     b3Quat { v: vector(value.xyz()), s: value.w }
-}
-
-fn ring(radius: f32, height: f32) -> impl Iterator<Item = Vec3> {
-    let angle = std::f32::consts::TAU / ROUND_SIDES as f32;
-    let corner = Vec3::new(radius / (angle / 2.0).cos(), height, 0.0);
-    (0..ROUND_SIDES).map(move |side| Quat::from_rotation_y(angle * side as f32) * corner)
 }
 
 fn add_shape(body: b3BodyId, def: &b3ShapeDef, shape: &Shape, position: Vec3, rotation: Quat) {
@@ -69,10 +61,7 @@ fn add_shape(body: b3BodyId, def: &b3ShapeDef, shape: &Shape, position: Vec3, ro
             unsafe { b3CreateHullShape(body, def, (&raw const hull).cast()) };
             return;
         }
-        Shape::Cylinder { radius, half_height } => {
-            ring(radius, -half_height).chain(ring(radius, half_height)).collect()
-        }
-        Shape::Cone { radius, half_height } => ring(radius, -half_height).chain([Vec3::Y * half_height]).collect(),
+        Shape::Cylinder { .. } | Shape::Cone { .. } => unreachable!("the runner turns round shapes into hulls"),
         Shape::Hull { ref points } => points.iter().copied().map(Vec3::from).collect(),
     };
     let corners: Vec<b3Vec3> = corners.into_iter().map(place).collect();
@@ -211,16 +200,9 @@ impl Engine for Box3d {
 
     fn cast(&self, rays: &[scene::Ray]) -> usize {
         let world = self.world;
-        let hits = move |ray: &&scene::Ray| {
+        count_in_parallel(rays, self.threads, |ray| {
             let reach = vector(Vec3::from(ray.direction) * ray.length);
             unsafe { b3World_CastRayClosest(world, vector(ray.origin), reach, b3DefaultQueryFilter()) }.hit
-        };
-        let mut shares = rays.chunks(rays.len().div_ceil(self.threads));
-        let own = shares.next().unwrap_or_default();
-        std::thread::scope(|scope| {
-            let others: Vec<_> = shares.map(|share| scope.spawn(move || share.iter().filter(hits).count())).collect();
-            let own = own.iter().filter(hits).count();
-            own + others.into_iter().map(|other| other.join().expect("a cast does not panic")).sum::<usize>()
         })
     }
 

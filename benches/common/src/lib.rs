@@ -31,6 +31,17 @@ pub trait Engine {
     fn motion(&self, body: usize) -> Motion;
 }
 
+/// How many of the rays hit, with each thread taking an equal share.
+pub fn count_in_parallel(rays: &[Ray], threads: usize, hits: impl Fn(&Ray) -> bool + Sync) -> usize {
+    let count = |share: &[Ray]| share.iter().filter(|ray| hits(ray)).count();
+    let mut shares = rays.chunks(rays.len().div_ceil(threads));
+    let own = shares.next().unwrap_or_default();
+    std::thread::scope(|scope| {
+        let others: Vec<_> = shares.map(|share| scope.spawn(|| count(share))).collect();
+        count(own) + others.into_iter().map(|other| other.join().expect("a cast does not panic")).sum::<usize>()
+    })
+}
+
 pub fn main<E: Engine>() -> Result<(), Box<dyn Error>> {
     let mut arguments = pico_args::Arguments::from_env();
     let threads = arguments.opt_value_from_str("--threads")?.unwrap_or(1);

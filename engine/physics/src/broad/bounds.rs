@@ -62,6 +62,7 @@ impl Refit {
         });
         (state.pieces.pose, state.bodies.travel) = (poses, travel);
 
+        zone!("move_boxes");
         for fitter in self.fitters.iter_mut() {
             self.refits.append(&mut fitter.refits);
         }

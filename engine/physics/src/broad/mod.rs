@@ -34,6 +34,7 @@ impl BroadPhase {
     pub(crate) fn find_pairs(&mut self, team: &Team<'_>, state: &mut State) {
         let uses_grid = state.settings.broad_phase == BroadPhaseKind::Grid;
         for (kind, tree) in state.pieces.trees.iter_mut().enumerate() {
+            zone!("tree_upkeep");
             tree.maintain(if uses_grid && kind == TreeKind::Awake as usize { PATIENCE_BESIDE_GRID } else { 1 });
         }
         if uses_grid && !state.pieces.moved.is_empty() {
@@ -66,6 +67,7 @@ impl BroadPhase {
             }
         });
 
+        zone!("add_pairs");
         self.found.clear();
         for finder in self.finders.iter_mut() {
             self.found.append(&mut finder.found);

@@ -1,7 +1,7 @@
 //! Decides which of a task's new manifolds live, writes them, and notes what the lists must follow.
 #![expect(unsafe_code, reason = "tasks write the manifolds of their own pairs")]
 
-use sinew_core::SharedSlice;
+use sinew_core::{SharedSlice, zone};
 
 use super::finish::{Finished, finish};
 use super::ghost::is_ghost;
@@ -92,6 +92,7 @@ impl Outbox {
 
 impl Task {
     pub(super) fn commit(&mut self, scene: &Scene<'_>, pairs: &mut [ActivePair]) {
+        zone!("make_manifolds");
         let (touching, mut finished) = (std::mem::take(&mut self.queues.touching), Finished::default());
         for_lanes!(scene.level, touching, |lanes, used| {
             finish(lanes, scene, &self.jobs, &mut finished);

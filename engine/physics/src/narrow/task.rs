@@ -1,8 +1,8 @@
 //! One worker's buffers, and the order of the passes over a run of pairs.
 
 use glam::Vec3;
-use sinew_core::dispatch;
 use sinew_core::lanes::{Row, prefetch};
+use sinew_core::{dispatch, zone};
 
 use super::commit::Outbox;
 use super::job::{Due, Job};
@@ -53,7 +53,10 @@ pub(super) struct Task {
 
 impl Task {
     pub(super) fn run(&mut self, scene: &Scene<'_>, pairs: &mut [ActivePair]) {
-        dispatch!(scene.level, simd => self.findings.scan(simd, scene.state, pairs));
+        {
+            zone!("scan_pairs");
+            dispatch!(scene.level, simd => self.findings.scan(simd, scene.state, pairs));
+        }
         for &place in &self.findings.parted {
             self.outbox.part(pairs[place as usize].pair);
         }
@@ -65,6 +68,7 @@ impl Task {
     }
 
     fn make_jobs(&mut self, scene: &Scene<'_>, pairs: &mut [ActivePair]) {
+        zone!("make_jobs");
         let state = scene.state;
         self.due.clear();
         self.jobs.clear();
@@ -108,6 +112,7 @@ impl Task {
     }
 
     fn collide_solids(&mut self, scene: &Scene<'_>) {
+        zone!("collide_solids");
         let Self { jobs, queues, .. } = self;
         sphere::collide(scene, jobs, &queues.spheres, &mut queues.touching, &mut queues.polytopes);
 
@@ -125,6 +130,7 @@ impl Task {
     }
 
     fn collide_triangles(&mut self, scene: &Scene<'_>) {
+        zone!("collide_triangles");
         let Self { jobs, facets, queues, .. } = self;
         queues.near.clear();
         queues.searching.clear();

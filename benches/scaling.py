@@ -1,0 +1,143 @@
+#!/usr/bin/env python3
+"""Measures how Sinew's step grows with threads, bodies and sleepers, how even it is, and what the hecs layer costs."""
+
+import argparse
+import csv
+import json
+import math
+import statistics
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from engines import BARE, WORK, Program, build_sinew, expand, programs_of, write_atomically
+from scenes import SCENES, Json, box, terrain
+from table import markdown
+
+KB_PER_MB = 1024
+SOAK_STEPS = 18_000
+# Enough for the rain to land, and few enough for 100,000 bodies in Rapier.
+GROWTH_STEPS = 120
+# By then the bystanders sleep.
+SETTLING_STEPS = 120
+
+# What is measured, the result and the target.
+Line = list[str]
+
+
+@dataclass(frozen=True)
+class Bench:
+    sinew: Path
+    rounds: int
+    rebuild: bool
+
+    def programs(self, engine: str) -> list[Program]:
+        return programs_of(engine, 1, self.sinew, self.rebuild)
+
+    def scene(self, name: str) -> Path:
+        source = SCENES[name]
+        return expand(name, source if isinstance(source, str) else source(), self.sinew)
+
+    def alternate(self, runs: list[tuple[Program, Path, int]]) -> list[Json]:
+        """Each run's median report."""
+        rounds = [[program.time(scene, threads) for program, scene, threads in runs] for _ in range(self.rounds)]
+        return [sorted(reports, key=mean_ms)[self.rounds // 2] for reports in zip(*rounds, strict=True)]
+
+    def best_steps(self, scenes: list[Path]) -> list[list[float]]:
+        """For each scene, each step's shortest time in any round."""
+        (ours,), path = self.programs("sinew"), WORK / "timings.csv"
+
+        def step_times(scene: Path) -> list[float]:
+            ours.time(scene, 1, "--timings", str(path))
+            with path.open(encoding="utf-8") as file:
+                return [float(row["ms"]) for row in csv.DictReader(file)]
+
+        rounds = [[step_times(scene) for scene in scenes] for _ in range(self.rounds)]
+        return [[min(times) for times in zip(*runs, strict=True)] for runs in zip(*rounds, strict=True)]
+
+
+def mean_ms(report: Json) -> float:
+    return float(report["step_ms"]["mean"])
+
+
+def threads(bench: Bench) -> Iterator[Line]:
+    (ours,) = bench.programs("sinew")
+    crowd = {"steps": 300, "crowds": [{"count": 1000, "region": {"min": [-50, 0, -50], "max": [50, 1, 50]}}]}
+    scenes = {"10,000 bodies": bench.scene("terrain_10k"), "1,000 characters": expand("crowd", crowd, bench.sinew)}
+    for name, scene in scenes.items():
+        one, two = bench.alternate([(ours, scene, 1), (ours, scene, 2)])
+        yield [f"2 threads against 1, {name}", f"{mean_ms(one) / mean_ms(two):.2f}×", "1.7×"]
+        yield [f"serial share, {name}", f"{two['step_ms']['serial_mean'] / mean_ms(one):.1%}", "under 10%"]
+
+
+def growth(bench: Bench) -> Iterator[Line]:
+    counts = [10_000, 100_000]
+    scenes = [expand(f"growth_{count}", terrain(count, GROWTH_STEPS), bench.sinew) for count in counts]
+    programs = [*bench.programs("sinew"), *bench.programs("rapier")]
+    reports = bench.alternate([(program, scene, 1) for scene in scenes for program in programs])
+    (small, *small_peers), (large, *large_peers) = reports[: len(programs)], reports[len(programs) :]
+    theirs = [min(map(mean_ms, peers)) for peers in (small_peers, large_peers)]
+    for name, (before, after) in {"Sinew": (mean_ms(small), mean_ms(large)), "Rapier": theirs}.items():
+        result = f"{after / before:.1f}× ({before:.3g} to {after:.3g} ms)"
+        yield [f"10,000 to 100,000 awake bodies, {name}", result, "under Rapier's" if name == "Sinew" else ""]
+    memory = KB_PER_MB * large["physics_memory_mb"] / counts[1]
+    yield [f"memory a body, with {large['contacts'] / counts[1]:.1f} contacts", f"{memory:.1f} KB", "under 2 KB"]
+
+
+def bystanders(count: int) -> list[Json]:
+    """Static blocks with a box asleep on each, on a grid beside the hills."""
+    side, bodies = math.ceil(math.sqrt(count / 2)), []
+    for index in range(count // 2):
+        x, z = 20 + 2 * (index % side), 2 * (index // side) - side
+        bodies.append({"kind": "static", "position": [x, -0.5, z], "shape": box(0.5, 0.5, 0.5)})
+        bodies.append({"position": [x, 0.25, z], "shape": box(0.25, 0.25, 0.25)})
+    return bodies
+
+
+def sleepers(bench: Bench) -> Iterator[Line]:
+    alone = json.loads(bench.scene("terrain_1k").read_text(encoding="utf-8"))
+    alone["sleep"] = True
+    for body in alone["bodies"]:
+        body["can_sleep"] = False
+    beside = alone | {"bodies": alone["bodies"] + bystanders(100_000)}
+    scenes = [write_atomically(WORK / f"sleepers_{n}.json", json.dumps(s)) for n, s in enumerate([alone, beside])]
+    without, with_them = (statistics.mean(times[SETTLING_STEPS:]) for times in bench.best_steps(scenes))
+    yield ["100,000 sleeping or static bodies beside 1,000 awake", f"{with_them / without:.2f}×", "at most 1.2×"]
+
+
+def tail(bench: Bench) -> Iterator[Line]:
+    (times,) = bench.best_steps([expand("soak", "soak", bench.sinew, SOAK_STEPS)])
+    mean, slow = statistics.mean(times), statistics.quantiles(times, n=1000)[-1]
+    result = f"{slow / mean:.2f}× the mean ({slow:.2f} against {mean:.2f} ms)"
+    yield ["99.9th percentile step of five minutes' soak", result, "under 2×"]
+
+
+def hecs(bench: Bench) -> Iterator[Line]:
+    programs = [*bench.programs("sinew"), *bench.programs(BARE)]
+    for name in ["pyramid_5k", "terrain_1k", "terrain_10k"]:
+        scene = bench.scene(name)
+        hosted, bare = bench.alternate([(program, scene, 1) for program in programs])
+        yield [f"the hecs layer, {name}", f"{mean_ms(hosted) / mean_ms(bare) - 1:+.1%}", "under 5%"]
+
+
+MEASURES: dict[str, Callable[[Bench], Iterator[Line]]] = {
+    measure.__name__: measure for measure in [threads, growth, sleepers, tail, hecs]
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measures", nargs="*", metavar="MEASURE", help=f"{', '.join(MEASURES)} (default: all)")
+    parser.add_argument("--rounds", type=int, default=3, metavar="N", help="runs of each program (default: 3)")
+    parser.add_argument("--sinew", type=Path, metavar="PATH", help="use this program instead of building one")
+    parser.add_argument("--keep-peers", action="store_true", help="use the other programs from the last run")
+    options = parser.parse_args()
+    if options.rounds < 1 or not set(options.measures) <= set(MEASURES):
+        parser.error(f"--rounds must be at least 1, and the measures are {', '.join(MEASURES)}")
+    bench = Bench(options.sinew or build_sinew(), options.rounds, not options.keep_peers)
+    lines = [line for name in options.measures or MEASURES for line in MEASURES[name](bench)]
+    print(markdown(["measure", "result", "target"], lines))
+
+
+if __name__ == "__main__":
+    main()
