@@ -15,5 +15,6 @@ mod trace;
 pub use difference::Difference;
 pub use error::{Error, Place};
 pub use health::Health;
+pub use output::write_file;
 pub use run::{Playing, Report, Run, SnapshotTimes, StepTimes};
 pub use scene::{BuiltIn, Scene};

@@ -8,6 +8,13 @@ use tempfile::TempPath;
 
 use crate::Error;
 
+/// Writes a file that appears whole or not at all.
+pub fn write_file(path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), Error> {
+    let mut file = AtomicFile::create(path.as_ref())?;
+    file.write_all(bytes).map_err(Error::writing(path.as_ref()))?;
+    file.commit()
+}
+
 /// Writes beside the destination, and takes its place only at [`commit`](Self::commit).
 pub(crate) struct AtomicFile {
     path: PathBuf,

@@ -23,7 +23,9 @@ pub mod skin;
 
 pub use animator::{Animator, AnimatorState, Event, EventKind, IkSolver, NodeStep, NodeView, OneShot, PoseNode};
 pub use blend::{Ease, Mask};
-pub use clip::{Clip, ClipEvent, Interpolation, PackSettings, RootMotion, SourceClip, Target, Track};
+pub use clip::{
+    Clip, ClipEvent, Interpolation, Metadata, PackSettings, Property, RootMotion, SourceClip, Target, Track,
+};
 pub use crowd::Crowd;
 pub use error::Error;
 #[cfg(feature = "toml")]

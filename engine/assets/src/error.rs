@@ -1,6 +1,6 @@
 use std::fmt::Display;
 
-/// Why a file could not be imported.
+/// Why a file could not be imported or exported.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -28,10 +28,20 @@ pub enum Error {
         /// What is wrong there.
         cause: String,
     },
+    /// The model cannot be written as glTF.
+    #[error("cannot export the model: {0}")]
+    Export(String),
+}
+
+impl Error {
+    pub(crate) fn export(cause: impl Display) -> Self {
+        Self::Export(cause.to_string())
+    }
 }
 
 /// Something wrong in a file whose name is added later.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{place}: {cause}")]
 pub(crate) struct Fault {
     place: String,
     cause: String,

@@ -6,7 +6,8 @@ use sinew_anim::Model;
 
 use crate::error::Fault;
 use crate::limits::read_file;
-use crate::{Error, LevelMesh, Units, UpAxis, bvh, gltf};
+use crate::original::Original;
+use crate::{Asset, Error, LevelMesh, Units, UpAxis, bvh, gltf};
 
 /// Reads a `.gltf`, `.glb` or `.bvh` file as a model, in metres with +Y up.
 pub fn load_model(path: impl AsRef<Path>) -> Result<Model, Error> {
@@ -74,12 +75,24 @@ impl Importer {
     /// Reads a model from a file, and says which units and up axis it was converted from.
     pub fn model_and_units(&self, path: impl AsRef<Path>) -> Result<(Model, Units), Error> {
         let (name, bytes, folder) = open(path.as_ref())?;
-        self.read_model(&name, &bytes, Some(&folder))
+        let asset = self.read_asset(&name, &bytes, Some(&folder), false)?;
+        Ok((asset.model().clone(), asset.units()))
     }
 
     /// Reads a model from memory. `name` stands for it in errors, and names a BVH file's clip.
     pub fn model_from_bytes(&self, name: &str, bytes: &[u8]) -> Result<Model, Error> {
-        Ok(self.read_model(name, bytes, None)?.0)
+        Ok(self.read_asset(name, bytes, None, false)?.model().clone())
+    }
+
+    /// Reads a model from a file together with its materials and textures, so that it can be written again.
+    pub fn asset(&self, path: impl AsRef<Path>) -> Result<Asset, Error> {
+        let (name, bytes, folder) = open(path.as_ref())?;
+        self.read_asset(&name, &bytes, Some(&folder), true)
+    }
+
+    /// As [`asset`](Self::asset), from memory. `name` stands for it in errors, and names a BVH file's clip.
+    pub fn asset_from_bytes(&self, name: &str, bytes: &[u8]) -> Result<Asset, Error> {
+        self.read_asset(name, bytes, None, true)
     }
 
     /// Reads a level from a file.
@@ -93,13 +106,14 @@ impl Importer {
         self.read_level(name, bytes, None)
     }
 
-    fn read_model(&self, name: &str, bytes: &[u8], folder: Option<&Path>) -> Result<(Model, Units), Error> {
+    fn read_asset(&self, name: &str, bytes: &[u8], folder: Option<&Path>, for_export: bool) -> Result<Asset, Error> {
         let units = self.stated_units(name)?;
         let outcome = match detect_format(name, bytes)? {
-            Format::Gltf => gltf::model(bytes, &|uri| self.fetch(folder, uri), &units).map(|model| (model, units)),
+            Format::Gltf => gltf::asset(bytes, &|uri| self.fetch(folder, uri), &units, for_export),
             Format::Bvh => {
                 let clip_name = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
-                bvh::model(&clip_name, bytes, self.metres_per_unit, self.up)
+                let read = bvh::model(&clip_name, bytes, self.metres_per_unit, self.up);
+                read.map(|(model, units)| Asset::new(model, units, Original::default()))
             }
         };
         outcome.map_err(|fault| fault.in_file(name))

@@ -12,16 +12,23 @@
 #[doc = include_str!("../../../docs/assets.md")]
 struct Manual;
 
+mod asset;
 mod bvh;
 mod error;
+mod export;
 mod gltf;
 mod importer;
 mod level;
 mod limits;
+mod material;
+mod original;
 mod text;
 mod units;
 
+pub use asset::Asset;
 pub use error::Error;
+pub use gltf::metadata_to_json;
 pub use importer::{Importer, load_level, load_model};
 pub use level::LevelMesh;
+pub use material::{Material, Texture};
 pub use units::{Units, UpAxis};

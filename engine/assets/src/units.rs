@@ -60,6 +60,19 @@ impl Units {
     }
 }
 
+impl std::str::FromStr for UpAxis {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.trim_start_matches('+') {
+            "x" | "X" => Ok(Self::X),
+            "y" | "Y" => Ok(Self::Y),
+            "z" | "Z" => Ok(Self::Z),
+            _ => Err("expected x, y or z"),
+        }
+    }
+}
+
 impl fmt::Display for Units {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let note = if self.inferred { " (inferred)" } else { "" };

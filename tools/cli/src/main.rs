@@ -1,7 +1,10 @@
 //! The `sinew` program. `docs/command-line.md` describes it.
 
 mod diff;
+mod export;
+mod files;
 mod health;
+mod inspect;
 mod pose;
 mod run;
 mod scenes;
@@ -21,6 +24,10 @@ enum Command {
     Run(run::Arguments),
     /// Evaluate a model as its file states it
     Pose(pose::Arguments),
+    /// Print a model's skeleton, meshes and clips
+    Inspect(inspect::Arguments),
+    /// Write a model as binary glTF, with its skins, morph targets, clips, materials and textures
+    Export(export::Arguments),
     /// List the built-in scenes, or print one as a file to edit
     Scenes(scenes::Arguments),
     /// Name the first entity and field in which two snapshots differ
@@ -50,6 +57,8 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(arguments) => run::execute(arguments),
         Command::Pose(arguments) => pose::execute(&arguments),
+        Command::Inspect(arguments) => inspect::execute(&arguments),
+        Command::Export(arguments) => export::execute(&arguments),
         Command::Scenes(arguments) => scenes::execute(&arguments),
         Command::Diff(arguments) => diff::execute(&arguments),
         Command::Health(arguments) => health::execute(&arguments),

@@ -119,6 +119,11 @@ impl RootTrack {
         self.timeline.size_in_bytes() + size_of_val(&self.keys[..])
     }
 
+    /// The times of its keys, in seconds from the clip's start.
+    pub fn times(&self) -> impl Iterator<Item = f32> + '_ {
+        self.timeline.times().iter().copied()
+    }
+
     #[inline]
     pub fn at(&self, time: f32) -> Travel {
         let location = self.timeline.locate(time);

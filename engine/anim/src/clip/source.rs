@@ -1,6 +1,6 @@
 use super::bake::Knot;
 use super::root::RootTrack;
-use crate::{ClipEvent, Error, Pose, Skeleton, Target, Track};
+use crate::{ClipEvent, Error, Metadata, Pose, Skeleton, Target, Track};
 
 /// A clip as a file states it: tracks with keys of their own, on the file's timeline, evaluated exactly.
 ///
@@ -26,6 +26,7 @@ pub struct SourceClip {
     end: f32,
     events: Vec<ClipEvent>,
     root: Option<RootTrack>,
+    metadata: Metadata,
 }
 
 impl SourceClip {
@@ -44,8 +45,8 @@ impl SourceClip {
         let tracks = one_for_each_target(tracks);
         let times = || tracks.iter().flat_map(Track::times).copied();
         let (start, end) = (times().reduce(f32::min).unwrap_or(0.0), times().reduce(f32::max).unwrap_or(0.0));
-        Self { name, skeleton: skeleton.clone(), tracks, start, end, events: Vec::new(), root: None }
-            .spanning(start, end)
+        let (events, metadata) = (Vec::new(), Metadata::new());
+        Self { name, skeleton: skeleton.clone(), tracks, start, end, events, root: None, metadata }.spanning(start, end)
     }
 
     /// The part of the timeline from `start` to `end` seconds, which may reach past the keys.
@@ -111,6 +112,18 @@ impl SourceClip {
         Self { name: name.into(), ..self }
     }
 
+    /// The clip with more named properties, which replace any of the same names.
+    #[must_use]
+    pub fn with_metadata(mut self, metadata: Metadata) -> Self {
+        self.metadata.extend(metadata);
+        self
+    }
+
+    /// Its named properties.
+    pub fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
     /// The clip's name.
     pub fn name(&self) -> &str {
         &self.name
@@ -167,6 +180,10 @@ impl SourceClip {
         Self { root: Some(root), ..self }
     }
 
+    pub(super) fn without_root(self) -> Self {
+        Self { root: None, ..self }
+    }
+
     pub(super) fn with_tracks(&self, tracks: Vec<Track>) -> Self {
         Self {
             name: self.name.clone(),
@@ -174,6 +191,7 @@ impl SourceClip {
             tracks: one_for_each_target(tracks),
             events: self.events.clone(),
             root: self.root.clone(),
+            metadata: self.metadata.clone(),
             ..*self
         }
     }

@@ -43,6 +43,10 @@ impl Timeline {
         self.duration
     }
 
+    pub fn times(&self) -> &[f32] {
+        &self.times
+    }
+
     pub fn frame_count(&self) -> usize {
         self.times.len()
     }

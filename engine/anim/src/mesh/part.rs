@@ -125,6 +125,11 @@ impl Part {
         self.source.1
     }
 
+    /// The first of the skeleton's curves that weigh its morph targets, if any do.
+    pub fn first_curve(&self) -> Option<usize> {
+        self.first_curve
+    }
+
     /// The weight of each of its morph targets among a pose's curves; none if nothing drives them.
     pub fn morph_weights<'a>(&self, curves: &'a [f32]) -> &'a [f32] {
         let count = self.mesh.morph_targets().len();

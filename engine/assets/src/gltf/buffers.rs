@@ -85,7 +85,7 @@ impl<'a> Source<'a> {
         Ok(&bytes[..claimed])
     }
 
-    fn fetch(&self, uri: &str, place: &str) -> Outcome<Vec<u8>> {
+    pub(super) fn fetch(&self, uri: &str, place: &str) -> Outcome<Vec<u8>> {
         let scheme = uri.split_once(':').filter(|(scheme, _)| is_scheme(scheme));
         match scheme {
             Some((scheme, rest)) if scheme.eq_ignore_ascii_case("data") => decode_data_uri(rest, place),

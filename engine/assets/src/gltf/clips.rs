@@ -17,6 +17,7 @@ pub(super) fn read(source: &Source, rig: &Rig) -> Outcome<Vec<SourceClip>> {
         }
         let name = animation.name.clone().unwrap_or_default();
         SourceClip::new(name, &rig.skeleton, tracks)
+            .map(|clip| clip.with_metadata(super::to_metadata(&animation.extras)))
             .map_err(|error| Fault::new(format_args!("animations[{index}]"), error))
     };
     source.document.animations.iter().enumerate().map(clip).collect()

@@ -2,6 +2,7 @@
 
 use super::schema::Document;
 use crate::error::{Fault, Outcome, ensure};
+use crate::original::Object;
 
 pub(crate) const GLB_MAGIC: &[u8] = b"glTF";
 const HEADER_BYTES: usize = 12;
@@ -21,10 +22,19 @@ const APPEARANCE_WORDS: &[&str] =
     &["material", "texture", "light", "image", "technique", "shader", "pbr", "blend", "xmp", "audio", "environment"];
 
 pub(super) fn open(bytes: &[u8]) -> Outcome<(Document, Option<&[u8]>)> {
-    let (json, binary) = if bytes.starts_with(GLB_MAGIC) { split_glb(bytes)? } else { (bytes, None) };
+    let (json, binary) = split(bytes)?;
     let document = parse(json)?;
     check_version_and_extensions(&document)?;
     Ok((document, binary))
+}
+
+/// The whole document, as plain JSON.
+pub(super) fn json(bytes: &[u8]) -> Outcome<Object> {
+    parse(split(bytes)?.0)
+}
+
+fn split(bytes: &[u8]) -> Outcome<(&[u8], Option<&[u8]>)> {
+    if bytes.starts_with(GLB_MAGIC) { split_glb(bytes) } else { Ok((bytes, None)) }
 }
 
 fn word_at(bytes: &[u8], offset: usize) -> usize {
@@ -54,7 +64,7 @@ fn split_glb(bytes: &[u8]) -> Outcome<(&[u8], Option<&[u8]>)> {
     Ok((json.ok_or_else(|| Fault::new("header", "no JSON chunk follows it"))?, binary))
 }
 
-fn parse(json: &[u8]) -> Outcome<Document> {
+fn parse<T: serde::de::DeserializeOwned>(json: &[u8]) -> Outcome<T> {
     // Names in a legacy encoding are no reason to refuse a model.
     let text = crate::text::decode(json);
     let mut parser = serde_json::Deserializer::from_str(&text);

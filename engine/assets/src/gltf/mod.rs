@@ -1,9 +1,11 @@
-//! glTF 2.0: nodes, meshes, skins, morph targets and animations. Materials, textures and images are never read.
+//! glTF 2.0: nodes, meshes, skins, morph targets and animations. Images are read only to be exported again.
 
 mod accessor;
 mod buffers;
 mod clips;
 mod container;
+mod extras;
+mod leftovers;
 #[cfg(feature = "meshopt")]
 mod meshopt;
 mod nodes;
@@ -14,23 +16,32 @@ mod schema;
 
 use buffers::Source;
 pub(crate) use container::GLB_MAGIC;
+pub use extras::metadata_to_json;
+pub(crate) use extras::to_metadata;
 use nodes::Tree;
+pub(crate) use nodes::decompose;
 use sinew_anim::Model;
 
 use crate::error::{Fault, Outcome};
 use crate::limits::Budget;
-use crate::{LevelMesh, Units};
+use crate::original::Original;
+use crate::{Asset, LevelMesh, Units};
 
 /// Gives the bytes of a file that the document refers to by a relative path.
 pub(crate) type Resolver<'a> = &'a dyn Fn(&str) -> std::io::Result<Vec<u8>>;
 
-pub(crate) fn model(bytes: &[u8], resolver: Resolver, units: &Units) -> Outcome<Model> {
+/// Unless `for_export`, the asset holds the model alone.
+pub(crate) fn asset(bytes: &[u8], resolver: Resolver, units: &Units, for_export: bool) -> Outcome<Asset> {
     let (document, binary_chunk) = container::open(bytes)?;
     let source = Source::new(&document, binary_chunk, resolver, Budget::new(bytes.len()));
     let tree = Tree::new(&document)?;
     let rig = parts::Rig::new(&source, &tree, units)?;
     let model = Model::new(&rig.skeleton, parts::read(&source, &tree, &rig)?, clips::read(&source, &rig)?);
-    model.and_then(|model| model.with_source_nodes(rig.nodes)).map_err(|error| Fault::new("nodes", error))
+    let model = model.and_then(|model| model.with_source_nodes(rig.nodes.clone()));
+    let model = model.map_err(|error| Fault::new("nodes", error))?;
+    let original =
+        if for_export { leftovers::read(&source, &rig, &model, container::json(bytes)?)? } else { Original::default() };
+    Ok(Asset::new(model, *units, original))
 }
 
 pub(crate) fn level(bytes: &[u8], resolver: Resolver, units: &Units) -> Outcome<LevelMesh> {

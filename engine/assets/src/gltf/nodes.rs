@@ -108,7 +108,7 @@ fn unit_rotation(rotation: [f32; 4]) -> Quat {
     Quat::from_vec4(if rotation == Vec4::ZERO { Vec4::W } else { rotation.normalize() })
 }
 
-fn decompose(matrix: &Mat4) -> Transform {
+pub(crate) fn decompose(matrix: &Mat4) -> Transform {
     let axes = Mat3::from_mat4(*matrix);
     let handedness = if axes.determinant() < 0.0 { -1.0 } else { 1.0 };
     let columns = [axes.x_axis * handedness, axes.y_axis, axes.z_axis];

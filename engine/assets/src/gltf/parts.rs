@@ -169,9 +169,9 @@ pub(super) fn read(source: &Source, tree: &Tree, rig: &Rig) -> Outcome<Vec<Part>
     Ok(parts)
 }
 
-fn bind_skin(source: &Source, rig: &Rig, index: usize) -> Outcome<Skin> {
+pub(super) fn bind_skin(source: &Source, rig: &Rig, index: usize) -> Outcome<Skin> {
     let (nodes, inverse_binds) = read_skin(source, index)?;
-    let joints: Vec<usize> = nodes.iter().filter_map(|&node| rig.joints[node]).collect();
+    let joints: Vec<usize> = nodes.iter().filter_map(|&node| *rig.joints.get(node)?).collect();
     Skin::new(&joints, &inverse_binds).map_err(|error| Fault::new(format_args!("skins[{index}]"), error))
 }
 

@@ -8,6 +8,7 @@ use super::buffers::Source;
 use super::item;
 use super::schema::Primitive;
 use crate::error::{Fault, Outcome, ensure};
+use crate::original;
 
 const TRIANGLES: u32 = 4;
 const TRIANGLE_STRIP: u32 = 5;
@@ -74,16 +75,44 @@ impl PrimitiveReader<'_> {
         !self.primitive.targets.is_empty()
     }
 
-    /// Three indices for each triangle. Points and lines have none.
-    pub(super) fn indices(&self, vertex_count: usize) -> Outcome<Vec<u32>> {
+    /// What [`mesh`](Self::mesh) leaves out.
+    pub(super) fn leftovers(&self) -> Outcome<original::Primitive> {
+        let accessors = &self.source.document.accessors;
+        let vertex_count = item(accessors, "accessors", self.primitive.attributes["POSITION"])?.count;
+        let mut attributes = Vec::new();
+        let all = &self.primitive.attributes;
+        for (name, &accessor) in all.iter().filter(|(name, _)| name.starts_with("COLOR_") || name.starts_with('_')) {
+            let (width, values) = match item(accessors, "accessors", accessor)?.shape.as_str() {
+                "SCALAR" => (1, self.attribute(all, name, Source::unchecked_reals::<1>)?.into_flattened()),
+                "VEC2" => (2, self.attribute(all, name, Source::unchecked_reals::<2>)?.into_flattened()),
+                "VEC3" => (3, self.attribute(all, name, Source::unchecked_reals::<3>)?.into_flattened()),
+                "VEC4" => (4, self.attribute(all, name, Source::unchecked_reals::<4>)?.into_flattened()),
+                _ => continue,
+            };
+            let count = values.len() / width;
+            ensure!(count == vertex_count, &self.place, "it has {vertex_count} vertices, but {count} {name}");
+            attributes.push(original::Attribute { name: name.clone(), width, values });
+        }
+        let mode = self.primitive.mode.filter(|&mode| mode < TRIANGLES);
+        let lines = mode.map(|mode| Ok((mode, self.stated_indices(vertex_count)?))).transpose()?;
+        Ok(original::Primitive { vertex_count, attributes, lines, ..Default::default() })
+    }
+
+    fn stated_indices(&self, vertex_count: usize) -> Outcome<Vec<u32>> {
         let place = format!("{}.indices", self.place);
-        let mut indices: Vec<u32> = match self.primitive.indices {
+        let indices: Vec<u32> = match self.primitive.indices {
             Some(accessor) => self.source.integers::<1>(accessor).map_err(|fault| fault.via(&place))?.into_flattened(),
             None => (0..vertex_count as u32).collect(),
         };
         if let Some(index) = indices.iter().find(|&&index| index as usize >= vertex_count) {
             return Err(Fault::new(place, format_args!("{index} is out of range: there are {vertex_count} vertices")));
         }
+        Ok(indices)
+    }
+
+    /// Three indices for each triangle. Points and lines have none.
+    pub(super) fn indices(&self, vertex_count: usize) -> Outcome<Vec<u32>> {
+        let mut indices = self.stated_indices(vertex_count)?;
         let starts = 0..indices.len().saturating_sub(2);
         Ok(match self.primitive.mode.unwrap_or(TRIANGLES) {
             ..TRIANGLES => Vec::new(),

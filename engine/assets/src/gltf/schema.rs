@@ -91,6 +91,8 @@ pub(super) struct Animation {
     pub channels: Vec<Channel>,
     #[serde(default)]
     pub samplers: Vec<Sampler>,
+    #[serde(default)]
+    pub extras: serde_json::Value,
 }
 
 #[derive(Deserialize)]

@@ -2,6 +2,7 @@
 
 mod bvh;
 mod document;
+mod export;
 mod gltf;
 mod gltf_faults;
 mod graphs;
