@@ -21,7 +21,9 @@ mod reuse;
 mod skeleton;
 pub mod skin;
 
-pub use animator::{Animator, AnimatorState, Event, EventKind, IkSolver, NodeStep, NodeView, OneShot, PoseNode};
+pub use animator::{
+    ActiveState, Animator, AnimatorState, Event, EventKind, IkSolver, NodeStep, NodeView, OneShot, PoseNode,
+};
 pub use blend::{Ease, Mask};
 pub use clip::{
     Clip, ClipEvent, Interpolation, Metadata, PackSettings, Property, RootMotion, SourceClip, Target, Track,

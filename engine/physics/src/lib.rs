@@ -54,4 +54,4 @@ pub use query::{Filter, Hit};
 pub use settings::{BroadPhaseKind, Settings};
 pub use shape::{Decomposition, Form, Shape};
 pub use walker::{Walker, WalkerState};
-pub use world::{Counts, Physics, Snapshot};
+pub use world::{ContactPoint, Counts, Physics, Snapshot};

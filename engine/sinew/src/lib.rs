@@ -20,6 +20,7 @@
 mod bodies;
 mod character;
 mod components;
+pub mod debug;
 mod drawing;
 mod error;
 mod events;

@@ -1,5 +1,6 @@
 //! One animated character.
 
+mod activity;
 mod batch;
 mod events;
 mod layer;
@@ -13,6 +14,7 @@ mod steering;
 
 use std::cell::Cell;
 
+pub use activity::ActiveState;
 pub(crate) use batch::{BATCH, Scratch};
 pub use events::{Event, EventKind};
 pub use node::{IkSolver, NodeStep, NodeView, PoseNode};

@@ -5,6 +5,7 @@
 
 mod build;
 mod fixed;
+mod levels;
 mod nearest;
 mod query;
 

@@ -3,11 +3,13 @@
 mod edit;
 mod explosion;
 mod forces;
+mod inspect;
 mod read;
 mod snapshot;
 
 use std::sync::Arc;
 
+pub use inspect::ContactPoint;
 pub use read::Counts;
 use sinew_core::{SimdLevel, Stage, StageTimes, Team, Workers, plot};
 pub use snapshot::Snapshot;

@@ -1,6 +1,7 @@
 //! Reading and steering characters by entity.
 
 use hecs::Entity;
+use sinew_anim::ik::Goal;
 use sinew_anim::skin::{Matrix3x4, Palette, Vertices};
 use sinew_anim::{Animator, Model, ModelPose, Pose};
 use sinew_core::glam::Affine3A;
@@ -13,6 +14,12 @@ use crate::{Error, Frame, Simulation};
 impl Simulation {
     fn cast_index(&self, entity: Entity) -> Result<usize, Error> {
         Ok(self.registry.find(entity, "character", |record| self.cast.search(record.id).ok())?.1)
+    }
+
+    /// Each character after the latest step, with its placement and the IK goals that the engine gave it.
+    pub(crate) fn posed_characters(&self) -> impl Iterator<Item = (&Animator, Transform, &[Goal])> {
+        let both = self.cast.animators.iter().zip(&self.cast.figures);
+        both.map(|(animator, figure)| (animator, figure.placement, &figure.footing[..]))
     }
 
     /// How many characters there are.
