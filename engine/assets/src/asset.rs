@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sinew_anim::{Model, Skeleton, Skin, SourceClip};
 
 use crate::original::Original;
-use crate::{Error, Material, Units, export};
+use crate::{Error, Gltf, Material, Units, export};
 
 /// A model with what its file holds besides, such as materials and textures, so that it can be edited and written again.
 ///
@@ -96,6 +96,11 @@ impl Asset {
 
     /// The asset as one binary glTF file, in the model's units.
     pub fn to_glb(&self) -> Result<Vec<u8>, Error> {
-        export::glb(&self.model, &self.original)
+        export::glb(self.to_gltf()?)
+    }
+
+    /// What [`to_glb`](Self::to_glb) packs, and which nodes the joints have become.
+    pub fn to_gltf(&self) -> Result<Gltf, Error> {
+        export::gltf(&self.model, &self.original)
     }
 }

@@ -27,6 +27,7 @@ mod units;
 
 pub use asset::Asset;
 pub use error::Error;
+pub use export::Gltf;
 pub use gltf::metadata_to_json;
 pub use importer::{Importer, load_level, load_model};
 pub use level::LevelMesh;

@@ -8,6 +8,8 @@ mod nodes;
 mod skins;
 mod vertices;
 
+use std::ops::Range;
+
 use buffer::Buffer;
 use nodes::Nodes;
 use serde_json::{Value, json};
@@ -31,12 +33,27 @@ const STORAGE_EXTENSIONS: &[&str] = &[
 ];
 const GLB_VERSION: u32 = 2;
 
-pub(crate) fn glb(model: &Model, original: &Original) -> Result<Vec<u8>, Error> {
+/// An asset as glTF before it is packed into a file, for tools that put several in one.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Gltf {
+    /// The document.
+    pub json: Value,
+    /// Its only buffer.
+    pub buffer: Vec<u8>,
+    /// The node of each of the skeleton's joints.
+    pub joint_nodes: Vec<usize>,
+    /// Each node whose morph targets are driven, with the skeleton's curves that drive them.
+    pub morphed_nodes: Vec<(usize, Range<usize>)>,
+}
+
+pub(crate) fn gltf(model: &Model, original: &Original) -> Result<Gltf, Error> {
     let mut buffer = Buffer::default();
     let mut nodes = Nodes::new(model, original);
     let placed = meshes::write(model, original, &mut nodes, &mut buffer);
     let animations = clips::write(model, original, &nodes, &placed.morphed, &mut buffer).map_err(Error::export)?;
     let images = images(original, &mut buffer);
+    let joint_nodes = (0..model.skeleton().joint_count()).map(|joint| nodes.of_joint(joint)).collect();
 
     let mut document = original.json.clone();
     let mut asset = members(document.get("asset").unwrap_or(&Value::Null), &["copyright", "extras", "extensions"]);
@@ -68,7 +85,11 @@ pub(crate) fn glb(model: &Model, original: &Original) -> Result<Vec<u8>, Error> 
     drop_storage_extensions(&mut document);
     // The format allows no empty list.
     document.retain(|_, value| value.as_array().is_none_or(|list| !list.is_empty()));
-    container(Value::Object(document).to_string().into_bytes(), buffer.bytes)
+    Ok(Gltf { json: Value::Object(document), buffer: buffer.bytes, joint_nodes, morphed_nodes: placed.morphed })
+}
+
+pub(crate) fn glb(Gltf { json, buffer, .. }: Gltf) -> Result<Vec<u8>, Error> {
+    container(json.to_string().into_bytes(), buffer)
 }
 
 fn object(json: Value) -> Object {
@@ -110,7 +131,7 @@ fn images(original: &Original, buffer: &mut Buffer) -> Vec<Object> {
 }
 
 fn container(mut json: Vec<u8>, binary: Vec<u8>) -> Result<Vec<u8>, Error> {
-    const LENGTH_FIELD: std::ops::Range<usize> = 8..12;
+    const LENGTH_FIELD: Range<usize> = 8..12;
     json.resize(json.len().next_multiple_of(buffer::ALIGNMENT), b' ');
     let mut file = [GLB_MAGIC, &GLB_VERSION.to_le_bytes(), &[0; 4]].concat();
     for (kind, chunk) in [(b"JSON", json), (b"BIN\0", binary)].into_iter().filter(|(_, chunk)| !chunk.is_empty()) {
