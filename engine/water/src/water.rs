@@ -1,0 +1,194 @@
+//! Water as it is at one time.
+
+use std::fmt;
+use std::sync::Arc;
+
+use glam::{DVec2, DVec3, Vec2, Vec3, Vec3Swizzles};
+use serde::{Deserialize, Serialize};
+use sinew_core::{SimdLevel, StateHasher, Team, Workers};
+
+use crate::error::check;
+use crate::ocean::Tile;
+use crate::sea::Prepared;
+use crate::shallow::{Bed, Cells, Shallows};
+use crate::{Error, MAX_WAVES, Sea};
+
+/// The version of the serialised form.
+const VERSION: u32 = 1;
+/// Thirty years. Phases hold to a millionth of a turn until then.
+const LATEST_SECONDS: f64 = 1e9;
+
+/// A [`Sea`] at one time. The same calls give the same bits at any thread count and SIMD level.
+///
+/// A clone is a snapshot, and so is its form in any serde format.
+#[derive(Serialize, Deserialize)]
+#[serde(into = "Stored", try_from = "Stored")]
+pub struct Water {
+    pub(crate) prepared: Arc<Prepared>,
+    time: f64,
+    /// Where the caller's origin is in the coordinates of the description.
+    pub(crate) origin: DVec3,
+    pub(crate) shallows: Shallows,
+    /// Each wave's phase at the caller's origin, in turns.
+    pub(crate) phases: [f32; MAX_WAVES],
+    pub(crate) tile: Tile,
+}
+
+impl Water {
+    pub(crate) fn new(prepared: Prepared) -> Self {
+        let mut water = Self::blank(Arc::new(prepared));
+        if let Some(bed) = &water.prepared.bed {
+            water.shallows = Shallows::new(bed, bed.first_cells());
+        }
+        water.move_waves(&Team::serial(SimdLevel::baseline()));
+        water
+    }
+
+    fn blank(prepared: Arc<Prepared>) -> Self {
+        let (shallows, tile) = Default::default();
+        Self { prepared, time: 0.0, origin: DVec3::ZERO, shallows, phases: [0.0; MAX_WAVES], tile }
+    }
+
+    /// What it was built from.
+    pub fn sea(&self) -> &Sea {
+        &self.prepared.sea
+    }
+
+    /// In seconds.
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
+    /// The height of still water, in metres.
+    pub fn level(&self) -> f32 {
+        (f64::from(self.sea().level) - self.origin.y) as f32
+    }
+
+    /// A height that the surface is below everywhere, for skipping what is clear of it.
+    pub fn ceiling(&self) -> f32 {
+        self.level() + self.prepared.reach + self.shallows.highest
+    }
+
+    /// Whether it has no waves, current or grid, so that time changes nothing.
+    pub fn is_still(&self) -> bool {
+        self.prepared.reach == 0.0 && self.prepared.bed.is_none() && self.sea().current == Vec2::ZERO
+    }
+
+    /// Moves on by `seconds`.
+    pub fn step(&mut self, workers: &mut Workers, seconds: f64) -> Result<(), Error> {
+        workers.run(|team| self.step_on(team, seconds))
+    }
+
+    /// [`step`](Self::step), for a caller that has its workers running already.
+    pub fn step_on(&mut self, team: &Team<'_>, seconds: f64) -> Result<(), Error> {
+        check::that((0.0..=10.0).contains(&seconds), "the time step", "from 0 to 10 seconds", seconds)?;
+        self.time += seconds;
+        self.move_waves(team);
+        if let Some(bed) = &self.prepared.bed {
+            self.shallows.step(team, bed, self.prepared.sea.gravity, seconds as f32);
+        }
+        Ok(())
+    }
+
+    /// Puts the waves and the ocean where they are at any time, past or future. The grid stays as it is.
+    pub fn set_time(&mut self, seconds: f64) -> Result<(), Error> {
+        check::that(seconds.abs() <= LATEST_SECONDS, "the time", "within ±1e9 seconds", seconds)?;
+        self.time = seconds;
+        self.move_waves(&Team::serial(SimdLevel::baseline()));
+        Ok(())
+    }
+
+    /// Has the point `origin` become zero in all later calls, while the water stays as it is.
+    pub fn shift_origin(&mut self, origin: impl Into<Vec3>) -> Result<(), Error> {
+        let origin = origin.into();
+        check::that(origin.is_finite(), "the origin", "finite", origin.to_array())?;
+        self.origin += origin.as_dvec3();
+        self.move_waves(&Team::serial(SimdLevel::baseline()));
+        Ok(())
+    }
+
+    /// Adds what it was built from and all that has changed since to a hash.
+    pub fn hash_into(&self, hasher: &mut StateHasher) {
+        hasher.add(&self.prepared.content_hash).add(&self.time).add(&self.origin);
+        self.shallows.cells.hash_into(hasher);
+    }
+
+    fn move_waves(&mut self, team: &Team<'_>) {
+        for (phase, term) in self.phases.iter_mut().zip(&self.prepared.terms) {
+            *phase = term.turns(self.origin.xz(), self.time);
+        }
+        if let Some(ocean) = &self.prepared.ocean {
+            self.tile.update(team, ocean, self.time);
+        }
+    }
+
+    /// One of the caller's places in the coordinates of the description.
+    #[inline]
+    pub(crate) fn described(&self, place: Vec2) -> DVec2 {
+        self.origin.xz() + place.as_dvec2()
+    }
+
+    /// The grid's bed and water, and a place in the grid's coordinates.
+    pub(crate) fn grid_mut(&mut self, place: Vec2) -> Result<(&Bed, &mut Shallows, Vec2), Error> {
+        let bed = self.prepared.bed.as_ref().ok_or(Error::Unsupported("this water has no shallow-water grid"))?;
+        let place = self.described(place).as_vec2();
+        Ok((bed, &mut self.shallows, place))
+    }
+}
+
+impl Clone for Water {
+    fn clone(&self) -> Self {
+        let mut copy = Self::blank(Arc::clone(&self.prepared));
+        copy.clone_from(self);
+        copy
+    }
+
+    /// Reuses this water's memory.
+    fn clone_from(&mut self, source: &Self) {
+        self.prepared.clone_from(&source.prepared);
+        (self.time, self.origin, self.phases) = (source.time, source.origin, source.phases);
+        self.shallows.copy_from(&source.shallows);
+        self.tile.copy_from(&source.tile);
+    }
+}
+
+impl fmt::Debug for Water {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Water({:016x} at {} s)", self.prepared.content_hash, self.time)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    version: u32,
+    sea: Sea,
+    time: f64,
+    origin: DVec3,
+    cells: Cells,
+}
+
+impl From<Water> for Stored {
+    fn from(water: Water) -> Self {
+        let sea = water.sea().clone();
+        Self { version: VERSION, sea, time: water.time, origin: water.origin, cells: water.shallows.cells }
+    }
+}
+
+impl TryFrom<Stored> for Water {
+    type Error = Error;
+
+    fn try_from(stored: Stored) -> Result<Self, Error> {
+        check::that(stored.version == VERSION, "the version of stored water", "1", stored.version)?;
+        check::that(stored.origin.is_finite(), "the origin", "finite", stored.origin.to_array())?;
+        let mut water = stored.sea.build()?;
+        if let Some(bed) = &water.prepared.bed {
+            if !bed.fits(&stored.cells) {
+                return Err(Error::Unsupported("the stored water does not fit its grid"));
+            }
+            water.shallows = Shallows::new(bed, stored.cells);
+        }
+        water.origin = stored.origin;
+        water.set_time(stored.time)?;
+        Ok(water)
+    }
+}
