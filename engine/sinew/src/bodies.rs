@@ -91,10 +91,12 @@ impl Simulation {
     }
 
     /// Moves everything so that the point `origin` becomes zero, to keep precision far from where the game started.
+    /// Water and what follows paths move at the next [`sync`](Self::sync) or step.
     pub fn shift_origin(&mut self, origin: impl Into<Vec3>) -> Result<(), Error> {
         let origin = origin.into();
         self.physics.shift_origin(origin)?;
         self.cast.shift_origin(origin);
+        self.pending_shift += origin;
         self.drawing.shift_origin(origin);
         for slot in self.registry.slots() {
             if let Some(pose) = self.pose_of(self.registry.record(slot)) {

@@ -18,6 +18,9 @@ pub enum Error {
     /// A ragdoll, or something else that joins physics to animation, is wrong.
     #[error(transparent)]
     Character(#[from] sinew_character::Error),
+    /// Some water is wrong.
+    #[error(transparent)]
+    Water(#[from] sinew_water::Error),
     /// The entity is not simulated, or not as what the call needs.
     #[error("entity {entity:?} has no simulated {part}; a new entity joins at the next `sync`, `step` or `advance`")]
     Missing {

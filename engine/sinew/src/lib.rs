@@ -24,8 +24,10 @@ pub mod debug;
 mod drawing;
 mod error;
 mod events;
+mod floating;
 mod frame;
 mod joints;
+mod kept;
 mod queries;
 mod registry;
 mod schedule;
@@ -42,6 +44,7 @@ pub use events::{Event, EventKind, Touch};
 pub use frame::Frame;
 pub use hecs;
 pub use joints::Connection;
+pub use kept::KeptState;
 pub use queries::Hit;
 pub use simulation::Simulation;
 pub use sinew_anim as anim;
@@ -59,5 +62,6 @@ pub use sinew_physics::{
     Settings, Shape, Spring, Walker, WalkerState,
 };
 pub use sinew_rig as rig;
+pub use sinew_water::{self as water, Sea, Water, Wave};
 pub use snapshot::{EntityState, Restored, Snapshot};
 pub use systems::When;

@@ -44,6 +44,14 @@ impl Simulation {
         self.run_passes(world, FRAME)
     }
 
+    /// The start of `control`: the part whose state is in the world's components.
+    fn control_by_components(&mut self, world: &mut World) -> Result<(), Error> {
+        let (_zone, watch) = (Stage::Control.zone(), profile::Stopwatch::start());
+        let outcome = self.move_water(world);
+        self.times.add(Stage::Control, watch.elapsed());
+        outcome
+    }
+
     fn control(&mut self, team: &Team<'_>) -> Result<(), Error> {
         let seconds = self.clock.step_seconds();
         self.control_characters(team, seconds)?;
@@ -119,6 +127,9 @@ impl Simulation {
             passes = rest;
 
             refusal = refusal.and(self.run_systems(world, When::Before(stretch[0].0)));
+            if stretch[0].0 == Stage::Control {
+                refusal = refusal.and(self.control_by_components(world));
+            }
             let mut workers = self.workers.take().expect("no system runs while the workers are away");
             let outcome = workers.run(|team| stretch.iter().try_for_each(|pass| pass.2(self, team)));
             self.workers = Some(workers);

@@ -1,10 +1,12 @@
 use hecs::{Entity, World};
+use sinew_core::glam::Vec3;
 use sinew_core::{FixedClock, Isometry, SimdLevel, StageTimes, StateHasher, Workers};
 use sinew_physics::{BodyId, Physics};
 
 use crate::character::{Cast, Figure, Library};
 use crate::drawing::Drawing;
 use crate::events::Events;
+use crate::floating::Floating;
 use crate::registry::{Record, Registry};
 use crate::snapshot::Registered;
 use crate::sync::{Parts, Watcher};
@@ -20,6 +22,9 @@ pub struct Simulation {
     pub(crate) cast: Cast,
     pub(crate) library: Library,
     pub(crate) events: Events,
+    pub(crate) floating: Floating,
+    /// A shift of the origin that kept components have yet to follow.
+    pub(crate) pending_shift: Vec3,
     pub(crate) registry: Registry,
     pub(crate) watcher: Watcher,
     pub(crate) drawing: Drawing,
@@ -66,6 +71,8 @@ impl Simulation {
             cast: Cast::default(),
             library: Library::default(),
             events: Events::default(),
+            floating: Floating::default(),
+            pending_shift: Vec3::ZERO,
             registry: Registry::default(),
             watcher: Watcher::default(),
             drawing: Drawing::default(),
@@ -179,6 +186,7 @@ impl Simulation {
         }
         self.physics.hash_into(&mut hasher);
         self.cast.hash(&mut hasher);
+        self.hash_kept(world, &mut hasher);
         self.hash_components(world, &mut hasher)?;
         Ok(hasher.finish())
     }

@@ -94,7 +94,9 @@ impl Water {
         vertices.resize((patch.cells[0] + 1) * (patch.cells[1] + 1), Vertex::default());
         let level = workers.level();
         workers.run(|team| {
-            team.for_each_chunk(vertices, POINTS_IN_A_TASK, |start, chunk, _| self.mesh_batch(level, patch, start, chunk));
+            team.for_each_chunk(vertices, POINTS_IN_A_TASK, |start, chunk, _| {
+                self.mesh_batch(level, patch, start, chunk)
+            });
         });
     }
 
@@ -120,8 +122,10 @@ fn mesh_kernel<S: Simd>(simd: S, water: &Water, patch: &Patch, start: usize, ver
         for (lane, vertex) in vertices.iter_mut().enumerate() {
             let mut position = positions.lane(lane);
             let ripple = water.ripple(position.xz());
-            position.y = if ripple.height == DRY { water.bed(position.xz()) - BURIED } else { position.y + ripple.height };
-            let (normal, foam) = appearance(Vec2::new(slope_x.lane(lane), slope_z.lane(lane)), area.lane(lane), &ripple);
+            position.y =
+                if ripple.height == DRY { water.bed(position.xz()) - BURIED } else { position.y + ripple.height };
+            let (normal, foam) =
+                appearance(Vec2::new(slope_x.lane(lane), slope_z.lane(lane)), area.lane(lane), &ripple);
             *vertex = Vertex { position, normal, foam };
         }
     }

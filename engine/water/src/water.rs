@@ -54,6 +54,11 @@ impl Water {
         &self.prepared.sea
     }
 
+    /// A name that water of equal descriptions shares, in every process.
+    pub fn content_hash(&self) -> u64 {
+        self.prepared.content_hash
+    }
+
     /// In seconds.
     pub fn time(&self) -> f64 {
         self.time

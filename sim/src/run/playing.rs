@@ -39,6 +39,7 @@ impl<'a> Playing<'a> {
         let (mut world, mut sim) = (World::new(), Simulation::with(clock, workers));
         sim.set_settings(scene.settings)?;
         spawn::everything(scene, &mut world)?;
+        scene.spawn_scenery(&mut world);
         match sim.sync(&mut world) {
             Err(sinew::Error::Refused { entity, cause }) => {
                 let id = world.get::<&StableId>(entity).map(|id| *id);

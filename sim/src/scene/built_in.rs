@@ -18,7 +18,7 @@ macro_rules! built_in {
 
 impl BuiltIn {
     /// Every built-in scene.
-    pub const ALL: &[Self] = built_in!("thousand", "crowd", "pyramid", "pile", "soak");
+    pub const ALL: &[Self] = built_in!("thousand", "crowd", "pyramid", "pile", "soak", "ocean");
 
     /// The scene of that name.
     pub fn named(name: &str) -> Result<Self, crate::Error> {

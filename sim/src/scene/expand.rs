@@ -23,6 +23,8 @@ struct Expanded<'a> {
     characters: &'a [CharacterSpec],
     rays: &'a [RaySpec],
     actions: Vec<Action>,
+    #[serde(flatten)]
+    scenery: &'a serde_json::Map<String, serde_json::Value>,
 }
 
 impl Scene {
@@ -56,6 +58,7 @@ impl Scene {
             walkers: &self.walkers,
             characters: &self.characters,
             rays: &self.rays,
+            scenery: &self.scenery.source,
             actions,
         };
         let mut json = serde_json::to_value(expanded).expect("a scene is plain data with text for keys");

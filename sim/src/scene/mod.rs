@@ -14,9 +14,11 @@ mod motor;
 mod names;
 mod ray;
 mod role;
+mod scenery;
 mod settings;
 mod shape;
 mod walker;
+mod water;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -33,6 +35,7 @@ use names::Names;
 pub(crate) use names::{Group, Target};
 pub(crate) use ray::RaySpec;
 use role::Wardrobe;
+use scenery::Scenery;
 pub(crate) use shape::{Child, ShapeSpec};
 use sinew::{Aabb, Settings, StateHasher};
 pub(crate) use walker::WalkerSpec;
@@ -84,6 +87,7 @@ pub struct Scene {
     pub(crate) walkers: Vec<WalkerSpec>,
     pub(crate) characters: Vec<CharacterSpec>,
     pub(crate) rays: Vec<RaySpec>,
+    scenery: Scenery,
     /// In order of step.
     pub(crate) actions: Vec<Action>,
     pub(crate) soak: Option<Soak>,
@@ -121,10 +125,7 @@ impl Scene {
     fn read(root: Field<'_>, folder: &Path) -> Read<Self> {
         // A later version's keys would be reported as misspellings.
         root.open_table()?.optional("version", read_version)?;
-        if let Some(water) = root.open_table()?.get("water") {
-            return Err(Fault::new(water.offset(), "this release has no `water`"));
-        }
-        let table = root.table(&[KEYS])?;
+        let table = root.table(&[KEYS, scenery::KEYS])?;
         let bodies = read_bodies(table, folder)?;
         let walkers = table.each("walkers", WalkerSpec::read)?;
         let mut wardrobe = Wardrobe::new(folder);
@@ -159,6 +160,7 @@ impl Scene {
             soak: table.optional("soak", generated::soak)?,
             throwable: (0..bodies.len()).filter(|&body| bodies[body].traits.kind == Kind::Dynamic).collect(),
             rays: table.each("rays", RaySpec::read)?,
+            scenery: Scenery::read(table, &names, &bodies)?,
             joined,
             bodies,
             joints,
@@ -180,7 +182,7 @@ impl Scene {
 
     /// Whether it spawns nothing.
     pub fn is_empty(&self) -> bool {
-        self.members().next().is_none()
+        self.members().next().is_none() && self.scenery.is_empty()
     }
 
     /// An error at the place in the text where something was described.

@@ -10,3 +10,4 @@ mod level_queries;
 mod real_data;
 mod saving;
 mod support;
+mod water;

@@ -2,6 +2,7 @@
 
 mod edit;
 mod explosion;
+mod fields;
 mod forces;
 mod inspect;
 mod read;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use sinew_physics::{BodyId, BodyState, JointId, Physics, WalkerState};
 
 use crate::registry::Record;
-use crate::{CharacterState, Error, Simulation, Snapshot, StableId};
+use crate::{CharacterState, Error, KeptState, Simulation, Snapshot, StableId};
 
 /// All that changes about one entity as it is simulated. It can be sent in any serde format.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -19,6 +19,9 @@ pub struct EntityState {
     pub walker: Option<WalkerState>,
     /// Its character's placement, graph and poses.
     pub character: Option<CharacterState>,
+    /// Its water, follower, camera and trail.
+    #[serde(default)]
+    pub kept: KeptState,
     /// Its registered components by name, in the postcard format.
     pub components: BTreeMap<String, Vec<u8>>,
 }
@@ -29,6 +32,7 @@ impl EntityState {
             body: record.body.and_then(|body| physics.state(body).ok()),
             walker: record.body.and_then(|body| physics.walker_state(body).ok()),
             character: None,
+            kept: KeptState::default(),
             components: BTreeMap::new(),
         }
     }
@@ -40,6 +44,7 @@ impl Simulation {
         let (_, record) = self.registry.find(entity, "part", |record| Some(*record))?;
         let mut state = EntityState::of(&self.physics, &record);
         state.character = self.cast.state(record.id);
+        state.kept = KeptState::read(world, entity);
         for registered in &self.registered {
             let mut bytes = Vec::new();
             if registered.write(world, entity, &mut bytes)? {
@@ -74,6 +79,7 @@ impl Simulation {
         for registered in &self.registered {
             (registered.read)(world, entity, state.components.get(&registered.name).map(Vec::as_slice));
         }
+        state.kept.write(world, entity);
         if let Some(pose) = self.pose_of(&record) {
             self.drawing.correct(slot, pose);
             self.drawing.write_transforms(world, &self.registry);
@@ -90,6 +96,7 @@ impl Snapshot {
             let mut state = EntityState::of(&physics, record);
             let saved = self.characters.binary_search_by_key(&record.id, |character| character.id);
             state.character = saved.ok().map(|index| self.characters[index].state.clone());
+            state.kept = self.kept.of(record.id);
             let columns = self.components.iter();
             state.components =
                 columns.filter_map(|column| Some((column.name.clone(), column.get(record.id)?.into()))).collect();

@@ -9,6 +9,7 @@ use sinew_core::{FixedClock, StateHasher};
 use super::components::Column;
 use crate::character::SavedCharacter;
 use crate::events::Departed;
+use crate::kept::SavedKept;
 use crate::registry::Record;
 use crate::sync::Parts;
 use crate::{Error, Snapshot, StableId};
@@ -28,6 +29,8 @@ struct Contents<'a> {
     characters: Cow<'a, [SavedCharacter]>,
     departed: Cow<'a, [Departed]>,
     components: Cow<'a, [Column]>,
+    #[serde(default)]
+    kept: Cow<'a, SavedKept>,
     #[serde(with = "serde_bytes")]
     attachment: Vec<u8>,
 }
@@ -55,6 +58,7 @@ impl Snapshot {
             characters: Cow::from(&self.characters),
             departed: Cow::from(&self.departed),
             components: Cow::from(&self.components),
+            kept: Cow::Borrowed(&self.kept),
             attachment: self.attachment.clone(),
         };
         let body = rmp_serde::to_vec_named(&contents).expect("a snapshot is plain data");
@@ -86,6 +90,7 @@ impl Snapshot {
             characters: contents.characters.into_owned(),
             departed: contents.departed.into_owned(),
             components: contents.components.into_owned(),
+            kept: contents.kept.into_owned(),
             attachment: contents.attachment,
         };
         if !snapshot.is_consistent() {

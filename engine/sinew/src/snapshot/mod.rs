@@ -12,6 +12,7 @@ use sinew_core::zone;
 
 use crate::character::SavedCharacter;
 use crate::events::Departed;
+use crate::kept::SavedKept;
 use crate::registry::{Record, Slot};
 use crate::sync::Parts;
 use crate::{Error, Refused, Simulation, StableId};
@@ -45,6 +46,7 @@ pub struct Snapshot {
     characters: Vec<SavedCharacter>,
     departed: Vec<Departed>,
     components: Vec<Column>,
+    kept: SavedKept,
     attachment: Vec<u8>,
 }
 
@@ -92,6 +94,7 @@ impl Simulation {
         snapshot.records.extend(self.registry.slots().map(|slot| self.registry.record(slot)));
         self.physics.save(&mut snapshot.physics);
         self.cast.save(&mut snapshot.characters);
+        self.save_kept(world, &mut snapshot.kept);
         snapshot.departed.clone_from(&self.events.departed);
         (snapshot.step, snapshot.hz, snapshot.next_id) = (self.step, self.clock.hz(), self.registry.next_id);
         Ok(())
@@ -138,6 +141,7 @@ impl Simulation {
         redescribed.into_iter().for_each(|(slot, known)| self.describe(world, slot, known));
         self.cast.find_slots(&self.registry);
         self.restore_components(world, &snapshot.components);
+        self.restore_kept(world, &snapshot.kept);
         if !self.is_replaying() {
             self.end_replay();
         }

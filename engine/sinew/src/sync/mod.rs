@@ -6,8 +6,8 @@ mod markers;
 mod order;
 
 use hecs::{Entity, EntityRef, World};
-pub(crate) use markers::Parts;
-use markers::{Departures, Link};
+use markers::Departures;
+pub(crate) use markers::{Link, Parts};
 use sinew_core::{Isometry, Transform, zone};
 
 use crate::character::Newcomer;
@@ -41,6 +41,7 @@ impl Simulation {
         zone!("sync");
         self.claim(world)?;
         self.drop_departed(world);
+        self.shift_kept(world);
         // Before new entities take the slots of those that went.
         self.drawing.write_transforms(world, &self.registry);
         let outcome = self.admit_changed(world);
@@ -108,6 +109,7 @@ impl Simulation {
     pub(crate) fn find_changed(&mut self, world: &mut World) -> Vec<Entity> {
         let mut changed = std::mem::take(&mut self.watcher.changed);
         markers::find_changed(world, &mut changed);
+        crate::kept::find_new(world, &mut changed);
         changed.sort_unstable();
         changed.dedup();
         changed

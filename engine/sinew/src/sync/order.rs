@@ -48,6 +48,7 @@ pub(super) fn rank(entity: &EntityRef<'_>, registry: &Registry) -> Rank {
         let surface = (collider.material, collider.triangle_materials.as_deref(), collider.surface_velocity);
         add(&mut hasher, &(geometry, surface, collider.layers, collider.mask, collider.sensor, collider.hooks));
     }
+    crate::kept::hash_entity(entity, &mut hasher);
     let [x, y, z] = transform.position.to_array().map(sortable);
     Rank::Unnamed(character.map(|character| character.model.content_hash()), [y, z, x], hasher.finish())
 }

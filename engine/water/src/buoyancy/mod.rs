@@ -51,6 +51,8 @@ pub struct Load {
     pub centroid: Vec3,
     /// The greatest speed of the water around the body, in m/s.
     pub water_speed: f32,
+    /// Whether some of the body is above the surface.
+    pub breaks_surface: bool,
     pub(crate) stir: Stir,
 }
 
@@ -162,12 +164,22 @@ impl Buoyancy {
             volume: wetted.volume,
             centroid: body.centre + Vec3::from(wetted.moment / wetted.volume),
             water_speed: self.flows.iter().map(|flow| flow.xyz().length()).fold(0.0, f32::max),
-            stir: Stir { place: body.centre.xz() + middle.xz(), radius, impulse, speed: wetted.mean_velocity().length() },
+            breaks_surface,
+            stir: Stir {
+                place: body.centre.xz() + middle.xz(),
+                radius,
+                impulse,
+                speed: wetted.mean_velocity().length(),
+            },
         })
     }
 
     /// Gives the corners of their bounding box. All is measured from the body's centre, to keep precision.
-    fn place_corners<'a>(&mut self, body: &Floater, solids: impl Iterator<Item = (Isometry, &'a Solid)>) -> (Vec3A, Vec3A) {
+    fn place_corners<'a>(
+        &mut self,
+        body: &Floater,
+        solids: impl Iterator<Item = (Isometry, &'a Solid)>,
+    ) -> (Vec3A, Vec3A) {
         self.corners.clear();
         for (pose, solid) in solids {
             let (axes, origin) = (solid.axes(pose.rotation), Vec3A::from(pose.position - body.centre));

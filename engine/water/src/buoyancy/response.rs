@@ -60,9 +60,11 @@ pub(super) fn settle(
     let agility = (body.inverse_inertia * seconds).as_dmat3();
     let force = at_start[0].as_dvec3() - linear * gain - coupling.transpose() * spin_gain;
     let torque = at_start[1].as_dvec3() - coupling * gain - angular * spin_gain;
-    let (top_left_inverse, top_right) = ((DMat3::IDENTITY + linear * mobility).inverse(), coupling.transpose() * agility);
+    let (top_left_inverse, top_right) =
+        ((DMat3::IDENTITY + linear * mobility).inverse(), coupling.transpose() * agility);
     let elimination = coupling * mobility * top_left_inverse;
-    let torque = (DMat3::IDENTITY + angular * agility - elimination * top_right).inverse() * (torque - elimination * force);
+    let torque =
+        (DMat3::IDENTITY + angular * agility - elimination * top_right).inverse() * (torque - elimination * force);
     let force = top_left_inverse * (force - top_right * torque);
 
     memory.expected = [now[0] + fall + (mobility * force).as_vec3(), now[1] + (agility * torque).as_vec3()];

@@ -65,7 +65,8 @@ impl Solid {
 
     /// A box around the origin.
     pub fn cuboid(half_extents: impl Into<Vec3>) -> Result<Self, Error> {
-        const FACES: [[u32; 4]; 6] = [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
+        const FACES: [[u32; 4]; 6] =
+            [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
         let half = half_extents.into();
         check::that(half.cmpgt(Vec3::ZERO).all(), "half_extents", "positive", half.to_array())?;
         let corner = |bits: u32| Vec3::select([1, 2, 4].map(|bit| bits & bit != 0).into(), half, -half);
@@ -127,7 +128,8 @@ impl Solid {
         for (side, next) in (0..SIDES).map(|side| (side, (side + 1) % SIDES)) {
             triangles.extend([[top, side, next], [top + 1, last_ring + next, last_ring + side]]);
             for (upper, lower) in (0..last_ring).step_by(SIDES as usize).map(|upper| (upper, upper + SIDES)) {
-                triangles.extend([[lower + side, lower + next, upper + next], [lower + side, upper + next, upper + side]]);
+                triangles
+                    .extend([[lower + side, lower + next, upper + next], [lower + side, upper + next, upper + side]]);
             }
         }
         Ok(Self { symmetry: Symmetry::AboutY, ..Self::mesh(&vertices, &triangles)? })
@@ -139,7 +141,8 @@ impl Solid {
         while let Some([a, b, c]) = waiting.pop() {
             let edge = |[from, to, _]: &[u32; 3]| self.vertices[*from as usize].distance(self.vertices[*to as usize]);
             let turns = [[a, b, c], [b, c, a], [c, a, b]].into_iter();
-            let Some([a, b, c]) = turns.filter(|turn| edge(turn) > length).max_by(|x, y| edge(x).total_cmp(&edge(y))) else {
+            let Some([a, b, c]) = turns.filter(|turn| edge(turn) > length).max_by(|x, y| edge(x).total_cmp(&edge(y)))
+            else {
                 self.triangles.push([a, b, c]);
                 continue;
             };

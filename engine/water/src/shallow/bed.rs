@@ -56,7 +56,8 @@ impl Bed {
                 &Floor::OpenSea { depth, .. } => {
                     let to_edge = column.min(row).min(counts[0] - 1 - column).min(counts[1] - 1 - row);
                     let nearness = (1.0 - to_edge as f32 / SPONGE_CELLS.min(cells.min_element() / 4.0)).max(0.0);
-                    (bed.heights[index], bed.sponge[index], bed.open_depth) = (-depth, nearness * nearness, Some(depth));
+                    (bed.heights[index], bed.sponge[index], bed.open_depth) =
+                        (-depth, nearness * nearness, Some(depth));
                 }
             }
             let fill = grid.fills.iter().rfind(|fill| place.cmpge(fill.min).all() && place.cmple(fill.max).all());

@@ -170,9 +170,11 @@ impl SubStep<'_> {
     #[inline(always)]
     fn surface<S: Simd>(&self, old: Wide<S>, flux: &[Vec<f32>; 2], at: usize) -> Wide<S> {
         let (simd, stride) = (old.simd(), self.bed.lattice.stride);
-        let ([x_in, x_out], [z_in, z_out]) = (pair(simd, &flux[0], at + 1, 1), pair(simd, &flux[1], at + stride, stride));
+        let ([x_in, x_out], [z_in, z_out]) =
+            (pair(simd, &flux[0], at + 1, 1), pair(simd, &flux[1], at + stride, stride));
         let new = old + ((x_in - x_out) + (z_in - z_out)) * self.pace;
-        (new - new * (Wide::load(simd, &self.bed.sponge[at..]) * self.soak)).max(Wide::load(simd, &self.bed.heights[at..]))
+        (new - new * (Wide::load(simd, &self.bed.sponge[at..]) * self.soak))
+            .max(Wide::load(simd, &self.bed.heights[at..]))
     }
 
     #[inline(always)]

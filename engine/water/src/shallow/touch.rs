@@ -76,7 +76,8 @@ impl<'a> Heap<'a> {
             low as usize..(high as usize).min(bed.lattice.counts[axis])
         };
         let columns = span(0);
-        let row = move |row| columns.clone().map(move |column| (bed.index(column, row), bed.lattice.place(column, row)));
+        let row =
+            move |row| columns.clone().map(move |column| (bed.index(column, row), bed.lattice.place(column, row)));
         span(1).flat_map(row)
     }
 
@@ -132,10 +133,12 @@ impl Water {
         for (index, place) in heap.cells() {
             for (axis, back) in [1, bed.lattice.stride].into_iter().enumerate() {
                 let surface = &shallows.cells.surface;
-                let depth = surface[index].min(surface[index - back]) - bed.heights[index].max(bed.heights[index - back]);
+                let depth =
+                    surface[index].min(surface[index - back]) - bed.heights[index].max(bed.heights[index - back]);
                 if depth > WET_DEPTH {
                     let (here, before) = (heap.weight(place), heap.weight(place - Vec2::AXES[axis] * bed.cell));
-                    let change = push.xz()[axis] * (here + before) / (2.0 * depth) + push.y * (here - before) / bed.cell;
+                    let change =
+                        push.xz()[axis] * (here + before) / (2.0 * depth) + push.y * (here - before) / bed.cell;
                     shallows.cells.velocity[axis][index] += change.max(-most).min(most);
                 }
             }
