@@ -39,6 +39,9 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
+    /// What was asked for cannot be done.
+    #[error("{0}")]
+    Usage(String),
     /// The engine refused something that no one place in the scene accounts for.
     #[error(transparent)]
     Engine(#[from] sinew::Error),

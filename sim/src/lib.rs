@@ -1,5 +1,6 @@
 //! Scene files, built-in scenes, the headless runner and health metrics for the Sinew engine.
 
+mod batch;
 mod difference;
 mod error;
 mod generate;
@@ -10,11 +11,14 @@ mod output;
 mod run;
 mod saved;
 mod scene;
+mod sweep;
 mod trace;
 
+pub use batch::Batch;
 pub use difference::Difference;
 pub use error::{Error, Place};
 pub use health::Health;
 pub use output::write_file;
 pub use run::{Playing, Report, Run, SnapshotTimes, StepTimes};
-pub use scene::{BuiltIn, Scene};
+pub use scene::{BuiltIn, Overrides, Scene};
+pub use sweep::{Ledger, Row, Sweep, Trial};

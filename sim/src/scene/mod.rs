@@ -8,10 +8,12 @@ mod collider;
 mod document;
 mod expand;
 mod field;
+mod files;
 mod generated;
 mod joint;
 mod motor;
 mod names;
+mod overrides;
 mod ray;
 mod role;
 mod scenery;
@@ -33,6 +35,7 @@ use field::{Field, Read, Table};
 pub(crate) use joint::{JointKind, JointSpec};
 use names::Names;
 pub(crate) use names::{Group, Target};
+pub use overrides::Overrides;
 pub(crate) use ray::RaySpec;
 use role::Wardrobe;
 use scenery::Scenery;
@@ -100,23 +103,34 @@ pub struct Scene {
 impl Scene {
     /// Reads a scene file or, where there is no such file, the built-in scene of that name.
     pub fn load(source: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::load_with(source, &Overrides::new())
+    }
+
+    /// As [`load`](Self::load), with some values changed.
+    pub fn load_with(source: impl AsRef<Path>, overrides: &Overrides) -> Result<Self, Error> {
         let path = source.as_ref();
         let is_bare_word = path.extension().is_none() && path.components().count() == 1;
         if is_bare_word && !path.is_file() {
             let built_in = BuiltIn::named(&path.to_string_lossy())?;
-            return Self::parse(built_in.name, built_in.text);
+            return Self::parse_with(built_in.name, built_in.text, overrides);
         }
         let bytes = std::fs::read(path).map_err(Error::reading(path))?;
-        Self::parse(path, &document::decode(&bytes, &path.to_string_lossy())?)
+        Self::parse_with(path, &document::decode(&bytes, &path.to_string_lossy())?, overrides)
     }
 
     /// Reads a scene's text as if it were the file at `path`.
     pub fn parse(path: impl AsRef<Path>, text: &str) -> Result<Self, Error> {
+        Self::parse_with(path, text, &Overrides::new())
+    }
+
+    /// As [`parse`](Self::parse), with some values changed.
+    pub fn parse_with(path: impl AsRef<Path>, text: &str, overrides: &Overrides) -> Result<Self, Error> {
         let path = path.as_ref();
         let (name, text) = (path.to_string_lossy().into_owned(), text.trim_start_matches('\u{feff}'));
         let named_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
         let folder = path.parent().unwrap_or(Path::new(""));
-        match document::parse(text, named_json).and_then(|root| Self::read(Field::root(&root), folder)) {
+        let root = document::parse(text, named_json).and_then(|mut root| overrides.apply(&mut root).map(|()| root));
+        match root.and_then(|root| Self::read(Field::root(&root), folder)) {
             Ok(scene) => Ok(Self { name, text: text.to_owned(), ..scene }),
             Err(fault) => Err(fault.locate(&name, text)),
         }

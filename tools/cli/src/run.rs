@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use sinew::{SimdLevel, Workers, profile};
-use sinew_sim::{Report, Run, Scene};
+use sinew_sim::{Overrides, Report, Run, Scene};
 
 use crate::{Outcome, Result, health};
 
@@ -22,6 +22,12 @@ pub struct Arguments {
     /// How many steps to take [default: the scene's]
     #[arg(long, value_name = "N")]
     steps: Option<u64>,
+    /// Add to the seed of every generator in the scene
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u32,
+    /// Change a scene value, as in bodies.ball.restitution=0.5; may be repeated
+    #[arg(long, value_name = "PATH=VALUE", value_parser = crate::sweep::assignment)]
+    set: Vec<(String, String)>,
     /// How many threads to use [default: all cores]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
@@ -60,7 +66,9 @@ pub struct Arguments {
 pub fn execute(arguments: Arguments) -> Result<Outcome> {
     let threads = arguments.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
     let workers = Workers::with_threads(threads)?.simd(arguments.simd);
-    let scene = Scene::load(&arguments.scene)?;
+    let seeded = Overrides::new().seed(arguments.seed);
+    let overrides = arguments.set.iter().fold(seeded, |overrides, (path, value)| overrides.set(path, value));
+    let scene = Scene::load_with(&arguments.scene, &overrides)?;
     if scene.is_empty() {
         eprintln!("warning: {} has nothing to simulate", scene.name());
     }

@@ -8,20 +8,24 @@ mod inspect;
 mod pose;
 mod run;
 mod scenes;
+mod sweep;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
-use std::process::ExitCode;
 
 use clap::Parser;
+pub use sweep::ray_request;
 
 /// Rigid-body physics and character animation, without a window.
 ///
 /// Exit status: 0 on success, 1 when a check that was asked for fails, 2 for bad input or usage.
 #[derive(Parser)]
-#[command(name = "sinew", version)]
+#[command(name = "sinew", bin_name = "sinew", version)]
 enum Command {
     /// Run a scene, and report its timings and hash
     Run(run::Arguments),
+    /// Run a scene over seeds and a grid of values, and write one row a run
+    Sweep(sweep::Arguments),
     /// Evaluate a model as its file states it
     Pose(pose::Arguments),
     /// Print a model's skeleton, meshes and clips
@@ -53,9 +57,11 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 const CHECK_FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
 
-fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+/// Runs the program on arguments that begin with its name, and gives its exit status.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let outcome = match Command::parse_from(arguments) {
         Command::Run(arguments) => run::execute(arguments),
+        Command::Sweep(arguments) => sweep::execute(&arguments),
         Command::Pose(arguments) => pose::execute(&arguments),
         Command::Inspect(arguments) => inspect::execute(&arguments),
         Command::Export(arguments) => export::execute(&arguments),
@@ -64,14 +70,14 @@ fn main() -> ExitCode {
         Command::Health(arguments) => health::execute(&arguments),
     };
     match outcome.and_then(print) {
-        Ok(failures) if failures.is_empty() => ExitCode::SUCCESS,
+        Ok(failures) if failures.is_empty() => 0,
         Ok(failures) => {
             failures.iter().for_each(|failure| eprintln!("check failed: {failure}"));
-            ExitCode::from(CHECK_FAILED)
+            CHECK_FAILED
         }
         Err(error) => {
             eprintln!("error: {error}");
-            ExitCode::from(BAD_INPUT)
+            BAD_INPUT
         }
     }
 }

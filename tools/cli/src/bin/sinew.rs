@@ -1,0 +1,5 @@
+//! The `sinew` program.
+
+fn main() -> std::process::ExitCode {
+    sinew_cli::main(std::env::args_os()).into()
+}
