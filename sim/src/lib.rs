@@ -19,6 +19,6 @@ pub use difference::Difference;
 pub use error::{Error, Place};
 pub use health::Health;
 pub use output::write_file;
-pub use run::{Playing, Report, Run, SnapshotTimes, StepTimes};
+pub use run::{Playing, Record, Report, Run, SnapshotTimes, StepTimes};
 pub use scene::{BuiltIn, Overrides, Scene};
 pub use sweep::{Ledger, Row, Sweep, Trial};

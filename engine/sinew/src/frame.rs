@@ -14,6 +14,11 @@ impl<'a> Frame<'a> {
         Self { sim }
     }
 
+    /// The simulation that it shows.
+    pub fn simulation(self) -> &'a Simulation {
+        self.sim
+    }
+
     /// The entities that may be drawn elsewhere than in the last frame, new ones included. Each is listed once.
     pub fn moved(self) -> &'a [Entity] {
         &self.sim.drawing.moved

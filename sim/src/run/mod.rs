@@ -2,6 +2,7 @@
 
 mod observers;
 mod playing;
+mod recording;
 mod report;
 mod rollback;
 mod spawn;
@@ -12,6 +13,7 @@ use std::time::Instant;
 use cpu_time::ThreadTime;
 use observers::Observers;
 pub use playing::Playing;
+pub use recording::Record;
 use report::Timings;
 pub use report::{Report, SnapshotTimes, StepTimes};
 use rollback::Rollback;
@@ -41,6 +43,8 @@ pub struct Run {
     pub steps: Option<u64>,
     /// Where to write a row for each named thing after each step.
     pub trace: Option<PathBuf>,
+    /// A replay viewer or glTF animation to write.
+    pub record: Option<Record>,
     /// Where to write a row for each event.
     pub events: Option<PathBuf>,
     /// Where to write a snapshot after the last step.
@@ -74,6 +78,9 @@ impl Run {
         let mut ray_hits = 0;
         let mut timings = Timings::default();
 
+        if self.record.is_some() {
+            playing.sim.present(&mut playing.world, 1.0, 0.0)?;
+        }
         observers.observe(&playing, None)?;
         for done in 1..=steps {
             let (cpu, start) = (ThreadTime::now(), Instant::now());
@@ -127,7 +134,8 @@ impl Run {
         let full = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
         let mut taken = vec![Path::new(scene.name()).canonicalize().ok()];
         taken.extend(self.resume.iter().filter(|_| self.resume != self.save).map(|path| full(path)));
-        for path in [&self.trace, &self.events, &self.timings, &self.save].into_iter().flatten() {
+        let recording = self.record.as_ref().map(|record| record.path.clone());
+        for path in [&self.trace, &self.events, &self.timings, &self.save, &recording].into_iter().flatten() {
             let is_device = path.exists() && !path.is_file();
             if !is_device && taken.contains(&full(path)) {
                 return Err(Error::writing(path)(std::io::Error::other("the run uses that file for something else")));

@@ -5,6 +5,7 @@ use std::time::Duration;
 use sinew::glam::Vec3;
 use sinew::{EventKind, Isometry, StableId, Touch, math};
 
+use super::recording::Recording;
 use super::report::milliseconds;
 use super::{Playing, Run};
 use crate::health::{Monitor, Motion};
@@ -64,6 +65,7 @@ pub(super) struct Observers<'a> {
     /// By stable id.
     labels: Vec<String>,
     timings: Option<Table>,
+    recording: Option<Recording>,
     monitor: Option<Monitor<'a>>,
     frame: Vec<Option<Motion>>,
 }
@@ -76,6 +78,7 @@ impl<'a> Observers<'a> {
             events: run.events.as_deref().map(|path| Table::create(path, &EVENT_HEADER)).transpose()?,
             labels: scene.members().map(|member| member.name.map_or(member.id.to_string(), str::to_owned)).collect(),
             timings: run.timings.as_deref().map(|path| Table::create(path, &["step", "ms"])).transpose()?,
+            recording: run.record.as_ref().map(|to| Recording::new(to, scene, first_step..=last_step)).transpose()?,
             monitor: run.check.then(|| Monitor::new(scene, first_step, last_step)),
             frame: Vec::new(),
         })
@@ -97,6 +100,7 @@ impl<'a> Observers<'a> {
         if let (Some(timings), Some(time)) = (&mut self.timings, time) {
             timings.row((step, milliseconds(time)))?;
         }
+        self.recording.iter_mut().try_for_each(|recording| recording.capture(playing))?;
         if let Some(monitor) = &mut self.monitor {
             self.frame.clear();
             self.frame.extend((0..scene.bodies.len()).map(|body| playing.motion(scene.id(Group::Body, body))));
@@ -108,6 +112,7 @@ impl<'a> Observers<'a> {
     pub fn finish(self) -> Result<Option<Monitor<'a>>, Error> {
         self.trace.map(Trace::commit).transpose()?;
         [self.events, self.timings].into_iter().flatten().try_for_each(Table::commit)?;
+        self.recording.map(Recording::commit).transpose()?;
         Ok(self.monitor)
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use sinew::anim::skin::Method;
 use sinew::anim::{Clip, GraphLoader, RootMotion, humanoid};
-use sinew::assets::{Importer, UpAxis};
+use sinew::assets::{Asset, Importer, UpAxis};
 use sinew::{Graph, Model};
 
 use super::document::Value;
@@ -37,6 +37,9 @@ const BLEND_PARAMETER: &str = "blend";
 pub(crate) struct Role {
     #[serde(skip)]
     pub model: Model,
+    /// The model's file, with its materials.
+    #[serde(skip)]
+    pub asset: Option<Asset>,
     #[serde(skip)]
     pub playing: Graph,
     /// The joint that stands for the character in a trace.
@@ -76,7 +79,7 @@ struct BlendPoint {
 /// Reads each file, and packs each clip, once for the whole scene.
 pub(super) struct Wardrobe<'a> {
     folder: &'a Path,
-    models: Vec<(Source, Model)>,
+    assets: Vec<(Source, Asset)>,
     /// By the model's hash and the clip's index.
     travelling_clips: BTreeMap<(u64, usize), Clip>,
     graphs: BTreeMap<(u64, PathBuf), Graph>,
@@ -84,17 +87,17 @@ pub(super) struct Wardrobe<'a> {
 
 impl<'a> Wardrobe<'a> {
     pub fn new(folder: &'a Path) -> Self {
-        Self { folder, models: Vec::new(), travelling_clips: BTreeMap::new(), graphs: BTreeMap::new() }
+        Self { folder, assets: Vec::new(), travelling_clips: BTreeMap::new(), graphs: BTreeMap::new() }
     }
 
     fn path(&self, field: Field<'_>) -> Read<PathBuf> {
         Ok(self.folder.join(field.text()?))
     }
 
-    fn model(&mut self, source: &Source) -> Result<Model, sinew::assets::Error> {
-        let Some(path) = &source.file else { return Ok(humanoid::model()) };
-        if let Some((_, model)) = self.models.iter().find(|(known, _)| known == source) {
-            return Ok(model.clone());
+    fn asset(&mut self, source: &Source) -> Result<Option<Asset>, sinew::assets::Error> {
+        let Some(path) = &source.file else { return Ok(None) };
+        if let Some((_, asset)) = self.assets.iter().find(|(known, _)| known == source) {
+            return Ok(Some(asset.clone()));
         }
         let mut importer = Importer::new();
         if let Some(metres) = source.metres_per_unit {
@@ -103,9 +106,9 @@ impl<'a> Wardrobe<'a> {
         if let Some(up) = source.up_axis {
             importer = importer.up_axis(up);
         }
-        let model = importer.model(path)?;
-        self.models.push((source.clone(), model.clone()));
-        Ok(model)
+        let asset = importer.asset(path)?;
+        self.assets.push((source.clone(), asset.clone()));
+        Ok(Some(asset))
     }
 
     /// A clip to play. For root motion, its travel over the ground is taken out of its pose.
@@ -181,7 +184,8 @@ impl Role {
             metres_per_unit: table.optional("metres_per_unit", Field::positive)?,
             up_axis: table.optional("up_axis", |up| up.choice(&[("y", UpAxis::Y), ("z", UpAxis::Z)]))?,
         };
-        let model = wardrobe.model(&source).map_err(|error| Fault::new(place_of(&["file"]), error))?;
+        let asset = wardrobe.asset(&source).map_err(|error| Fault::new(place_of(&["file"]), error))?;
+        let model = asset.as_ref().map_or_else(humanoid::model, |asset| asset.model().clone());
         let point = |point: Field<'_>| {
             let point = point.table(&[&["clip", "at"]])?;
             Ok(BlendPoint { clip: clip_index(point.required("clip")?, &model)?, at: point.required("at")?.real()? })
@@ -192,6 +196,7 @@ impl Role {
             hips: find_hips(&model),
             traced_joints: table.each("trace_bones", |bone| joint_index(bone, &model))?,
             source,
+            asset,
             clip: table.optional("clip", |clip| clip_index(clip, &model))?,
             blend: table.optional("blend", |points| points.list_of_at_least(1, point))?,
             graph: table.optional("graph", |graph| wardrobe.path(graph))?,

@@ -9,6 +9,7 @@ mod pose;
 mod run;
 mod scenes;
 mod sweep;
+mod view;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -26,6 +27,8 @@ enum Command {
     Run(run::Arguments),
     /// Run a scene over seeds and a grid of values, and write one row a run
     Sweep(sweep::Arguments),
+    /// Show a model, a motion file or a scene in the browser
+    View(view::Arguments),
     /// Evaluate a model as its file states it
     Pose(pose::Arguments),
     /// Print a model's skeleton, meshes and clips
@@ -62,6 +65,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let outcome = match Command::parse_from(arguments) {
         Command::Run(arguments) => run::execute(arguments),
         Command::Sweep(arguments) => sweep::execute(&arguments),
+        Command::View(arguments) => view::execute(&arguments),
         Command::Pose(arguments) => pose::execute(&arguments),
         Command::Inspect(arguments) => inspect::execute(&arguments),
         Command::Export(arguments) => export::execute(&arguments),

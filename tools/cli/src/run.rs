@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use sinew::{SimdLevel, Workers, profile};
 use sinew_sim::{Overrides, Report, Run, Scene};
 
-use crate::{Outcome, Result, health};
+use crate::{Outcome, Result, health, view};
 
 /// Shorter runs show no progress bar.
 const QUIET_TIME: Duration = Duration::from_millis(500);
@@ -40,6 +40,11 @@ pub struct Arguments {
     /// Write each named body, walker and character after every step
     #[arg(long, value_name = "FILE.csv")]
     trace: Option<PathBuf>,
+    /// Write a replay viewer (.html), or bake bodies and characters to glTF animation (.glb)
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    #[command(flatten)]
+    detail: view::Detail,
     /// Write contact, sensor, joint and animation events
     #[arg(long, value_name = "FILE.csv")]
     events: Option<PathBuf>,
@@ -79,6 +84,10 @@ pub fn execute(arguments: Arguments) -> Result<Outcome> {
     let mut run = Run::default();
     run.steps = arguments.steps;
     run.trace = arguments.trace;
+    run.record = arguments.record.map(|path| arguments.detail.record(&path));
+    if run.record.is_none() && arguments.detail.is_given() {
+        return Err("--debug-steps and --record-all need --record".into());
+    }
     run.events = arguments.events;
     run.save = arguments.save;
     run.resume = arguments.resume;
@@ -86,18 +95,21 @@ pub fn execute(arguments: Arguments) -> Result<Outcome> {
     run.check = arguments.check;
     run.rollback = arguments.rollback;
 
+    let report = with_progress(&run, &scene, workers)?;
+    let text = if arguments.json { serde_json::to_string_pretty(&report)? } else { summary(&report) };
+    Ok(Outcome { text, failures: report.failures })
+}
+
+pub fn with_progress(run: &Run, scene: &Scene, workers: Workers) -> Result<Report> {
     let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} steps, {eta} left")?;
     let (start, mut bar) = (Instant::now(), None);
-    let report = run.execute(&scene, workers, |done, total| {
+    let report = run.execute(scene, workers, |done, total| {
         if start.elapsed() > QUIET_TIME {
             bar.get_or_insert_with(|| ProgressBar::new(total).with_style(style.clone())).set_position(done);
         }
     });
     bar.iter().for_each(ProgressBar::finish_and_clear);
-
-    let report = report?;
-    let text = if arguments.json { serde_json::to_string_pretty(&report)? } else { summary(&report) };
-    Ok(Outcome { text, failures: report.failures })
+    Ok(report?)
 }
 
 fn wait_for_profiler() -> Result<()> {

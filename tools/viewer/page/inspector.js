@@ -1,0 +1,49 @@
+// The state of what is selected.
+
+import { byId, element } from "#dom";
+
+/** @import { Moment } from "#moment" */
+/** @import { Viewer } from "#viewer" */
+/** @typedef {[string, string | number | number[]][]} Lines */
+
+const DECIMALS = 4;
+
+/** @type {(value: string | number | number[]) => string} */
+function shown(value) {
+  if (Array.isArray(value)) return value.map(shown).join(", ");
+  return typeof value === "string" ? value : String(Number(value.toFixed(DECIMALS)));
+}
+
+/** @type {(moment: Moment, name: string) => Map<string, Lines>} */
+function stateOf({ things, frame }, name) {
+  const headings = things.filter((thing) => thing.name === name).flatMap((thing) => Object.entries(thing.describe()));
+  const groups = new Map(headings.map(([heading, lines]) => [heading, Object.entries(lines)]));
+  const table = frame.table("properties");
+  for (let row = 0; row < table.rows; row++) {
+    if (table.text("owner", row) !== name) continue;
+    const [group, value] = [table.text("group", row), table.number("value", row)];
+    groups.set(group, [...(groups.get(group) ?? []), [table.text("key", row), Number.isNaN(value) ? "" : value]]);
+  }
+  return groups;
+}
+
+/** @param {Viewer} viewer */
+export function mountInspector(viewer) {
+  const follow = byId("follow", HTMLInputElement);
+  follow.onchange = () => {
+    viewer.isFollowing = follow.checked;
+    return viewer.redraw();
+  };
+  viewer.listeners.push((moment) => {
+    const { selected } = viewer;
+    byId("inspector", HTMLElement).hidden = selected === undefined;
+    if (selected === undefined) return;
+    follow.checked = viewer.isFollowing;
+    byId("selected", HTMLElement).textContent = selected;
+    const groups = [...stateOf(moment, selected)].flatMap(([heading, lines]) => [
+      element("h3", {}, heading),
+      element("dl", {}, ...lines.flatMap(([key, value]) => [element("dt", {}, key), element("dd", {}, shown(value))])),
+    ]);
+    byId("state", HTMLElement).replaceChildren(...(groups.length > 0 ? groups : ["It is not shown at this step."]));
+  });
+}

@@ -1,0 +1,143 @@
+// Rigid bodies, and the debug layers that their poses are enough for.
+
+import { linear, named, numbered } from "#colours";
+import { add, length, normalise, rotate, scale } from "#maths";
+import { PATTERNS, Solids } from "#solids";
+
+/** @import { Table } from "#chunk" */
+/** @import { LayerMaker, Moment } from "#moment" */
+/** @import { Part } from "#solids" */
+/** @typedef {ReturnType<typeof readBody>} Body */
+
+const [ASLEEP, DISABLED, OF_A_CHARACTER] = [1, 2, 4];
+const SCENERY = linear(0x9da3ab);
+const TERRAIN = linear(0x8b9c78);
+const SLEEPING = linear(0x70757f);
+const SENSOR = linear(0x30d8ff);
+const GLASS_OPACITY = 0.1;
+const OVERLAY_OPACITY = 0.5;
+/** A static box is a wall if it is over twice this many metres high, and so many times higher than it is thick. */
+const WALL_HALF_HEIGHT = 1.25;
+const WALL_SLENDERNESS = 3;
+/** An arrow is the travel of this many seconds, and a spin of 1 rad/s is a line of this many metres. */
+const ARROW_SECONDS = 0.1;
+const SPIN_SCALE = 0.05;
+const [VELOCITY_INK, SPIN_INK] = [0xffe132, 0xff50dc];
+
+/**
+ * @param {Table} table
+ * @param {number} row
+ */
+function readBody(table, row) {
+  const [name, kind, flags] = [table.text("name", row), table.text("kind", row), table.number("flags", row)];
+  const [position, rotation] = [table.vector("position", row), normalise(table.vector("rotation", row))];
+  return {
+    row,
+    name,
+    kind,
+    flags,
+    position,
+    rotation,
+    look: table.number("look", row),
+    island: table.number("island", row),
+  };
+}
+
+/** @type {(table: Table, body: Body) => Record<string, string | number | number[]>} */
+const describe = (table, { row, kind, flags, position, rotation, island }) => ({
+  kind,
+  position,
+  rotation,
+  velocity: table.vector("velocity", row),
+  spin: table.vector("spin", row),
+  asleep: flags & ASLEEP ? "yes" : "no",
+  ...(kind === "dynamic" && { mass: table.number("mass", row), island: String(island) }),
+});
+
+/** @type {(part: Part) => boolean} */
+const isWall = ({ shape, scale: [x, y, z] }) =>
+  shape === "box" && y > WALL_HALF_HEIGHT && y > WALL_SLENDERNESS * Math.min(x, z) && Math.max(x, z) > WALL_HALF_HEIGHT;
+
+/** @type {(moment: Moment, body: Body, part: Part, isTerrain: boolean) => { colour: number[], opacity: number, pattern: number }} */
+function styleOf(moment, body, part, isTerrain) {
+  if (part.sensor) return { colour: SENSOR, opacity: 2 * GLASS_OPACITY, pattern: PATTERNS.plain };
+  if (body.kind === "static") {
+    const opacity = moment.shows("glass_walls") && isWall(part) ? GLASS_OPACITY : 1;
+    return { colour: isTerrain ? TERRAIN : SCENERY, opacity, pattern: PATTERNS.grid };
+  }
+  const ofIsland = body.flags & ASLEEP || body.kind !== "dynamic" ? SLEEPING : numbered(body.island);
+  return {
+    colour: moment.shows("sleep_and_islands") ? ofIsland : named(body.name),
+    opacity: body.flags & OF_A_CHARACTER && moment.shows("characters") ? OVERLAY_OPACITY : 1,
+    pattern: part.shape === "box" || typeof part.shape === "number" ? PATTERNS.plain : PATTERNS.quarters,
+  };
+}
+
+/** @param {Moment} moment */
+function drawVelocities({ frame, sketch }) {
+  const table = frame.table("bodies");
+  for (const { row, position, rotation } of table.map((row) => readBody(table, row))) {
+    const centre = add(position, rotate(rotation, table.vector("centre", row)));
+    const [travel, spin] = [scale(table.vector("velocity", row), ARROW_SECONDS), table.vector("spin", row)];
+    if (length(spin) > 0) sketch.line(centre, add(centre, scale(spin, SPIN_SCALE)), SPIN_INK);
+    if (length(travel) === 0) continue;
+    sketch.line(centre, add(centre, travel), VELOCITY_INK);
+    sketch.point(add(centre, travel), VELOCITY_INK, 4);
+  }
+}
+
+/** @type {LayerMaker} */
+export default function (gl, recording) {
+  /**
+   * @param {string} name
+   * @param {boolean} ofCharacters
+   * @returns {import("#moment").Layer}
+   */
+  function layerOf(name, ofCharacters) {
+    const solids = new Solids(gl, recording);
+    /** @param {Moment} moment */
+    function update(moment) {
+      const table = moment.frame.table("bodies");
+      solids.clear();
+      for (const body of table.map((row) => readBody(table, row))) {
+        if (body.flags & DISABLED || Boolean(body.flags & OF_A_CHARACTER) !== ofCharacters) continue;
+        /** @type {Part[]} */
+        const parts = recording.assets.get(body.look);
+        const radius = parts.reduce((most, part) => Math.max(most, solids.reach(part)), 0);
+        const id = moment.add({
+          ...body,
+          radius,
+          isScenery: body.kind === "static",
+          describe: () => ({ Body: describe(table, body) }),
+        });
+        for (const part of parts) {
+          solids.add(part, body, {
+            ...styleOf(moment, body, part, recording.assets.get(Number(part.shape))?.smooth),
+            id,
+          });
+        }
+      }
+    }
+    /** A character's colliders lie within it, so they are drawn through it. @param {import("#surface").Pass} pass */
+    function draw(pass) {
+      if (ofCharacters && pass.kind === "glass") gl.disable(gl.DEPTH_TEST);
+      solids.draw(pass);
+      gl.enable(gl.DEPTH_TEST);
+    }
+    return { name, on: !ofCharacters, update, draw };
+  }
+
+  if (!recording.has("bodies")) return [];
+  const hasWalls = [...recording.assets.values()].some((asset) => Array.isArray(asset) && asset.some(isWall));
+  const debugging = [
+    ...(recording.has("characters") ? [layerOf("character_colliders", true)] : []),
+    { name: "sleep_and_islands", on: false },
+    { name: "velocities", on: false, update: drawVelocities },
+  ];
+  const isOfClips = recording.summary.sections.length > 0 && !recording.has("contacts/points");
+  return [
+    layerOf("bodies", false),
+    ...(hasWalls ? [{ name: "glass_walls", on: true }] : []),
+    ...(isOfClips ? [] : debugging),
+  ];
+}

@@ -1,0 +1,65 @@
+// What the layers make of one step. Each module in `layers/` has a `LayerMaker` as its default export.
+
+import { Sketch } from "#pen";
+
+/** @import { Shot } from "#camera" */
+/** @import { Chunk } from "#chunk" */
+/** @import { GL } from "#gl" */
+/** @import { Vector } from "#maths" */
+/** @import { Recording } from "#recording" */
+/** @import { Pass } from "#surface" */
+
+/**
+ * A row of the sidebar. Its functions run only while it is on.
+ * @typedef {object} Layer
+ * @property {string} name In snake case. The sidebar shows it with spaces.
+ * @property {boolean} on
+ * @property {HTMLElement} [control] An input of its own.
+ * @property {(moment: Moment) => void} [update] Runs when the step or the layers change.
+ * @property {(pass: Pass) => void} [draw] Runs for each pass of each picture.
+ */
+/** @typedef {(gl: GL, recording: Recording) => Layer[] | Promise<Layer[]>} LayerMaker */
+
+/**
+ * Something that can be picked. Things with one name are inspected together.
+ * @typedef {object} Thing
+ * @property {string} name
+ * @property {Vector} position
+ * @property {number} radius
+ * @property {boolean} isScenery Whether the camera may leave it out.
+ * @property {() => Record<string, Record<string, string | number | Vector>>} describe Lines under headings.
+ */
+
+export class Moment {
+  /** @type {Thing[]} */
+  things = [];
+  sketch = new Sketch();
+  /** Each with a step that the user may want instead. @type {{ text: string, step: number }[]} */
+  notices = [];
+  /** A camera that takes over from the user's. @type {Shot | undefined} */
+  shot;
+  #on;
+
+  /**
+   * @param {Chunk} frame
+   * @param {Layer[]} layers Those that are on.
+   */
+  constructor(frame, layers) {
+    this.frame = frame;
+    this.#on = new Set(layers.map((layer) => layer.name));
+    for (const layer of layers) layer.update?.(this);
+  }
+
+  /** @param {string} layer */
+  shows(layer) {
+    return this.#on.has(layer);
+  }
+
+  /**
+   * Gives the id with which to draw it.
+   * @param {Thing} thing
+   */
+  add(thing) {
+    return this.things.push(thing);
+  }
+}

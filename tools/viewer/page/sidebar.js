@@ -1,0 +1,63 @@
+// The title, the layers' switches, the search box and the list of worst moments.
+
+import { byId, element } from "#dom";
+
+/** @import { Viewer } from "#viewer" */
+
+/** Each measure's title and unit, and the factor that gives that unit. @type {Record<string, [string, string, number]>} */
+const EVENTS = {
+  time: ["Time", "ms", 1],
+  penetration: ["Overlap", "mm", 1000],
+  jitter: ["Jitter", "mm/s", 1000],
+  energy: ["Gain", "J", 1],
+};
+
+/** @type {(name: string) => string} */
+const titleOf = (name) => name.replaceAll("_", " ").replace(/^ik\b|^./, (start) => start.toUpperCase());
+
+/** @param {Viewer} viewer */
+export function mountSidebar(viewer) {
+  const { title, events, sections } = viewer.recording.summary;
+  document.title = `${title} · Sinew`;
+  byId("title", HTMLElement).textContent = title;
+
+  for (const layer of viewer.layers) {
+    const box = element("input", { type: "checkbox", name: layer.name });
+    const extra = element("div", { oninput: () => viewer.refresh() }, layer.control ?? "");
+    box.onchange = () => {
+      layer.on = box.checked;
+      return viewer.refresh();
+    };
+    byId("layers", HTMLElement).append(element("label", {}, box, titleOf(layer.name)), extra);
+    viewer.listeners.push(() => ([box.checked, extra.hidden] = [layer.on, !layer.on]));
+  }
+
+  const find = byId("find", HTMLInputElement);
+  const names = () => new Set(viewer.moment?.things.map((thing) => thing.name));
+  find.onfocus = () => {
+    const list = byId("names", HTMLElement);
+    list.replaceChildren();
+    for (const name of names()) list.append(new Option(name));
+  };
+  find.onchange = () => {
+    if (!names().has(find.value)) return;
+    viewer.isFollowing = true;
+    void viewer.select(find.value);
+    find.blur();
+  };
+
+  const worst = byId("worst", HTMLElement);
+  worst.hidden = sections.length > 0;
+  for (const { measure, step, value } of events.toSorted(
+    (a, b) => a.measure.localeCompare(b.measure) || b.value - a.value,
+  )) {
+    const [name, unit, factor] = EVENTS[measure];
+    worst.append(
+      element(
+        "button",
+        { onclick: () => viewer.goTo(step) },
+        `${name} ${(value * factor).toFixed(1)} ${unit} at ${step}`,
+      ),
+    );
+  }
+}

@@ -1,0 +1,204 @@
+//! Bakes bodies and characters to one glTF animation.
+
+mod container;
+mod document;
+mod solids;
+mod spool;
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::io::{self, Write};
+
+use document::{Document, Prefab};
+use serde_json::json;
+use sinew::assets::Asset;
+use sinew::glam::Quat;
+use sinew::hecs::Entity;
+use sinew::physics::BodyId;
+use sinew::{BodyKind, DrawnCharacter, Frame, Model, Simulation, Transform};
+use spool::Spool;
+
+use crate::catalogue::{Catalogue, is_of_a_character};
+use crate::sources::looks;
+use crate::stand_in;
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+/// A node's channels lie in this order.
+const TRANSLATION: usize = 0;
+const ROTATION: usize = 1;
+const SCALE: usize = 2;
+const NODE_CHANNELS: usize = 3;
+
+/// Two hashes: of a shape and whether it is static, or of a model and its materials.
+type Look = [u64; 2];
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Subject {
+    Body(BodyId),
+    Character(Entity),
+}
+
+/// Streams a simulation into binary glTF, one [`capture`](Self::capture) a step. The keys wait in a temporary file.
+///
+/// Every body is a node, and every character a skinned copy of its model. One that is absent has a scale of zero.
+///
+/// ```
+/// use sinew::{Body, Collider, Shape, Simulation, hecs};
+///
+/// let (mut world, mut sim) = (hecs::World::new(), Simulation::new());
+/// world.spawn((Body::dynamic(), Collider::new(Shape::sphere(0.25)?)));
+/// let mut baker = sinew_viewer::Baker::new(Vec::new())?;
+/// for _ in 0..60 {
+///     sim.step(&mut world)?;
+///     baker.capture(sim.present(&mut world, 1.0, 1.0 / 60.0)?)?;
+/// }
+/// assert!(baker.finish()?.starts_with(b"glTF"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Baker<W> {
+    out: W,
+    catalogue: Catalogue,
+    document: Document,
+    spool: Spool,
+    prefabs: HashMap<Look, Prefab>,
+    /// The first channel of each: its root's, then its joints' and then its morph weights'.
+    actors: HashMap<(Subject, Look), usize>,
+    hz: f64,
+}
+
+impl<W: Write> Baker<W> {
+    /// Starts a file. Nothing is written to `out` before [`finish`](Self::finish).
+    pub fn new(out: W) -> io::Result<Self> {
+        let (catalogue, document, prefabs, actors, hz) = Default::default();
+        Ok(Self { out, catalogue, document, spool: Spool::new()?, prefabs, actors, hz })
+    }
+
+    /// Where to give entities their names and materials, before they are first captured.
+    pub fn catalogue(&mut self) -> &mut Catalogue {
+        &mut self.catalogue
+    }
+
+    /// Adds the latest step, which [`Simulation::present`] should have presented at a blend of 1.
+    pub fn capture(&mut self, frame: Frame<'_>) -> io::Result<()> {
+        let (sim, known_channels) = (frame.simulation(), self.spool.channels.len());
+        self.hz = sim.clock().hz();
+        self.actors.values().for_each(|root| self.spool.set(root + SCALE, &[0.0; 3]));
+        for id in sim.physics().bodies().filter(|&id| !is_of_a_character(sim, id)) {
+            self.capture_body(sim, id).map_err(io::Error::other)?;
+        }
+        for (entity, character) in frame.characters() {
+            self.capture_character(sim, entity, character).map_err(io::Error::other)?;
+        }
+        // A newcomer has waited where it appears, at a scale of zero.
+        for channel in known_channels..self.spool.channels.len() {
+            if self.spool.frames == 0
+                || self.spool.first(&self.spool.channels[channel]) != [0.0; 3]
+                || !self.is_scale(channel)
+            {
+                self.spool.backdate(channel);
+            }
+        }
+        self.spool.end_frame()?;
+        container::length(self.spool.varying().map(|channel| self.spool.bytes_of(channel)).sum()).map(drop)
+    }
+
+    /// Writes the file, and gives back where it was written.
+    pub fn finish(mut self) -> io::Result<W> {
+        self.spool.flush()?;
+        container::write(self.document, &self.spool, self.hz, &mut self.out)?;
+        Ok(self.out)
+    }
+
+    fn is_scale(&self, channel: usize) -> bool {
+        self.spool.channels[channel].path == "scale"
+    }
+
+    fn capture_body(&mut self, sim: &Simulation, id: BodyId) -> Result<(), Failure> {
+        let (body, colliders) = (sim.physics().body(id)?, sim.physics().colliders(id)?);
+        if !body.enabled || colliders.iter().all(|collider| collider.sensor) {
+            return Ok(());
+        }
+        let is_static = body.kind == BodyKind::Static;
+        let look = [looks::hash(colliders), is_static.into()];
+        if let Entry::Vacant(place) = self.prefabs.entry(look) {
+            place.insert(self.document.add(solids::asset(colliders, is_static)?.to_gltf()?));
+        }
+        let root = *self.actors.entry((Subject::Body(id), look)).or_insert_with(|| {
+            let prefab = &self.prefabs[&look];
+            let node = self.document.instantiate(prefab) + prefab.joint_nodes[0];
+            self.document.list("nodes")[node]["name"] = json!(self.catalogue.name_of_body(sim, id));
+            self.document.roots.push(node);
+            add_channels(&mut self.spool, node, [0.0; 3])
+        });
+        let pose = sim.physics().state(id)?.pose;
+        set(
+            &mut self.spool,
+            root,
+            Transform { position: pose.position, rotation: pose.rotation, ..Transform::IDENTITY },
+        );
+        Ok(())
+    }
+
+    fn capture_character(
+        &mut self,
+        sim: &Simulation,
+        entity: Entity,
+        drawn: DrawnCharacter<'_>,
+    ) -> Result<(), Failure> {
+        let (outfit, pose) = (self.catalogue.outfit(sim, entity), drawn.local_pose());
+        let look = [drawn.model().content_hash(), outfit.map_or(0, |outfit| outfit.hash)];
+        if let Entry::Vacant(place) = self.prefabs.entry(look) {
+            let shown = stand_in::visible(drawn.model());
+            let model = Model::new(shown.skeleton(), shown.parts().to_vec(), Vec::new())?;
+            let asset =
+                outfit.map_or_else(|| Asset::from(model.clone()), |outfit| outfit.asset.with_model(model.clone()));
+            place.insert(self.document.add(asset.to_gltf()?));
+        }
+        let prefab = &self.prefabs[&look];
+        let root = *self.actors.entry((Subject::Character(entity), look)).or_insert_with(|| {
+            let name = self.catalogue.name_of(sim, entity);
+            add_character(&mut self.document, &mut self.spool, prefab, &name)
+        });
+        let transforms = [drawn.transform()].into_iter().chain((0..pose.joint_count()).map(|joint| pose.get(joint)));
+        for (node, transform) in transforms.enumerate() {
+            set(&mut self.spool, root + node * NODE_CHANNELS, transform);
+        }
+        let first_weights = root + (1 + pose.joint_count()) * NODE_CHANNELS;
+        for (index, (_, curves)) in prefab.morphed_nodes.iter().enumerate() {
+            self.spool.set(first_weights + index, &pose.curves()[curves.clone()]);
+        }
+        Ok(())
+    }
+}
+
+fn add_character(document: &mut Document, spool: &mut Spool, prefab: &Prefab, name: &str) -> usize {
+    let first = document.instantiate(prefab);
+    let children: Vec<usize> = prefab.roots.iter().map(|root| first + root).collect();
+    let node = document.push("nodes", json!({ "name": name, "children": children }));
+    document.roots.push(node);
+    let root = add_channels(spool, node, [0.0; 3]);
+    for joint_node in &prefab.joint_nodes {
+        add_channels(spool, first + joint_node, [1.0; 3]);
+    }
+    for (morphed, curves) in &prefab.morphed_nodes {
+        spool.add(first + morphed, "weights", &vec![0.0; curves.len()]);
+    }
+    root
+}
+
+fn add_channels(spool: &mut Spool, node: usize, scale: [f32; 3]) -> usize {
+    let first = spool.add(node, "translation", &[0.0; 3]);
+    spool.add(node, "rotation", &Quat::IDENTITY.to_array());
+    spool.add(node, "scale", &scale);
+    first
+}
+
+fn set(spool: &mut Spool, first: usize, Transform { position, rotation, scale }: Transform) {
+    // Some importers blend quaternions number by number, so each stays on the side of the last.
+    let is_opposite = rotation.dot(Quat::from_slice(spool.get(first + ROTATION))) < 0.0;
+    let rotation = if is_opposite { -rotation } else { rotation }.normalize();
+    spool.set(first + TRANSLATION, &position.to_array());
+    spool.set(first + ROTATION, &rotation.to_array().map(|part| part.clamp(-1.0, 1.0)));
+    spool.set(first + SCALE, &scale.to_array());
+}

@@ -1,0 +1,68 @@
+//! What a recording shows that the simulation does not know: names and materials.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use sinew::assets::{Asset, Material};
+use sinew::hecs::Entity;
+use sinew::physics::BodyId;
+use sinew::{Simulation, StableId, StateHasher};
+
+/// The names and looks of a recording's entities.
+#[derive(Debug, Default)]
+pub struct Catalogue {
+    names: HashMap<StableId, String>,
+    outfits: HashMap<StableId, Outfit>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Outfit {
+    pub asset: Asset,
+    pub materials: Vec<Material>,
+    /// Of the materials.
+    pub hash: u64,
+}
+
+impl Catalogue {
+    /// Names an entity. Any text will do, but a page takes two entities with one name for one.
+    pub fn name(&mut self, id: StableId, name: impl Into<String>) -> &mut Self {
+        self.names.insert(id, name.into());
+        self
+    }
+
+    /// Gives a character the colours and textures of the asset that its model came from.
+    pub fn dress(&mut self, id: StableId, asset: &Asset) -> &mut Self {
+        let (materials, mut hasher) = (asset.materials(), StateHasher::new());
+        for material in &materials {
+            hasher.add(&material.colour);
+            if let Some(texture) = &material.texture {
+                hasher.add_slice(&texture.bytes).add(&[texture.scale, texture.offset]).add(&texture.rotation);
+            }
+        }
+        self.outfits.insert(id, Outfit { asset: asset.clone(), materials, hash: hasher.finish() });
+        self
+    }
+
+    pub(crate) fn outfit(&self, sim: &Simulation, entity: Entity) -> Option<&Outfit> {
+        self.outfits.get(&sim.id(entity).ok()?)
+    }
+
+    /// An entity's name, or else `#` and its stable id.
+    pub(crate) fn name_of(&self, sim: &Simulation, entity: Entity) -> Cow<'_, str> {
+        let id = sim.id(entity).unwrap_or_default();
+        self.names.get(&id).map_or_else(|| id.to_string().into(), Cow::from)
+    }
+
+    pub(crate) fn name_of_body(&self, sim: &Simulation, id: BodyId) -> Cow<'_, str> {
+        match sim.entity_of_body(id) {
+            Some(entity) if sim.body_id(entity) == Ok(id) => self.name_of(sim, entity),
+            Some(entity) => format!("{}/body {}", self.name_of(sim, entity), id.index()).into(),
+            None => format!("body {}", id.index()).into(),
+        }
+    }
+}
+
+/// Whether a body is a character's walker or a part of its ragdoll, for which the character's mesh stands.
+pub(crate) fn is_of_a_character(sim: &Simulation, id: BodyId) -> bool {
+    sim.entity_of_body(id).is_some_and(|entity| sim.animator(entity).is_ok())
+}

@@ -1,0 +1,67 @@
+//! The table of rigid bodies, walkers included.
+
+use sinew::BodyKind;
+use sinew::glam::Vec4;
+use sinew::physics::{BodyId, Error};
+
+use super::{Capture, QUANTUM, Source, looks};
+use crate::catalogue::is_of_a_character;
+use crate::chunk::{Column, Rows};
+
+/// In m/s and rad/s.
+const SPEED_QUANTUM: f64 = 1e-3;
+/// The least reach by which a quaternion is scaled, so that a small body's has three good decimals.
+const MIN_REACH: f32 = 0.5;
+
+const COLUMNS: [Column; 11] = [
+    Column::whole("name"),
+    Column::whole("look"),
+    Column::whole("kind"),
+    Column::whole("flags"),
+    Column::whole("island"),
+    Column::stepped("mass", 1, 1e-4),
+    Column::stepped("centre", 3, 1e-3),
+    Column::smooth("position", 3, QUANTUM),
+    Column::smooth("rotation", 4, QUANTUM),
+    Column::stepped("velocity", 3, SPEED_QUANTUM),
+    Column::stepped("spin", 3, SPEED_QUANTUM),
+];
+
+const ASLEEP: u8 = 1;
+const DISABLED: u8 = 2;
+/// A character's walker, or a part of its ragdoll.
+const OF_A_CHARACTER: u8 = 4;
+
+pub(super) struct Bodies;
+
+impl Source for Bodies {
+    fn capture(&mut self, capture: &mut Capture<'_>) {
+        let (physics, mut rows) = (capture.sim.physics(), Rows::default());
+        let islands = physics.islands();
+        for id in physics.bodies() {
+            add_row(capture, id, islands[id.index()], &mut rows).expect("a body that is listed exists");
+        }
+        capture.chunk.table("bodies", &COLUMNS, &rows);
+    }
+}
+
+fn add_row(capture: &mut Capture<'_>, id: BodyId, island: usize, rows: &mut Rows) -> Result<(), Error> {
+    let (sim, physics) = (capture.sim, capture.sim.physics());
+    let (state, body, colliders) = (physics.state(id)?, physics.body(id)?, physics.colliders(id)?);
+    let (mass, centre) = (physics.mass(id)?, state.pose.inverse_transform_point(physics.centre_of_mass(id)?));
+    let name = capture.catalogue.name_of_body(sim, id);
+    let kind = match body.kind {
+        BodyKind::Dynamic => "dynamic",
+        BodyKind::Static => "static",
+        _ if physics.is_walker(id) => "walker",
+        _ => "kinematic",
+    };
+    let flags = [(state.asleep, ASLEEP), (!body.enabled, DISABLED), (is_of_a_character(sim, id), OF_A_CHARACTER)];
+
+    rows.number(capture.chunk.text(&name)).number(looks::number(capture.assets, colliders));
+    rows.number(capture.chunk.text(kind)).number(flags.iter().filter(|(on, _)| *on).map(|(_, bit)| bit).sum::<u8>());
+    rows.number(island as f64).number(mass).numbers(centre).numbers(state.pose.position);
+    rows.numbers(Vec4::from(state.pose.rotation) * looks::reach(colliders).max(MIN_REACH));
+    rows.numbers(state.velocity).numbers(state.angular_velocity);
+    Ok(())
+}
