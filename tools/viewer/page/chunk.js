@@ -85,7 +85,8 @@ export class Chunk {
    * @param {number} first The step of its first frame.
    */
   constructor(header, bytes, first) {
-    [this.#header, this.#bytes] = [header, bytes];
+    this.#header = header;
+    this.#bytes = bytes;
     this.first = first;
     this.step = Infinity;
   }

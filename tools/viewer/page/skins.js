@@ -22,6 +22,8 @@ layout(location = 4) in vec4 tint;
 uniform sampler2D bones, weights, influences, morphs;
 uniform int firstBone, firstMorph, influenceCount, morphCount, vertexCount;
 uniform vec4 material;
+// As in the engine's kernel.
+const float OPPOSED = -1e-6;
 
 float number(sampler2D data, int index) { return texel(data, index >> 2)[index & 3]; }
 vec3 triple(int index) { return vec3(number(morphs, index), number(morphs, index + 1), number(morphs, index + 2)); }
@@ -36,7 +38,7 @@ void place() {
     normal += weight * triple(6 * (morph * vertexCount + gl_VertexID) + 3);
   }
   mat3x4 rows = mat3x4(0.0);
-  vec4 real = vec4(0.0), dual = vec4(0.0), leading = vec4(0.0);
+  vec4 real = vec4(0.0), dual = vec4(0.0);
   for (int slot = 0; slot < max(influenceCount, 1); slot++) {
     int index = gl_VertexID * influenceCount + slot;
     vec4 pairs = influenceCount == 0 ? vec4(0.0, 1.0, 0.0, 1.0) : texel(influences, index >> 1);
@@ -46,8 +48,7 @@ void place() {
     rows += influence.y * mat3x4(texel(bones, at), texel(bones, at + 1), texel(bones, at + 2));
     if (instance.z == 0.0) continue;
     vec4 turn = texel(bones, at + 3);
-    if (leading == vec4(0.0)) leading = turn;
-    float weight = dot(turn, leading) < 0.0 ? -influence.y : influence.y;
+    float weight = dot(turn, real) < OPPOSED ? -influence.y : influence.y;
     real += weight * turn;
     dual += weight * texel(bones, at + 4);
   }

@@ -5,7 +5,7 @@ import { length, normalise, subtract } from "#maths";
 import { Palettes } from "#palettes";
 import { Skins } from "#skins";
 
-/** @import { LayerMaker, Moment } from "#moment" */
+/** @import { Layer, LayerMaker, Moment } from "#moment" */
 /** @import { Bone } from "#palettes" */
 /** @import { Skin } from "#skins" */
 
@@ -28,7 +28,7 @@ function ballAround(bones, joint, scaleOf) {
   };
 }
 
-/** @type {LayerMaker} */
+/** @type {(...given: Parameters<LayerMaker>) => Promise<Layer[]>} */
 export default async function (gl, recording) {
   if (!recording.has("characters")) return [];
   const skins = new Skins(gl);
