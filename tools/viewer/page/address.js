@@ -11,9 +11,8 @@ const CAMERA_NUMBERS = 6;
 /** @param {Viewer} viewer */
 export async function followAddress(viewer) {
   const fields = new URLSearchParams(location.hash.slice(1));
-  const { summary, first } = viewer.recording;
+  const { summary, first, isOfClips } = viewer.recording;
   const step = Number(fields.get("step") ?? first) || first;
-  const isOfClips = summary.sections.length > 0;
   const layers = fields.get("layers")?.split(",");
   if (layers) for (const layer of viewer.layers) layer.on = layers.includes(layer.name);
   viewer.selected = fields.get("select") ?? (isOfClips ? summary.title : undefined);

@@ -25,6 +25,8 @@ const FIRST_PITCH = 0.42;
 const STEEPEST = 1.55;
 /** In distances from the eye to its target. */
 const NEAR = 0.02;
+/** A ball around a scene is mostly empty, so the first view is a little nearer than one that holds it all. */
+const FRAMING = 0.85;
 /** Metres. */
 const DISTANCES = [0.01, 1e5];
 
@@ -50,7 +52,7 @@ export class Camera {
       (most, ball) => Math.max(most, length(subtract(ball.position, this.target)) + ball.radius),
       0,
     );
-    this.distance = reach / Math.tan(FIELD_OF_VIEW / 2);
+    this.distance = (FRAMING * reach) / Math.tan(FIELD_OF_VIEW / 2);
     this.zoom(1);
   }
 

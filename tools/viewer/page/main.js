@@ -37,7 +37,7 @@ async function start() {
   ]) {
     mount(viewer);
   }
-  if (recording.summary.sections.length === 0) await mountCharts(viewer);
+  if (!recording.isOfClips) await mountCharts(viewer);
   new ResizeObserver(() => viewer.moment && viewer.redraw()).observe(renderer.canvas);
   await followAddress(viewer);
   return viewer;

@@ -10,10 +10,10 @@ import { add } from "#maths";
 
 /** CSS pixels. */
 const LINE_WIDTH = 1.5;
-const POINT_WIDTH = 6;
+const POINT_WIDTH = 4.5;
 const LABEL_OFFSET = 6;
 const MOST_LABELS = 300;
-const HIDDEN_OPACITY = 0.3;
+const HIDDEN_OPACITY = 0.2;
 
 // A stroke is a rectangle on the screen. One of no length is a point.
 const VERTEX = `

@@ -65,6 +65,7 @@ export class Recording {
   constructor(summary, assets, { first, last }) {
     this.summary = summary;
     this.assets = assets;
+    this.isOfClips = summary.sections.length > 0;
     this.first = first;
     this.last = last;
   }

@@ -10,7 +10,7 @@ import { SKY } from "#surface";
 /** @import { Layer } from "#moment" */
 /** @import { Pass } from "#surface" */
 
-const SUN = normalise([-0.5, 0.8, 0.45]);
+const SUN = normalise([-0.55, 0.7, 0.45]);
 const SHADOW_SIZE = 2048;
 /** In distances from the eye to its target. */
 const SHADOW_REACH = 1.3;

@@ -14,7 +14,7 @@ export const SKY = `
 uniform vec3 sun;
 const vec3 HORIZON = vec3(0.62, 0.72, 0.84);
 const vec3 ZENITH = vec3(0.16, 0.34, 0.72);
-const vec3 SUNLIGHT = vec3(1.0, 0.92, 0.78) * 1.25;
+const vec3 SUNLIGHT = vec3(1.0, 0.92, 0.78) * 1.35;
 vec3 sky(vec3 direction) { return mix(HORIZON, ZENITH, smoothstep(0.0, 0.6, direction.y)); }
 // Rolls highlights off, and encodes for the screen.
 vec3 onScreen(vec3 light) { return pow(light / pow(1.0 + pow(light, vec3(4.0)), vec3(0.25)), vec3(1.0 / 2.2)); }
@@ -46,7 +46,7 @@ uniform mat4 toShadow;
 uniform sampler2DShadow shadows;
 uniform float shadowTexel, fogDistance, selected;
 const vec3 GROUND_LIGHT = vec3(0.2, 0.18, 0.16);
-const vec3 SKY_LIGHT = vec3(0.36, 0.43, 0.56);
+const vec3 SKY_LIGHT = vec3(0.28, 0.35, 0.48);
 const vec3 HIGHLIGHT = vec3(1.0, 0.6, 0.1);
 
 float sunlit(vec3 facing) {

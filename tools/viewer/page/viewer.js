@@ -134,7 +134,7 @@ export class Viewer {
     const index = moment.things.findIndex((thing) => thing.name === this.selected);
     const followed = this.isFollowing ? moment.things[index]?.position : undefined;
     if (followed?.every(Number.isFinite)) this.camera.target = followed;
-    this.renderer.draw(this.#shown, this.view, this.recording.summary.sections.length > 0 ? 0 : index + 1);
+    this.renderer.draw(this.#shown, this.view, this.recording.isOfClips ? 0 : index + 1);
     this.pen.draw(moment.sketch, this.view);
     for (const listener of this.listeners) listener(moment);
     if (this.isPlaying) void this.redraw();

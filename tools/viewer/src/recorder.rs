@@ -107,8 +107,9 @@ impl<W: Write> Recorder<W> {
         &mut self.catalogue
     }
 
-    /// Starts a stretch of the timeline that the page offers in a list and plays by itself, such as a clip.
-    pub fn begin_section(&mut self, name: impl Into<String>) {
+    /// Starts a clip, which the page offers in a list and plays by itself. A page of clips has no debugger.
+    pub(crate) fn begin_section(&mut self, name: impl Into<String>) {
+        self.layers.clear();
         self.sections.push((name.into(), self.frames));
     }
 

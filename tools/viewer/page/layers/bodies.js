@@ -5,13 +5,15 @@ import { add, length, normalise, rotate, scale } from "#maths";
 import { PATTERNS, Solids } from "#solids";
 
 /** @import { Table } from "#chunk" */
-/** @import { LayerMaker, Moment } from "#moment" */
+/** @import { Layer, LayerMaker, Moment } from "#moment" */
+/** @import { Pass } from "#surface" */
 /** @import { Part } from "#solids" */
 /** @typedef {ReturnType<typeof readBody>} Body */
 
-const [ASLEEP, DISABLED, OF_A_CHARACTER] = [1, 2, 4];
+const [ASLEEP, DISABLED] = [1, 2];
+const OF_CHARACTERS = "character_colliders";
 const SCENERY = linear(0x9da3ab);
-const TERRAIN = linear(0x8b9c78);
+const TERRAIN = linear(0x7f9468);
 const SLEEPING = linear(0x70757f);
 const SENSOR = linear(0x30d8ff);
 const GLASS_OPACITY = 0.1;
@@ -68,14 +70,13 @@ function styleOf(moment, body, part, isTerrain) {
   const ofIsland = body.flags & ASLEEP || body.kind !== "dynamic" ? SLEEPING : numbered(body.island);
   return {
     colour: moment.shows("sleep_and_islands") ? ofIsland : named(body.name),
-    opacity: body.flags & OF_A_CHARACTER && moment.shows("characters") ? OVERLAY_OPACITY : 1,
+    opacity: 1,
     pattern: part.shape === "box" || typeof part.shape === "number" ? PATTERNS.plain : PATTERNS.quarters,
   };
 }
 
-/** @param {Moment} moment */
-function drawVelocities({ frame, sketch }) {
-  const table = frame.table("bodies");
+/** @type {(table: Table, sketch: Moment["sketch"]) => void} */
+function drawVelocities(table, sketch) {
   for (const { row, position, rotation } of table.map((row) => readBody(table, row))) {
     const centre = add(position, rotate(rotation, table.vector("centre", row)));
     const [travel, spin] = [scale(table.vector("velocity", row), ARROW_SECONDS), table.vector("spin", row)];
@@ -86,58 +87,49 @@ function drawVelocities({ frame, sketch }) {
   }
 }
 
-/** @type {LayerMaker} */
-export default function (gl, recording) {
-  /**
-   * @param {string} name
-   * @param {boolean} ofCharacters
-   * @returns {import("#moment").Layer}
-   */
-  function layerOf(name, ofCharacters) {
-    const solids = new Solids(gl, recording);
-    /** @param {Moment} moment */
-    function update(moment) {
-      const table = moment.frame.table("bodies");
-      solids.clear();
-      for (const body of table.map((row) => readBody(table, row))) {
-        if (body.flags & DISABLED || Boolean(body.flags & OF_A_CHARACTER) !== ofCharacters) continue;
-        /** @type {Part[]} */
-        const parts = recording.assets.get(body.look);
-        const radius = parts.reduce((most, part) => Math.max(most, solids.reach(part)), 0);
-        const id = moment.add({
-          ...body,
-          radius,
-          isScenery: body.kind === "static",
-          describe: () => ({ Body: describe(table, body) }),
-        });
-        for (const part of parts) {
-          solids.add(part, body, {
-            ...styleOf(moment, body, part, recording.assets.get(Number(part.shape))?.smooth),
-            id,
-          });
-        }
+/** @type {(name: string, solids: Solids, assets: Map<number, any>) => Layer} */
+function layerOfTable(name, solids, assets) {
+  const isOverlay = name === OF_CHARACTERS;
+  /** @param {Moment} moment */
+  function update(moment) {
+    const table = moment.frame.table(name);
+    solids.clear();
+    for (const body of table.map((row) => readBody(table, row)).filter(({ flags }) => !(flags & DISABLED))) {
+      /** @type {Part[]} */
+      const parts = assets.get(body.look);
+      const radius = parts.reduce((most, part) => Math.max(most, solids.reach(part)), 0);
+      const isScenery = body.kind === "static";
+      const id = moment.add({ ...body, radius, isScenery, describe: () => ({ Body: describe(table, body) }) });
+      for (const part of parts) {
+        const style = styleOf(moment, body, part, assets.get(Number(part.shape))?.smooth);
+        if (isOverlay && moment.shows("characters")) style.opacity = OVERLAY_OPACITY;
+        solids.add(part, body, { ...style, id });
       }
     }
-    /** A character's colliders lie within it, so they are drawn through it. @param {import("#surface").Pass} pass */
-    function draw(pass) {
-      if (ofCharacters && pass.kind === "glass") gl.disable(gl.DEPTH_TEST);
-      solids.draw(pass);
-      gl.enable(gl.DEPTH_TEST);
-    }
-    return { name, on: !ofCharacters, update, draw };
   }
+  /** @param {Pass} pass */
+  function draw(pass) {
+    const { gl } = solids;
+    // A character's colliders lie within it, so they are drawn through it.
+    if (isOverlay && pass.kind === "glass") gl.disable(gl.DEPTH_TEST);
+    solids.draw(pass);
+    gl.enable(gl.DEPTH_TEST);
+  }
+  return { name, on: !isOverlay, update, draw };
+}
 
-  if (!recording.has("bodies")) return [];
+/** @type {LayerMaker} */
+export default function (gl, recording) {
+  const tables = ["bodies", OF_CHARACTERS].filter((name) => recording.has(name));
+  const layers = tables.map((name) => layerOfTable(name, new Solids(gl, recording), recording.assets));
+  if (recording.isOfClips || tables.length === 0) return layers;
   const hasWalls = [...recording.assets.values()].some((asset) => Array.isArray(asset) && asset.some(isWall));
-  const debugging = [
-    ...(recording.has("characters") ? [layerOf("character_colliders", true)] : []),
-    { name: "sleep_and_islands", on: false },
-    { name: "velocities", on: false, update: drawVelocities },
-  ];
-  const isOfClips = recording.summary.sections.length > 0 && !recording.has("contacts/points");
+  /** @param {Moment} moment */
+  const update = ({ frame, sketch }) => tables.forEach((name) => drawVelocities(frame.table(name), sketch));
   return [
-    layerOf("bodies", false),
+    ...layers,
     ...(hasWalls ? [{ name: "glass_walls", on: true }] : []),
-    ...(isOfClips ? [] : debugging),
+    { name: "sleep_and_islands", on: false },
+    { name: "velocities", on: false, update },
   ];
 }

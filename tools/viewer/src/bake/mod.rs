@@ -81,7 +81,7 @@ impl<W: Write> Baker<W> {
 
     /// Adds the latest step, which [`Simulation::present`] should have presented at a blend of 1.
     pub fn capture(&mut self, frame: Frame<'_>) -> io::Result<()> {
-        let (sim, known_channels) = (frame.simulation(), self.spool.channels.len());
+        let (sim, known_channels, known_frames) = (frame.simulation(), self.spool.channels.len(), self.spool.frames);
         self.hz = sim.clock().hz();
         self.actors.values().for_each(|root| self.spool.set(root + SCALE, &[0.0; 3]));
         for id in sim.physics().bodies().filter(|&id| !is_of_a_character(sim, id)) {
@@ -90,14 +90,12 @@ impl<W: Write> Baker<W> {
         for (entity, character) in frame.characters() {
             self.capture_character(sim, entity, character).map_err(io::Error::other)?;
         }
-        // A newcomer has waited where it appears, at a scale of zero.
         for channel in known_channels..self.spool.channels.len() {
-            if self.spool.frames == 0
-                || self.spool.first(&self.spool.channels[channel]) != [0.0; 3]
-                || !self.is_scale(channel)
-            {
-                self.spool.backdate(channel);
-            }
+            self.spool.backdate(channel);
+        }
+        // A newcomer has waited where it appears, at a scale of zero.
+        for root in self.actors.values().filter(|&&root| root >= known_channels && known_frames > 0) {
+            self.spool.start_from_zero(root + SCALE);
         }
         self.spool.end_frame()?;
         container::length(self.spool.varying().map(|channel| self.spool.bytes_of(channel)).sum()).map(drop)
@@ -108,10 +106,6 @@ impl<W: Write> Baker<W> {
         self.spool.flush()?;
         container::write(self.document, &self.spool, self.hz, &mut self.out)?;
         Ok(self.out)
-    }
-
-    fn is_scale(&self, channel: usize) -> bool {
-        self.spool.channels[channel].path == "scale"
     }
 
     fn capture_body(&mut self, sim: &Simulation, id: BodyId) -> Result<(), Failure> {
@@ -129,7 +123,7 @@ impl<W: Write> Baker<W> {
             let node = self.document.instantiate(prefab) + prefab.joint_nodes[0];
             self.document.list("nodes")[node]["name"] = json!(self.catalogue.name_of_body(sim, id));
             self.document.roots.push(node);
-            add_channels(&mut self.spool, node, [0.0; 3])
+            add_channels(&mut self.spool, node)
         });
         let pose = sim.physics().state(id)?.pose;
         set(
@@ -177,9 +171,9 @@ fn add_character(document: &mut Document, spool: &mut Spool, prefab: &Prefab, na
     let children: Vec<usize> = prefab.roots.iter().map(|root| first + root).collect();
     let node = document.push("nodes", json!({ "name": name, "children": children }));
     document.roots.push(node);
-    let root = add_channels(spool, node, [0.0; 3]);
+    let root = add_channels(spool, node);
     for joint_node in &prefab.joint_nodes {
-        add_channels(spool, first + joint_node, [1.0; 3]);
+        add_channels(spool, first + joint_node);
     }
     for (morphed, curves) in &prefab.morphed_nodes {
         spool.add(first + morphed, "weights", &vec![0.0; curves.len()]);
@@ -187,10 +181,10 @@ fn add_character(document: &mut Document, spool: &mut Spool, prefab: &Prefab, na
     root
 }
 
-fn add_channels(spool: &mut Spool, node: usize, scale: [f32; 3]) -> usize {
+fn add_channels(spool: &mut Spool, node: usize) -> usize {
     let first = spool.add(node, "translation", &[0.0; 3]);
     spool.add(node, "rotation", &Quat::IDENTITY.to_array());
-    spool.add(node, "scale", &scale);
+    spool.add(node, "scale", &[1.0; 3]);
     first
 }
 

@@ -72,6 +72,11 @@ impl Spool {
         self.first[numbers.clone()].copy_from_slice(&self.current[numbers]);
     }
 
+    /// Makes the channel zero in all earlier frames.
+    pub fn start_from_zero(&mut self, channel: usize) {
+        self.first[self.channels[channel].numbers.clone()].fill(0.0);
+    }
+
     pub fn end_frame(&mut self) -> io::Result<()> {
         for Channel { numbers, varies, .. } in &mut self.channels {
             *varies |= numbers.clone().any(|at| (self.current[at] - self.first[at]).abs() > UNNOTICED);

@@ -1,4 +1,4 @@
-//! The table of rigid bodies, walkers included.
+//! The tables of rigid bodies: characters' walkers and ragdolls, and all others.
 
 use sinew::BodyKind;
 use sinew::glam::Vec4;
@@ -29,19 +29,19 @@ const COLUMNS: [Column; 11] = [
 
 const ASLEEP: u8 = 1;
 const DISABLED: u8 = 2;
-/// A character's walker, or a part of its ragdoll.
-const OF_A_CHARACTER: u8 = 4;
 
 pub(super) struct Bodies;
 
 impl Source for Bodies {
     fn capture(&mut self, capture: &mut Capture<'_>) {
-        let (physics, mut rows) = (capture.sim.physics(), Rows::default());
-        let islands = physics.islands();
-        for id in physics.bodies() {
-            add_row(capture, id, islands[id.index()], &mut rows).expect("a body that is listed exists");
+        let (sim, islands) = (capture.sim, capture.sim.physics().islands());
+        for (table, of_characters) in [("bodies", false), ("character_colliders", true)] {
+            let mut rows = Rows::default();
+            for id in sim.physics().bodies().filter(|&id| is_of_a_character(sim, id) == of_characters) {
+                add_row(capture, id, islands[id.index()], &mut rows).expect("a body that is listed exists");
+            }
+            capture.chunk.table(table, &COLUMNS, &rows);
         }
-        capture.chunk.table("bodies", &COLUMNS, &rows);
     }
 }
 
@@ -56,7 +56,7 @@ fn add_row(capture: &mut Capture<'_>, id: BodyId, island: usize, rows: &mut Rows
         _ if physics.is_walker(id) => "walker",
         _ => "kinematic",
     };
-    let flags = [(state.asleep, ASLEEP), (!body.enabled, DISABLED), (is_of_a_character(sim, id), OF_A_CHARACTER)];
+    let flags = [(state.asleep, ASLEEP), (!body.enabled, DISABLED)];
 
     rows.number(capture.chunk.text(&name)).number(looks::number(capture.assets, colliders));
     rows.number(capture.chunk.text(kind)).number(flags.iter().filter(|(on, _)| *on).map(|(_, bit)| bit).sum::<u8>());
