@@ -132,3 +132,30 @@ fn a_pose_is_in_the_files_own_units() {
     }
     assert!(folder.sinew("pose arm.bvh --clip 3", 2).1.contains("arm.bvh"));
 }
+
+#[test]
+fn recording_leaves_the_hash_alone() {
+    let folder = Folder::new();
+    let hash = |flags: &str| folder.json(&format!("run thousand --steps 5{flags}"), 0)["hash"].clone();
+    assert_eq!([hash(" --record a.html"), hash(" --record a.glb")], [hash(""), hash("")]);
+    assert!(folder.read("a.html").contains(r#"data-kind="summary" data-steps="0 6""#));
+}
+
+#[test]
+fn a_recording_that_cannot_be_made_leaves_no_file() {
+    let folder = Folder::new();
+    for (arguments, cause) in [
+        ("run ball.toml --record a.mp4", "must end in .html or .glb"),
+        ("run ball.toml --record a.html --debug-steps 61..70", "which is 0..60"),
+        ("run ball.toml --record a.html --debug-steps 9..3", "120..180"),
+        ("run ball.toml --record a.glb --debug-steps 3", "only a page"),
+        ("run ball.toml --record a.html --trace a.html", "something else"),
+        ("run ball.toml --debug-steps 3", "need --record"),
+        ("view ball.toml --no-open --out ball.toml", "must end in .html"),
+        ("view missing.glb --no-open --out a.html", "missing.glb"),
+    ] {
+        let error = folder.sinew(arguments, 2).1;
+        assert!(error.contains(cause), "{arguments}: {error}");
+    }
+    assert_eq!(std::fs::read_dir(folder.0.path()).unwrap().count(), 1);
+}
