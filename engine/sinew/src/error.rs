@@ -18,6 +18,9 @@ pub enum Error {
     /// A ragdoll, or something else that joins physics to animation, is wrong.
     #[error(transparent)]
     Character(#[from] sinew_character::Error),
+    /// A path, or what follows it, is wrong.
+    #[error(transparent)]
+    Paths(#[from] sinew_paths::Error),
     /// Some water is wrong.
     #[error(transparent)]
     Water(#[from] sinew_water::Error),

@@ -25,6 +25,7 @@ mod drawing;
 mod error;
 mod events;
 mod floating;
+mod following;
 mod frame;
 mod joints;
 mod kept;
@@ -56,6 +57,7 @@ pub use sinew_core::{
     Aabb, FixedClock, Isometry, Random, SimdLevel, Stage, StageTimes, StateHasher, Transform, Workers, glam, math,
     profile, rayon,
 };
+pub use sinew_paths::{self as paths, Camera, Follower, Formation, Path, Timing, Trail};
 pub use sinew_physics as physics;
 pub use sinew_physics::{
     Body, BodyKind, BodyState, Collider, Filter, Joint, JointAxis, JointState, Material, Motor, RotationMotor,

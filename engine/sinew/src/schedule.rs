@@ -47,7 +47,7 @@ impl Simulation {
     /// The start of `control`: the part whose state is in the world's components.
     fn control_by_components(&mut self, world: &mut World) -> Result<(), Error> {
         let (_zone, watch) = (Stage::Control.zone(), profile::Stopwatch::start());
-        let outcome = self.move_water(world);
+        let outcome = self.follow_paths(world).and(self.move_water(world));
         self.times.add(Stage::Control, watch.elapsed());
         outcome
     }

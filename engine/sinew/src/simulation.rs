@@ -23,6 +23,8 @@ pub struct Simulation {
     pub(crate) library: Library,
     pub(crate) events: Events,
     pub(crate) floating: Floating,
+    /// A buffer for the bodies, walkers and characters that follow paths.
+    pub(crate) driven: Vec<(StableId, Entity)>,
     /// A shift of the origin that kept components have yet to follow.
     pub(crate) pending_shift: Vec3,
     pub(crate) registry: Registry,
@@ -72,6 +74,7 @@ impl Simulation {
             library: Library::default(),
             events: Events::default(),
             floating: Floating::default(),
+            driven: Vec::new(),
             pending_shift: Vec3::ZERO,
             registry: Registry::default(),
             watcher: Watcher::default(),

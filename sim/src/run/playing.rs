@@ -39,7 +39,7 @@ impl<'a> Playing<'a> {
         let (mut world, mut sim) = (World::new(), Simulation::with(clock, workers));
         sim.set_settings(scene.settings)?;
         spawn::everything(scene, &mut world)?;
-        scene.spawn_scenery(&mut world);
+        scene.spawn_staging(&mut world);
         match sim.sync(&mut world) {
             Err(sinew::Error::Refused { entity, cause }) => {
                 let id = world.get::<&StableId>(entity).map(|id| *id);
@@ -61,6 +61,7 @@ impl<'a> Playing<'a> {
         for action in scene.actions_before(step) {
             self.apply(action).map_err(|error| scene.error_at(action.offset, error))?;
         }
+        scene.edit_paths(step, &mut self.world, |id| self.sim.entity(id));
         if let Some(soak) = &scene.soak {
             let mut settings = self.sim.settings();
             settings.sleep = scene.settings.sleep && !soak.is_calm(step, last_step, scene.hz);

@@ -24,7 +24,7 @@ struct Expanded<'a> {
     rays: &'a [RaySpec],
     actions: Vec<Action>,
     #[serde(flatten)]
-    scenery: &'a serde_json::Map<String, serde_json::Value>,
+    staging: &'a serde_json::Map<String, serde_json::Value>,
 }
 
 impl Scene {
@@ -58,7 +58,7 @@ impl Scene {
             walkers: &self.walkers,
             characters: &self.characters,
             rays: &self.rays,
-            scenery: &self.scenery.source,
+            staging: &self.staging.source,
             actions,
         };
         let mut json = serde_json::to_value(expanded).expect("a scene is plain data with text for keys");

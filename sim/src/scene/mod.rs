@@ -9,16 +9,19 @@ mod document;
 mod expand;
 mod field;
 mod files;
+mod formation;
 mod generated;
 mod joint;
 mod motor;
 mod names;
 mod overrides;
+mod path;
 mod ray;
 mod role;
-mod scenery;
 mod settings;
 mod shape;
+mod staging;
+mod travel;
 mod walker;
 mod water;
 
@@ -38,9 +41,9 @@ pub(crate) use names::{Group, Target};
 pub use overrides::Overrides;
 pub(crate) use ray::RaySpec;
 use role::Wardrobe;
-use scenery::Scenery;
 pub(crate) use shape::{Child, ShapeSpec};
 use sinew::{Aabb, Settings, StateHasher};
+use staging::Staging;
 pub(crate) use walker::WalkerSpec;
 
 use crate::Error;
@@ -90,7 +93,7 @@ pub struct Scene {
     pub(crate) walkers: Vec<WalkerSpec>,
     pub(crate) characters: Vec<CharacterSpec>,
     pub(crate) rays: Vec<RaySpec>,
-    scenery: Scenery,
+    staging: Staging,
     /// In order of step.
     pub(crate) actions: Vec<Action>,
     pub(crate) soak: Option<Soak>,
@@ -139,7 +142,7 @@ impl Scene {
     fn read(root: Field<'_>, folder: &Path) -> Read<Self> {
         // A later version's keys would be reported as misspellings.
         root.open_table()?.optional("version", read_version)?;
-        let table = root.table(&[KEYS, scenery::KEYS])?;
+        let table = root.table(&[KEYS, staging::KEYS])?;
         let bodies = read_bodies(table, folder)?;
         let walkers = table.each("walkers", WalkerSpec::read)?;
         let mut wardrobe = Wardrobe::new(folder);
@@ -174,7 +177,7 @@ impl Scene {
             soak: table.optional("soak", generated::soak)?,
             throwable: (0..bodies.len()).filter(|&body| bodies[body].traits.kind == Kind::Dynamic).collect(),
             rays: table.each("rays", RaySpec::read)?,
-            scenery: Scenery::read(table, &names, &bodies)?,
+            staging: Staging::read(table, &names, &bodies)?,
             joined,
             bodies,
             joints,
@@ -196,7 +199,7 @@ impl Scene {
 
     /// Whether it spawns nothing.
     pub fn is_empty(&self) -> bool {
-        self.members().next().is_none() && self.scenery.is_empty()
+        self.members().next().is_none() && self.staging.is_empty()
     }
 
     /// An error at the place in the text where something was described.

@@ -64,11 +64,14 @@ impl Names {
 
     pub fn target(&self, field: Field<'_>) -> Read<Target> {
         let name = field.text()?;
-        let Some(&(group, index)) = self.0.get(&name) else {
+        self.get(name.clone()).ok_or_else(|| {
             let hint = suggestion(&name, self.0.keys().map(String::as_str));
-            return Err(Fault::new(field.offset(), format!("nothing has the name `{name}`; {hint}")));
-        };
-        Ok(Target { name, group, index })
+            Fault::new(field.offset(), format!("nothing has the name `{name}`; {hint}"))
+        })
+    }
+
+    pub fn get(&self, name: String) -> Option<Target> {
+        self.0.get(&name).map(|&(group, index)| Target { name, group, index })
     }
 
     pub fn body(&self, field: Field<'_>) -> Read<Target> {

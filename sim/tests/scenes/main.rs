@@ -7,6 +7,7 @@ mod errors;
 mod health;
 mod keys;
 mod level_queries;
+mod paths;
 mod real_data;
 mod saving;
 mod support;

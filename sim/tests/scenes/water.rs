@@ -79,7 +79,7 @@ fn in_the_ocean_scene_everything_floats_and_the_boat_rights_itself() {
 
 #[test]
 fn water_and_paths_have_one_hash_through_threads_lanes_rollback_files_and_expansion() {
-    for name in ["ocean"] {
+    for name in ["ocean", "formation"] {
         let scene = Scene::load(name).unwrap();
         let hash = |scene: &Scene, workers| execute(scene, workers, |run| run.steps = Some(100)).hash;
         let expected = hash(&scene, Workers::serial());

@@ -2,15 +2,18 @@
 
 mod column;
 
+use std::collections::HashMap;
+
 use column::{Column, Kept};
 use hecs::{Entity, EntityRef, World};
 use serde::{Deserialize, Serialize};
 use sinew_core::StateHasher;
 use sinew_core::glam::Vec3;
+use sinew_paths::{Camera, Follower, Trail};
 use sinew_water::Water;
 
 use crate::floating::Wetness;
-use crate::{Simulation, StableId};
+use crate::{Simulation, StableId, following};
 
 /// Defines all that is done alike to each type of kept component.
 macro_rules! kept {
@@ -39,6 +42,7 @@ macro_rules! kept {
 
             pub(crate) fn write(&self, world: &mut World, entity: Entity) {
                 $(column::put(world, entity, self.$name.as_ref());)*
+                following::write_transform(world, entity);
             }
         }
 
@@ -76,6 +80,7 @@ macro_rules! kept {
                 self.pending_shift = Vec3::ZERO;
                 self.floating.wetness.copy_from(&saved.wetness);
                 $(saved.$name.restore(world, &self.registry);)*
+                following::write_transforms(world);
             }
 
             pub(crate) fn hash_kept(&self, world: &World, hasher: &mut StateHasher) {
@@ -88,6 +93,7 @@ macro_rules! kept {
                 let origin = std::mem::take(&mut self.pending_shift);
                 if origin != Vec3::ZERO {
                     $(column::shift_all::<$type>(world, origin);)*
+                    following::write_transforms(world);
                 }
             }
         }
@@ -97,4 +103,22 @@ macro_rules! kept {
 kept! {
     /// Its water.
     water: Water,
+    /// Its follower.
+    follower: Follower,
+    /// Its camera.
+    camera: Camera,
+    /// Its trail.
+    trail: Trail,
+}
+
+impl SavedKept {
+    /// A file gives each follower a path of its own. This has equal ones share their tables again.
+    pub fn with_shared_paths(mut self) -> Self {
+        let mut paths = HashMap::new();
+        for (_, follower) in &mut self.follower.0 {
+            let first = paths.entry(follower.path().content_hash()).or_insert_with(|| follower.path().clone());
+            follower.set_path(first);
+        }
+        self
+    }
 }

@@ -90,7 +90,7 @@ impl Snapshot {
             characters: contents.characters.into_owned(),
             departed: contents.departed.into_owned(),
             components: contents.components.into_owned(),
-            kept: contents.kept.into_owned(),
+            kept: contents.kept.into_owned().with_shared_paths(),
             attachment: contents.attachment,
         };
         if !snapshot.is_consistent() {

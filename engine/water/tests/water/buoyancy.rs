@@ -25,7 +25,7 @@ type Inside = fn(Vec3) -> bool;
 
 #[test]
 fn wet_volume_and_centroid_match_a_count_of_points_for_every_shape() {
-    let corners = [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z].map(|corner| corner - 0.25);
+    let corners = [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z].map(|corner| corner - 0.24);
     let shapes: [(_, Inside); 6] = [
         (Solid::sphere(0.8), |point| point.length() < 0.8),
         (Solid::cuboid([0.7, 0.3, 0.5]), |point| point.abs().cmplt(Vec3::new(0.7, 0.3, 0.5)).all()),
@@ -33,7 +33,7 @@ fn wet_volume_and_centroid_match_a_count_of_points_for_every_shape() {
         (Solid::cylinder(0.5, 0.7), |point| point.y.abs() < 0.7 && point.with_y(0.0).length() < 0.5),
         (Solid::cone(0.6, 0.6), |point| point.y > -0.6 && point.with_y(0.0).length() < (0.6 - point.y) / 2.0),
         (Solid::mesh(&corners, &[[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]), |point| {
-            point.min_element() > -0.25 && point.element_sum() < 0.25
+            point.min_element() > -0.24 && point.element_sum() < 0.28
         }),
     ];
     let mut random = Random::new(3);
@@ -62,6 +62,6 @@ fn drag_is_against_the_waters_own_motion() {
     assert!(carried.force.distance(Vec3::Y * 9810.0 * PI / 6.0) < 0.1);
     let moored = load(Sea::new().current([2.0, 0.0]), &ball, deep, Vec3::ZERO);
     assert_near(moored.force.x, load(Sea::new(), &ball, deep, Vec3::X * -2.0).force.x, 0.01);
-    // A ball's drag coefficient is about a half.
-    assert_near(moored.force.x / (0.5 * 1000.0 * 4.0 * PI / 4.0), 0.5, 0.1);
+    // A pressure of 0.3 ρ (v·n)² on each face gives a ball a drag coefficient of 0.6. Linear drag adds a little.
+    assert_near(moored.force.x / (0.5 * 1000.0 * 4.0 * PI / 4.0), 0.6, 0.05);
 }

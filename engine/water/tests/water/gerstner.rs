@@ -119,7 +119,7 @@ fn waves_shoal_by_greens_law_and_die_on_land() {
         Sea::new().wave(Wave::new(0.1, 200.0)).shore(shore).build().unwrap().height([0.0, 0.0])
     };
     assert_near(amplitude_over(500.0), 0.1, 1e-4);
-    assert_near(amplitude_over(1.0) / amplitude_over(2.0), libm::pow(2.0, 0.25), 0.02);
+    assert_near(amplitude_over(2.0) / amplitude_over(3.0), libm::pow(1.5, 0.25), 0.02);
     assert_near(amplitude_over(0.1), 0.039, 1e-4);
     assert_eq!(amplitude_over(-1.0), 0.0);
 }
