@@ -67,3 +67,8 @@ pub use sinew_rig as rig;
 pub use sinew_water::{self as water, Sea, Water, Wave};
 pub use snapshot::{EntityState, Restored, Snapshot};
 pub use systems::When;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/water.md")]
+#[doc = include_str!("../../../docs/paths.md")]
+struct WaterAndPathsManual;
