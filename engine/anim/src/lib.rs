@@ -27,6 +27,7 @@ pub use animator::{
 pub use blend::{Ease, Mask};
 pub use clip::{
     Clip, ClipEvent, Interpolation, Metadata, PackSettings, Property, RootMotion, SourceClip, Target, Track,
+    stated_looping,
 };
 pub use crowd::Crowd;
 pub use error::Error;

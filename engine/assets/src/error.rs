@@ -13,7 +13,7 @@ pub enum Error {
         cause: std::io::Error,
     },
     /// The file is of no format that can be imported.
-    #[error("{file}: not a model that can be imported: expected glTF 2.0 (.gltf, .glb) or BVH (.bvh)")]
+    #[error("{file}: not a model that can be imported: expected glTF 2.0 (.gltf, .glb), FBX, BVH or OBJ")]
     UnknownFormat {
         /// The file's path or name.
         file: String,

@@ -7,14 +7,14 @@ use sinew_anim::Model;
 use crate::error::Fault;
 use crate::limits::read_file;
 use crate::original::Original;
-use crate::{Asset, Error, LevelMesh, Units, UpAxis, bvh, gltf};
+use crate::{Asset, Error, LevelMesh, Units, UpAxis, bvh, gltf, obj};
 
-/// Reads a `.gltf`, `.glb` or `.bvh` file as a model, in metres with +Y up.
+/// Reads a glTF, FBX, BVH or OBJ file as a model, in metres with +Y up.
 pub fn load_model(path: impl AsRef<Path>) -> Result<Model, Error> {
     Importer::new().model(path)
 }
 
-/// Reads a `.gltf` or `.glb` file as one triangle mesh in world space.
+/// Reads a glTF, FBX or OBJ file as one triangle mesh in world space.
 pub fn load_level(path: impl AsRef<Path>) -> Result<LevelMesh, Error> {
     Importer::new().level(path)
 }
@@ -34,6 +34,8 @@ pub struct Importer {
 enum Format {
     Gltf,
     Bvh,
+    Fbx,
+    Obj,
 }
 
 impl Importer {
@@ -110,6 +112,8 @@ impl Importer {
         let units = self.stated_units(name)?;
         let outcome = match detect_format(name, bytes)? {
             Format::Gltf => gltf::asset(bytes, &|uri| self.fetch(folder, uri), &units, for_export),
+            Format::Fbx => self.read_fbx(bytes, folder, for_export),
+            Format::Obj => obj::level(bytes, &units).and_then(|level| obj::asset(&level, units)),
             Format::Bvh => {
                 let clip_name = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
                 let read = bvh::model(&clip_name, bytes, self.metres_per_unit, self.up);
@@ -122,9 +126,22 @@ impl Importer {
     fn read_level(&self, name: &str, bytes: &[u8], folder: Option<&Path>) -> Result<LevelMesh, Error> {
         let outcome = match detect_format(name, bytes)? {
             Format::Gltf => gltf::level(bytes, &|uri| self.fetch(folder, uri), &self.stated_units(name)?),
+            Format::Fbx => Ok(LevelMesh::of_model(self.read_asset(name, bytes, folder, false)?.model())),
+            Format::Obj => obj::level(bytes, &self.stated_units(name)?),
             Format::Bvh => Err(Fault::new("line 1", "a BVH file holds motion and no triangles, so it is no level")),
         };
         outcome.map_err(|fault| fault.in_file(name))
+    }
+
+    #[cfg(feature = "fbx")]
+    fn read_fbx(&self, bytes: &[u8], folder: Option<&Path>, for_export: bool) -> Result<Asset, Fault> {
+        let resolver = |uri: &str| self.fetch(folder, uri);
+        crate::fbx::asset(bytes, self.metres_per_unit, self.up, for_export.then_some(&resolver))
+    }
+
+    #[cfg(not(feature = "fbx"))]
+    fn read_fbx(&self, _: &[u8], _: Option<&Path>, _: bool) -> Result<Asset, Fault> {
+        Err(Fault::new("header", "this is an FBX file, and the `fbx` feature is off"))
     }
 
     fn stated_units(&self, name: &str) -> Result<Units, Error> {
@@ -171,7 +188,7 @@ fn stays_inside(path: &Path) -> bool {
 /// Goes by the first bytes and, where those are damaged, by the extension, whose parser then says what is wrong.
 fn detect_format(name: &str, bytes: &[u8]) -> Result<Format, Error> {
     const PEEK_BYTES: usize = 256;
-    let start = crate::text::decode(&bytes[..bytes.len().min(PEEK_BYTES)]).trim_start().to_ascii_uppercase();
+    let start = sinew_core::input::decode(&bytes[..bytes.len().min(PEEK_BYTES)]).trim_start().to_ascii_uppercase();
     let extension = Path::new(name).extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     if start.starts_with("VERSION HTTPS://GIT-LFS") {
         return Err(Fault::new("line 1", "this is a Git LFS pointer, not the file: run `git lfs pull`").in_file(name));
@@ -179,6 +196,9 @@ fn detect_format(name: &str, bytes: &[u8]) -> Result<Format, Error> {
     match extension.as_str() {
         _ if bytes.starts_with(gltf::GLB_MAGIC) || start.starts_with('{') => Ok(Format::Gltf),
         _ if start.starts_with("HIERARCHY") => Ok(Format::Bvh),
+        _ if start.starts_with("KAYDARA FBX") || start.starts_with("; FBX") => Ok(Format::Fbx),
+        "fbx" => Ok(Format::Fbx),
+        "obj" => Ok(Format::Obj),
         "glb" => Err(Fault::new("header", "the file does not start with `glTF`").in_file(name)),
         "gltf" => Ok(Format::Gltf),
         "bvh" => Ok(Format::Bvh),

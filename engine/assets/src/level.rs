@@ -1,4 +1,5 @@
 use glam::Vec3;
+use sinew_anim::Model;
 
 /// All the triangles of a scene at rest, in world space, counter-clockwise seen from their fronts.
 ///
@@ -20,6 +21,16 @@ impl LevelMesh {
         for &[a, b, c] in indices.as_chunks().0 {
             self.triangles.push(if mirrored { [a, c, b] } else { [a, b, c] }.map(|corner| first + corner));
         }
+    }
+
+    /// A model's triangles at rest.
+    pub fn of_model(model: &Model) -> Self {
+        let (mut level, rest) = (Self::default(), model.skeleton().rest_model_pose());
+        for part in model.parts() {
+            let placement = rest.matrices()[part.skin().joints()[0]] * part.skin().inverse_binds()[0];
+            level.add(part.posed(rest, &[]), part.mesh().indices(), placement.matrix3.determinant() < 0.0);
+        }
+        level
     }
 
     /// The level scaled along each axis. Fronts stay fronts under a mirroring scale.

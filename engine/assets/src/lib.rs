@@ -1,4 +1,4 @@
-//! Imports glTF 2.0 and BVH files as models, and glTF files as level meshes.
+//! Imports glTF 2.0, FBX, BVH and OBJ files as models and level meshes, and exports glTF.
 //!
 //! ```
 //! let bvh = "HIERARCHY ROOT hips { OFFSET 0 90 0 CHANNELS 1 Yrotation End Site { OFFSET 0 -90 0 } }
@@ -16,13 +16,15 @@ mod asset;
 mod bvh;
 mod error;
 mod export;
+#[cfg(feature = "fbx")]
+mod fbx;
 mod gltf;
 mod importer;
 mod level;
 mod limits;
 mod material;
+mod obj;
 mod original;
-mod text;
 mod units;
 
 pub use asset::Asset;

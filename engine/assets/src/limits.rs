@@ -2,29 +2,20 @@
 
 use std::cell::Cell;
 use std::fmt::Display;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
+
+use sinew_core::input::{self, MAX_FILE_BYTES};
 
 use crate::error::{Outcome, ensure};
 
-const MAX_FILE_BYTES: u64 = 2 << 30;
 /// Any file may decode to this much: instancing and sparse accessors make small files large.
 const BASE_DECODED_BYTES: usize = 512 << 20;
 /// Compression and quantisation together expand real files by about 20.
 const DECODED_BYTES_PER_INPUT_BYTE: usize = 64;
 
-/// Reads an ordinary file. Devices and pipes are refused, since they may never end.
 pub(crate) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    let metadata = std::fs::metadata(path)?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not an ordinary file"));
-    }
-    if metadata.len() > MAX_FILE_BYTES {
-        return Err(io::Error::other(format!("it is larger than the limit of {} GiB", MAX_FILE_BYTES >> 30)));
-    }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    std::fs::File::open(path)?.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    input::read_file(path, MAX_FILE_BYTES)
 }
 
 /// The bytes that a file may still decode to.
@@ -37,6 +28,11 @@ impl Budget {
     pub(crate) fn new(input_bytes: usize) -> Self {
         let left = BASE_DECODED_BYTES.saturating_add(input_bytes.saturating_mul(DECODED_BYTES_PER_INPUT_BYTE));
         Self { left: Cell::new(left), input_bytes: Cell::new(input_bytes as u64) }
+    }
+
+    #[cfg(feature = "fbx")]
+    pub(crate) fn left(&self) -> usize {
+        self.left.get()
     }
 
     /// Counts a file that the model refers to as part of the input.

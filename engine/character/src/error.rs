@@ -13,6 +13,9 @@ pub enum Error {
     /// The physics refused something.
     #[error(transparent)]
     Physics(#[from] sinew_physics::Error),
+    /// A clip could not be retargeted.
+    #[error(transparent)]
+    Rig(#[from] sinew_rig::Error),
     /// The animation runtime refused something.
     #[error(transparent)]
     Animation(#[from] sinew_anim::Error),

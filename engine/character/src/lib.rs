@@ -1,7 +1,24 @@
 //! Where physics meets animation. It knows nothing of entities, so it can be embedded without the `sinew` crate.
 
 mod anatomy;
+mod cloth;
+mod detail;
 mod error;
+mod feet;
+mod hands;
+mod hit_boxes;
+mod plain;
+mod ragdoll;
+mod springs;
+mod warp;
 
 pub use anatomy::{Anatomy, BodyPart, Capsule, JointLimits, Segment};
+pub use cloth::{Cloth, ClothState};
+pub use detail::{Detail, DetailRanges};
 pub use error::Error;
+pub use feet::{Feet, Footwork, PlacedFoot, Underfoot, with_travel_from_feet};
+pub use hands::{Arm, Hold, Reach};
+pub use hit_boxes::{HitBoxes, PartHit};
+pub use ragdoll::{GetUp, Mode, Ragdoll, RagdollSettings};
+pub use springs::{SpringBone, Springs, Surroundings};
+pub use warp::{Warp, Warping};

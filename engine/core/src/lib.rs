@@ -6,6 +6,7 @@ mod bounds;
 mod clock;
 mod error;
 mod hash;
+pub mod input;
 pub mod lanes;
 pub mod math;
 pub mod profile;

@@ -72,6 +72,9 @@ pub struct Body {
     pub events: bool,
     /// A number of the caller's, which the engine only keeps.
     pub user_data: u64,
+    /// Saves the cost of sweeps, so that it may pass through thin things when it is fast.
+    #[serde(default)]
+    pub unswept: bool,
 }
 
 macro_rules! setters {
@@ -100,6 +103,7 @@ impl Body {
             angular_damping: 0.0,
             gravity_scale: 1.0,
             bullet: false,
+            unswept: false,
             can_sleep: true,
             enabled: true,
             locked_translation: [false; 3],
@@ -133,6 +137,7 @@ impl Body {
         angular_damping(per_second: f32) => per_second;
         gravity_scale(scale: f32) => scale;
         bullet(on: bool) => on;
+        unswept(on: bool) => on;
         can_sleep(on: bool) => on;
         enabled(on: bool) => on;
         locked_translation(axes: [bool; 3]) => axes;

@@ -50,7 +50,7 @@ pub use error::Error;
 pub use events::{Contact, Event, EventKind};
 pub use hooks::{ColliderId, ContactEdit, ContactHooks};
 pub use joint::{Joint, JointAxis, JointBreak, JointId, JointKind, JointState, Motor, RotationMotor, Spring};
-pub use query::{Filter, Hit};
+pub use query::{Filter, Gap, Hit};
 pub use settings::{BroadPhaseKind, Settings};
 pub use shape::{Decomposition, Form, Shape};
 pub use walker::{Walker, WalkerState};

@@ -48,7 +48,8 @@ impl Sweeps {
         suspects: impl Iterator<Item = u32>,
     ) {
         self.bodies.clear();
-        self.bodies.extend(suspects.filter(|&slot| state.bodies.is_awake(slot)));
+        self.bodies
+            .extend(suspects.filter(|&slot| state.bodies.is_awake(slot) && !state.bodies.info(slot).body.unswept));
         self.bodies.sort_unstable();
         self.bodies.dedup();
         if self.bodies.iter().any(|&slot| state.bodies.links[slot as usize].bullet) {

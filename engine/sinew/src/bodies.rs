@@ -80,14 +80,16 @@ impl Simulation {
         let pose = pose.into();
         let scale = self.cast.figure(record.id).map(|figure| figure.placement.scale);
         let placement = scale.map(|scale| character::checked(Transform::from(pose).scaled(scale))).transpose()?;
+        let before = self.pose(entity)?;
         if let Some(body) = record.body {
             self.physics.teleport(body, pose)?;
         }
         if let (Some(figure), Some(placement)) = (self.cast.figure_mut(record.id), placement) {
             figure.placement = placement;
         }
-        self.drawing.place(slot, self.pose(entity)?);
-        Ok(())
+        let pose = self.pose(entity)?;
+        self.drawing.place(slot, pose);
+        self.carry_belongings(record.id, &(pose * before.inverse()))
     }
 
     /// Moves everything so that the point `origin` becomes zero, to keep precision far from where the game started.

@@ -148,8 +148,8 @@ impl Simulation {
     }
 
     fn owner_of(&self, body: BodyId) -> Option<(Entity, StableId)> {
-        if let Some(slot) = self.registry.slot_of_body(body) {
-            return Some((self.registry.entity(slot), self.registry.record(slot).id));
+        if let Some(entity) = self.entity_of_body(body) {
+            return Some((entity, self.id(entity).ok()?));
         }
         let departed = &self.events.departed;
         let found = departed[departed.binary_search_by_key(&body, |departed| departed.body).ok()?];

@@ -38,7 +38,7 @@ mod sync;
 mod systems;
 mod walkers;
 
-pub use character::{Character, CharacterState, DrawnCharacter};
+pub use character::{BoneHit, Character, CharacterState, DrawnCharacter, DrawnCloth};
 pub use components::{Colliders, Refused, StableId};
 pub use error::Error;
 pub use events::{Event, EventKind, Touch};
@@ -52,7 +52,10 @@ pub use sinew_anim as anim;
 pub use sinew_anim::{Animator, Graph, Model};
 #[cfg(feature = "import")]
 pub use sinew_assets as assets;
-pub use sinew_character::{Anatomy, BodyPart, Capsule, JointLimits, Segment};
+pub use sinew_character::{
+    Anatomy, BodyPart, Capsule, Cloth, Detail, DetailRanges, Hold, JointLimits, Mode, PlacedFoot, Ragdoll,
+    RagdollSettings, Segment, SpringBone, Warp, with_travel_from_feet,
+};
 pub use sinew_core::{
     Aabb, FixedClock, Isometry, Random, SimdLevel, Stage, StageTimes, StateHasher, Transform, Workers, glam, math,
     profile, rayon,

@@ -15,6 +15,8 @@ pub struct Hit {
     pub entity: Entity,
     /// The collider's place among its body's.
     pub collider: u32,
+    /// For a part of a character's ragdoll, its joint.
+    pub joint: Option<usize>,
     /// In metres: how far a cast went, or else the gap, which is negative for an overlap.
     pub distance: f32,
     /// On the collider's surface, in world space.
@@ -31,7 +33,13 @@ impl Simulation {
     fn named(&self, hit: physics::Hit) -> Option<Hit> {
         let physics::Hit { collider, distance, point, normal, triangle, material, .. } = hit;
         let entity = self.entity_of_body(collider.body)?;
-        Some(Hit { entity, collider: collider.index, distance, point, normal, triangle, material })
+        let joint = self
+            .registry
+            .slot_of_body(collider.body)
+            .is_none()
+            .then(|| Some(self.bone_of_body(collider.body)?.1))
+            .flatten();
+        Some(Hit { entity, joint, collider: collider.index, distance, point, normal, triangle, material })
     }
 
     /// The first thing along a ray. `direction` need not be of unit length.

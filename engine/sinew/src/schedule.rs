@@ -61,7 +61,7 @@ impl Simulation {
 
     fn walkers(&mut self, team: &Team<'_>) -> Result<(), Error> {
         self.times.measure(Stage::Walkers, || self.physics.walkers(team));
-        Ok(())
+        self.drive_ragdolls(team)
     }
 
     fn broad_phase(&mut self, team: &Team<'_>) -> Result<(), Error> {
@@ -85,8 +85,7 @@ impl Simulation {
     }
 
     fn sample_and_blend(&mut self, team: &Team<'_>) -> Result<(), Error> {
-        self.pose_characters(team);
-        Ok(())
+        self.pose_characters(team)
     }
 
     fn ik(&mut self, team: &Team<'_>) -> Result<(), Error> {
@@ -94,8 +93,8 @@ impl Simulation {
         Ok(())
     }
 
-    fn secondary(&mut self, _: &Team<'_>) -> Result<(), Error> {
-        self.raise_character_events();
+    fn secondary(&mut self, team: &Team<'_>) -> Result<(), Error> {
+        self.finish_characters(team);
         Ok(())
     }
 

@@ -216,7 +216,8 @@ impl Simulation {
 
     /// The entity of one of [`physics`](Self::physics)' bodies.
     pub fn entity_of_body(&self, body: BodyId) -> Option<Entity> {
-        self.registry.slot_of_body(body).map(|slot| self.registry.entity(slot))
+        let own = self.registry.slot_of_body(body).map(|slot| self.registry.entity(slot));
+        own.or_else(|| Some(self.bone_of_body(body)?.0))
     }
 
     pub(crate) fn pose_of(&self, record: &Record) -> Option<Isometry> {

@@ -54,7 +54,8 @@ impl Subject {
         let last = self.last_pose.replace(pose).unwrap_or(pose);
         let velocity = (pose.position - last.position) * hz;
         let angular_velocity = math::rotation_to_vector(pose.rotation * last.rotation.conjugate()) * hz;
-        Some(Motion { pose, velocity, angular_velocity, asleep: false })
+        let asleep = sim.ragdoll(entity).is_ok_and(|ragdoll| ragdoll.is_asleep(sim.physics()));
+        Some(Motion { pose, velocity, angular_velocity, asleep })
     }
 }
 

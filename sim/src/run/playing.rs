@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use sinew::anim::OneShot;
 use sinew::hecs::{Entity, World};
-use sinew::{Filter, FixedClock, Isometry, Simulation, StableId, Workers};
+use sinew::rig::Side;
+use sinew::{Filter, FixedClock, Hold, Isometry, Mode, Simulation, StableId, Warp, Workers};
 
 use super::spawn;
 use crate::health::Motion;
@@ -46,7 +47,9 @@ impl<'a> Playing<'a> {
                 let member = scene.members().find(|member| Ok(member.id) == id);
                 Err(scene.error_at(member.map_or(0, |member| member.offset), cause))
             }
-            outcome => Ok(outcome.map(|()| Self { world, sim, scene })?),
+            outcome => {
+                Ok(outcome.and_then(|()| spawn::belongings(scene, &mut sim)).map(|()| Self { world, sim, scene })?)
+            }
         }
     }
 
@@ -83,6 +86,23 @@ impl<'a> Playing<'a> {
             Change::Remove(_) => {
                 self.world.despawn(entity).expect("no action follows a removal");
                 Ok(())
+            }
+            Change::Impulse(impulse) if sim.ragdoll(entity).is_ok() => sim.strike(entity, None, impulse, None),
+            Change::Limp(true) => sim.set_mode(entity, Mode::Limp),
+            Change::Limp(false) => sim.get_up(entity),
+            Change::Mode { ref bone, mode, weight } => {
+                let (anatomy, named) = (sim.anatomy(entity)?, |name| {
+                    sim.anatomy(entity)?.skeleton().joint(name).map_err(sinew::Error::from)
+                });
+                let joint = bone.as_deref().map_or(Ok(anatomy.parts()[0].bone), named)?;
+                sim.set_part_mode(entity, joint, mode, weight)
+            }
+            Change::Strike { ref bone, impulse } => {
+                sim.strike(entity, Some(sim.anatomy(entity)?.skeleton().joint(bone)?), impulse, None)
+            }
+            Change::Warp(position) => sim.warp(entity, Warp::to(position)),
+            Change::Reach { hand, point } => {
+                sim.reach(entity, if hand == "left" { Side::Left } else { Side::Right }, point.map(Hold::at))
             }
             Change::Impulse(impulse) if sim.walker(entity).is_ok() => sim.knock_back(entity, impulse),
             Change::Velocity(velocity) if sim.walker(entity).is_ok() => sim.walk(entity, velocity),

@@ -30,9 +30,22 @@ pub(super) fn everything(scene: &Scene, world: &mut World) -> Result<(), Error> 
     Ok(())
 }
 
+/// What needs its entities to have joined.
+pub(super) fn belongings(scene: &Scene, sim: &mut sinew::Simulation) -> Result<(), sinew::Error> {
+    for cloth in &scene.cloths {
+        sim.entity(scene.id(Group::Body, cloth.body.index)).map_or(Ok(()), |body| sim.add_cloth(body, &cloth.built))?;
+    }
+    let Some(detail) = &scene.detail else { return Ok(()) };
+    sim.set_detail_ranges(detail.ranges);
+    sim.set_focus(&detail.focus)?;
+    sim.set_cameras(&detail.cameras)
+}
+
 fn character(spec: &CharacterSpec) -> Character {
     let role = &spec.role;
-    let character = Character::new(&role.model)
+    let character = role
+        .outfit
+        .dress(Character::new(&role.model))
         .graph(&role.playing)
         .progress(spec.progress)
         .speed(spec.speed)

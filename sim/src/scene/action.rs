@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use sinew::Mode;
 use sinew::glam::{Quat, Vec3};
 
 use super::body::{KINDS, Kind};
@@ -10,7 +11,8 @@ use super::character::{CharacterSpec, Parameters, exactly, read_parameters};
 use super::field::{Field, Read};
 use super::motor::MotorSpec;
 use super::names::{Group, Names, Target};
-use super::role::{Role, clip_index};
+use super::outfit::MODES;
+use super::role::{Role, clip_index, joint_index};
 use crate::error::Fault;
 
 #[derive(Debug, Clone, Serialize)]
@@ -49,6 +51,11 @@ pub(crate) enum Change {
     Speed(f32),
     TurnRate(f32),
     PlayOnce(usize),
+    Limp(bool),
+    Mode { bone: Option<String>, mode: Mode, weight: f32 },
+    Strike { bone: String, impulse: Vec3 },
+    Warp(Vec3),
+    Reach { hand: &'static str, point: Option<Vec3> },
 }
 
 /// Reads a value, given the target's role if it is a character.
@@ -57,6 +64,8 @@ type Reader = fn(Field<'_>, Option<&Role>) -> Read<Change>;
 const IS_CHARACTER: &str = "the key applies only to characters";
 /// What a character can do only if it has a walker.
 const WALKING_KEYS: &[&str] = &["impulse", "velocity", "jump", "crouch"];
+/// What it can do only if it has a ragdoll.
+const RAGDOLL_KEYS: &[&str] = &["limp", "mode", "strike"];
 
 /// Each key, what it can be done to, and how it is read.
 const CHANGES: &[(&str, &[Group], Reader)] = {
@@ -103,11 +112,34 @@ const CHANGES: &[(&str, &[Group], Reader)] = {
         ("play_once", &[Character], |field, role| {
             clip_index(field, &role.expect(IS_CHARACTER).model).map(Change::PlayOnce)
         }),
-        ("limp", &[Character], |field, _| {
-            Err(Fault::new(field.offset(), "`limp` needs a ragdoll, which this release cannot generate"))
+        ("limp", &[Character], |field, _| field.flag().map(Change::Limp)),
+        ("mode", &[Character], |field, role| {
+            if field.open_table().is_err() {
+                return Ok(Change::Mode { bone: None, mode: field.choice(MODES)?, weight: 1.0 });
+            }
+            let table = field.table(&[&["bone", "mode", "weight"]])?;
+            let (mode, weight) = (table.required("mode")?.choice(MODES)?, table.or("weight", 1.0, Field::share)?);
+            Ok(Change::Mode { bone: table.optional("bone", |bone| bone_name(bone, role))?, mode, weight })
+        }),
+        ("strike", &[Character], |field, role| {
+            let table = field.table(&[&["bone", "impulse"]])?;
+            Ok(Change::Strike {
+                bone: bone_name(table.required("bone")?, role)?,
+                impulse: table.required("impulse")?.vector()?,
+            })
+        }),
+        ("warp", &[Character], |field, _| field.vector().map(Change::Warp)),
+        ("reach", &[Character], |field, _| {
+            let table = field.table(&[&["hand", "point"]])?;
+            let hand = table.required("hand")?.choice(&[("left", "left"), ("right", "right")])?;
+            Ok(Change::Reach { hand, point: table.optional("point", Field::vector)? })
         }),
     ]
 };
+
+fn bone_name(field: Field<'_>, role: Option<&Role>) -> Read<String> {
+    joint_index(field, &role.expect(IS_CHARACTER).model).and(field.text())
+}
 
 impl Action {
     pub(super) fn read(field: Field<'_>, names: &Names, characters: &[CharacterSpec]) -> Read<Self> {
@@ -128,7 +160,11 @@ impl Action {
             return Err(Fault::new(value.offset(), cause));
         }
         let role = (target.group == Group::Character).then(|| &*characters[target.index].role);
-        if role.is_some_and(|role| !role.walker) && WALKING_KEYS.contains(&key) {
+        let has_ragdoll = role.is_some_and(|role| role.outfit.ragdoll.is_some());
+        if !has_ragdoll && RAGDOLL_KEYS.contains(&key) {
+            return Err(Fault::new(value.offset(), format!("`{key}` needs `{}` to have a `ragdoll`", target.name)));
+        }
+        if role.is_some_and(|role| !role.walker) && WALKING_KEYS.contains(&key) && !(has_ragdoll && key == "impulse") {
             return Err(Fault::new(value.offset(), format!("`{key}` needs `{}` to have `walker = true`", target.name)));
         }
         Ok(Self { offset: table.offset(), step, target, change: read(value, role)? })

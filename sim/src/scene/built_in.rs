@@ -18,7 +18,8 @@ macro_rules! built_in {
 
 impl BuiltIn {
     /// Every built-in scene.
-    pub const ALL: &[Self] = built_in!("thousand", "crowd", "pyramid", "pile", "soak", "ocean", "formation");
+    pub const ALL: &[Self] =
+        built_in!("thousand", "crowd", "ragdolls", "pyramid", "pile", "soak", "ocean", "formation");
 
     /// The scene of that name.
     pub fn named(name: &str) -> Result<Self, crate::Error> {

@@ -13,7 +13,9 @@ use super::body::BodySpec;
 use super::document::Value;
 use super::field::{Field, Read, Table};
 use super::generated::{numbered, region};
-use super::role::{ROLE_KEYS, Role, Wardrobe};
+use super::outfit::OUTFIT_KEYS;
+use super::role::{ROLE_KEYS, Role};
+use super::wardrobe::{SOURCE_KEYS, Wardrobe};
 use crate::error::Fault;
 use crate::generate::{MAX_COUNT, standing_places};
 use crate::geometry::Scenery;
@@ -92,7 +94,8 @@ impl CharacterSpec {
     }
 
     pub(super) fn read(field: Field<'_>, wardrobe: &mut Wardrobe<'_>) -> Read<Self> {
-        let table = field.table(&[&["name", "position", "rotation"], ROLE_KEYS, MANNER_KEYS])?;
+        let table =
+            field.table(&[&["name", "position", "rotation"], SOURCE_KEYS, ROLE_KEYS, OUTFIT_KEYS, MANNER_KEYS])?;
         Ok(Self {
             name: table.optional("name", Field::text)?,
             position: table.or("position", Vec3::ZERO, Field::vector)?,
@@ -103,7 +106,8 @@ impl CharacterSpec {
 
     /// Characters that stand apart on the ground below a region, each facing its own way and out of step.
     pub(super) fn read_crowd(field: Field<'_>, wardrobe: &mut Wardrobe<'_>, bodies: &[BodySpec]) -> Read<Vec<Self>> {
-        let table = field.table(&[&["name", "count", "region", "seed"], ROLE_KEYS, MANNER_KEYS])?;
+        let table =
+            field.table(&[&["name", "count", "region", "seed"], SOURCE_KEYS, ROLE_KEYS, OUTFIT_KEYS, MANNER_KEYS])?;
         let (prefix, role) = (table.optional("name", Field::text)?, Arc::new(Role::read(table, wardrobe)?));
         let count = table.required("count")?.whole_between(0, MAX_COUNT)?;
         let mut random = Random::new(table.or("seed", 0, Field::whole)?.into());

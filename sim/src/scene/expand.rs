@@ -21,6 +21,8 @@ struct Expanded<'a> {
     joints: &'a [JointSpec],
     walkers: &'a [WalkerSpec],
     characters: &'a [CharacterSpec],
+    cloths: &'a [super::ClothSpec],
+    detail: Option<&'a super::DetailSpec>,
     rays: &'a [RaySpec],
     actions: Vec<Action>,
     #[serde(flatten)]
@@ -57,6 +59,8 @@ impl Scene {
             joints: &self.joints,
             walkers: &self.walkers,
             characters: &self.characters,
+            cloths: &self.cloths,
+            detail: self.detail.as_ref(),
             rays: &self.rays,
             staging: &self.staging.source,
             actions,

@@ -14,6 +14,7 @@ mod generated;
 mod joint;
 mod motor;
 mod names;
+mod outfit;
 mod overrides;
 mod path;
 mod ray;
@@ -23,6 +24,7 @@ mod shape;
 mod staging;
 mod travel;
 mod walker;
+mod wardrobe;
 mod water;
 
 use std::collections::BTreeSet;
@@ -38,13 +40,14 @@ use field::{Field, Read, Table};
 pub(crate) use joint::{JointKind, JointSpec};
 use names::Names;
 pub(crate) use names::{Group, Target};
+use outfit::{ClothSpec, DetailSpec};
 pub use overrides::Overrides;
 pub(crate) use ray::RaySpec;
-use role::Wardrobe;
 pub(crate) use shape::{Child, ShapeSpec};
 use sinew::{Aabb, Settings, StateHasher};
 use staging::Staging;
 pub(crate) use walker::WalkerSpec;
+use wardrobe::Wardrobe;
 
 use crate::Error;
 use crate::error::Fault;
@@ -64,6 +67,8 @@ const KEYS: &[&str] = &[
     "walkers",
     "characters",
     "crowds",
+    "cloths",
+    "detail",
     "rays",
     "actions",
     "stacks",
@@ -92,6 +97,8 @@ pub struct Scene {
     pub(crate) joints: Vec<JointSpec>,
     pub(crate) walkers: Vec<WalkerSpec>,
     pub(crate) characters: Vec<CharacterSpec>,
+    pub(crate) cloths: Vec<ClothSpec>,
+    pub(crate) detail: Option<DetailSpec>,
     pub(crate) rays: Vec<RaySpec>,
     staging: Staging,
     /// In order of step.
@@ -178,6 +185,8 @@ impl Scene {
             throwable: (0..bodies.len()).filter(|&body| bodies[body].traits.kind == Kind::Dynamic).collect(),
             rays: table.each("rays", RaySpec::read)?,
             staging: Staging::read(table, &names, &bodies)?,
+            cloths: table.each("cloths", |cloth| ClothSpec::read(cloth, &names))?,
+            detail: table.optional("detail", DetailSpec::read)?,
             joined,
             bodies,
             joints,

@@ -1,13 +1,20 @@
 //! The `sinew` program. `docs/command-line.md` describes it.
 
+mod body;
+mod bones;
 mod diff;
 mod export;
 mod files;
+mod fit;
 mod health;
 mod inspect;
+mod lint;
 mod pose;
+mod ragdoll;
+mod retarget;
 mod run;
 mod scenes;
+mod skin;
 mod sweep;
 mod view;
 
@@ -35,6 +42,20 @@ enum Command {
     Inspect(inspect::Arguments),
     /// Write a model as binary glTF, with its skins, morph targets, clips, materials and textures
     Export(export::Arguments),
+    /// Print a skeleton's humanoid bones, as a map file to edit
+    Bones(bones::Arguments),
+    /// Fit the clips of motion files to a character
+    Retarget(retarget::Arguments),
+    /// Give a mesh skin weights
+    Skin(skin::Arguments),
+    /// Pose a model to meet a scan or another mesh
+    Fit(fit::Arguments),
+    /// Write the built-in humanoid, or an SMPL body, in a chosen shape
+    Body(body::Arguments),
+    /// Check a character against an art pipeline's rules
+    Lint(lint::Arguments),
+    /// Print the ragdoll that is fitted to a model, as a file to edit
+    Ragdoll(ragdoll::Arguments),
     /// List the built-in scenes, or print one as a file to edit
     Scenes(scenes::Arguments),
     /// Name the first entity and field in which two snapshots differ
@@ -55,7 +76,7 @@ impl From<String> for Outcome {
     }
 }
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 const CHECK_FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
@@ -69,6 +90,13 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Pose(arguments) => pose::execute(&arguments),
         Command::Inspect(arguments) => inspect::execute(&arguments),
         Command::Export(arguments) => export::execute(&arguments),
+        Command::Bones(arguments) => bones::execute(&arguments),
+        Command::Retarget(arguments) => retarget::execute(&arguments),
+        Command::Skin(arguments) => skin::execute(&arguments),
+        Command::Fit(arguments) => fit::execute(&arguments),
+        Command::Body(arguments) => body::execute(&arguments),
+        Command::Lint(arguments) => lint::execute(&arguments),
+        Command::Ragdoll(arguments) => ragdoll::execute(&arguments),
         Command::Scenes(arguments) => scenes::execute(&arguments),
         Command::Diff(arguments) => diff::execute(&arguments),
         Command::Health(arguments) => health::execute(&arguments),

@@ -11,7 +11,7 @@ use crate::{Outcome, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A glTF or BVH file
+    /// A glTF, FBX or BVH file
     file: PathBuf,
     /// The clip's index or name [default: the rest pose]
     #[arg(long, value_name = "INDEX")]

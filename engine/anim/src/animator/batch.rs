@@ -44,12 +44,12 @@ impl Scratch {
     pub fn sample(&mut self, level: SimdLevel, animators: &mut [Animator]) {
         let plan = &mut self.plan;
         plan.clear();
-        animators.iter().for_each(|animator| animator.state.prefetch());
-        for (animator, share) in animators.iter().zip(&mut self.shares) {
+        animators.iter().filter(|animator| is_due(animator)).for_each(|animator| animator.state.prefetch());
+        for (animator, share) in animators.iter().zip(&mut self.shares).filter(|(animator, _)| is_due(animator)) {
             let (graph, state) = (animator.graph.compiled(), &animator.state);
             let (first_sample, first_blend) = (plan.samples.len(), plan.blends.len());
             let output = plan.character(graph, state, 0.0);
-            let ahead = state.inertia.probe(state.timing.seconds).map(|ahead| plan.character(graph, state, ahead));
+            let ahead = state.inertia.probe(state.timing.hold.seconds).map(|ahead| plan.character(graph, state, ahead));
             *share = Share {
                 samples: first_sample..plan.samples.len(),
                 blends: first_blend..plan.blends.len(),
@@ -61,7 +61,7 @@ impl Scratch {
         if self.registers.len() < plan.means.len() {
             self.registers.resize_with(plan.means.len(), Pose::default);
         }
-        for (index, Animator { graph, state, .. }) in animators.iter_mut().enumerate() {
+        for (index, Animator { graph, state, .. }) in due(animators) {
             if state.timing.is_ahead_of_pose {
                 std::mem::swap(&mut state.pose, &mut state.previous_pose);
             }
@@ -106,21 +106,21 @@ impl Scratch {
 
     /// Lays layers and one-shots over one another, hides cuts, and takes the poses to model space.
     pub fn blend(&mut self, level: SimdLevel, animators: &mut [Animator]) {
-        for (index, Animator { graph, state, .. }) in animators.iter_mut().enumerate() {
+        for (index, Animator { graph, state, .. }) in due(animators) {
             let (graph, share) = (graph.compiled(), self.shares[index].clone());
             for blend in share.blends {
                 self.run(level, graph, state, self.plan.blends[blend].clone());
             }
             std::mem::swap(&mut state.pose, &mut self.registers[share.output]);
             if let Some(ahead) = share.ahead {
-                state.inertia.measure(&state.pose, &self.registers[ahead], state.timing.seconds);
+                state.inertia.measure(&state.pose, &self.registers[ahead], state.timing.hold.seconds);
             }
             state.inertia.apply(level, &mut state.pose);
             if std::mem::take(&mut state.timing.is_ahead_of_pose) && graph.may_inertialise {
-                state.inertia.record(&state.pose, state.timing.seconds);
+                state.inertia.record(&state.pose, state.timing.hold.seconds);
             }
         }
-        let members = animators.iter_mut().map(|Animator { graph, state, model, .. }| Member {
+        let members = due(animators).map(|(_, Animator { graph, state, model, .. })| Member {
             skeleton: graph.skeleton(),
             local: &state.pose,
             model,
@@ -152,20 +152,27 @@ impl Scratch {
 
     /// Makes the poses to draw, a share `alpha` of the way from the step before to the last one.
     pub fn interpolate(&mut self, level: SimdLevel, animators: &mut [Animator], alpha: f32) {
-        let is_between = alpha < 1.0;
         for Animator { state, drawn, .. } in animators.iter_mut() {
-            drawn.is_distinct = is_between;
-            if is_between {
+            let share = state.timing.hold.share(alpha);
+            drawn.is_distinct = share < 1.0 || drawn.bones.is_some();
+            if share < 1.0 {
                 drawn.pose.clone_from(&state.previous_pose);
-                drawn.pose.blend(level, &state.pose, alpha.max(0.0), None);
+                drawn.pose.blend(level, &state.pose, share.max(0.0), None);
+            } else if drawn.is_distinct {
+                drawn.pose.clone_from(&state.pose);
+            }
+            if let Some((sets, set)) = &drawn.bones {
+                sets.reduce(level, *set, &mut drawn.pose);
             }
         }
-        if is_between {
-            let members = animators.iter_mut().map(|Animator { graph, drawn, .. }| Member {
-                skeleton: graph.skeleton(),
-                local: &drawn.pose,
-                model: &mut drawn.model,
-            });
+        if animators.iter().any(|animator| animator.drawn.is_distinct) {
+            let members = animators.iter_mut().filter(|animator| animator.drawn.is_distinct).map(
+                |Animator { graph, drawn, .. }| Member {
+                    skeleton: graph.skeleton(),
+                    local: &drawn.pose,
+                    model: &mut drawn.model,
+                },
+            );
             self.walker.walk(level, members);
         }
     }
@@ -187,6 +194,17 @@ impl Scratch {
         self.registers.resize_with(self.registers.len().max(other.registers.len()), Pose::default);
         self.registers.iter_mut().chain([&mut self.spare]).for_each(|pose| pose.reserve(self.largest));
     }
+}
+
+#[inline]
+fn is_due(animator: &Animator) -> bool {
+    !animator.is_holding_pose()
+}
+
+/// The characters that need a pose in this step, each with its place in the batch.
+#[inline]
+fn due(animators: &mut [Animator]) -> impl Iterator<Item = (usize, &mut Animator)> {
+    animators.iter_mut().enumerate().filter(|(_, animator)| is_due(animator))
 }
 
 fn larger(a: [usize; 2], b: [usize; 2]) -> [usize; 2] {

@@ -3,12 +3,14 @@
 mod activity;
 mod batch;
 mod events;
+mod holding;
 mod layer;
 mod machine;
 mod node;
 mod one_shot;
 mod plan;
 mod playing;
+mod rehearsal;
 mod state;
 mod steering;
 
@@ -23,6 +25,7 @@ use sinew_core::{Isometry, SimdLevel};
 pub use state::AnimatorState;
 
 use crate::ik::{Goal, Subject, solve_goals};
+use crate::skin::BoneSets;
 use crate::{Error, Graph, ModelPose, Pose, Skeleton};
 
 /// A character that plays a [`Graph`]. A [`Crowd`](crate::Crowd) steps many at once, and much faster.
@@ -43,6 +46,8 @@ struct Drawn {
     is_distinct: bool,
     pose: Pose,
     model: ModelPose,
+    /// The set of joints that is drawn moving, if not all.
+    bones: Option<(BoneSets, f32)>,
 }
 
 thread_local! {
@@ -82,6 +87,7 @@ impl Animator {
     /// interpolated or inertialised across a teleport or a [`seek`](Self::seek).
     pub fn snap(&mut self) {
         self.state.inertia.reset();
+        self.hold_pose(0);
         with_scratch(|scratch| self.make_pose(SimdLevel::widest(), scratch));
         self.state.previous_pose.clone_from(&self.state.pose);
         if self.graph.compiled().may_inertialise {
@@ -104,11 +110,11 @@ impl Animator {
     pub(crate) fn solve(level: SimdLevel, batch: &mut [Self]) {
         solve_goals(level, batch, |Self { graph, state, model, .. }| Subject {
             skeleton: graph.skeleton(),
-            goals: &state.goals,
+            goals: if state.timing.hold.is_on() { &[] } else { &state.goals },
             local: &mut state.pose,
             model,
         });
-        for Self { graph, state, model, .. } in batch {
+        for Self { graph, state, model, .. } in batch.iter_mut().filter(|animator| !animator.is_holding_pose()) {
             let view =
                 NodeView { graph: graph.compiled(), parameters: &state.parameters, memory: &[], level, ahead: 0.0 };
             view.graph.solvers.iter().for_each(|solver| solver.solve(&view, &mut state.pose, model));
@@ -138,7 +144,12 @@ impl Animator {
         &self.state.pose
     }
 
-    /// That pose in model space.
+    /// Has drawing show that pose at once, as it must when the pose has been moved to another origin.
+    pub fn forget_previous_pose(&mut self) {
+        self.state.previous_pose.clone_from(&self.state.pose);
+    }
+
+    /// The last step's pose in model space.
     #[inline]
     pub fn model_pose(&self) -> &ModelPose {
         &self.model
@@ -160,6 +171,11 @@ impl Animator {
     #[inline]
     pub fn drawn_model_pose(&self) -> &ModelPose {
         if self.drawn.is_distinct { &self.drawn.model } else { &self.model }
+    }
+
+    /// Draws only the joints of one of the model's bone sets as moving. A fraction fades between two sets.
+    pub fn draw_bones(&mut self, sets: &BoneSets, set: f32) {
+        self.drawn.bones = (set > 0.0).then(|| (sets.clone(), set));
     }
 
     /// The pose to draw, for cosmetic IK to change without affecting the simulation.

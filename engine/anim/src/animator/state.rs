@@ -4,6 +4,7 @@ use sinew_core::StateHasher;
 use sinew_core::lanes::prefetch;
 
 use super::events::Events;
+use super::holding::Hold;
 use super::layer::LayerState;
 use super::one_shot::{self, Shot};
 use super::playing::Step;
@@ -62,6 +63,8 @@ pub(super) struct Timing {
     /// Whether the clocks have moved since the pose was made.
     pub is_ahead_of_pose: bool,
     pub root_motion: Travel,
+    #[serde(default)]
+    pub hold: Hold,
 }
 
 /// Memory that moving a character's clocks needs.
@@ -129,6 +132,7 @@ impl AnimatorState {
     pub(super) fn advance(&mut self, graph: &Compiled, seconds: f32, scratch: &mut ControlScratch) {
         let seconds = seconds * self.timing.speed;
         let seconds = if seconds > 0.0 { seconds.min(MAX_SECONDS) } else { 0.0 };
+        self.timing.hold.advance(seconds);
         self.events.begin_step();
         let (ControlScratch { weights, taken }, events) = (scratch, &mut self.events);
         let mut step = Step { graph, parameters: &self.parameters, events, weights, taken, cut: 0.0 };

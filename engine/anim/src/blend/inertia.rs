@@ -58,7 +58,9 @@ impl Inertia {
     /// Starts to hide a cut over `seconds`. Of several cuts in a step, the longest counts.
     pub fn cut(&mut self, seconds: f32) {
         if seconds > 0.0 && self.last.joint_count() > 0 {
-            let duration = if self.clock.is_cut { self.clock.duration.max(seconds) } else { seconds };
+            // A held pose leaves earlier steps' cuts unmeasured, and those must not count.
+            let is_second = self.clock.is_cut && !self.clock.has_root_gap;
+            let duration = if is_second { self.clock.duration.max(seconds) } else { seconds };
             self.clock = Clock { elapsed: 0.0, duration, is_cut: true, has_root_gap: false, ..self.clock };
         }
     }

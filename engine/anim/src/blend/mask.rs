@@ -75,7 +75,7 @@ impl Mask {
         self.0.joints[joint / BLOCK].0[joint % BLOCK]
     }
 
-    fn set(&mut self, joint: usize, weight: f32) {
+    pub(crate) fn set(&mut self, joint: usize, weight: f32) {
         Arc::make_mut(&mut self.0).joints[joint / BLOCK].0[joint % BLOCK] = weight;
     }
 

@@ -68,3 +68,17 @@ impl From<&str> for Property {
         Self::Text(value.to_owned())
     }
 }
+
+/// Whether a clip says that it loops: by `Loop` or `Looping`, or by an `AnimType` such as `Loop`, `Cycle` or `OneShot`.
+pub fn stated_looping(metadata: &Metadata) -> Option<bool> {
+    let named = |wanted: &str| metadata.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|(_, it)| it);
+    let by_type = || {
+        let kind = named("AnimType")?.to_string().to_ascii_lowercase().replace([' ', '_', '-'], "");
+        match kind.as_str() {
+            "loop" | "looping" | "cycle" => Some(true),
+            "once" | "oneshot" => Some(false),
+            _ => None,
+        }
+    };
+    named("Loop").or_else(|| named("Looping")).and_then(Property::bool).or_else(by_type)
+}

@@ -19,7 +19,7 @@ mod unpack;
 
 pub use event::ClipEvent;
 pub(crate) use event::{Edge, EdgeKind};
-pub use metadata::{Metadata, Property};
+pub use metadata::{Metadata, Property, stated_looping};
 pub use pack::PackSettings;
 pub use packed::Clip;
 pub use root::RootMotion;

@@ -197,6 +197,16 @@ impl SourceClip {
         Ok(self.with_tracks(tracks).with_root(RootTrack { joint, timeline, keys }))
     }
 
+    /// A clip that plays in place, with a root track that carries it at a steady velocity in model space.
+    pub fn travelling_at(self, velocity: impl Into<Vec3>) -> Result<Self, Error> {
+        let (duration, velocity) = (self.duration(), velocity.into());
+        if !velocity.is_finite() || duration <= 0.0 {
+            return Err(self.refuse("to travel, it needs a length and a finite velocity".to_owned()));
+        }
+        let keys = vec![Travel::default(), Travel { translation: velocity * duration, yaw: 0.0 }];
+        Ok(self.with_travel(0, vec![0.0, duration], keys))
+    }
+
     /// Where the character stands `time` seconds from the start, if root motion has been extracted.
     pub(crate) fn travel_at(&self, time: f32) -> Travel {
         self.root().map_or(Travel::default(), |root| root.at(time))

@@ -2,7 +2,8 @@
 //!
 //! It is 1.8 m tall, stands on `y = 0`, faces +Z with its left towards +X, and rests in a T-pose with no joint rotated.
 //! Its clips `idle`, `walk` and `run` loop; the two gaits start as the left foot lands, so they blend in phase.
-//! They play in place, and carry their travel as root motion.
+//! They play in place, and carry their travel as root motion. `get_up_face_up` and `get_up_face_down` end standing at
+//! the origin.
 //!
 //! ```
 //! let model = sinew_anim::humanoid::model();
@@ -15,6 +16,7 @@ mod body;
 mod bones;
 mod gait;
 mod motion;
+mod rising;
 
 use std::sync::OnceLock;
 

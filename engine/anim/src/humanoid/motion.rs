@@ -12,6 +12,7 @@ use crate::{Error, Interpolation, ModelPose, Pose, RootMotion, Skeleton, SourceC
 
 const GAIT_KEYS_PER_SECOND: f32 = 120.0;
 const IDLE_KEYS_PER_SECOND: f32 = 15.0;
+const RISING_KEYS_PER_SECOND: f32 = 30.0;
 const IDLE_SECONDS: f32 = 4.0;
 
 /// How far the arms hang below the T-pose.
@@ -33,6 +34,10 @@ pub(super) fn clips(skeleton: &Skeleton) -> Result<Vec<SourceClip>, Error> {
         let clip =
             bake(skeleton, gait.name, gait.period, GAIT_KEYS_PER_SECOND, |phase| stride(skeleton, &gait, phase))?;
         clips.push(clip.with_root_motion(RootMotion::planar().joint(ROOT))?);
+    }
+    for (name, keys) in super::rising::CLIPS {
+        let pose_at = |phase| super::rising::pose(skeleton, keys, phase);
+        clips.push(bake(skeleton, name, super::rising::SECONDS, RISING_KEYS_PER_SECOND, pose_at)?);
     }
     Ok(clips)
 }

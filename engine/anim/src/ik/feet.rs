@@ -92,6 +92,16 @@ impl FootPlanter {
         self.legs.iter().map(|leg| leg.limb.joints())
     }
 
+    /// The joint that carries the legs.
+    pub fn pelvis(&self) -> usize {
+        self.pelvis
+    }
+
+    /// Each leg's solver, and the joint of its foot: the ankle, unless the rig's feet do not hang from its legs.
+    pub fn limbs(&self) -> impl ExactSizeIterator<Item = (TwoBone, usize)> + '_ {
+        self.legs.iter().map(|leg| (leg.limb, leg.loose_foot.unwrap_or(leg.limb.joints()[2])))
+    }
+
     /// How far above and below the floor the ground can matter.
     pub fn probe_distance(&self) -> f32 {
         self.legs.iter().map(|leg| leg.length * (MAX_STEP + STEP_FADE)).fold(0.0, f32::max)

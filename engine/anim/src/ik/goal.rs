@@ -1,11 +1,11 @@
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 use sinew_core::lanes::BLOCK;
 use sinew_core::{SimdLevel, StateHasher};
 
 use super::limb_kernel::LimbBlock;
 use super::target::Demand;
-use super::turn::shift_joint;
+use super::turn::{shift_joint, turn_joint};
 use super::{Chain, FullBody, LookAt, TwoBone};
 use crate::{ModelPose, Pose, Skeleton};
 
@@ -29,6 +29,13 @@ pub enum Goal {
         /// How far it moves, in model space.
         offset: Vec3,
     },
+    /// Turns a joint about its own position, with all that hangs from it.
+    Turn {
+        /// The joint.
+        joint: usize,
+        /// The turn, in model space.
+        turn: Quat,
+    },
 }
 
 macro_rules! goal_from {
@@ -51,7 +58,7 @@ impl Goal {
             Self::LookAt(gaze) => gaze.joints().all(exists),
             Self::Chain(chain) => chain.fits(skeleton),
             Self::FullBody(body) => body.fits(skeleton),
-            Self::Shift { joint, .. } => exists(*joint),
+            Self::Shift { joint, .. } | Self::Turn { joint, .. } => exists(*joint),
         }
     }
 
@@ -67,6 +74,10 @@ impl Goal {
                 shift_joint(skeleton, local, model, *joint, *offset);
                 model.update_subtree(skeleton, local, *joint);
             }
+            Self::Turn { joint, turn } => {
+                turn_joint(skeleton, local, model, *joint, *turn);
+                model.update_subtree(skeleton, local, *joint);
+            }
         }
     }
 
@@ -78,6 +89,7 @@ impl Goal {
             Self::Chain(chain) => chain.hash_into(hasher.add(&2_u8)),
             Self::FullBody(body) => body.hash_into(hasher.add(&3_u8)),
             Self::Shift { joint, offset } => _ = hasher.add(&4_u8).add(&(*joint as u32)).add(offset),
+            Self::Turn { joint, turn } => _ = hasher.add(&5_u8).add(&(*joint as u32)).add(turn),
         }
     }
 }

@@ -44,5 +44,5 @@ pub use goal::{Goal, Subject, solve_goals};
 pub use limit::Limit;
 pub use look_at::LookAt;
 pub use target::Target;
-pub(crate) use turn::arc;
+pub use turn::{arc, shift_joint, turn_joint};
 pub use two_bone::TwoBone;

@@ -17,7 +17,7 @@ pub(super) fn seen_from(frame: &Affine3A, turn: Quat) -> Quat {
 }
 
 /// Turns a joint about its own position by a rotation in model space. The model pose is left stale.
-pub(super) fn turn_joint(skeleton: &Skeleton, local: &mut Pose, model: &ModelPose, joint: usize, turn: Quat) {
+pub fn turn_joint(skeleton: &Skeleton, local: &mut Pose, model: &ModelPose, joint: usize, turn: Quat) {
     let turn = seen_from(&parent_matrix(skeleton, model, joint), turn);
     if let Some(rotation) = crate::pose::unit(turn * local.rotation(joint)) {
         local.set_rotation(joint, rotation);
@@ -31,7 +31,7 @@ pub(super) fn turn_towards(model: &ModelPose, joint: usize, demand: &Demand) -> 
 }
 
 /// Moves a joint by an offset in model space. The model pose is left stale.
-pub(super) fn shift_joint(skeleton: &Skeleton, local: &mut Pose, model: &ModelPose, joint: usize, offset: Vec3) {
+pub fn shift_joint(skeleton: &Skeleton, local: &mut Pose, model: &ModelPose, joint: usize, offset: Vec3) {
     let shift = parent_matrix(skeleton, model, joint).matrix3.try_inverse().map(|inverse| inverse * offset);
     if let Some(shift) = shift.filter(|shift| shift.is_finite()) {
         local.set_position(joint, local.position(joint) + shift);
@@ -39,7 +39,7 @@ pub(super) fn shift_joint(skeleton: &Skeleton, local: &mut Pose, model: &ModelPo
 }
 
 /// The shortest rotation from one direction to another, accurate for tiny angles. A zero vector gives none.
-pub(crate) fn arc(from: Vec3, to: Vec3) -> Quat {
+pub fn arc(from: Vec3, to: Vec3) -> Quat {
     let (Some(from), Some(to)) = (from.try_normalize(), to.try_normalize()) else { return Quat::IDENTITY };
     const OPPOSITE_SQUARED: f32 = 1e-10;
     let sum = from + to;

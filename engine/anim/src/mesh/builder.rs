@@ -20,6 +20,7 @@ pub struct MeshBuilder {
     pub(super) joints: Vec<u16>,
     pub(super) weights: Vec<f32>,
     pub(super) source_order: Vec<u32>,
+    pub(super) weight_error: f32,
 }
 
 /// Weights whose sum is this close to 1 keep their bits.
@@ -104,6 +105,7 @@ impl MeshBuilder {
         for (joints, weights) in self.joints.chunks_mut(per_vertex).zip(self.weights.chunks_mut(per_vertex)) {
             weights.iter_mut().for_each(|weight| *weight = weight.max(0.0));
             let sum: f64 = weights.iter().copied().map(f64::from).sum();
+            self.weight_error = self.weight_error.max((sum - 1.0).abs() as f32);
             if sum == 0.0 {
                 weights[0] = 1.0;
             } else if (sum - 1.0).abs() > f64::from(WEIGHT_ROUNDING) {
@@ -140,6 +142,7 @@ impl MeshBuilder {
             uvs: self.uvs.iter().map(|uvs| pick(uvs, 1, vertices)).collect(),
             indices: indices.iter().map(|&index| renumbered[index as usize]).collect(),
             material: self.material,
+            weight_error: self.weight_error,
             influences_per_vertex: self.influences_per_vertex,
             joints: pick(&self.joints, self.influences_per_vertex, vertices),
             weights: pick(&self.weights, self.influences_per_vertex, vertices),

@@ -5,7 +5,7 @@ use sinew_core::SimdLevel;
 
 use super::{Model, Part};
 use crate::skin::{Attributes, Palette, Vertices};
-use crate::{Error, ModelPose, Pose};
+use crate::{Error, ModelPose};
 
 /// Where a model's nodes and vertices are at one moment.
 #[derive(Debug, Clone, PartialEq)]
@@ -25,7 +25,7 @@ pub struct PosedPart {
     pub node: usize,
     /// Its index among the primitives of that node's mesh.
     pub primitive: usize,
-    /// The vertices, in the file's order.
+    /// The vertices, in the file's order. For FBX they are the node's control points.
     pub positions: Vec<Vec3>,
 }
 
@@ -38,7 +38,7 @@ impl Model {
             self.source_clip(index)?.sample(time, &mut local);
         }
         let pose = ModelPose::new(self.skeleton(), &local);
-        Ok(self.report(&pose, |index| skin_one_by_one(&self.parts()[index], &pose, &local)))
+        Ok(self.report(&pose, |index| self.parts()[index].posed(&pose, local.curves())))
     }
 
     /// As [`evaluate`](Self::evaluate), but through the packed clip and the SIMD kernels that simulations use.
@@ -60,12 +60,24 @@ impl Model {
         let mut nodes: Vec<_> =
             self.source_nodes().iter().enumerate().map(|(joint, &node)| (node, pose.position(joint))).collect();
         nodes.sort_by_key(|&(node, _)| node);
-        let posed_part = |(index, part): (usize, &Part)| PosedPart {
-            node: part.source_node(),
-            primitive: part.source_primitive(),
-            positions: part.mesh.in_source_order(&positions(index)),
-        };
-        PosedModel { nodes, meshes: self.parts().iter().enumerate().map(posed_part).collect() }
+        let mut meshes: Vec<PosedPart> = Vec::new();
+        for (index, part) in self.parts().iter().enumerate() {
+            let (node, primitive, positions) = (part.source_node(), part.source_primitive(), positions(index));
+            let Some(points) = &part.points else {
+                meshes.push(PosedPart { node, primitive, positions: part.mesh.in_source_order(&positions) });
+                continue;
+            };
+            if meshes.last().is_none_or(|last| last.node != node) {
+                meshes.push(PosedPart { node, primitive: 0, positions: Vec::new() });
+            }
+            let whole = &mut meshes.last_mut().expect("one was just added").positions;
+            for (&vertex, position) in part.mesh.source_order().iter().zip(positions) {
+                let point = points.get(vertex as usize).map_or(0, |&point| point as usize);
+                whole.resize(whole.len().max(point + 1), Vec3::ZERO);
+                whole[point] = position;
+            }
+        }
+        PosedModel { nodes, meshes }
     }
 }
 
@@ -73,16 +85,19 @@ fn check_time(time: f32) -> Result<(), Error> {
     if time.is_nan() { Err(Error::Argument("the time is not a number".to_owned())) } else { Ok(()) }
 }
 
-fn skin_one_by_one(part: &Part, pose: &ModelPose, local: &Pose) -> Vec<Vec3> {
-    let mut positions = part.mesh.positions().to_vec();
-    for (target, &weight) in part.mesh.morph_targets().iter().zip(part.morph_weights(local.curves())) {
-        positions.iter_mut().zip(target.positions()).for_each(|(position, &offset)| *position += offset * weight);
+impl Part {
+    /// Its vertices in a pose, in the mesh's order. [`Vertices`] is the fast way.
+    pub fn posed(&self, pose: &ModelPose, curves: &[f32]) -> Vec<Vec3> {
+        let mut positions = self.mesh.positions().to_vec();
+        for (target, &weight) in self.mesh.morph_targets().iter().zip(self.morph_weights(curves)) {
+            positions.iter_mut().zip(target.positions()).for_each(|(position, &offset)| *position += offset * weight);
+        }
+        let bones: Vec<Affine3A> = self.skin.pairs().map(|(joint, bind)| pose.matrices()[joint] * bind).collect();
+        for (vertex, position) in positions.iter_mut().enumerate() {
+            let influences = self.mesh.plain().influences_of(vertex);
+            *position =
+                influences.map(|(bone, weight)| bones[usize::from(bone)].transform_point3(*position) * weight).sum();
+        }
+        positions
     }
-    let bones: Vec<Affine3A> = part.skin.pairs().map(|(joint, bind)| pose.matrices()[joint] * bind).collect();
-    for (vertex, position) in positions.iter_mut().enumerate() {
-        let influences = part.mesh.plain().influences_of(vertex);
-        *position =
-            influences.map(|(bone, weight)| bones[usize::from(bone)].transform_point3(*position) * weight).sum();
-    }
-    positions
 }

@@ -137,6 +137,16 @@ impl Mesh {
         numbered.into_iter().map(|(_, value)| value).collect()
     }
 
+    /// How far from 1 the weights of a vertex summed, at worst, before they were scaled.
+    pub fn weight_error(&self) -> f32 {
+        self.0.plain.weight_error
+    }
+
+    /// The mesh with other joints and weights, given in its present order of vertices.
+    pub fn with_influences(&self, per_vertex: usize, joints: &[u16], weights: &[f32]) -> Result<Self, crate::Error> {
+        MeshBuilder { weight_error: 0.0, ..self.0.plain.clone() }.influences(per_vertex, joints, weights).build()
+    }
+
     /// A hash of all that the mesh holds.
     pub fn content_hash(&self) -> u64 {
         self.0.hash

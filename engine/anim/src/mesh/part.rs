@@ -69,12 +69,13 @@ pub struct Part {
     pub(super) skin: Skin,
     pub(super) first_curve: Option<usize>,
     pub(super) source: (usize, usize),
+    pub(super) points: Option<Arc<[u32]>>,
 }
 
 impl Part {
     /// A mesh that the skin's joints deform.
     pub fn skinned(mesh: Mesh, skin: Skin) -> Self {
-        Self { name: String::new(), mesh, skin, first_curve: None, source: (0, 0) }
+        Self { name: String::new(), mesh, skin, first_curve: None, source: (0, 0), points: None }
     }
 
     /// A rigid mesh that follows one joint, in whose space its vertices are.
@@ -98,6 +99,18 @@ impl Part {
     #[must_use]
     pub fn from_source(self, node: usize, primitive: usize) -> Self {
         Self { source: (node, primitive), ..self }
+    }
+
+    /// Records which point of its node each vertex stands for, where a file's points were split at seams.
+    #[must_use]
+    pub fn from_points(self, points: &[u32]) -> Self {
+        Self { points: Some(points.into()), ..self }
+    }
+
+    /// The part with another mesh of the same vertices, and the skin that moves it.
+    #[must_use]
+    pub fn rebound(&self, mesh: Mesh, skin: Skin) -> Self {
+        Self { mesh, skin, ..self.clone() }
     }
 
     /// The part's name, which for an imported one is its node's.

@@ -16,6 +16,7 @@
 #[doc = include_str!("../../../../docs/skinning.md")]
 struct Manual;
 
+mod bone_sets;
 mod dual;
 mod kernel;
 mod order;
@@ -24,6 +25,7 @@ mod packed;
 mod palette;
 mod vertices;
 
+pub use bone_sets::BoneSets;
 pub(crate) use order::skinning_order;
 pub(crate) use packed::PackedMesh;
 pub(crate) use palette::PaletteLayout;

@@ -4,6 +4,7 @@ use std::ops::Range;
 use glam::{Affine3A, Mat3A, Mat4, Vec3A, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
+use super::BoneSets;
 use super::dual::DualPalette;
 use crate::{Model, ModelPose, Skeleton, Skin};
 
@@ -91,15 +92,35 @@ impl Palette {
     ///
     /// It allocates nothing once it has grown, and panics if the pose has too few joints.
     pub fn update(&mut self, model: &Model, placement: Affine3A, pose: &ModelPose) {
+        self.fill(model, placement, pose, |bone| bone);
+    }
+
+    /// The same, but faster, for a pose in which only the joints of one of the model's bone sets have left their rest.
+    pub fn update_set(&mut self, model: &Model, placement: Affine3A, pose: &ModelPose, sets: &BoneSets, set: usize) {
+        match sets.sources(set) {
+            Some(sources) => self.fill(model, placement, pose, |bone| sources[bone]),
+            None => self.update(model, placement, pose),
+        }
+    }
+
+    /// `source` gives the bone whose matrix a bone has, which is mostly itself.
+    #[inline]
+    fn fill(&mut self, model: &Model, placement: Affine3A, pose: &ModelPose, source: impl Fn(usize) -> usize) {
         let (layout, joints) = (model.palette_layout(), pose.matrices());
         let placed = placement != Affine3A::IDENTITY;
         let mut keeps_angles = true;
         self.matrices.resize(layout.bones.len(), Matrix3x4::default());
-        for (bone, rows) in layout.bones.iter().zip(&mut self.matrices) {
+        for (index, (bone, rows)) in layout.bones.iter().zip(&mut self.matrices).enumerate() {
+            if source(index) != index {
+                continue;
+            }
             let in_model = joints[bone.joint] * bone.inverse_bind;
             let matrix = if placed { placement * in_model } else { in_model };
             *rows = to_rows(&matrix);
             keeps_angles &= is_similarity(rows);
+        }
+        for bone in (0..self.matrices.len()).filter(|&bone| source(bone) != bone) {
+            self.matrices[bone] = self.matrices[source(bone)];
         }
         if self.method == Method::DualQuaternion {
             self.dual.update(layout, &self.matrices);

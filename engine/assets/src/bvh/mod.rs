@@ -16,7 +16,7 @@ use crate::error::{Fault, Outcome};
 use crate::{Units, UpAxis};
 
 pub(crate) fn model(name: &str, bytes: &[u8], metres: Option<f32>, up: Option<UpAxis>) -> Outcome<(Model, Units)> {
-    let text = crate::text::decode(bytes);
+    let text = sinew_core::input::decode(bytes);
     let mut words = Words::new(&text);
     let joints = hierarchy::read(&mut words)?;
     let motion = Motion::read(&mut words, &joints)?;

@@ -25,13 +25,15 @@ pub(super) enum Usage {
     Other,
 }
 
+type Key = (u64, u32, usize, Usage);
+
 #[derive(Default)]
 pub(super) struct Buffer {
     pub bytes: Vec<u8>,
     pub views: Vec<Value>,
     pub accessors: Vec<Value>,
     /// Each accessor and its bytes, by their hash, its component type, its width and its usage.
-    stored: BTreeMap<(u64, u32, usize, Usage), (usize, Range<usize>)>,
+    stored: BTreeMap<Key, (usize, Range<usize>)>,
 }
 
 impl Buffer {

@@ -66,7 +66,7 @@ fn split_glb(bytes: &[u8]) -> Outcome<(&[u8], Option<&[u8]>)> {
 
 fn parse<T: serde::de::DeserializeOwned>(json: &[u8]) -> Outcome<T> {
     // Names in a legacy encoding are no reason to refuse a model.
-    let text = crate::text::decode(json);
+    let text = sinew_core::input::decode(json);
     let mut parser = serde_json::Deserializer::from_str(&text);
     serde_path_to_error::deserialize(&mut parser).map_err(|error| {
         let path = error.path().to_string();

@@ -55,6 +55,47 @@ impl Capsule {
         point.distance(self.nearest_on_axis(point)) - self.radius
     }
 
+    /// The capsule in world space.
+    #[inline]
+    #[must_use]
+    pub fn placed(&self, placement: &sinew_core::Transform) -> Self {
+        let radius = self.radius * placement.scale.abs().max_element();
+        Self { from: placement.transform_point(self.from), to: placement.transform_point(self.to), radius }
+    }
+
+    /// The nearest point that is at least `margin` outside it.
+    #[inline]
+    pub(crate) fn outside(&self, point: Vec3, margin: f32) -> Vec3 {
+        let (axis, radius) = (self.nearest_on_axis(point), self.radius + margin);
+        if point.distance_squared(axis) < radius * radius {
+            axis + (point - axis).normalize_or(Vec3::Y) * radius
+        } else {
+            point
+        }
+    }
+
+    /// How far along a ray, whose direction is a unit vector, it is entered. From inside, that is zero.
+    pub fn cast_ray(&self, origin: Vec3, direction: Vec3) -> Option<f32> {
+        if self.distance_to(origin) <= 0.0 {
+            return Some(0.0);
+        }
+        // From the ray's nearest point, so that a far origin loses no precision.
+        let entry = |offset: Vec3, direction: Vec3| {
+            let nearest = -offset.dot(direction) / direction.length_squared();
+            let chord = (self.radius * self.radius - (offset + direction * nearest).length_squared())
+                / direction.length_squared();
+            Some(nearest - chord.sqrt()).filter(|&distance| distance >= 0.0)
+        };
+        let (axis, length) = (self.to - self.from).normalize_and_length();
+        let side = entry((origin - self.from).reject_from_normalized(axis), direction.reject_from_normalized(axis));
+        let side =
+            side.filter(|&distance| (0.0..=length).contains(&(origin + direction * distance - self.from).dot(axis)));
+        [side, entry(origin - self.from, direction), entry(origin - self.to, direction)]
+            .into_iter()
+            .flatten()
+            .reduce(f32::min)
+    }
+
     /// The gap to another capsule, which is negative for an overlap.
     pub fn gap(&self, other: &Self) -> f32 {
         let (own_axis, other_axis) = (self.to - self.from, other.to - other.from);

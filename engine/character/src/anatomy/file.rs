@@ -113,6 +113,17 @@ impl Anatomy {
         lines.join("\n") + "\n"
     }
 
+    /// Reads an anatomy for a skeleton from a TOML file.
+    pub fn load(path: impl AsRef<std::path::Path>, skeleton: &Skeleton) -> Result<Self, Error> {
+        let file = path.as_ref().display().to_string();
+        let text = sinew_core::input::read_text(path.as_ref());
+        Self::from_toml(
+            &file,
+            &text.map_err(|error| Error::invalid(&file, format!("cannot read it: {error}")))?,
+            skeleton,
+        )
+    }
+
     /// Reads an anatomy for a skeleton. `file` names the text in errors.
     pub fn from_toml(file: &str, text: &str, skeleton: &Skeleton) -> Result<Self, Error> {
         let refuse = |offset: usize, cause: &str| {

@@ -5,7 +5,7 @@ use sinew_core::{StateHasher, math};
 
 /// A swing-twist joint's range. It has a frame on each part; the twist is about their X, and the swing is the angle
 /// between the two X axes. An elbow is a wide twist within a narrow swing.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct JointLimits {
     /// The joint's frame in the parent's. Its X is the middle of the cone.

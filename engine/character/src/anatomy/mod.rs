@@ -5,17 +5,20 @@ mod creature;
 #[cfg(feature = "toml")]
 mod file;
 mod fit;
+mod humanoid;
 mod limits;
 mod surface;
 
 use std::sync::Arc;
 
 pub use capsule::Capsule;
+pub(crate) use limits::Bend;
 pub use limits::JointLimits;
 use serde::{Deserialize, Serialize};
 use sinew_anim::{Model, ModelPose, Skeleton};
 use sinew_core::glam::Vec3;
 use sinew_core::{Isometry, StateHasher};
+use sinew_rig::BoneMap;
 
 use crate::Error;
 use surface::Surface;
@@ -44,6 +47,9 @@ pub struct Anatomy(Arc<Data>);
 struct Data {
     skeleton: Skeleton,
     parts: Vec<BodyPart>,
+    /// For each joint, the part whose own bone it is.
+    part_with_bone: Vec<Option<usize>>,
+    strangers: Vec<u64>,
     hash: u64,
 }
 
@@ -69,7 +75,7 @@ pub enum Segment {
 }
 
 /// One rigid part of a body. Its frame is its bone's, without the bone's scale.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct BodyPart {
     /// The skeleton's joint that it moves with, and about which it turns.
@@ -137,14 +143,23 @@ pub(crate) fn owners(skeleton: &Skeleton, bones: impl IntoIterator<Item = usize>
 
 impl Anatomy {
     /// The most parts that a body can have.
-    pub const MAX_PARTS: usize = 64;
+    pub const MAX_PARTS: usize = 63;
 
     /// Fits a body to a model's skinned mesh, or to its bones if it has none.
     ///
     /// A humanoid gets a person's segments, proportions of mass and joint limits. Any other creature gets a part for
     /// each bone that carries enough of its surface, and limits from the range that its clips use.
     pub fn fit(model: &Model) -> Result<Self, Error> {
-        let parts = creature::parts(model, &Surface::of(model, model.skeleton().rest_model_pose()))?;
+        Self::fit_mapped(model, BoneMap::detect(model).ok().as_ref())
+    }
+
+    /// As [`fit`](Self::fit), for a humanoid with this map or, with none, for a creature.
+    pub fn fit_mapped(model: &Model, map: Option<&BoneMap>) -> Result<Self, Error> {
+        let surface = Surface::of(model, model.skeleton().rest_model_pose());
+        let parts = match map {
+            Some(map) => humanoid::parts(model.skeleton(), map, &surface),
+            None => creature::parts(model, &surface)?,
+        };
         Self::new(model.skeleton(), parts)
     }
 
@@ -174,7 +189,20 @@ impl Anatomy {
             ]);
             part.limits.hash_into(&mut hasher);
         }
-        Ok(Self(Arc::new(Data { skeleton: skeleton.clone(), parts, hash: hasher.finish() })))
+        let rest = skeleton.rest_model_pose();
+        let is_apart =
+            |a: &BodyPart, b: usize| a.parent != Some(b) && a.capsule_in(rest).gap(&parts[b].capsule_in(rest)) > 0.0;
+        let strangers_of =
+            |(index, part)| (0..index).filter(|&other| is_apart(part, other)).map(|other| 1 << other).sum::<u64>();
+        Ok(Self(Arc::new(Data {
+            strangers: parts.iter().enumerate().map(strangers_of).collect(),
+            part_with_bone: (0..skeleton.joint_count())
+                .map(|it| parts.iter().position(|part| part.bone == it))
+                .collect(),
+            skeleton: skeleton.clone(),
+            parts,
+            hash: hasher.finish(),
+        })))
     }
 
     /// The skeleton that it is for.
@@ -191,7 +219,21 @@ impl Anatomy {
     /// The part that carries a joint of the skeleton: a finger's is the hand.
     pub fn part_of(&self, joint: usize) -> Option<usize> {
         let mut lineage = (joint < self.skeleton().joint_count()).then(|| self.skeleton().lineage(joint))?;
-        lineage.find_map(|joint| self.parts().iter().position(|part| part.bone == joint))
+        lineage.find_map(|joint| self.part_with_bone(joint))
+    }
+
+    pub(crate) fn part_with_bone(&self, joint: usize) -> Option<usize> {
+        self.0.part_with_bone[joint]
+    }
+
+    /// A part, its parent, and so on.
+    pub(crate) fn lineage(&self, part: usize) -> impl Iterator<Item = usize> + '_ {
+        std::iter::successors(Some(part), |&part| self.parts()[part].parent)
+    }
+
+    /// A bit for each earlier part that this one may collide with: neither its parent, nor one that it rests in.
+    pub(crate) fn strangers(&self, part: usize) -> u64 {
+        self.0.strangers[part]
     }
 
     /// The whole body's mass at scale 1, in kg.

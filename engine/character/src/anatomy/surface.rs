@@ -2,7 +2,7 @@
 
 use sinew_anim::{Model, ModelPose, Part, Skeleton};
 use sinew_core::Aabb;
-use sinew_core::glam::{Affine3A, Vec3};
+use sinew_core::glam::Vec3;
 
 /// Samples are about this share of the model's size apart, or closer.
 const SPACING: f32 = 1.0 / 60.0;
@@ -40,15 +40,6 @@ fn influences(part: &Part, vertex: usize) -> impl Iterator<Item = (usize, f32)> 
     listed.map(|(&joint, &weight)| (usize::from(joint), weight)).chain(joints.is_empty().then_some((0, 1.0)))
 }
 
-fn posed_vertices(part: &Part, pose: &ModelPose) -> Vec<Vec3> {
-    let binds = part.skin().joints().iter().zip(part.skin().inverse_binds());
-    let bones: Vec<Affine3A> = binds.map(|(&joint, &bind)| pose.matrices()[joint] * bind).collect();
-    let skin = |(vertex, &position): (usize, &Vec3)| {
-        influences(part, vertex).map(|(bone, weight)| bones[bone].transform_point3(position) * weight).sum()
-    };
-    part.mesh().positions().iter().enumerate().map(skin).collect()
-}
-
 /// The joint with the most weight at a point of a triangle.
 fn strongest_joint(part: &Part, corners: [usize; 3], shares: Vec3) -> usize {
     let all = || {
@@ -62,7 +53,7 @@ fn strongest_joint(part: &Part, corners: [usize; 3], shares: Vec3) -> usize {
 
 impl Surface {
     pub fn of(model: &Model, pose: &ModelPose) -> Self {
-        let vertices: Vec<Vec<Vec3>> = model.parts().iter().map(|part| posed_vertices(part, pose)).collect();
+        let vertices: Vec<Vec<Vec3>> = model.parts().iter().map(|part| part.posed(pose, &[])).collect();
         let spacing = SPACING * size_of(vertices.iter().flatten().copied());
         let mut surface = Self::default();
         for (part, vertices) in model.parts().iter().zip(&vertices) {

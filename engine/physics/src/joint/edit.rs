@@ -1,5 +1,6 @@
 //! Adding, changing and removing joints.
 
+use super::layout::Pattern;
 use super::store::WORLD;
 use super::{Joint, JointAxis, JointId, Motor, RotationMotor};
 use crate::{BodyId, Error, Physics};
@@ -43,7 +44,7 @@ impl Physics {
     }
 
     /// Replaces a joint's description, and wakes its bodies. Start from [`joint`](Self::joint), so that it keeps its
-    /// frames.
+    /// frames. Changing only the frames, limits and motor of a [limb](Joint::limb) is cheap enough for every step.
     pub fn set_joint(&mut self, id: JointId, joint: Joint) -> Result<(), Error> {
         let slot = self.state.joints.slot(id)?;
         let bodies = self.state.joints.link(slot).bodies;
@@ -52,7 +53,14 @@ impl Physics {
             self.state.joints.set_twist(slot, 0.0);
         }
         self.state.wake_ends(slot);
-        self.state.change_joints_between(bodies, |state| state.joints.describe(slot, joint));
+        let joints = &mut self.state.joints;
+        let build = |joint: &Joint| (joint.limb, joint.collide, joint.break_force, joint.break_torque);
+        let is_alike = build(joints.get(slot)) == build(&joint) && joints.link(slot).pattern == Pattern::of(&joint);
+        if joint.limb.is_some() && is_alike {
+            (*joints.get_mut(slot), joints.motors.0) = (joint, false);
+        } else {
+            self.state.change_joints_between(bodies, |state| state.joints.describe(slot, joint));
+        }
         Ok(())
     }
 

@@ -2,13 +2,15 @@
 //!
 //! A joint is up to eight rows, each of which locks, limits or drives one coordinate. Most joints are coloured and
 //! solved one at a time in `lanes`. Islands on which that would converge too slowly are solved whole in `direct`.
-//! `plan` decides which is which.
+//! `plan` decides which is which. `mend` closes what a step has left open in limbs.
 
 mod description;
 mod direct;
 mod edit;
+mod family;
 mod lanes;
 mod layout;
+mod mend;
 mod motor;
 mod plan;
 mod read;

@@ -4,6 +4,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use sinew_core::lanes::Row;
 
+use super::family::Kin;
 use super::store::WORLD;
 use super::{Joint, Joints};
 use crate::error::check;
@@ -32,6 +33,8 @@ pub(crate) struct SavedJoints {
     slots: Vec<SavedSlot>,
     /// The empty slots. The last is reused first.
     free: Vec<u32>,
+    #[serde(default)]
+    families: Vec<(BodyId, Kin)>,
 }
 
 /// What only this version can use, and needs for equal bits.
@@ -54,8 +57,9 @@ impl Joints {
             }),
         });
         let strains = self.reactions.iter().map(|row| row.back().w).collect();
+        let families = self.families().map(|(body, kin)| (bodies.id(body), kin)).collect();
         (
-            SavedJoints { slots: slots.collect(), free: self.free.clone() },
+            SavedJoints { slots: slots.collect(), free: self.free.clone(), families },
             JointCaches { loads: self.loads.clone(), strains },
         )
     }
@@ -80,6 +84,7 @@ impl Joints {
         free.sort_unstable();
         check::that(free == empty, "the free joint slots", "the empty ones", &saved.free)?;
         joints.free.extend(&saved.free);
+        joints.load_kin(&saved.families, bodies)?;
         if let Some(JointCaches { loads, strains }) = caches {
             let fit = loads.len() == joints.loads.len() && loads.iter().all(is_finite);
             check::that(fit, "the joints' cached loads", "finite and one for each slot", loads.len())?;

@@ -22,7 +22,7 @@ pub(crate) struct JointSolver {
 impl JointSolver {
     /// The bodies' `response` rows must be filled.
     pub(crate) fn prepare(&mut self, team: &Team<'_>, state: &mut State) {
-        if !state.joints.plan.0 {
+        if !state.joints.plan.0 || (self.plan.weighed_limbs && !state.joints.motors.0) {
             zone!("plan_joints");
             self.plan.make(&state.joints, &state.bodies);
             (state.joints.plan.0, state.joints.motors.0) = (true, true);
@@ -85,6 +85,16 @@ impl JointSolver {
             zone!("solve_joints_directly");
             islands[0].solve(level, shared, timing, biased);
         });
+    }
+
+    /// Closes what the solver and the sweeps have left open in limbs.
+    pub(crate) fn mend(&mut self, state: &mut State) {
+        // A joint that has just broken is still in the plan.
+        if state.joints.broken.is_empty() {
+            zone!("mend_limbs");
+            let blocks = self.plan.iterated.iter().flat_map(|schedule| schedule.blocks());
+            self.plan.limbs.mend(blocks, &state.joints, &mut state.bodies);
+        }
     }
 
     /// Stores what the joints bore, keeps running motors awake and breaks what was overloaded.

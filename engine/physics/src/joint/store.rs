@@ -4,6 +4,7 @@ use glam::Vec3;
 use sinew_core::StateHasher;
 use sinew_core::lanes::Row;
 
+use super::family::Kin;
 use super::layout::Pattern;
 use super::{Joint, JointBreak, JointId};
 use crate::Error;
@@ -59,14 +60,17 @@ pub(crate) struct Joints {
     pub(super) free: Vec<u32>,
     /// Each body's first joint. Bodies past the end have none.
     first: Vec<u32>,
+    /// By body. Bodies past the end are in no family.
+    pub(super) kin: Vec<Option<Kin>>,
     /// Those that broke in the latest step.
     pub(super) broken: Vec<JointBreak>,
-    /// Cleared when the set of awake joints changes, or anything about one but its motors' values.
+    /// Cleared when the set of awake joints changes, or anything about one but its motors' values and a limb's
+    /// frames and limits.
     pub(super) plan: Known,
     pub(super) motors: Known,
 }
 
-clone_by_field!(Joints { descriptions, links, loads, reactions, generations, free, first, broken, plan, motors });
+clone_by_field!(Joints { descriptions, links, loads, reactions, generations, free, first, kin, broken, plan, motors });
 
 impl Joints {
     pub(crate) fn len(&self) -> usize {
@@ -127,12 +131,16 @@ impl Joints {
         self.of_body(body).map(move |joint| self.link(joint).partner_of(body)).filter(|&partner| partner != WORLD)
     }
 
-    /// Whether a joint keeps two bodies from colliding.
+    /// Whether a joint or a family keeps two bodies from colliding.
     #[inline]
     pub(crate) fn keeps_apart(&self, bodies: &Bodies, a: u32, b: u32) -> bool {
         // The ground may have thousands of joints.
         let (own, other) = if bodies.is_dynamic(a) { (a, b) } else { (b, a) };
-        self.of_body(own).map(|joint| self.link(joint)).any(|link| !link.collide && link.partner_of(own) == other)
+        self.are_estranged(a, b)
+            || self
+                .of_body(own)
+                .map(|joint| self.link(joint))
+                .any(|link| !link.collide && link.partner_of(own) == other)
     }
 
     /// To be called when a body changes.
@@ -238,6 +246,9 @@ impl Joints {
         for slot in self.slots() {
             let (index, [a, b]) = (slot as usize, self.link(slot).bodies);
             hasher.add(&[slot, self.generations[index], a, b]).add(&[self.loads[index], self.reactions[index]]);
+        }
+        for (body, kin) in self.families() {
+            hasher.add(&body).add(&kin.words());
         }
     }
 }

@@ -42,11 +42,12 @@ impl State {
         self.change_joints_between(self.joints.link(joint).bodies, |state| state.joints.release(joint));
     }
 
-    /// Removes all of a body's joints.
+    /// Removes all of a body's joints, and takes it out of its family.
     pub(crate) fn remove_joints_of(&mut self, body: u32) {
         while let Some(joint) = self.joints.first_of(body) {
             self.remove_joint(joint);
         }
+        self.joints.set_kin(body, None);
     }
 
     fn remove_pairs_between(&mut self, own: u32, other: u32) {

@@ -86,7 +86,7 @@ pub(crate) struct Solver {
     batches: Vec<Batch>,
     batch_count: usize,
     colours: Vec<Colour>,
-    joints: JointSolver,
+    pub(crate) joints: JointSolver,
 }
 
 /// Runs a kernel on each of the items, in parallel and at the team's SIMD level.

@@ -73,6 +73,18 @@ impl Physics {
         Ok(())
     }
 
+    /// Has a walker rise by `height` in the next step of `seconds` whatever gravity says, or sink if it is negative.
+    /// Floors and ceilings still stop it.
+    pub fn climb(&mut self, id: BodyId, height: f32, seconds: f32) -> Result<(), Error> {
+        let (index, gravity) = (self.walker_index(id)?, self.state.settings.gravity.y);
+        let speed = check::finite("a climb's speed", height / seconds)?;
+        let Controller { walker, state, .. } = &mut self.state.walkers.list[index];
+        if speed > 0.0 || state.ground.is_none() {
+            state.jump(speed - 0.5 * gravity * walker.gravity_scale * seconds);
+        }
+        Ok(())
+    }
+
     /// Strikes a walker, in N·s. See [`WalkerState::knock_back`].
     pub fn knock_back(&mut self, id: BodyId, impulse: impl Into<Vec3>) -> Result<(), Error> {
         let index = self.walker_index(id)?;

@@ -5,6 +5,7 @@ mod explosion;
 mod fields;
 mod forces;
 mod inspect;
+mod late_targets;
 mod read;
 mod snapshot;
 
@@ -42,6 +43,7 @@ pub struct Physics {
     pub(crate) event_stage: EventStage,
     // What follows holds nothing but buffers.
     pub(crate) walker_stage: WalkerStage,
+    late_starters: Vec<u32>,
     refit: Refit,
     broad: BroadPhase,
     narrow: NarrowPhase,
@@ -132,6 +134,7 @@ impl Physics {
         self.solver.run(team, state);
         let suspects = self.solver.fast_bodies().chain(self.narrow.sunken_bodies());
         self.sweeps.run(team, state, self.hooks.as_deref(), suspects);
+        self.solver.joints.mend(state);
         self.stop_at_targets();
         self.settle_walkers();
         self.refit.awake_bodies(team, &mut self.state);

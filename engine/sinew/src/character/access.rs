@@ -12,7 +12,7 @@ use super::description::{Style, set_parameter};
 use crate::{Error, Frame, Simulation};
 
 impl Simulation {
-    fn cast_index(&self, entity: Entity) -> Result<usize, Error> {
+    pub(super) fn cast_index(&self, entity: Entity) -> Result<usize, Error> {
         Ok(self.registry.find(entity, "character", |record| self.cast.search(record.id).ok())?.1)
     }
 
@@ -89,7 +89,7 @@ impl<'a> Frame<'a> {
 impl<'a> DrawnCharacter<'a> {
     /// Its meshes, with their indices, UVs, materials, joints, weights and inverse binds.
     pub fn model(self) -> &'a Model {
-        &self.figure.model
+        &self.figure.kit.model
     }
 
     /// From model space to world space.
@@ -120,6 +120,6 @@ impl<'a> DrawnCharacter<'a> {
     /// A box in world space that holds its posed mesh, found without skinning.
     pub fn bounds(self) -> Aabb {
         let (method, placement) = (self.figure.style.skinning, self.figure.drawn.to_affine());
-        self.figure.model.bounds(method, placement, self.model_pose(), self.local_pose().curves())
+        self.figure.kit.model.bounds(method, placement, self.model_pose(), self.local_pose().curves())
     }
 }

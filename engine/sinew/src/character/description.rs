@@ -1,7 +1,11 @@
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use sinew_anim::skin::Method;
-use sinew_anim::{Animator, Graph, Model, ParameterKind};
+use sinew_anim::{Animator, Clip, Graph, Model, ParameterKind};
+use sinew_character::{Anatomy, Cloth, RagdollSettings, SpringBone};
 
+use super::Outfit;
 use crate::Error;
 
 /// An animated character, as it starts. Its place and scale come from the entity's [`Transform`](crate::Transform).
@@ -26,6 +30,8 @@ pub struct Character {
     pub(crate) model: Model,
     pub(crate) graph: Option<Graph>,
     pub(crate) style: Style,
+    pub(crate) outfit: Arc<Outfit>,
+    pub(crate) cloths: Vec<Cloth>,
     pub(crate) progress: f32,
     pub(crate) speed: f32,
     pub(crate) parameters: Vec<(String, f32)>,
@@ -55,7 +61,8 @@ impl Character {
             skin: false,
             skinning: Method::Linear,
         };
-        Self { model: model.clone(), graph: None, style, progress: 0.0, speed: 1.0, parameters: Vec::new() }
+        let (outfit, cloths, parameters) = Default::default();
+        Self { model: model.clone(), graph: None, style, outfit, cloths, progress: 0.0, speed: 1.0, parameters }
     }
 
     /// Plays a graph, which must be for the model's skeleton.
@@ -101,7 +108,7 @@ impl Character {
         self
     }
 
-    /// Fits its feet to the ground that a ray from each finds.
+    /// Fits its feet to the ground, and locks them there while they bear weight.
     pub fn foot_ik(mut self, on: bool) -> Self {
         self.style.foot_ik = on;
         self
@@ -129,6 +136,47 @@ impl Character {
     pub fn skinning(mut self, method: Method) -> Self {
         self.style.skinning = method;
         self
+    }
+
+    fn with_outfit(mut self, change: impl FnOnce(&mut Outfit)) -> Self {
+        change(Arc::make_mut(&mut self.outfit));
+        self
+    }
+
+    /// Has root motion lift and lower its walker too, in place of gravity.
+    pub fn vertical_root_motion(self, on: bool) -> Self {
+        self.with_outfit(|outfit| outfit.vertical_root_motion = on)
+    }
+
+    /// Gives it a body for each of its parts. A [`Mode`](crate::Mode) stands for the default settings in that mode.
+    pub fn ragdoll(self, settings: impl Into<RagdollSettings>) -> Self {
+        self.with_outfit(|outfit| outfit.ragdoll = Some(settings.into()))
+    }
+
+    /// Sets the parts of its ragdoll, hit boxes and cloth, in place of those that are fitted to the model.
+    pub fn anatomy(self, anatomy: &Anatomy) -> Self {
+        self.with_outfit(|outfit| outfit.parts = Some(anatomy.parts().to_vec()))
+    }
+
+    /// Adds a clip to get up in, in place of the model's that are named like `get_up`, or the built-in ones.
+    pub fn get_up_clip(self, clip: &Clip) -> Self {
+        self.with_outfit(|outfit| outfit.get_up.push(clip.clone()))
+    }
+
+    /// Lets queries find its bones, as they stand and as they stood up to `history` steps ago.
+    pub fn hit_boxes(self, history: u16) -> Self {
+        self.with_outfit(|outfit| outfit.hit_boxes = Some(history))
+    }
+
+    /// Adds a chain that trails, or a bone that jiggles.
+    pub fn spring(self, spring: SpringBone) -> Self {
+        self.with_outfit(|outfit| outfit.springs.push(spring))
+    }
+
+    /// Hangs a cloth on it.
+    pub fn cloth(mut self, cloth: &Cloth) -> Self {
+        self.cloths.push(cloth.clone());
+        self.with_outfit(|outfit| outfit.has_cloth = true)
     }
 
     pub(crate) fn start(&self) -> Result<Animator, Error> {

@@ -2,17 +2,33 @@
 
 mod access;
 mod description;
+mod detail;
+mod hit_boxes;
+mod kit;
+mod life;
+mod movement;
+mod ragdolls;
 mod saved;
+mod secondary;
 mod stages;
+
+use std::sync::Arc;
 
 pub use access::DrawnCharacter;
 pub use description::Character;
 use description::Style;
+pub(crate) use detail::Focus;
+pub use hit_boxes::BoneHit;
+use kit::{Gear, Kit, Outfit};
+use life::Life;
 pub use saved::CharacterState;
 pub(crate) use saved::{Library, SavedCharacter};
-use sinew_anim::ik::{FootPlanter, Goal};
+pub use secondary::DrawnCloth;
+pub(crate) use secondary::Worn;
+use sinew_anim::ik::Goal;
 use sinew_anim::skin::{Palette, Vertices};
-use sinew_anim::{Animator, Crowd, Model};
+use sinew_anim::{Animator, Crowd};
+use sinew_character::{Cloth, Detail, Ragdoll};
 use sinew_core::glam::Vec3;
 use sinew_core::{Isometry, Transform};
 
@@ -24,6 +40,10 @@ use crate::{Error, StableId};
 pub(crate) struct Cast {
     animators: Vec<Animator>,
     figures: Vec<Figure>,
+    /// In order of their wearers' ids.
+    pub cloths: Vec<Worn>,
+    pub focus: Focus,
+    cameras: Vec<Vec3>,
     crowd: Crowd,
 }
 
@@ -31,14 +51,23 @@ pub(crate) struct Cast {
 pub(crate) struct Figure {
     id: StableId,
     slot: Slot,
-    model: Model,
+    kit: Arc<Kit>,
     style: Style,
+    outfit: Arc<Outfit>,
+    gear: Gear,
     pub placement: Transform,
-    planter: Option<FootPlanter>,
-    /// The planter's goals in this step.
+    life: Life,
+    // Within a step.
+    /// The goals of its feet and hands.
     footing: Vec<Goal>,
+    /// Its walker's, before it moved.
+    heading: Option<f32>,
+    /// Whether its ragdoll has made its placement jump.
+    settled: Result<bool, sinew_character::Error>,
     // Presentation.
     drawn: Transform,
+    drawn_detail: Detail,
+    bone_set: f32,
     palette: Palette,
     vertices: Vertices,
 }
@@ -62,20 +91,34 @@ impl Style {
 }
 
 impl Figure {
-    fn new(model: &Model, style: Style, placement: Transform, animator: &Animator) -> Result<Self, Error> {
-        if animator.skeleton() != model.skeleton() {
+    fn new(
+        kit: Arc<Kit>,
+        style: Style,
+        outfit: &Arc<Outfit>,
+        placement: Transform,
+        animator: &Animator,
+    ) -> Result<Self, Error> {
+        if animator.skeleton() != kit.model.skeleton() {
             return Err(Error::Unsupported("the character's graph was made for another skeleton than its model's"));
         }
         let placement = checked(placement)?;
+        style.foot_ik.then(|| kit.feet()).transpose()?;
+        outfit.ragdoll.map(|settings| Ragdoll::check(&settings, &placement)).transpose()?;
         Ok(Self {
             id: StableId::default(),
             slot: 0,
-            model: model.clone(),
             style: style.checked()?,
+            outfit: Arc::clone(outfit),
+            gear: outfit.gear(&kit)?,
+            kit,
             placement,
-            planter: style.foot_ik.then(|| FootPlanter::find(model)).transpose()?,
+            life: Life::default(),
             footing: Vec::new(),
+            heading: None,
+            settled: Ok(false),
             drawn: placement,
+            drawn_detail: Detail::Near,
+            bone_set: 0.0,
             palette: Palette::new(style.skinning),
             vertices: Vertices::default(),
         })
@@ -91,13 +134,15 @@ impl Figure {
 }
 
 /// A character that has been checked, and has yet to join.
-pub(crate) struct Newcomer(Animator, Figure);
+pub(crate) struct Newcomer(Animator, Figure, Vec<Cloth>);
 
 impl Newcomer {
-    pub fn new(character: &Character, placement: Transform) -> Result<Self, Error> {
+    pub fn new(character: &Character, placement: Transform, library: &Library) -> Result<Self, Error> {
         let animator = character.start()?;
-        let figure = Figure::new(&character.model, character.style, placement, &animator)?;
-        Ok(Self(animator, figure))
+        character.cloths.iter().try_for_each(|cloth| cloth.check(animator.skeleton().joint_count()))?;
+        let figure =
+            Figure::new(library.kits.of(&character.model), character.style, &character.outfit, placement, &animator)?;
+        Ok(Self(animator, figure, character.cloths.clone()))
     }
 }
 
@@ -106,13 +151,14 @@ impl Cast {
         self.figures.binary_search_by_key(&id, |figure| figure.id)
     }
 
-    pub fn insert(&mut self, id: StableId, slot: Slot, Newcomer(animator, figure): Newcomer) {
+    pub fn insert(&mut self, id: StableId, slot: Slot, Newcomer(animator, figure, cloths): Newcomer) {
         let index = self.search(id).unwrap_or_else(|index| index);
         self.animators.insert(index, animator);
         self.figures.insert(index, Figure { id, slot, ..figure });
+        cloths.iter().for_each(|cloth| self.wear(id, cloth));
     }
 
-    pub fn remove(&mut self, id: StableId) {
+    fn remove(&mut self, id: StableId) {
         if let Ok(index) = self.search(id) {
             self.animators.remove(index);
             self.figures.remove(index);
@@ -130,11 +176,23 @@ impl Cast {
     /// The component that would start a character like this one.
     pub fn describe(&self, id: StableId) -> Option<Character> {
         let index = self.search(id).ok()?;
-        let figure = &self.figures[index];
-        Some(Character { style: figure.style, ..Character::new(&figure.model).graph(self.animators[index].graph()) })
+        let (figure, graph) = (&self.figures[index], self.animators[index].graph());
+        let cloths =
+            self.cloths.iter().filter(|worn| worn.wearer == id).map(|worn| worn.state.cloth().clone()).collect();
+        Some(Character {
+            style: figure.style,
+            outfit: Arc::clone(&figure.outfit),
+            cloths,
+            ..Character::new(&figure.kit.model).graph(graph)
+        })
     }
 
     pub fn shift_origin(&mut self, origin: Vec3) {
-        self.figures.iter_mut().for_each(|figure| figure.placement.position -= origin);
+        for figure in &mut self.figures {
+            figure.placement.position -= origin;
+            figure.life.shift_origin(origin);
+        }
+        self.cloths.iter_mut().for_each(|worn| worn.state.carry(&(-origin).into()));
+        self.focus.points.iter_mut().chain(&mut self.cameras).for_each(|point| *point -= origin);
     }
 }

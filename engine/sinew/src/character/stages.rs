@@ -1,54 +1,123 @@
 //! The characters' part of each stage.
+//!
+//! One with a ragdoll is posed before the broad phase, so that its bodies track this step's pose. The others are posed
+//! after the solver, on the ground as it then lies.
 
-use sinew_anim::ik::Ground;
-use sinew_anim::{Animator, ModelPose};
-use sinew_core::glam::Vec3;
-use sinew_core::{Isometry, Stage, Team, math};
-use sinew_physics::{BodyId, BodyKind, Filter, Physics};
+use std::ops::Range;
+
+use sinew_character::Surroundings;
+use sinew_core::{Stage, Team, Transform, zone};
 
 use super::{Cast, Figure};
 use crate::{Error, Simulation};
 
-/// How far above and below its root a character that follows the ground looks for it, in its own metres.
-const GROUND_REACH: f32 = 1.0;
 /// Characters in one task of finding the ground.
 const FOLLOW_BATCH: usize = 16;
 
+/// The next run of neighbours from `start` that have a ragdoll, or that lack one.
+fn next_run(figures: &[Figure], start: usize, has_ragdoll: bool) -> Option<Range<usize>> {
+    let is_wanted = |figure: &&Figure| figure.life.ragdoll.is_some() == has_ragdoll;
+    let first = start + figures[start..].iter().position(|figure| is_wanted(&figure))?;
+    Some(first..first + figures[first..].iter().take_while(is_wanted).count())
+}
+
 impl Simulation {
+    fn for_each_run(&mut self, has_ragdoll: bool, mut work: impl FnMut(&mut Self, Range<usize>)) {
+        let mut start = 0;
+        while let Some(run) = next_run(&self.cast.figures, start, has_ragdoll) {
+            start = run.end;
+            work(self, run);
+        }
+    }
+
     /// Moves the graphs' clocks on, and turns root motion into movement or into orders for a walker or body.
     pub(crate) fn control_characters(&mut self, team: &Team<'_>, seconds: f32) -> Result<(), Error> {
-        let Cast { animators, figures, crowd } = &mut self.cast;
+        let Cast { animators, figures, crowd, focus, .. } = &mut self.cast;
         crowd.control(team, &mut self.times, animators, seconds);
         self.times.measure(Stage::Control, || {
-            let mut driven = figures.iter_mut().zip(&*animators);
-            driven.try_for_each(|(figure, animator)| {
-                figure.drive(animator, &mut self.physics, self.registry.record(figure.slot).body, seconds)
+            figures.iter_mut().zip(animators).try_for_each(|(figure, animator)| {
+                figure.choose_detail(animator, focus, self.step, &mut self.physics)?;
+                figure.travel(animator, &mut self.physics, self.registry.record(figure.slot).body, seconds)
             })
         })
     }
 
+    /// Poses the characters that have ragdolls where their walkers have gone, and has their bodies follow.
+    pub(crate) fn drive_ragdolls(&mut self, team: &Team<'_>) -> Result<(), Error> {
+        let (seconds, mut outcome, mut has_any) = (self.clock.step_seconds(), Ok(()), false);
+        self.for_each_run(true, |sim, run| {
+            sim.place(team, run.clone());
+            sim.cast.crowd.pose(team, &mut sim.times, &mut sim.cast.animators[run.clone()]);
+            sim.solve_goals(team, run.clone());
+            let Cast { animators, figures, crowd, .. } = &mut sim.cast;
+            let (animators, figures) = (&mut animators[run.clone()], &mut figures[run]);
+            crowd.secondary(team, &mut sim.times, animators, figures, |animators, figures, _| {
+                figures.iter_mut().zip(animators).for_each(|(figure, animator)| figure.aim(animator, seconds));
+            });
+            let driven = sim.times.measure(Stage::Control, || {
+                zone!("drive_ragdolls");
+                figures.iter_mut().try_for_each(|figure| figure.drive(&mut sim.physics, seconds))
+            });
+            (outcome, has_any) = (std::mem::replace(&mut outcome, Ok(())).and(driven), true);
+        });
+        if has_any {
+            self.times.measure(Stage::Control, || self.physics.start_late_targets(team));
+        }
+        outcome
+    }
+
+    fn place(&mut self, team: &Team<'_>, run: Range<usize>) {
+        let (physics, registry) = (&self.physics, &self.registry);
+        team.for_each_chunk(&mut self.cast.figures[run], FOLLOW_BATCH, |_, batch, _| {
+            batch.iter_mut().for_each(|figure| figure.follow(physics, registry));
+        });
+    }
+
     /// Takes characters to where their walkers and bodies have gone, or down to the ground.
     pub(crate) fn place_characters(&mut self, team: &Team<'_>) {
-        let (physics, registry) = (&self.physics, &self.registry);
-        team.for_each_chunk(&mut self.cast.figures, FOLLOW_BATCH, |_, batch, _| {
-            batch.iter_mut().for_each(|figure| figure.follow(physics, registry.record(figure.slot).body));
-        });
+        self.place(team, 0..self.cast.figures.len());
         for figure in &self.cast.figures {
             self.drawing.advance(figure.slot, figure.pose(), self.step);
         }
     }
 
-    pub(crate) fn pose_characters(&mut self, team: &Team<'_>) {
-        self.cast.crowd.pose(team, &mut self.times, &mut self.cast.animators);
+    /// Gives each character its pose: from its clips, or from its ragdoll.
+    pub(crate) fn pose_characters(&mut self, team: &Team<'_>) -> Result<(), Error> {
+        let seconds = self.clock.step_seconds();
+        self.for_each_run(false, |sim, run| sim.cast.crowd.pose(team, &mut sim.times, &mut sim.cast.animators[run]));
+        self.for_each_run(true, |sim, run| {
+            let (Cast { animators, figures, crowd, .. }, physics, registry) =
+                (&mut sim.cast, &sim.physics, &sim.registry);
+            crowd.secondary(
+                team,
+                &mut sim.times,
+                &mut animators[run.clone()],
+                &mut figures[run],
+                |animators, figures, _| {
+                    figures
+                        .iter_mut()
+                        .zip(animators)
+                        .for_each(|(figure, animator)| figure.settle(animator, physics, registry, seconds));
+                },
+            );
+        });
+        self.times.measure(Stage::Blend, || {
+            self.cast.figures.iter_mut().try_for_each(|it| it.finish(&mut self.physics, &mut self.drawing))
+        })
     }
 
-    /// Plants feet, and then solves the game's own goals.
     pub(crate) fn solve_characters(&mut self, team: &Team<'_>) {
-        let Cast { animators, figures, crowd } = &mut self.cast;
-        let (physics, registry) = (&self.physics, &self.registry);
+        self.for_each_run(false, |sim, run| sim.solve_goals(team, run));
+    }
+
+    /// Places feet and hands, and then solves the game's own goals.
+    fn solve_goals(&mut self, team: &Team<'_>, run: Range<usize>) {
+        let Cast { animators, figures, crowd, .. } = &mut self.cast;
+        let (animators, figures) = (&mut animators[run.clone()], &mut figures[run]);
+        let (physics, registry, seconds) = (&self.physics, &self.registry, self.clock.step_seconds());
         crowd.ik(team, &mut self.times, animators, figures, |animators, figures, _| {
             for (animator, figure) in animators.iter_mut().zip(figures) {
-                figure.find_footing(animator.model_pose(), physics, registry.record(figure.slot).body);
+                figure.find_goals(animator, physics, registry, seconds);
                 animator.goals_mut().splice(..0, figure.footing.iter().cloned());
             }
         });
@@ -57,8 +126,20 @@ impl Simulation {
         }
     }
 
-    /// Raises the clips' events, now that the pose at which they happen is final.
-    pub(crate) fn raise_character_events(&mut self) {
+    /// All that follows the final pose: hit boxes, springs, cloth and the clips' events.
+    pub(crate) fn finish_characters(&mut self, team: &Team<'_>) {
+        let Cast { animators, figures, crowd, .. } = &mut self.cast;
+        let around = Surroundings {
+            gravity: self.physics.settings().gravity,
+            capsules: [&[]; 2],
+            seconds: self.clock.step_seconds(),
+        };
+        if figures.iter().any(|figure| figure.outfit.has_capsules()) {
+            crowd.secondary(team, &mut self.times, animators, figures, |animators, figures, _| {
+                figures.iter_mut().zip(animators).for_each(|(figure, animator)| figure.follow_pose(animator, around));
+            });
+        }
+        self.move_cloth(team, around);
         self.times.measure(Stage::Secondary, || {
             for (animator, figure) in self.cast.animators.iter().zip(&self.cast.figures) {
                 self.events.add_animation(self.registry.entity(figure.slot), animator.events());
@@ -67,89 +148,24 @@ impl Simulation {
     }
 
     pub(crate) fn skin_characters(&mut self, team: &Team<'_>) {
-        let Cast { animators, figures, crowd } = &mut self.cast;
+        let Cast { animators, figures, crowd, cameras, focus, .. } = &mut self.cast;
         let (drawing, step, level) = (&self.drawing, self.step, team.level());
-        for figure in figures.iter_mut() {
-            figure.drawn = sinew_core::Transform::from(drawing.drawn(figure.slot, step)).scaled(figure.placement.scale);
+        for (figure, animator) in figures.iter_mut().zip(&mut *animators) {
+            figure.drawn = Transform::from(drawing.drawn(figure.slot, step)).scaled(figure.placement.scale);
+            figure.choose_bones(animator, cameras, &focus.ranges);
         }
         crowd.present(team, &mut self.times, animators, drawing.blend, figures, |animators, figures, _| {
             for (animator, figure) in animators.iter().zip(figures) {
-                figure.palette.update(&figure.model, figure.drawn.to_affine(), animator.drawn_model_pose());
+                let (model, placement, pose) =
+                    (&figure.kit.model, figure.drawn.to_affine(), animator.drawn_model_pose());
+                match figure.bone_set as usize {
+                    0 => figure.palette.update(model, placement, pose),
+                    set => figure.palette.update_set(model, placement, pose, figure.kit.bone_sets(), set),
+                }
                 if figure.style.skin {
-                    figure.vertices.skin(level, &figure.model, &figure.palette, animator.drawn_pose().curves());
+                    figure.vertices.skin(level, model, &figure.palette, animator.drawn_pose().curves());
                 }
             }
         });
-    }
-}
-
-impl Figure {
-    fn drive(
-        &mut self,
-        animator: &Animator,
-        physics: &mut Physics,
-        body: Option<BodyId>,
-        seconds: f32,
-    ) -> Result<(), Error> {
-        if !self.style.root_motion && self.style.turn_rate == 0.0 {
-            return Ok(());
-        }
-        let travel = if self.style.root_motion { animator.root_motion() } else { Isometry::IDENTITY };
-        let steering = math::rotation_about(Vec3::Y, self.style.turn_rate * seconds);
-        let shift = self.placement.rotation * (self.placement.scale * travel.position);
-        let rotation = (self.placement.rotation * travel.rotation * steering).normalize();
-        let target = Isometry::new(self.placement.position + shift, rotation);
-        match body {
-            None => self.set_pose(target),
-            Some(walker) if physics.is_walker(walker) => {
-                self.placement.rotation = rotation;
-                if self.style.root_motion {
-                    physics.walk(walker, shift / seconds)?;
-                }
-            }
-            Some(id) => {
-                let body = physics.body(id)?;
-                if body.kind == BodyKind::Kinematic && body.enabled {
-                    physics.move_to(id, target)?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn follow(&mut self, physics: &Physics, body: Option<BodyId>) {
-        match body.and_then(|body| Some((physics.state(body).ok()?.pose, physics.is_walker(body)))) {
-            Some((pose, true)) => self.placement.position = pose.position,
-            Some((pose, false)) => self.set_pose(pose),
-            None if self.style.follow_ground => {
-                let filter = Filter::new().mask(self.style.ground_mask).dynamic(false);
-                if let Some(ground) = self.ground_at(Vec3::ZERO, GROUND_REACH, physics, filter) {
-                    self.placement.position = self.placement.transform_point(Vec3::Y * ground.height);
-                }
-            }
-            None => {}
-        }
-    }
-
-    fn find_footing(&mut self, pose: &ModelPose, physics: &Physics, body: Option<BodyId>) {
-        let mut footing = std::mem::take(&mut self.footing);
-        footing.clear();
-        if let Some(planter) = &self.planter {
-            let filter = Filter::new().mask(self.style.ground_mask);
-            let filter = body.map_or(filter, |own| filter.exclude(own));
-            planter.plant(pose, |ankle| self.ground_at(ankle, planter.probe_distance(), physics, filter), &mut footing);
-        }
-        self.footing = footing;
-    }
-
-    /// The ground within `reach` of the floor, below or above `point`. All are in model space.
-    fn ground_at(&self, point: Vec3, reach: f32, physics: &Physics, filter: Filter<'_>) -> Option<Ground> {
-        let (rotation, scale) = (self.placement.rotation, self.placement.scale);
-        let (origin, down) = (self.placement.transform_point(point.with_y(reach)), rotation * (Vec3::NEG_Y * scale));
-        let is_ground = |collider: sinew_physics::ColliderId| !physics.is_walker(collider.body);
-        let filter = filter.starting_overlaps(false).back_faces(false).predicate(&is_ground);
-        let hit = physics.cast_ray(origin, down, 2.0 * reach * scale.y.abs(), &filter).ok()??;
-        let normal = (rotation.conjugate() * hit.normal * scale).try_normalize()?;
-        Some(Ground { height: reach - hit.distance / scale.y.abs(), normal })
     }
 }

@@ -43,8 +43,8 @@ impl Simulation {
     pub fn entity_state(&self, world: &World, entity: Entity) -> Result<EntityState, Error> {
         let (_, record) = self.registry.find(entity, "part", |record| Some(*record))?;
         let mut state = EntityState::of(&self.physics, &record);
-        state.character = self.cast.state(record.id);
         state.kept = KeptState::read(world, entity);
+        state.character = self.cast.state(record.id).map(|state| state.with_parts(&self.physics));
         for registered in &self.registered {
             let mut bytes = Vec::new();
             if registered.write(world, entity, &mut bytes)? {
@@ -75,7 +75,9 @@ impl Simulation {
             (Some(body), None, Some(motion)) => self.physics.set_state(body, motion)?,
             _ => {}
         }
-        character.into_iter().for_each(|character| self.cast.replace(record.id, character));
+        if let Some((character, state)) = character.zip(state.character.as_ref()) {
+            self.cast.replace(record.id, character, &state.parts, &mut self.physics)?;
+        }
         for registered in &self.registered {
             (registered.read)(world, entity, state.components.get(&registered.name).map(Vec::as_slice));
         }
@@ -95,8 +97,8 @@ impl Snapshot {
         let state_of = |record: &Record| {
             let mut state = EntityState::of(&physics, record);
             let saved = self.characters.binary_search_by_key(&record.id, |character| character.id);
-            state.character = saved.ok().map(|index| self.characters[index].state.clone());
             state.kept = self.kept.of(record.id);
+            state.character = saved.ok().map(|index| self.characters[index].state.clone().with_parts(&physics));
             let columns = self.components.iter();
             state.components =
                 columns.filter_map(|column| Some((column.name.clone(), column.get(record.id)?.into()))).collect();

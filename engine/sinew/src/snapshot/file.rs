@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use sinew_core::{FixedClock, StateHasher};
 
 use super::components::Column;
-use crate::character::SavedCharacter;
+use crate::character::{Focus, SavedCharacter, Worn};
 use crate::events::Departed;
 use crate::kept::SavedKept;
 use crate::registry::Record;
@@ -27,6 +27,8 @@ struct Contents<'a> {
     #[serde(with = "serde_bytes")]
     physics: Vec<u8>,
     characters: Cow<'a, [SavedCharacter]>,
+    cloths: Cow<'a, [Worn]>,
+    focus: Cow<'a, Focus>,
     departed: Cow<'a, [Departed]>,
     components: Cow<'a, [Column]>,
     #[serde(default)]
@@ -56,6 +58,8 @@ impl Snapshot {
             entities: Cow::from(&self.records),
             physics: self.physics.to_bytes(),
             characters: Cow::from(&self.characters),
+            cloths: Cow::from(&self.cloths),
+            focus: Cow::Borrowed(&self.focus),
             departed: Cow::from(&self.departed),
             components: Cow::from(&self.components),
             kept: Cow::Borrowed(&self.kept),
@@ -88,6 +92,8 @@ impl Snapshot {
             records: contents.entities.into_owned(),
             physics: sinew_physics::Snapshot::from_bytes(&contents.physics)?,
             characters: contents.characters.into_owned(),
+            cloths: contents.cloths.into_owned(),
+            focus: contents.focus.into_owned(),
             departed: contents.departed.into_owned(),
             components: contents.components.into_owned(),
             kept: contents.kept.into_owned().with_shared_paths(),
@@ -100,7 +106,8 @@ impl Snapshot {
     }
 
     fn is_consistent(&self) -> bool {
-        let claimed = || self.records.iter().filter_map(|record| record.body);
+        let parts = || self.characters.iter().flat_map(|character| character.state.bodies());
+        let claimed = || self.records.iter().filter_map(|record| record.body).chain(parts());
         let bodies: BTreeSet<_> = self.physics().bodies().collect();
         let characters = self.records.iter().filter(|record| record.parts.any(Parts::CHARACTER));
         self.step < u64::MAX / 2

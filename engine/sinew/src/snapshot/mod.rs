@@ -10,7 +10,7 @@ pub use entity::EntityState;
 use hecs::{Entity, World};
 use sinew_core::zone;
 
-use crate::character::SavedCharacter;
+use crate::character::{Focus, SavedCharacter, Worn};
 use crate::events::Departed;
 use crate::kept::SavedKept;
 use crate::registry::{Record, Slot};
@@ -44,6 +44,8 @@ pub struct Snapshot {
     records: Vec<Record>,
     physics: sinew_physics::Snapshot,
     characters: Vec<SavedCharacter>,
+    cloths: Vec<Worn>,
+    focus: Focus,
     departed: Vec<Departed>,
     components: Vec<Column>,
     kept: SavedKept,
@@ -95,6 +97,8 @@ impl Simulation {
         self.physics.save(&mut snapshot.physics);
         self.cast.save(&mut snapshot.characters);
         self.save_kept(world, &mut snapshot.kept);
+        snapshot.cloths.clone_from(&self.cast.cloths);
+        snapshot.focus.copy(&self.cast.focus);
         snapshot.departed.clone_from(&self.events.departed);
         (snapshot.step, snapshot.hz, snapshot.next_id) = (self.step, self.clock.hz(), self.registry.next_id);
         Ok(())
@@ -108,6 +112,8 @@ impl Simulation {
         let characters = self.cast.prepare(&snapshot.characters, &self.library)?;
         self.claim(world)?;
         self.cast.restore(&snapshot.characters, characters);
+        self.cast.cloths.clone_from(&snapshot.cloths);
+        self.cast.focus.copy(&snapshot.focus);
         self.forget_departed(world);
         self.drawing.write_transforms(world, &self.registry);
         self.forgive_refusals(world);

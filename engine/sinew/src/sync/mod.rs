@@ -96,7 +96,7 @@ impl Simulation {
         self.for_each_departed(world, |sim, entity, mut record| {
             sim.remove_joint(&mut record);
             sim.remove_body(entity, &mut record);
-            sim.cast.remove(record.id);
+            sim.dismiss(record.id, entity);
         });
     }
 
@@ -167,8 +167,8 @@ impl Simulation {
         let (mut record, parts) = (before, Parts::of(&view));
         let is_new_character = parts.differences(before.parts).any(Parts::CHARACTER);
         let character = view.get::<&Character>().filter(|_| is_new_character);
-        let newcomer = character.map(|character| Newcomer::new(&character, transform)).transpose()?;
-        let outcome = match round {
+        let newcomer = character.map(|character| Newcomer::new(&character, transform, &self.library)).transpose()?;
+        let mut outcome = match round {
             Round::Bodies => self.sync_body(&view, parts, &transform, &mut record),
             Round::Joints => self.sync_joint(&view, parts, &mut record),
         };
@@ -181,8 +181,9 @@ impl Simulation {
             self.link(world, entity, record)
         });
         if is_new_character {
-            self.cast.remove(record.id);
+            self.dismiss(record.id, entity);
             newcomer.into_iter().for_each(|newcomer| self.cast.insert(record.id, slot, newcomer));
+            outcome = outcome.and(self.embody(record.id, record.body));
             record.parts.adopt(Parts::CHARACTER, parts);
         }
         self.registry.update(slot, record);

@@ -40,8 +40,11 @@ pub(super) fn rank(entity: &EntityRef<'_>, registry: &Registry) -> Rank {
         add(&mut hasher, &(connection.a.and_then(id_of), id_of(connection.b), connection.joint));
     }
     let character = entity.get::<&Character>();
-    if let Some(Character { graph, style, progress, speed, parameters, .. }) = character.as_deref() {
-        add(&mut hasher, &(graph.as_ref().map(Graph::content_hash), style, progress, speed, parameters));
+    if let Some(Character { graph, style, outfit, cloths, progress, speed, parameters, .. }) = character.as_deref() {
+        add(
+            &mut hasher,
+            &(graph.as_ref().map(Graph::content_hash), style, outfit, cloths, progress, speed, parameters),
+        );
     }
     for collider in unscaled_colliders(entity) {
         let geometry = (collider.shape.content_hash(), collider.offset, collider.density, collider.one_way);

@@ -4,7 +4,7 @@ use toml::Spanned;
 
 use super::Reader;
 use super::schema::{self, Name};
-use crate::{Clip, ClipEvent, Error, Mask, RootMotion, SourceClip};
+use crate::{Clip, ClipEvent, Error, Mask, Metadata, Property, RootMotion, SourceClip};
 
 impl Reader<'_> {
     /// The clip of this name: as the file declares it, or as it was offered.
@@ -19,10 +19,11 @@ impl Reader<'_> {
         Ok(clip)
     }
 
-    pub(super) fn declared_clip(&self, name: &Name, clip: &schema::Clip) -> Result<Clip, Error> {
+    pub(super) fn declared_clip(&mut self, name: &Name, clip: &schema::Clip) -> Result<Clip, Error> {
         let sources = self.loader.sources;
         let index = self.find("clip", clip.source.as_ref().unwrap_or(name), sources.iter().map(SourceClip::name))?;
         let mut source = self.at(name, sources[index].for_skeleton(self.loader.skeleton))?.named(name.get_ref());
+        self.declared.push((name.get_ref().clone(), sources[index].name().to_owned()));
         if let Some([start, end]) = clip.span {
             source = self.at(name, source.spanning(start, end))?;
         }
@@ -46,6 +47,16 @@ impl Reader<'_> {
         }
         let settings = clip.max_error.map_or(self.loader.settings, |metres| self.loader.settings.max_error(metres));
         self.at(name, Clip::pack(&source, &settings))
+    }
+
+    pub(super) fn metadata(&self, clip: Option<&Name>) -> Option<&Metadata> {
+        let name = clip?.get_ref();
+        let source = self.declared.iter().find(|(known, _)| known == name).map_or(name, |(_, source)| source);
+        self.loader.sources.iter().find(|clip| clip.name() == source).map(SourceClip::metadata)
+    }
+
+    pub(super) fn property(&self, clip: Option<&Name>, name: &str) -> Option<&Property> {
+        self.metadata(clip)?.get(name)
     }
 
     fn joint(&self, name: &Name) -> Result<usize, Error> {

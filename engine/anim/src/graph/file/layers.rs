@@ -6,7 +6,7 @@ use super::Reader;
 use super::schema::{self, Name, Position};
 use crate::graph::builder::condition;
 use crate::graph::lies_in;
-use crate::{Error, Layer, Motion, State, Transition, Value};
+use crate::{Error, Layer, Motion, Property, State, Transition, Value, stated_looping};
 
 /// As a transition's `from`, any state.
 const ANY_STATE: &str = "*";
@@ -62,7 +62,8 @@ impl Reader<'_> {
             (None, Some(motion)) => State::new(&table.name, self.motion(motion, &[])?),
             (Some(_), Some(_)) => return self.refuse(place, "a state has a `clip` or a `motion`, not both"),
         };
-        let (speed, is_looping) = (self.value(table.speed.as_ref())?, table.is_looping.unwrap_or(true));
+        let clip_loops = self.metadata(table.clip.as_ref()).and_then(stated_looping);
+        let (speed, is_looping) = (self.value(table.speed.as_ref())?, table.is_looping.or(clip_loops).unwrap_or(true));
         Ok(State { speed, is_looping, line: self.line(place.span()), ..state })
     }
 
@@ -151,12 +152,20 @@ impl Reader<'_> {
         let table = place.get_ref();
         let (mut by_weight, mut on_line, mut on_plane) = (Vec::new(), Vec::new(), Vec::new());
         for child in children {
-            match (&table.blend, &table.blend_2d, child.get_ref().at) {
+            match (&table.blend, &table.blend_2d, &child.get_ref().at) {
                 (None, None, _) => {
                     by_weight.push((self.value(child.get_ref().weight.as_ref())?, self.motion(child, &["weight"])?));
                 }
-                (Some(_), None, Some(Position::Line(at))) => on_line.push((at, self.motion(child, &["at"])?)),
-                (None, Some(_), Some(Position::Plane(at))) => on_plane.push((at, self.motion(child, &["at"])?)),
+                (Some(_), None, &Some(Position::Line(at))) => on_line.push((at, self.motion(child, &["at"])?)),
+                (Some(_), None, Some(Position::Property(name))) => {
+                    let property = self.property(child.get_ref().clip.as_ref(), name);
+                    let Some(at) = property.and_then(Property::number) else {
+                        return self
+                            .refuse(child, format!("it needs a `clip` that has a number `{name}` in its metadata"));
+                    };
+                    on_line.push((at as f32, self.motion(child, &["at"])?));
+                }
+                (None, Some(_), &Some(Position::Plane(at))) => on_plane.push((at, self.motion(child, &["at"])?)),
                 (Some(_), Some(_), _) => return self.refuse(place, "a motion has `blend` or `blend_2d`, not both"),
                 _ => return self.refuse(child, "it needs `at`: one number in a `blend`, and two in a `blend_2d`"),
             }

@@ -80,7 +80,7 @@ impl<'a> GraphLoader<'a> {
     /// Reads and checks a graph file.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Graph, Error> {
         let name = path.as_ref().display().to_string();
-        match std::fs::read_to_string(path) {
+        match sinew_core::input::read_text(path.as_ref()) {
             Ok(text) => self.parse(&name, &text),
             Err(error) => Err(Error::Graph { file: Some(name), line: None, cause: format!("cannot read it: {error}") }),
         }
@@ -89,8 +89,14 @@ impl<'a> GraphLoader<'a> {
     /// Checks a graph file's text. Errors give `file` as its name.
     pub fn parse(&self, file: &str, text: &str) -> Result<Graph, Error> {
         let line_starts = text.match_indices('\n').map(|(offset, _)| offset + 1).collect();
-        let mut reader =
-            Reader { loader: self, line_starts, parameters: Vec::new(), clips: Vec::new(), masks: Vec::new() };
+        let mut reader = Reader {
+            loader: self,
+            line_starts,
+            parameters: Vec::new(),
+            clips: Vec::new(),
+            masks: Vec::new(),
+            declared: Vec::new(),
+        };
         reader.graph(text).map_err(|error| match located(error, None, "") {
             Error::Graph { line, cause, .. } => Error::Graph { file: Some(file.to_owned()), line, cause },
             other => other,
@@ -106,6 +112,8 @@ struct Reader<'a> {
     parameters: Vec<super::Parameter>,
     clips: Vec<Clip>,
     masks: Vec<(String, Mask)>,
+    /// Each declared clip's name, with its source's.
+    declared: Vec<(String, String)>,
 }
 
 impl Reader<'_> {
@@ -169,7 +177,8 @@ impl Reader<'_> {
         }
         self.parameters.clone_from(&builder.parameters);
         for (name, clip) in &file.clips {
-            self.clips.push(self.declared_clip(name, clip)?);
+            let clip = self.declared_clip(name, clip)?;
+            self.clips.push(clip);
         }
         for (name, mask) in &file.masks {
             self.masks.push((name.get_ref().clone(), self.declared_mask(mask)?));

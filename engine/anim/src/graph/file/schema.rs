@@ -144,10 +144,11 @@ pub(super) struct Motion {
     pub reference: Option<Box<Spanned<Motion>>>,
 }
 
-#[derive(Deserialize, Clone, Copy)]
-#[serde(untagged, expecting = "`at` must be a number, or two for a 2D blend")]
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "`at` must be a number, the name of a clip's property, or two numbers for a 2D blend")]
 pub(super) enum Position {
     Line(f32),
+    Property(String),
     Plane([f32; 2]),
 }
 

@@ -25,6 +25,8 @@ pub(in crate::joint) struct Side {
     pub(super) replay_spin: [Column; 3],
     /// From the centre of mass, in the body's axes.
     pub(super) anchor: [Column; 3],
+    /// The centre of mass in the body's frame.
+    pub(super) centre: [Column; 3],
 }
 
 /// The motor of a row. It asks that speed + softness × impulse = goal.

@@ -55,7 +55,7 @@ impl Block {
                 self.reads[side].0[lane] = if is_world { other } else { body };
                 self.writes[side].0[lane] = if is_world || !bodies.is_dynamic(body) { other } else { body };
                 let centre = if is_world { Vec3::ZERO } else { bodies.info(body).centre };
-                set_lane(&mut self.sides[side].anchor, lane, joint.frames[side].position - centre);
+                set_lane(&mut self.sides[side].centre, lane, centre);
             }
             self.in_world |= u32::from(ends[0] == WORLD) << lane;
             self.second_is_fixed |= u32::from(!bodies.is_dynamic(ends[1])) << lane;
@@ -69,7 +69,21 @@ impl Block {
         }
     }
 
+    /// Takes on what may change without a new plan: motors' values, and limbs' frames and limits.
+    pub(super) fn load_values(&mut self, joints: &Joints) {
+        if self.layout.pattern.is_limb {
+            (0..BLOCK).for_each(|lane| self.load_rows(lane, joints.get(self.joints.0[lane])));
+        }
+        if self.layout.pattern.has_motor() {
+            self.load_motors(joints);
+        }
+    }
+
     fn load_rows(&mut self, lane: usize, joint: &Joint) {
+        for (side, frame) in self.sides.iter_mut().zip(&joint.frames) {
+            let centre = Vec3::from(side.centre.each_ref().map(|column| column.0[lane]));
+            set_lane(&mut side.anchor, lane, frame.position - centre);
+        }
         if self.layout.pattern.needs_frames() {
             for (columns, frame) in self.frames.iter_mut().zip(&joint.frames) {
                 set_lane(columns, lane, frame.rotation);
@@ -91,7 +105,7 @@ impl Block {
         }
     }
 
-    pub(super) fn load_motors(&mut self, joints: &Joints) {
+    fn load_motors(&mut self, joints: &Joints) {
         let layout = self.layout;
         for lane in 0..BLOCK {
             let joint = joints.get(self.joints.0[lane]);

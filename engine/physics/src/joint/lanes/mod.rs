@@ -25,6 +25,7 @@ use crate::solver::SharedRows;
 
 const BALL: Layout = Layout::new(Pattern::BALL);
 const LIMITED_HINGE: Layout = Layout::new(Pattern::LIMITED_HINGE);
+const LIMB: Layout = Layout::new(Pattern::LIMB);
 
 /// Runs a kernel on each part of each block. The commonest layouts are constants in copies of their own, in which
 /// loops unroll and branches fold away.
@@ -34,6 +35,7 @@ macro_rules! for_each_part {
             match $block.layout.pattern {
                 Pattern::BALL => for_each_part!($level, $part, $block, $layout = BALL, $kernel),
                 Pattern::LIMITED_HINGE => for_each_part!($level, $part, $block, $layout = LIMITED_HINGE, $kernel),
+                Pattern::LIMB => for_each_part!($level, $part, $block, $layout = LIMB, $kernel),
                 _ => for_each_part!($level, $part, $block, $layout = $block.layout, $kernel),
             }
         }
@@ -66,14 +68,14 @@ pub(super) fn prepare(
 ) {
     for index in 0..blocks.len() {
         let block = fetch(blocks, index);
+        if !joints.motors.0 {
+            block[0].load_values(joints);
+        }
         dispatch!(level, simd => for part in Part::covering(simd, block[0].count) {
             prepare::begin(part, &mut block[0], joints, shared, timing);
         });
         measure(level, block, shared);
         if block[0].layout.pattern.has_motor() {
-            if !joints.motors.0 {
-                block[0].load_motors(joints);
-            }
             dispatch!(level, simd => for part in Part::covering(simd, block[0].count) {
                 prepare::tune_motors(part, &mut block[0], timing);
             });

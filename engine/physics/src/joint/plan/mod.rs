@@ -16,6 +16,7 @@ use super::Joints;
 use super::direct::DirectIsland;
 use super::lanes::{Block, EFFORTS};
 use super::layout::Pattern;
+use super::mend::Limbs;
 use crate::store::Bodies;
 use crate::wide::Slots;
 
@@ -80,6 +81,9 @@ pub(super) struct Plan {
     /// It keeps its spare tail too.
     direct: Vec<DirectIsland>,
     direct_count: usize,
+    pub(super) limbs: Limbs,
+    /// Whether a limb shares an island with other joints, so that its frames had a say in the method.
+    pub(super) weighed_limbs: bool,
     seeds: Vec<u32>,
     island: Island,
     chooser: Chooser,
@@ -98,13 +102,25 @@ impl Plan {
         self.seeds.extend(bodies.awake.iter().filter(is_joined));
         self.seeds.sort_unstable();
         self.iterated.iter_mut().for_each(|schedule| schedule.tickets.clear());
-        self.direct_count = 0;
+        (self.direct_count, self.weighed_limbs) = (0, false);
+        self.limbs.clear(joints.descriptions.len());
         self.island.forget(&self.seeds, bodies);
         for index in 0..self.seeds.len() {
             if !self.island.explore(self.seeds[index], joints, bodies) {
                 continue;
             }
-            let (method, watched) = self.chooser.choose(&self.island, joints, bodies);
+            let edges = || self.island.edges.iter().rev().map(|edge| edge.joint);
+            let limb_passes = || edges().map(|joint| joints.get(joint).limb);
+            let (method, watched) = match limb_passes().try_fold(0, |most, passes| Some(passes?.max(most))) {
+                Some(passes) => {
+                    self.limbs.add_island(edges());
+                    (Method::Iterated(EFFORTS.partition_point(|effort| effort.passes < passes)), false)
+                }
+                None => {
+                    self.weighed_limbs |= limb_passes().any(|passes| passes.is_some());
+                    self.chooser.choose(&self.island, joints, bodies)
+                }
+            };
             match method {
                 Method::Iterated(effort) => {
                     colour(&self.island, watched, joints, &mut self.taken, &mut self.iterated[effort].tickets);

@@ -1,0 +1,202 @@
+//! One foot through its stride.
+//!
+//! Each step gives the foot a stance, from its lock or from the ground ahead. Whenever the source of that stance
+//! changes, the jump becomes a gap that then closes, so nothing pops. Lengths are in leg lengths unless they are stored.
+
+use std::f32::consts::PI;
+
+use serde::{Deserialize, Serialize};
+use sinew_core::glam::{Affine3A, Quat, Vec3};
+use sinew_core::math;
+
+use super::ground::{Footing, Terrain};
+use super::lock::Lock;
+use super::sole::{HEEL, TIP};
+use super::stance::{Animated, Stance};
+
+/// A foot may land once the clip has it this low, and leaves when the clip has raised it by `LEAVING_LIFT`.
+const LANDING_LIFT: f32 = 0.07;
+const LEAVING_LIFT: f32 = 0.035;
+/// It must also be slower than this a second, or than a share of the body's speed; and it leaves when it is faster by
+/// a factor.
+const LANDING_SPEED: f32 = 0.35;
+const LANDING_SPEED_SHARE: f32 = 0.5;
+const LEAVING_FACTOR: f32 = 1.5;
+/// How far, and by how many radians, a locked foot may be left behind before it takes a step to catch up.
+const MAX_DRIFT: f32 = 0.35;
+const MAX_TWIST: f32 = 0.7;
+/// It waits for the other feet to stand, until the strain is this many times that.
+const MAX_STRAIN: f32 = 1.4;
+const CATCH_UP_SECONDS: f32 = 0.25;
+const CATCH_UP_LIFT: f32 = 0.06;
+/// How far ahead a swinging foot looks, in seconds.
+const FORESIGHT: f32 = 0.05;
+/// A gap closes at this speed, plus a share of the foot's own, plus its size times a rate in 1/s.
+const CLOSING_SPEED: f32 = 0.9;
+const CLOSING_SPEED_SHARE: f32 = 0.5;
+const CLOSING_RATE: f32 = 18.0;
+/// In rad/s.
+const TURNING_SPEED: f32 = 2.0;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Foot {
+    /// The animated heel, ball and tip in the last step.
+    sole: [Vec3; 3],
+    speed: f32,
+    footing: Footing,
+    lock: Option<Lock>,
+    /// What is added to the ankle's position, and the turn that follows the foot's.
+    gap: Vec3,
+    turn_gap: Vec3,
+    /// The seconds left of a step to catch up.
+    catching_up: f32,
+}
+
+/// What all feet share in a step.
+pub(super) struct Stride<'a> {
+    pub terrain: &'a Terrain<'a>,
+    /// Whether to look for ground at all.
+    pub probes: bool,
+    /// From the last step's model space to this one's.
+    pub carry: Affine3A,
+    pub seconds: f32,
+    /// The root's level speed over the ground.
+    pub speed: f32,
+}
+
+impl Foot {
+    /// A foot that takes its place at once.
+    pub fn arrive(foot: &Animated<'_>, stride: &Stride<'_>) -> (Self, Stance) {
+        let found = stride.probes.then(|| stride.terrain.foothold(foot.leg, foot.centre(), foot.heading, Vec3::ZERO));
+        let footing = found.flatten().unwrap_or_default();
+        (Self { sole: foot.sole, footing, ..Self::default() }, foot.swinging(&footing))
+    }
+
+    /// What it is locked to, once it has settled there.
+    pub fn planted_on(&self) -> Option<&Lock> {
+        self.lock.as_ref().filter(|_| self.is_settled())
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.gap == Vec3::ZERO && self.turn_gap == Vec3::ZERO && !self.is_catching_up()
+    }
+
+    pub fn is_catching_up(&self) -> bool {
+        self.catching_up > 0.0
+    }
+
+    pub fn advance(&mut self, foot: &Animated<'_>, stride: &Stride<'_>, may_catch_up: bool) -> Stance {
+        let length = foot.leg.length;
+        let lowest = foot.clearances().min_position();
+        let velocity_of =
+            |point: usize| (foot.sole[point] - stride.carry.transform_point3(self.sole[point])) / stride.seconds;
+        let (velocity, rise) = (velocity_of(lowest).with_y(0.0), foot.sole[lowest].y - self.sole[lowest].y);
+        let (speed, slow) = (velocity.length(), (LANDING_SPEED * length).max(LANDING_SPEED_SHARE * stride.speed));
+        let is_slowing = speed < std::mem::replace(&mut self.speed, speed);
+        self.sole = foot.sole;
+        self.carry(stride);
+
+        let held =
+            self.lock.as_mut().and_then(|lock| Some((lock.hold(foot, stride.terrain, stride.seconds)?, lock.lowest)));
+        let before = held.as_ref().map_or_else(|| foot.swinging(&self.footing), |(held, _)| held.stance);
+        if let Some((held, lowest)) = held {
+            let drift = (held.stance.ankle - foot.ankle).with_y(0.0).length() / (MAX_DRIFT * length);
+            let strain = drift.max(held.twist.abs() / MAX_TWIST).max((held.stance.ankle - foot.ankle).y.abs() / length);
+            let is_strained = strain > if may_catch_up { 1.0 } else { MAX_STRAIN };
+            let leaves = foot.lift > lowest.max(0.0) + LEAVING_LIFT * length || speed > LEAVING_FACTOR * slow;
+            self.footing = held.footing;
+            if stride.probes && !leaves && !is_strained {
+                return self.close_gap(foot, stride, held.stance);
+            }
+            self.catching_up = if is_strained && !leaves { CATCH_UP_SECONDS } else { 0.0 };
+        }
+
+        let is_rising = rise > LANDING_SPEED * length * stride.seconds;
+        let lands = foot.lift < LANDING_LIFT * length && speed < slow && !is_rising && !self.is_catching_up();
+        let may_land = self.lock.take().is_none() && lands;
+        let place = foot.sole_in(&before)[HEEL].midpoint(foot.sole_in(&before)[TIP]) + self.gap;
+        let found = stride.probes.then(|| match (may_land, is_slowing || speed < slow) {
+            (true, _) => self.find_landing(foot, stride.terrain, place),
+            (_, true) => {
+                let centre = foot.centre() + velocity * FORESIGHT;
+                stride.terrain.foothold(foot.leg, centre, foot.heading, self.footing.shift)
+            }
+            _ => find_clearance(foot, stride.terrain, place, velocity),
+        });
+        self.footing = found.flatten().unwrap_or_default();
+        let locked = may_land.then(|| Lock::new(foot, &self.footing, stride.terrain)).flatten();
+        self.lock = locked.map(|(lock, _)| lock);
+        let stance = locked.map_or_else(|| foot.swinging(&self.footing), |(_, stance)| stance);
+        self.gap += before.ankle - stance.ankle;
+        if before.turn != stance.turn {
+            let drawn = math::rotation_from_vector(self.turn_gap) * before.turn;
+            self.turn_gap = math::rotation_to_vector(drawn * stance.turn.conjugate());
+        }
+        self.close_gap(foot, stride, stance)
+    }
+
+    /// Leaves its footing where it was in the world.
+    fn carry(&mut self, stride: &Stride<'_>) {
+        if self.footing.collider.is_some() {
+            self.footing.point = stride.carry.transform_point3(self.footing.point);
+        }
+    }
+
+    /// A foothold as near as can be to `place`, where the foot's middle is.
+    fn find_landing(&self, foot: &Animated<'_>, terrain: &Terrain<'_>, place: Vec3) -> Option<Footing> {
+        let footing = terrain.foothold(foot.leg, place, foot.heading, -self.gap.with_y(0.0))?;
+        Some(Footing { shift: footing.shift + (place - foot.centre()).with_y(0.0), ..footing })
+    }
+
+    fn close_gap(&mut self, foot: &Animated<'_>, stride: &Stride<'_>, stance: Stance) -> Stance {
+        if self.is_settled() {
+            return stance;
+        }
+        let (length, seconds) = (foot.leg.length, stride.seconds);
+        let allowance =
+            |size: f32| (CLOSING_SPEED * length + CLOSING_SPEED_SHARE * self.speed + CLOSING_RATE * size) * seconds;
+        let (across, turned) = (self.gap.with_y(0.0), self.turn_gap.length());
+        let (across, turn_gap) = if self.is_catching_up() {
+            let left = (self.catching_up - seconds).max(0.0);
+            let share = eased(left) / eased(std::mem::replace(&mut self.catching_up, left));
+            (across * share, self.turn_gap * share)
+        } else {
+            let turning = (TURNING_SPEED + CLOSING_RATE * turned) * seconds;
+            (shortened(across, allowance(across.length())), shortened(self.turn_gap, turning))
+        };
+        let mut upwards = allowance(self.gap.y.abs());
+        if self.gap.y > upwards && stride.probes && (self.lock.is_none() || across != Vec3::ZERO) {
+            let drawn = Stance { ankle: stance.ankle + across.with_y(self.gap.y), ..stance };
+            upwards = upwards.min(room_below(foot, stride.terrain, &drawn));
+        }
+        (self.gap, self.turn_gap) = (across + shortened(Vec3::Y * self.gap.y, upwards), turn_gap);
+
+        let hop = CATCH_UP_LIFT * length * math::sin(PI * self.catching_up / CATCH_UP_SECONDS);
+        let turn: Quat = math::rotation_from_vector(self.turn_gap) * stance.turn;
+        Stance { ankle: stance.ankle + self.gap + Vec3::Y * hop, turn }
+    }
+}
+
+/// What is left of a step's gap when it has `seconds` to go.
+fn eased(seconds: f32) -> f32 {
+    crate::plain::smoothstep(seconds / CATCH_UP_SECONDS).max(f32::MIN_POSITIVE) * f32::from(seconds > 0.0)
+}
+
+fn shortened(vector: Vec3, by: f32) -> Vec3 {
+    let length = vector.length();
+    if length > by { vector * (1.0 - by / length) } else { Vec3::ZERO }
+}
+
+/// The highest ground from the trailing end of a foot at `place` to where its leading end will soon be.
+fn find_clearance(foot: &Animated<'_>, terrain: &Terrain<'_>, place: Vec3, velocity: Vec3) -> Option<Footing> {
+    let [back, .., front] = foot.leg.outline.map(|distance| place + foot.heading * distance);
+    let (trailing, leading) = if velocity.dot(foot.heading) >= 0.0 { (back, front) } else { (front, back) };
+    terrain.highest(foot.leg, trailing, leading + velocity * FORESIGHT)
+}
+
+/// How far a foot can sink before its heel or tip meets the ground.
+fn room_below(foot: &Animated<'_>, terrain: &Terrain<'_>, stance: &Stance) -> f32 {
+    let sole = foot.sole_in(stance);
+    let room = |point: usize| Some(sole[point].y - terrain.probe(foot.leg, sole[point])?.point.y);
+    [HEEL, TIP].into_iter().filter_map(room).fold(f32::INFINITY, f32::min).max(0.0)
+}

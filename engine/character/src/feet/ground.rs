@@ -1,0 +1,131 @@
+//! Finds the ground under a foot, and a place for it clear of edges. All is in model space.
+
+use serde::{Deserialize, Serialize};
+use sinew_core::Transform;
+use sinew_core::glam::Vec3;
+use sinew_physics::{ColliderId, Filter, Physics};
+
+use super::sole::Leg;
+
+/// How far above and below the root a foot finds ground, in leg lengths.
+const REACH: f32 = 0.8;
+/// Ground whose normal points up less than this is a wall.
+const STEEPEST: f32 = 0.5;
+/// Two places have an edge between them if the line that joins them is steeper than both by this gradient.
+const EDGE_GRADIENT: f32 = 0.15;
+/// Two places lie in one plane if they miss it by less than this, in leg lengths.
+const COPLANAR: f32 = 1e-3;
+const BISECTIONS: usize = 4;
+/// How far a foot keeps from an edge, as a share of its length.
+const MARGIN: f32 = 0.04;
+
+/// The world as a character's feet see it.
+pub(super) struct Terrain<'a> {
+    pub physics: &'a Physics,
+    pub filter: Filter<'a>,
+    pub placement: Transform,
+}
+
+/// A plane to stand on.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Footing {
+    pub point: Vec3,
+    pub normal: Vec3,
+    /// How far the foot is moved over the ground from where it is animated.
+    pub shift: Vec3,
+    /// With none, it is the floor that clips were made on.
+    pub collider: Option<ColliderId>,
+}
+
+impl Default for Footing {
+    fn default() -> Self {
+        Self { point: Vec3::ZERO, normal: Vec3::Y, shift: Vec3::ZERO, collider: None }
+    }
+}
+
+impl Footing {
+    pub fn height_at(&self, point: Vec3) -> f32 {
+        self.point.y - (point - self.point).with_y(0.0).dot(self.normal) / self.normal.y
+    }
+
+    /// Whether no edge lies between the two.
+    fn joins(&self, other: &Self) -> bool {
+        let (own, others) = (other.point.y - self.height_at(other.point), other.height_at(self.point) - self.point.y);
+        let slack = EDGE_GRADIENT * (other.point - self.point).with_y(0.0).length();
+        own.min(others) <= slack && own.max(others) >= -slack
+    }
+
+    /// The plane through both points.
+    fn bridged_to(self, other: &Self) -> Self {
+        let line = (other.point - self.point).normalize_or_zero();
+        let normal = (self.normal + other.normal).reject_from_normalized(line).normalize_or(self.normal);
+        Self { normal: if normal.y >= STEEPEST { normal } else { self.normal }, ..self }
+    }
+}
+
+impl Terrain<'_> {
+    pub fn to_model(&self, point: Vec3) -> Vec3 {
+        self.placement.rotation.conjugate() * (point - self.placement.position) / self.placement.scale
+    }
+
+    pub fn normal_to_model(&self, normal: Vec3) -> Vec3 {
+        (self.placement.rotation.conjugate() * normal * self.placement.scale).normalize_or(Vec3::Y)
+    }
+
+    pub fn normal_to_world(&self, normal: Vec3) -> Vec3 {
+        (self.placement.rotation * (normal / self.placement.scale)).normalize_or(Vec3::Y)
+    }
+
+    /// The ground straight below or above a point.
+    pub fn probe(&self, leg: &Leg, point: Vec3) -> Option<Footing> {
+        let (reach, Transform { rotation, scale, .. }) = (REACH * leg.length, self.placement);
+        let (origin, down) = (self.placement.transform_point(point.with_y(reach)), rotation * (Vec3::NEG_Y * scale));
+        let hit = self.physics.cast_ray(origin, down, 2.0 * reach * scale.y.abs(), &self.filter).ok()??;
+        let normal = self.normal_to_model(hit.normal);
+        let point = point.with_y(reach - hit.distance / scale.y.abs());
+        (normal.y >= STEEPEST).then_some(Footing { point, normal, shift: Vec3::ZERO, collider: Some(hit.collider) })
+    }
+
+    /// What a swinging foot has to clear between two points.
+    pub fn highest(&self, leg: &Leg, from: Vec3, to: Vec3) -> Option<Footing> {
+        match (self.probe(leg, from), self.probe(leg, to)) {
+            (Some(near), Some(far)) if near.joins(&far) => Some(near.bridged_to(&far)),
+            (Some(near), Some(far)) => Some(if near.point.y >= far.point.y { near } else { far }),
+            (near, far) => near.or(far),
+        }
+    }
+
+    /// Where a foot stands whose middle is over `centre`. One that would straddle an edge is shifted off it, the
+    /// shorter way or else as it was `before`.
+    pub fn foothold(&self, leg: &Leg, centre: Vec3, heading: Vec3, before: Vec3) -> Option<Footing> {
+        let [back, heel, ball, front] = leg.outline;
+        let at = |distance: f32| self.probe(leg, centre + heading * distance);
+        let (rear, fore) = (at(back), at(front));
+        if let (Some(rear), Some(fore)) = (rear, fore)
+            && rear.joins(&fore)
+        {
+            let is_plane = (rear.height_at(fore.point) - fore.point.y).abs() < COPLANAR * leg.length;
+            let bearing = || Some((at(heel)?, at(ball)?)).filter(|(heel, ball)| heel.joins(ball));
+            let (rear, fore) = if is_plane { (rear, fore) } else { bearing().unwrap_or((rear, fore)) };
+            return Some(rear.bridged_to(&fore));
+        }
+
+        let height = |ground: Option<Footing>| ground.map_or(f32::NEG_INFINITY, |ground| ground.point.y);
+        let rises = height(fore) > height(rear);
+        let top = if rises { fore } else { rear }?;
+        let (mut behind, mut ahead) = (back, front);
+        for _ in 0..BISECTIONS {
+            let middle = behind.midpoint(ahead);
+            let is_on_top = at(middle).is_some_and(|ground| ground.joins(&top));
+            *(if is_on_top == rises { &mut ahead } else { &mut behind }) = middle;
+        }
+        // On the upper side only what bears weight needs support; on the lower, all of the foot needs room.
+        let margin = MARGIN * (front - back);
+        let backwards = (behind - margin - if rises { front } else { ball }).min(0.0);
+        let forwards = (ahead + margin - if rises { heel } else { back }).max(0.0);
+        let options = [(rear, backwards), (fore, forwards)].into_iter();
+        let shifted = options.filter_map(|(ground, distance)| Some(Footing { shift: heading * distance, ..ground? }));
+        let cost = |footing: &Footing| footing.shift.length() + 0.5 * footing.shift.distance(before);
+        shifted.min_by(|a, b| cost(a).total_cmp(&cost(b)))
+    }
+}

@@ -1,0 +1,135 @@
+//! Hands that reach for holds and props, and lay their palms on them.
+
+use serde::{Deserialize, Serialize};
+use sinew_anim::ik::{Goal, Target, TwoBone, arc};
+use sinew_anim::{ModelPose, Skeleton};
+use sinew_core::glam::Vec3;
+use sinew_core::{Isometry, Transform};
+use sinew_physics::{BodyId, Filter, Physics};
+use sinew_rig::{Bone, BoneMap, Side};
+
+use crate::plain::smoothstep;
+
+const REACH_SECONDS: f32 = 0.3;
+/// In leg lengths: from the wrist to the palm's skin, and how far from a hold its surface is sought.
+const PALM_DEPTH: f32 = 0.025;
+const SEARCH: f32 = 0.3;
+
+/// A place for a hand.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[must_use]
+pub struct Hold {
+    point: Vec3,
+    normal: Option<Vec3>,
+    body: Option<BodyId>,
+}
+
+impl Hold {
+    /// A point in world space. The palm goes on the nearest surface, if there is one.
+    pub fn at(point: impl Into<Vec3>) -> Self {
+        Self { point: point.into(), normal: None, body: None }
+    }
+
+    /// States the direction out of the surface, so that the palm goes on the very point.
+    pub fn facing(self, normal: impl Into<Vec3>) -> Self {
+        Self { normal: normal.into().try_normalize(), ..self }
+    }
+
+    /// Takes the point and the direction to be in a body's frame, and follows it as it moves.
+    pub fn on(self, body: BodyId) -> Self {
+        Self { body: Some(body), ..self }
+    }
+}
+
+/// One of a humanoid's arms, measured once.
+#[derive(Debug, Clone, Copy)]
+pub struct Arm {
+    limb: TwoBone,
+    /// Out of the palm, in the hand's axes.
+    palm: Vec3,
+    leg_length: f32,
+}
+
+/// What one hand is reaching for, and how far it has got.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reach {
+    hold: Option<Hold>,
+    /// The wrist's last goal and the direction out of the surface, in model space, which a hand that lets go fades from.
+    last: (Vec3, Option<Vec3>),
+    /// From the goal before a change of hold, and how much of that is left.
+    swerve: (Vec3, f32),
+    progress: f32,
+}
+
+impl Reach {
+    /// Starts to reach for a hold or, with none, to let go.
+    pub fn set(&mut self, hold: Option<Hold>) {
+        if hold.is_some() && hold != self.hold && self.progress > 0.0 {
+            self.swerve = (self.last.0, 1.0);
+        }
+        self.hold = hold.filter(|hold| hold.point.is_finite());
+    }
+
+    /// Whether it has any say in the pose.
+    pub fn is_active(&self) -> bool {
+        self.hold.is_some() || self.progress > 0.0
+    }
+
+    /// Follows a move of the whole world that takes `origin` to zero.
+    pub fn shift_origin(&mut self, origin: Vec3) {
+        self.hold.iter_mut().filter(|hold| hold.body.is_none()).for_each(|hold| hold.point -= origin);
+    }
+}
+
+impl Arm {
+    /// `None` if the hand does not hang from the arm.
+    pub fn find(skeleton: &Skeleton, map: &BoneMap, side: Side) -> Option<Self> {
+        let [upper, lower, hand] =
+            [Bone::UpperArm(side), Bone::Forearm(side), Bone::Hand(side)].map(|bone| map.joint(bone));
+        let limb = TwoBone::new(skeleton, upper?, lower?, hand?).ok()?;
+        let palm = (map.t_rotation(hand?) * skeleton.rest_model_pose().rotation(hand?)).conjugate() * Vec3::NEG_Y;
+        Some(Self { limb, palm, leg_length: map.leg_length() })
+    }
+
+    /// Takes a reach through a step, and gives the goal that bends the animated `pose` to it.
+    pub fn goal(
+        &self,
+        reach: &mut Reach,
+        (pose, placement): (&ModelPose, &Transform),
+        (physics, filter): (&Physics, &Filter<'_>),
+        seconds: f32,
+    ) -> Option<Goal> {
+        let frame =
+            |hold: &Hold| hold.body.map_or(Some(Isometry::IDENTITY), |body| Some(physics.state(body).ok()?.pose));
+        let held = reach.hold.and_then(|hold| Some((hold, frame(&hold)?)));
+        let change = seconds / REACH_SECONDS;
+        reach.progress = (reach.progress + if held.is_some() { change } else { -change }).clamp(0.0, 1.0);
+        reach.swerve.1 = (reach.swerve.1 - change).max(0.0);
+        if let Some((hold, frame)) = held {
+            let (point, scale) = (frame.transform_point(hold.point), placement.scale.y.abs());
+            let nearest = || physics.closest_point(point, SEARCH * self.leg_length * scale, filter).ok()?;
+            let surface = hold
+                .normal
+                .map(|normal| (point, frame.rotation * normal))
+                .or_else(|| nearest().map(|it| (it.point, it.normal)));
+            let wrist =
+                surface.map_or(point, |(point, normal)| point + normal * (PALM_DEPTH * self.leg_length * scale));
+            let wrist = placement
+                .to_affine()
+                .inverse()
+                .transform_point3(wrist)
+                .lerp(reach.swerve.0, smoothstep(reach.swerve.1));
+            reach.last = (wrist, surface.map(|(_, normal)| placement.rotation.conjugate() * normal));
+        }
+        let ([shoulder, _, hand], (wrist, normal)) = (self.limb.joints(), reach.last);
+        let mut target = Target::at(wrist);
+        if let Some(normal) = normal {
+            let carried = arc(pose.position(hand) - pose.position(shoulder), wrist - pose.position(shoulder))
+                * pose.rotation(hand);
+            target = target.rotated(arc(carried * self.palm, -normal) * carried);
+        }
+        let mut limb = self.limb;
+        limb.target = target.weighted(smoothstep(reach.progress));
+        (reach.progress > 0.0).then(|| limb.into())
+    }
+}

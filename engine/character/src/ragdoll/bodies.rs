@@ -1,0 +1,182 @@
+//! Makes and changes the bodies.
+
+use sinew_anim::ik::arc;
+use sinew_anim::{ModelPose, Pose};
+use sinew_core::glam::Vec3;
+use sinew_core::{Aabb, Isometry, Transform};
+use sinew_physics::{Body, BodyId, BodyKind, Collider, Material, Physics, Shape};
+
+use super::limb::{Gap, Limb};
+use super::{Mode, Phase, Ragdoll, RagdollSettings};
+use crate::{Anatomy, BodyPart, Capsule, Error};
+
+const FRICTION: f32 = 0.7;
+/// Flesh does not roll as a capsule does.
+const ROLLING_RESISTANCE: f32 = 0.1;
+/// In 1/s.
+const ANGULAR_DAMPING: f32 = 0.5;
+
+/// A part's moment of inertia. It is the same about every axis, since thin limbs that spin freely shake their joints.
+pub(super) fn inertia(capsule: &Capsule, mass: f32) -> f32 {
+    mass * (0.5 * capsule.radius * capsule.radius + capsule.from.distance_squared(capsule.to) / 12.0)
+}
+
+/// A part's frame in world space.
+pub(super) fn frame_of(part: &BodyPart, pose: &ModelPose, placement: &Transform) -> Isometry {
+    let frame = part.frame_in(pose);
+    Isometry::new(placement.transform_point(frame.position), (placement.rotation * frame.rotation).normalize())
+}
+
+impl Ragdoll {
+    /// Adds a body for each part, in a pose. They carry `user_data`, and pass through the character's own `walker`.
+    pub fn new(
+        anatomy: &Anatomy,
+        settings: RagdollSettings,
+        (pose, placement): (&ModelPose, &Transform),
+        (walker, user_data): (Option<BodyId>, u64),
+        physics: &mut Physics,
+    ) -> Result<Self, Error> {
+        let scale = Self::check(&settings, placement)?;
+        let (parts, rest) = (anatomy.parts(), anatomy.skeleton().rest_model_pose());
+        let around = |capsule: Capsule| Aabb::of_points([capsule.from, capsule.to]).grown(capsule.radius);
+        let bounds = parts.iter().map(|part| around(part.capsule_in(rest))).reduce(|a, b| a.union(&b));
+        let size = 2.0 * scale * bounds.map_or(1.0, |bounds| bounds.half_extents().max_element());
+        let (limbs, phase, lying) = (Vec::new(), Phase::Standing, Pose::default());
+        let mut ragdoll = Self {
+            settings,
+            scale,
+            size,
+            limbs,
+            phase,
+            lying,
+            hit: 0.0,
+            has_history: false,
+            is_coarse: false,
+            walker,
+            has_parked_walker: false,
+        };
+        let outcome = ragdoll.add_limbs(anatomy, pose, placement, user_data, physics);
+        if outcome.is_err() {
+            ragdoll.remove(physics);
+        }
+        outcome.map(|()| ragdoll)
+    }
+
+    /// Refuses what [`new`](Self::new) would, and gives the scale.
+    pub fn check(settings: &RagdollSettings, placement: &Transform) -> Result<f32, Error> {
+        settings.check()?;
+        let scale = placement.scale.x;
+        let is_uniform = scale > 0.0 && placement.scale.abs_diff_eq(Vec3::splat(scale), 1e-3 * scale);
+        is_uniform.then_some(scale).ok_or_else(|| Error::invalid("ragdoll", "its scale must be positive and uniform"))
+    }
+
+    fn add_limbs(
+        &mut self,
+        anatomy: &Anatomy,
+        pose: &ModelPose,
+        placement: &Transform,
+        user_data: u64,
+        physics: &mut Physics,
+    ) -> Result<(), Error> {
+        for (index, part) in anatomy.parts().iter().enumerate() {
+            let (capsule, mass, frame) =
+                (part.capsule.scaled(self.scale), self.mass_of(part), frame_of(part, pose, placement));
+            let half_height = 0.5 * capsule.from.distance(capsule.to);
+            let shape = if half_height > 0.0 {
+                Shape::capsule(capsule.radius, half_height)
+            } else {
+                Shape::sphere(capsule.radius)
+            };
+            let collider = Collider::new(shape?)
+                .offset(Isometry::new(capsule.centre(), arc(Vec3::Y, capsule.to - capsule.from)))
+                .material(
+                    Material::default().friction(FRICTION).rolling_resistance(ROLLING_RESISTANCE * capsule.radius),
+                )
+                .layers(self.settings.layers)
+                .mask(self.settings.mask);
+            let body =
+                Body::kinematic().mass(mass).inertia([inertia(&capsule, mass); 3]).angular_damping(ANGULAR_DAMPING);
+            let own = part.parent.map_or(frame, |parent| self.limbs[parent].goal_in_world.inverse_mul(&frame));
+            self.limbs.push(Limb {
+                body: physics.add_body(frame, body.user_data(user_data), [collider])?,
+                joint: None,
+                stated: None,
+                mode: self.settings.mode,
+                weight: 1.0,
+                driven: Mode::Animated,
+                is_dynamic: false,
+                stun: 0.0,
+                meets: 0,
+                slack: Vec3::ZERO,
+                load: self.load_of(anatomy, index),
+                target: own,
+                gap: Gap::default(),
+                goal: own,
+                goal_in_world: frame,
+                goal_motion: [Vec3::ZERO; 2],
+                shown: own,
+                shown_before: own,
+            });
+        }
+        Ok(physics.add_family(&self.bodies().chain(self.walker).collect::<Vec<_>>())?)
+    }
+
+    /// Takes its bodies out of the world.
+    pub fn remove(&self, physics: &mut Physics) {
+        self.bodies().for_each(|body| drop(physics.remove_body(body)));
+    }
+
+    pub(super) fn mass_of(&self, part: &BodyPart) -> f32 {
+        part.mass * self.scale * self.scale * self.scale
+    }
+
+    /// The whole body's mass, in kg.
+    pub fn mass(&self, anatomy: &Anatomy) -> f32 {
+        anatomy.parts().iter().map(|part| self.mass_of(part)).sum()
+    }
+
+    fn load_of(&self, anatomy: &Anatomy, top: usize) -> [f32; 2] {
+        let (parts, rest) = (anatomy.parts(), anatomy.skeleton().rest_model_pose());
+        let carried = (0..parts.len()).filter(|&part| anatomy.lineage(part).any(|above| above == top));
+        carried.map(|part| &parts[part]).fold([0.0; 2], |[moment, leverage], part| {
+            let lever = self.scale * part.capsule_in(rest).centre().distance(rest.position(parts[top].bone));
+            let mass = self.mass_of(part);
+            [moment + mass * lever * lever + inertia(&part.capsule.scaled(self.scale), mass), leverage + mass * lever]
+        })
+    }
+
+    /// Far away, a ragdoll gets one pass of the solver, no sweeps and no collisions with itself.
+    pub fn set_coarse(&mut self, on: bool, physics: &mut Physics) -> Result<(), Error> {
+        // A change would wake it.
+        if on != self.is_coarse && !self.is_asleep(physics) {
+            self.is_coarse = on;
+            (0..self.limbs.len()).try_for_each(|part| self.restate_body(part, physics))?;
+        }
+        Ok(())
+    }
+
+    /// Whether a part has no body for now: far away, the root stands for all the parts that are only animated.
+    pub(super) fn is_left_out(&self, part: usize) -> bool {
+        self.is_coarse && part > 0 && !self.limbs.iter().any(|limb| limb.is_dynamic)
+    }
+
+    /// Makes a part's body what its limb says. One that starts to be dynamic takes its goal's place and motion.
+    pub(super) fn restate_body(&self, part: usize, physics: &mut Physics) -> Result<(), Error> {
+        let limb = &self.limbs[part];
+        let old = physics.body(limb.body)?;
+        let mut body = old.unswept(self.is_coarse).enabled(!self.is_left_out(part));
+        body.kind = if limb.is_dynamic { BodyKind::Dynamic } else { BodyKind::Kinematic };
+        if body.enabled && !old.enabled {
+            physics.teleport(limb.body, limb.goal_in_world)?;
+        }
+        if body.kind != old.kind {
+            let [velocity, spin] = if limb.is_dynamic { limb.goal_motion } else { [Vec3::ZERO; 2] };
+            let lever = physics.centre_of_mass(limb.body)? - physics.state(limb.body)?.pose.position;
+            body = body.velocity(velocity + spin.cross(lever)).angular_velocity(spin);
+        }
+        if body != old {
+            physics.set_body(limb.body, body)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,193 @@
+//! From the target pose to kinematic targets, motors and limits.
+
+use sinew_anim::Animator;
+use sinew_core::glam::{Vec2, Vec3};
+use sinew_core::{Isometry, Transform, math};
+use sinew_physics::{Joint, Physics, RotationMotor, Spring};
+
+use super::bodies::frame_of;
+use super::limb::{Gap, Limb, difference};
+use super::{Mode, Ragdoll};
+use crate::anatomy::Bend;
+use crate::{Anatomy, BodyPart, Error};
+
+/// A motor is a critically damped spring of this many rad/s, for the inertia that hangs from its joint.
+const MOTOR_RATE: f32 = 45.0;
+/// A joint also bears the body when its end is on the ground, so it counts at least this share of the root's load.
+const LEAST_LOAD: f32 = 0.03;
+/// A motor can hold its load against this acceleration, in m/s², while it turns it at this one, in rad/s².
+const HELD_ACCELERATION: f32 = 20.0;
+const TURNING_ACCELERATION: f32 = 150.0;
+/// What a motor keeps of its stiffness just after a hit.
+const STUNNED: f32 = 0.03;
+/// A limp joint's friction, as the acceleration against which it would hold its load, in m/s².
+const JOINT_FRICTION: f32 = 0.6;
+/// In radians: how far limits stand back from a target that is outside them, and how fast they close again in a second.
+const LIMIT_MARGIN: f32 = 0.15;
+const LIMIT_CLOSING: f32 = 2.0;
+const WIDEST_CONE: f32 = 3.0;
+/// Passes of the solver: powered, limp, and far away.
+const PASSES: [u32; 3] = [4, 2, 1];
+
+impl Ragdoll {
+    /// Reads the animator's pose as this step's target. It changes nothing in the physics world, so many characters
+    /// can do it at once. [`drive`](Self::drive) comes next.
+    pub fn aim(&mut self, anatomy: &Anatomy, animator: &mut Animator, placement: &Transform, seconds: f32) {
+        self.blend_from_lying(animator);
+        for (index, part) in anatomy.parts().iter().enumerate() {
+            let frame = frame_of(part, animator.model_pose(), placement);
+            let parent_frame = |parent: usize| frame_of(&anatomy.parts()[parent], animator.model_pose(), placement);
+            let target = part.parent.map_or(frame, |parent| parent_frame(parent).inverse_mul(&frame));
+            let mode = self.mode_of(&self.limbs[index]);
+            let above = part.parent.map_or(Isometry::IDENTITY, |parent| self.limbs[parent].goal_in_world);
+
+            let limb = &mut self.limbs[index];
+            let is_handed_back = mode != limb.driven && (limb.driven == Mode::Limp || mode == Mode::Animated);
+            if is_handed_back && mode != Mode::Limp {
+                limb.gap = Gap::opening(limb, &target, seconds);
+            }
+            limb.gap.advance(seconds);
+            limb.target = target;
+            if mode == Mode::Limp && self.has_history {
+                continue;
+            }
+            let goal = limb.gap.added_to(&target);
+            let in_world =
+                Isometry::new(above.transform_point(goal.position), (above.rotation * goal.rotation).normalize());
+            let moved = if self.has_history { difference(&in_world, &limb.goal_in_world) } else { [Vec3::ZERO; 2] };
+            (limb.goal, limb.goal_in_world, limb.goal_motion) = (goal, in_world, moved.map(|change| change / seconds));
+        }
+        self.has_history = true;
+    }
+
+    /// Has the bodies follow the target through this step. Call [`Physics::start_late_targets`] afterwards.
+    pub fn drive(&mut self, anatomy: &Anatomy, physics: &mut Physics, seconds: f32) -> Result<(), Error> {
+        let has_changed = self.hand_over(physics)?;
+        if !has_changed && self.is_asleep(physics) {
+            return Ok(());
+        }
+        let is_powered = self.limbs.iter().any(|limb| limb.driven == Mode::Powered);
+        let passes = PASSES[if self.is_coarse && !is_powered { 2 } else { usize::from(!is_powered) }];
+        for (index, part) in anatomy.parts().iter().enumerate() {
+            let limb = self.limbs[index];
+            if !limb.is_dynamic && !self.is_left_out(index) {
+                physics.move_to(limb.body, limb.goal_in_world)?;
+            }
+            if let Some(parent) = part.parent {
+                self.drive_joint(index, part, parent, (passes, seconds), physics)?;
+            }
+        }
+        self.let_parts_meet(anatomy, physics)?;
+        self.help_root(anatomy, physics, seconds)
+    }
+
+    /// Gives each part the mode that is due, and says whether any has changed.
+    pub(super) fn hand_over(&mut self, physics: &mut Physics) -> Result<bool, Error> {
+        let mut has_changed = false;
+        for index in 0..self.limbs.len() {
+            let mode = self.mode_of(&self.limbs[index]);
+            let limb = &mut self.limbs[index];
+            has_changed |= std::mem::replace(&mut limb.driven, mode) != mode;
+            limb.is_dynamic = mode != Mode::Animated;
+        }
+        if has_changed {
+            (0..self.limbs.len()).try_for_each(|part| self.restate_body(part, physics))?;
+        }
+        Ok(has_changed)
+    }
+
+    fn drive_joint(
+        &mut self,
+        index: usize,
+        part: &BodyPart,
+        parent: usize,
+        (passes, seconds): (u32, f32),
+        physics: &mut Physics,
+    ) -> Result<(), Error> {
+        let (above, root_load, settings) = (self.limbs[parent], self.limbs[0].load, self.settings);
+        let (limb, limits) = (&mut self.limbs[index], &part.limits);
+        if !limb.is_dynamic && !above.is_dynamic {
+            limb.slack = Vec3::ZERO;
+            return Ok(limb.joint.take().map_or(Ok(()), |joint| physics.remove_joint(joint))?);
+        }
+        let goal = limits.joint_rotation(limb.goal.rotation);
+        let motor = if limb.driven == Mode::Limp {
+            let present = excess(part, limb, 0.0);
+            limb.slack =
+                if limb.joint.is_some() { (limb.slack - LIMIT_CLOSING * seconds).max(Vec3::ZERO) } else { present };
+            RotationMotor::speed(Vec3::ZERO).max_torque(JOINT_FRICTION * limb.load[1])
+        } else {
+            limb.slack = excess(part, limb, LIMIT_MARGIN).max(limb.slack - LIMIT_CLOSING * seconds);
+            let [inertia, leverage] = [0, 1].map(|it| limb.load[it].max(LEAST_LOAD * root_load[it]));
+            let rate = MOTOR_RATE * (settings.stiffness * (1.0 - (1.0 - STUNNED) * limb.stun)).sqrt();
+            let spin = (limb.goal_in_world.rotation * limits.on_part).conjugate()
+                * (limb.goal_motion[1] - above.goal_motion[1]);
+            // The target is where the step ends, and the spring pulls throughout it.
+            let midway = goal * math::rotation_from_vector(-0.5 * seconds * spin);
+            RotationMotor::rotation(midway, Spring::stiffness(inertia * rate * rate, 2.0 * inertia * rate))
+                .moving_at(spin)
+                .max_torque(settings.strength * (HELD_ACCELERATION * leverage + TURNING_ACCELERATION * inertia))
+        };
+        let [low, high] = limits.twist_degrees.map(f32::to_radians);
+        let [about_y, about_z] = limits.swing_degrees.map(|angle| (angle.to_radians() + limb.slack.z).min(WIDEST_CONE));
+        let joint = Joint::ball(Vec3::ZERO)
+            .local_frames(
+                Isometry::new(limb.goal.position, limits.on_parent),
+                Isometry::new(Vec3::ZERO, limits.on_part),
+            )
+            .limits(low - limb.slack.x, high + limb.slack.y)
+            .cone(about_y, about_z)
+            .rotation_motor(motor)
+            .limb(passes);
+        match limb.joint {
+            Some(id) if limb.stated != Some(fingerprint(&joint)) => physics.set_joint(id, joint)?,
+            Some(_) => {}
+            None => limb.joint = Some(physics.add_joint(above.body, limb.body, joint)?),
+        }
+        limb.stated = Some(fingerprint(&joint));
+        Ok(())
+    }
+
+    /// Limp parts collide once they are clear of each other. Driven ones never do, since their targets may overlap.
+    fn let_parts_meet(&mut self, anatomy: &Anatomy, physics: &mut Physics) -> Result<(), Error> {
+        for index in 0..self.limbs.len() {
+            let Limb { body, driven, meets, .. } = self.limbs[index];
+            let mut due =
+                if driven == Mode::Limp && !self.is_coarse { anatomy.strangers(index) & !meets } else { meets };
+            while due != 0 {
+                let other = due.trailing_zeros() as usize;
+                due &= due - 1;
+                let capsule = |part: usize| {
+                    Ok::<_, Error>(
+                        anatomy.parts()[part]
+                            .capsule
+                            .scaled(self.scale)
+                            .moved(&physics.state(self.limbs[part].body)?.pose),
+                    )
+                };
+                let joins = meets & (1 << other) == 0;
+                if !joins || capsule(index)?.gap(&capsule(other)?) > 0.0 {
+                    physics.set_meeting(body, self.limbs[other].body, joins)?;
+                    self.limbs[index].meets ^= 1 << other;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Stating a joint again would wake its bodies.
+fn fingerprint(joint: &Joint) -> u64 {
+    let mut hasher = sinew_core::StateHasher::new();
+    crate::plain::hash_serialised(joint, &mut hasher);
+    hasher.finish()
+}
+
+/// How far a limb's goal lies outside its limits, if it does or is within `margin` of them.
+fn excess(part: &BodyPart, limb: &Limb, margin: f32) -> Vec3 {
+    let Bend { twist, swing } = Bend::of(part.limits.joint_rotation(limb.goal.rotation));
+    let [low, high] = part.limits.twist_degrees.map(f32::to_radians);
+    let fullness = (swing / Vec2::from(part.limits.swing_degrees.map(f32::to_radians))).length();
+    let beyond_cone = if fullness > 0.0 { swing.length() * (1.0 - fullness.recip()) } else { -margin };
+    (Vec3::new(low - twist, twist - high, beyond_cone) + margin).max(Vec3::ZERO)
+}

@@ -1,0 +1,189 @@
+//! A character's body in the physics world. Animation states the intent, and physics decides the result.
+//!
+//! A step has two halves. [`Ragdoll::drive`] takes the animated target pose to the bodies before collisions are found,
+//! and [`Ragdoll::settle`] takes the bodies back to the pose once they have moved.
+
+mod balance;
+mod bodies;
+mod drive;
+mod hits;
+mod limb;
+mod rising;
+mod settings;
+mod settle;
+
+use limb::Limb;
+pub use rising::GetUp;
+use rising::Phase;
+use serde::{Deserialize, Serialize};
+pub use settings::{Mode, RagdollSettings};
+use sinew_anim::Pose;
+use sinew_core::glam::Vec3;
+use sinew_core::{Isometry, StateHasher};
+use sinew_physics::{BodyId, BodyState, Physics};
+
+use crate::plain::{clone_reusing_memory, hash_serialised};
+use crate::{Anatomy, Error};
+
+/// One character's bodies and joints, and how each part is driven.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Ragdoll {
+    settings: RagdollSettings,
+    scale: f32,
+    /// The body's height or length, in metres.
+    size: f32,
+    /// One for each of the anatomy's parts.
+    limbs: Vec<Limb>,
+    phase: Phase,
+    /// The pose in which it lay when it began to get up.
+    lying: Pose,
+    /// How hard it was last hit, from 0 to 1 for a knock-down, which fades.
+    hit: f32,
+    /// Whether the limbs' targets of the step before can be trusted.
+    has_history: bool,
+    is_coarse: bool,
+    walker: Option<BodyId>,
+    has_parked_walker: bool,
+}
+
+clone_reusing_memory!(Ragdoll {
+    settings,
+    scale,
+    size,
+    limbs,
+    phase,
+    lying,
+    hit,
+    has_history,
+    is_coarse,
+    walker,
+    has_parked_walker
+});
+
+impl Ragdoll {
+    /// Its settings.
+    pub fn settings(&self) -> RagdollSettings {
+        self.settings
+    }
+
+    /// The body of each of the anatomy's parts.
+    pub fn bodies(&self) -> impl ExactSizeIterator<Item = BodyId> + '_ {
+        self.limbs.iter().map(|limb| limb.body)
+    }
+
+    /// Where each part's frame is meant to be in world space, by the animation alone.
+    pub fn targets(&self) -> impl ExactSizeIterator<Item = Isometry> + '_ {
+        self.limbs.iter().map(|limb| limb.goal_in_world)
+    }
+
+    /// How a part is driven now, which a hit or a fall may have changed from what was set.
+    pub fn mode(&self, part: usize) -> Option<Mode> {
+        self.limbs.get(part).map(|limb| self.mode_of(limb))
+    }
+
+    fn mode_of(&self, limb: &Limb) -> Mode {
+        match (self.phase, limb.mode) {
+            (Phase::Down { .. }, _) => Mode::Limp,
+            (Phase::Rising { .. }, _) => Mode::Animated,
+            (_, Mode::Animated) if limb.stun > 0.0 => Mode::Powered,
+            (_, mode) => mode,
+        }
+    }
+
+    /// Whether the whole body is limp.
+    pub fn is_down(&self) -> bool {
+        matches!(self.phase, Phase::Down { .. }) || self.mode(0) == Some(Mode::Limp)
+    }
+
+    /// Whether it is getting up.
+    pub fn is_rising(&self) -> bool {
+        matches!(self.phase, Phase::Rising { .. })
+    }
+
+    /// Whether it is down and all its bodies sleep.
+    pub fn is_asleep(&self, physics: &Physics) -> bool {
+        self.is_down() && self.bodies().all(|body| physics.state(body).is_ok_and(|state| state.asleep))
+    }
+
+    /// Whether the pose is the animation's own, with nothing added by physics.
+    pub fn is_passive(&self) -> bool {
+        let is_passive = |limb: &Limb| !limb.is_dynamic && limb.gap.is_closed() && self.mode_of(limb) == Mode::Animated;
+        self.phase == Phase::Standing && self.limbs.iter().all(is_passive)
+    }
+
+    /// Sets how a part and all that hangs from it are driven, and how much of their physical pose shows, from 0 to 1.
+    pub fn set_mode(&mut self, anatomy: &Anatomy, part: usize, mode: Mode, weight: f32) -> Result<(), Error> {
+        if part >= self.limbs.len() || !(0.0..=1.0).contains(&weight) {
+            return Err(Error::invalid("ragdoll", "a mode needs one of its parts, and a weight from 0 to 1"));
+        }
+        for (index, limb) in self.limbs.iter_mut().enumerate() {
+            if anatomy.lineage(index).any(|above| above == part) {
+                (limb.mode, limb.weight) = (mode, weight);
+            }
+        }
+        if part == 0 {
+            self.phase = Phase::Standing;
+        }
+        Ok(())
+    }
+
+    /// Whether a state from a file can be used with this anatomy.
+    pub fn fits(&self, anatomy: &Anatomy) -> bool {
+        let rest = anatomy.skeleton().rest_pose();
+        let has_shape =
+            self.lying.joint_count() == rest.joint_count() && self.lying.curves().len() == rest.curves().len();
+        self.limbs.len() == anatomy.parts().len() && (has_shape || !self.is_rising()) && self.settings.check().is_ok()
+    }
+
+    /// Takes on another ragdoll's state and the states of its bodies, as a client does with a server's.
+    pub fn adopt(&mut self, other: &Self, states: &[BodyState], physics: &mut Physics) -> Result<(), Error> {
+        if other.limbs.len() != self.limbs.len() || states.len() != self.limbs.len() {
+            return Err(Error::invalid("ragdoll", "the state is that of another anatomy"));
+        }
+        let own = std::mem::replace(self, other.clone());
+        (self.walker, self.has_parked_walker) = (own.walker, own.has_parked_walker);
+        for (index, (own, state)) in own.limbs.iter().zip(states).enumerate() {
+            let limb = &mut self.limbs[index];
+            (limb.body, limb.joint, limb.stated, limb.meets) = (own.body, own.joint, None, own.meets);
+            self.restate_body(index, physics)?;
+            physics.set_state(own.body, state)?;
+        }
+        Ok(())
+    }
+
+    /// Moves it rigidly, as a teleport does.
+    pub fn carry(&mut self, by: &Isometry, physics: &mut Physics) -> Result<(), Error> {
+        for limb in &self.limbs {
+            let mut state = physics.state(limb.body)?;
+            state.pose = *by * state.pose;
+            (state.velocity, state.angular_velocity) =
+                (by.rotation * state.velocity, by.rotation * state.angular_velocity);
+            state.asleep = false;
+            physics.set_state(limb.body, &state)?;
+        }
+        self.carry_targets(by);
+        Ok(())
+    }
+
+    /// Follows a move of the whole world that takes `origin` to zero.
+    pub fn shift_origin(&mut self, origin: Vec3) {
+        self.carry_targets(&(-origin).into());
+    }
+
+    fn carry_targets(&mut self, by: &Isometry) {
+        self.limbs.iter_mut().for_each(|limb| limb.goal_in_world = *by * limb.goal_in_world);
+        let root = &mut self.limbs[0];
+        for frame in [&mut root.target, &mut root.goal, &mut root.shown, &mut root.shown_before] {
+            *frame = *by * *frame;
+        }
+    }
+
+    /// Adds all of it to a hash.
+    pub fn hash_into(&self, hasher: &mut StateHasher) {
+        hash_serialised(
+            &(self.settings, self.scale, &self.limbs, self.phase, self.hit, self.has_history, self.is_coarse),
+            hasher,
+        );
+        self.lying.hash_into(hasher);
+    }
+}

@@ -1,0 +1,103 @@
+//! From the bodies to the final pose.
+
+use sinew_anim::Animator;
+use sinew_anim::ik::{shift_joint, turn_joint};
+use sinew_core::glam::Vec3;
+use sinew_core::{Isometry, Transform};
+use sinew_physics::Physics;
+
+use super::{GetUp, Mode, Ragdoll};
+use crate::{Anatomy, Error};
+
+impl Ragdoll {
+    /// Writes the bodies into the animator's pose, once they have moved. A body that is down takes `placement` along.
+    ///
+    /// `ground` gives the height of the ground below a point. It says whether the placement has jumped, as it does at the
+    /// start of getting up. It changes nothing in the physics world; [`finish`](Self::finish) comes next.
+    pub fn settle(
+        &mut self,
+        (anatomy, get_up): (&Anatomy, &GetUp),
+        (animator, placement): (&mut Animator, &mut Transform),
+        physics: &Physics,
+        ground: impl Fn(Vec3) -> Option<f32>,
+        seconds: f32,
+    ) -> Result<bool, Error> {
+        let is_passive = self.is_passive();
+        let shown_share = self.recover(animator, seconds);
+        let (mut lowest, mut fastest) = (f32::INFINITY, 0.0_f32);
+        for (index, part) in anatomy.parts().iter().enumerate() {
+            let (limb, above) = (&self.limbs[index], part.parent.map(|parent| &self.limbs[parent]));
+            let mut shown = limb.goal;
+            if limb.is_dynamic || above.is_some_and(|above| above.is_dynamic) {
+                let state = physics.state(limb.body)?;
+                let capsule = part.capsule.scaled(self.scale).moved(&state.pose);
+                lowest = lowest.min(capsule.from.y.min(capsule.to.y) - capsule.radius);
+                fastest = fastest.max(state.velocity.length());
+                // A joint's gap is not shown, so that bones keep their lengths.
+                let physical = match above {
+                    Some(above) => Isometry::new(
+                        limb.goal.position,
+                        physics.state(above.body)?.pose.rotation.conjugate() * state.pose.rotation,
+                    ),
+                    None => state.pose,
+                };
+                let weight = if self.is_down() && limb.mode != Mode::Limp { 1.0 } else { limb.weight * shown_share };
+                let base = if limb.driven == Mode::Limp { limb.target } else { limb.goal };
+                shown = if weight < 1.0 { base.interpolate(&physical, weight) } else { physical };
+            }
+            let limb = &mut self.limbs[index];
+            (limb.shown_before, limb.shown) = (limb.shown, shown);
+        }
+        if is_passive {
+            return Ok(false);
+        }
+        if self.is_down() {
+            placement.position = self.limbs[0].shown.position.with_y(lowest);
+        }
+        let rises = self.advance_phase(fastest, seconds);
+        if rises {
+            self.align((anatomy, get_up), animator, placement, ground)?;
+        }
+        self.write_pose(anatomy, animator, placement);
+        if rises {
+            self.lying.clone_from(animator.pose());
+            animator.forget_previous_pose();
+        }
+        Ok(rises)
+    }
+
+    fn write_pose(&self, anatomy: &Anatomy, animator: &mut Animator, placement: &Transform) {
+        let mut frames = [Isometry::IDENTITY; Anatomy::MAX_PARTS];
+        for (index, (part, limb)) in anatomy.parts().iter().zip(&self.limbs).enumerate() {
+            frames[index] =
+                part.parent.map_or_else(|| Isometry::from(*placement).inverse(), |parent| frames[parent]) * limb.shown;
+        }
+        let (skeleton, local, model) = animator.pose_mut();
+        for joint in 0..skeleton.joint_count() {
+            model.update_joint(skeleton, local, joint);
+            if let Some(frame) = anatomy.part_with_bone(joint).map(|part| frames[part]) {
+                shift_joint(skeleton, local, model, joint, frame.position / self.scale - model.position(joint));
+                turn_joint(skeleton, local, model, joint, frame.rotation * model.rotation(joint).conjugate());
+                model.update_joint(skeleton, local, joint);
+            }
+        }
+    }
+
+    /// Ends a step: feels collisions, and keeps the walker out of the world while the body is down.
+    pub fn finish(&mut self, anatomy: &Anatomy, placement: &Transform, physics: &mut Physics) -> Result<(), Error> {
+        self.walker = self.walker.filter(|&walker| physics.contains(walker));
+        if let Some(walker) = self.walker.filter(|_| self.is_down() != self.has_parked_walker) {
+            self.has_parked_walker = self.is_down();
+            if !self.is_down() {
+                physics.set_walker_state(walker, &sinew_physics::WalkerState::at(placement.position))?;
+            }
+            physics.set_body(walker, physics.body(walker)?.enabled(!self.is_down()))?;
+        }
+        self.feel_collisions(anatomy, physics)
+    }
+
+    /// Whether its walker is out of the world, so that the placement does not follow it.
+    pub fn has_parked_walker(&self) -> bool {
+        self.has_parked_walker || self.is_down()
+    }
+}

@@ -1,0 +1,42 @@
+//! Reads users' files, with the limits and encodings that every format shares.
+
+use std::borrow::Cow;
+use std::io::{self, Read};
+use std::path::Path;
+
+/// The most bytes in a model or snapshot.
+pub const MAX_FILE_BYTES: u64 = 2 << 30;
+/// The most bytes in a file of settings, such as a graph or a bone map.
+pub const MAX_TEXT_BYTES: u64 = 64 << 20;
+
+/// Reads an ordinary file of at most `limit` bytes. Devices and pipes are refused, since they may never end.
+pub fn read_file(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let metadata = std::fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not an ordinary file"));
+    }
+    if metadata.len() > limit {
+        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    std::fs::File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Reads a file of settings as editors save it, with every line ending in `\n`.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    Ok(decode(&read_file(path, MAX_TEXT_BYTES)?).replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Decodes UTF-8, or UTF-16 with a byte-order mark. Bytes that mean nothing become replacement characters.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        Cow::Owned(String::from_utf16_lossy(&units))
+    };
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => wide(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => wide(rest, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest),
+    }
+}

@@ -1,0 +1,96 @@
+//! Which way a body stands and faces, at rest and in its clips.
+
+use glam::{Quat, Vec3};
+use sinew_anim::ModelPose;
+
+use super::survey::Survey;
+use super::{BoneMap, MapFile};
+use crate::turn::{self, cosine};
+use crate::{Bone, Side};
+
+/// The cosine of the most that a natural rest pose bends or twists its trunk against its legs.
+const NATURAL_COSINE: f32 = 0.7;
+/// Bodies are modelled along the axes, so a direction whose cosine to one is at least this is that axis.
+const UP_SNAP: f32 = 0.92;
+const LEFT_SNAP: f32 = 0.99;
+/// A rest pose whose ankles are within this share of the legs' length above zero stands on the floor.
+const ANKLE_RANGE: [f32; 2] = [-0.05, 0.45];
+/// A standing ankle is within this share of the leg's length of the lowest, under a shin that is this upright.
+const STANDING_RISE: f32 = 0.03;
+const STANDING_COSINE: f32 = 0.94;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Stance {
+    /// Whether the rest pose is one that a person could stand in. Some motion files only lay their bones along axes.
+    pub is_natural: bool,
+    /// From the template's axes to those of the hips at rest.
+    pub body: Quat,
+    /// From the template's axes to those that the clips play in.
+    pub stage: Quat,
+    /// The height on that stage of a standing ankle.
+    pub ankle_height: f32,
+}
+
+impl BoneMap {
+    fn middle(&self, pose: &ModelPose, bone: fn(Side) -> Bone) -> Vec3 {
+        pose.position(self.required(bone(Side::Left))).midpoint(pose.position(self.required(bone(Side::Right))))
+    }
+
+    /// From the right one of two bones to the left.
+    pub(super) fn across(&self, pose: &ModelPose, bone: fn(Side) -> Bone) -> Vec3 {
+        pose.position(self.required(bone(Side::Left))) - pose.position(self.required(bone(Side::Right)))
+    }
+
+    pub(super) fn find_stance(&self, survey: &Survey, file: &MapFile) -> Stance {
+        let rest = survey.rest();
+        let [ankles, hips, shoulders] = [Bone::Foot, Bone::Thigh, Bone::UpperArm].map(|bone| self.middle(rest, bone));
+        let left = self.across(rest, Bone::Thigh);
+        let is_natural = cosine(shoulders - hips, hips - ankles) > NATURAL_COSINE
+            && cosine(left, self.across(rest, Bone::UpperArm)) > NATURAL_COSINE;
+
+        // Only the pelvis can be trusted in an unnatural pose, and it ends at the first joint that is well above it.
+        let mut spine = self.spine.iter().map(|&joint| survey.position(joint) - hips);
+        let pelvis = spine.find(|offset| offset.length() > 0.25 * hips.distance(shoulders));
+        let up = if is_natural { shoulders - ankles } else { pelvis.unwrap_or(shoulders - hips) };
+        let up = file.up.map_or_else(|| turn::snapped(up, UP_SNAP), Vec3::normalize);
+        let left = turn::snapped(left.reject_from_normalized(up), LEFT_SNAP);
+        let body = turn::frame(up, file.forward.map_or(left, |forward| up.cross(forward)));
+
+        // Clips often stand up a body that rests on its back.
+        let height = |axis: Vec3| {
+            survey.mean(|pose| cosine(self.middle(pose, Bone::UpperArm) - self.middle(pose, Bone::Foot), axis))
+        };
+        let stage = match file.up.is_none() && height(Vec3::Y) > height(up) {
+            _ if !is_natural && file.forward.is_none() && height(Vec3::Y) >= height(up) => Quat::IDENTITY,
+            true => turn::swing(up, Vec3::Y) * body,
+            false => body,
+        };
+        let mut stance = Stance { is_natural, body, stage, ankle_height: ankles.dot(up) };
+        let rests_on_floor = (ANKLE_RANGE[0]..ANKLE_RANGE[1]).contains(&(stance.ankle_height / self.leg_length));
+        if !(is_natural && rests_on_floor || survey.clip_poses().is_empty()) {
+            stance.ankle_height = self.standing_ankle(survey, stage * Vec3::Y);
+        }
+        stance
+    }
+
+    fn standing_ankle(&self, survey: &Survey, up: Vec3) -> f32 {
+        let height = |pose: &ModelPose, side| pose.position(self.required(Bone::Foot(side))).dot(up);
+        let standing = |side| self.standing_poses(survey, up, side).into_iter().map(move |pose| height(pose, side));
+        let heights: Vec<f32> = Side::BOTH.into_iter().flat_map(standing).collect();
+        let lowest = survey.clip_poses().iter().flat_map(|pose| Side::BOTH.map(|side| height(pose, side)));
+        let lowest = lowest.fold(f32::INFINITY, f32::min);
+        if heights.is_empty() { lowest } else { heights.iter().sum::<f32>() / heights.len() as f32 }
+    }
+
+    /// The poses of the clips in which a foot is flat on the floor, as far as its leg shows.
+    pub(super) fn standing_poses<'a>(&self, survey: &'a Survey, up: Vec3, side: Side) -> Vec<&'a ModelPose> {
+        let [_, knee, ankle] = Bone::leg(side).map(|bone| self.required(bone));
+        let height = |pose: &ModelPose| pose.position(ankle).dot(up);
+        let lowest = survey.clip_poses().iter().map(height).fold(f32::INFINITY, f32::min);
+        let stands = |pose: &&ModelPose| {
+            height(pose) < lowest + STANDING_RISE * self.leg_length
+                && cosine(pose.position(knee) - pose.position(ankle), up) > STANDING_COSINE
+        };
+        survey.clip_poses().iter().filter(stands).collect()
+    }
+}

@@ -1,0 +1,13 @@
+//! Carries motion from one skeleton to another, by way of the template's axes.
+
+mod clip;
+mod figure;
+mod frame;
+mod live;
+mod pinning;
+mod plan;
+mod rig;
+
+pub use clip::TemplateClip;
+pub use live::{Footing, Retargeter};
+pub use rig::Rig;

@@ -1,0 +1,150 @@
+//! Holds the target's feet still where the source's are planted. Lengths are in leg lengths unless they say otherwise.
+
+use glam::Vec3;
+
+use super::figure::Figure;
+use super::frame::Frame;
+use super::rig::{Data, Leg};
+
+/// A point is planted if it is this near to its lowest, and this slow in a second: 6 cm and 36 cm/s for an adult.
+pub(super) const PLANTED_HEIGHT: f32 = 0.072;
+pub(super) const PLANTED_SPEED: f32 = 0.43;
+/// Seconds: the shortest plant, what is added to each end of one, and the span that speeds are also measured over.
+const SHORTEST_PLANT: f32 = 0.06;
+const MARGIN: f32 = 0.02;
+const SPEED_SPAN: f32 = 1.0 / 30.0;
+/// Seconds in which a lifted foot goes back to its free path.
+pub(super) const RELEASE: f32 = 0.25;
+/// The share of the frames that may lie below a point's "lowest", such as a T-pose at the start.
+const BELOW_FLOOR: f32 = 0.02;
+/// A planted leg is never straighter than this share of its length.
+pub(super) const STRAIGHTEST: f32 = 0.9999;
+/// The rounds of pulling the hips within reach and smoothing that, and the seconds that each smooths over.
+const REACH_ROUNDS: usize = 6;
+const REACH_SMOOTHING: f32 = 0.035;
+
+/// What a foot stands on.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Plant {
+    Lifted,
+    Ankle,
+    Toes,
+}
+
+impl Plant {
+    /// The joint to hold. A leg without toes has only its ankle.
+    pub fn joint(self, leg: &Leg) -> usize {
+        leg.toes.filter(|_| self == Self::Toes).unwrap_or(leg.joints[2])
+    }
+}
+
+/// The first and last keys within `seconds` of a key.
+fn around(times: &[f32], key: usize, seconds: f32) -> (usize, usize) {
+    let first = times.partition_point(|&time| time < times[key] - seconds);
+    (first, times.partition_point(|&time| time <= times[key] + seconds) - 1)
+}
+
+/// The runs of keys for which `holds` is true.
+fn runs(count: usize, holds: impl Fn(usize) -> bool) -> Vec<(usize, usize)> {
+    let mut runs: Vec<(usize, usize)> = Vec::new();
+    for key in (0..count).filter(|&key| holds(key)) {
+        match runs.last_mut() {
+            Some(run) if run.1 + 1 == key => run.1 = key,
+            _ => runs.push((key, key)),
+        }
+    }
+    runs
+}
+
+/// For each key, what one of the source's feet stands on since the key before.
+pub(super) fn find_plants(leg: &Leg, times: &[f32], frames: &[Frame]) -> Vec<Plant> {
+    let count = times.len();
+    let speed = |joint: usize, (first, last): (usize, usize)| {
+        let distance = frames[last].places[joint].distance(frames[first].places[joint]);
+        if last > first { distance / (times[last] - times[first]) } else { f32::INFINITY }
+    };
+    let steady_speed = |joint, key| speed(joint, around(times, key, 1.01 * SPEED_SPAN));
+    let mut is_planted = vec![false; count];
+    for joint in [leg.joints[2]].into_iter().chain(leg.toes) {
+        let mut heights: Vec<f32> = frames.iter().map(|frame| frame.places[joint].y).collect();
+        let lowest = *heights.select_nth_unstable_by((BELOW_FLOOR * count as f32) as usize, f32::total_cmp).1;
+        let is_still = |key: usize| {
+            let slowest = steady_speed(joint, key).min(speed(joint, (key.saturating_sub(1), (key + 1).min(count - 1))));
+            frames[key].places[joint].y < lowest + PLANTED_HEIGHT && slowest < PLANTED_SPEED
+        };
+        for (first, last) in
+            runs(count, is_still).into_iter().filter(|run| times[run.1] - times[run.0] >= SHORTEST_PLANT)
+        {
+            is_planted[around(times, first, MARGIN).0..=around(times, last, MARGIN).1].fill(true);
+        }
+    }
+    let plant = |key: usize| match leg.toes {
+        _ if !is_planted[key] => Plant::Lifted,
+        Some(toes) if steady_speed(toes, key) < steady_speed(leg.joints[2], key) => Plant::Toes,
+        _ => Plant::Ankle,
+    };
+    (0..count).map(plant).collect()
+}
+
+fn smoothstep(share: f32) -> f32 {
+    let share = share.clamp(0.0, 1.0);
+    share * share * (3.0 - 2.0 * share)
+}
+
+/// What to add to a foot's free path at each key, in the target's units.
+fn offsets(leg: &Leg, plants: &[Plant], times: &[f32], figures: &[Figure]) -> Vec<Vec3> {
+    let mut offsets = vec![Vec3::ZERO; times.len()];
+    let runs = runs(times.len(), |key| plants[key] != Plant::Lifted);
+    for &(first, last) in &runs {
+        for key in first + 1..=last {
+            let joint = plants[key].joint(leg);
+            offsets[key] = offsets[key - 1] + figures[key - 1].places[joint] - figures[key].places[joint];
+        }
+        // Of all the places where the foot could stand, its mean bends the leg least.
+        let run = &mut offsets[first..=last];
+        let mean = run.iter().sum::<Vec3>() / run.len() as f32;
+        run.iter_mut().for_each(|offset| *offset -= mean);
+    }
+    for key in (0..times.len()).filter(|&key| plants[key] == Plant::Lifted) {
+        let next = runs.partition_point(|run| run.0 < key);
+        let (before, after) = (next.checked_sub(1).map(|run| runs[run].1), runs.get(next).map(|run| run.0));
+        let span = before.zip(after).map_or(RELEASE, |(before, after)| RELEASE.min(times[after] - times[before]));
+        let faded = |edge: usize| offsets[edge] * smoothstep(1.0 - (times[key] - times[edge]).abs() / span);
+        offsets[key] = before.into_iter().chain(after).map(faded).sum();
+    }
+    offsets
+}
+
+/// How far a leg's hip joint must move to reach `goal`.
+pub(super) fn shortfall(hip: Vec3, goal: Vec3, reach: f32) -> Vec3 {
+    let gap = goal - hip;
+    gap - gap.clamp_length_max(reach)
+}
+
+/// Pins the feet of a whole clip, and moves the hips as little as keeps them in reach.
+pub(super) fn pin(rig: &Data, feet: &[(&Leg, &[Plant])], times: &[f32], figures: &mut [Figure]) {
+    let goals_of = |&(leg, plants): &(&Leg, &[Plant])| {
+        let free = figures.iter().map(|figure| figure.places[leg.joints[2]]);
+        free.zip(offsets(leg, plants, times, figures)).map(|(ankle, offset)| ankle + offset).collect()
+    };
+    let goals: Vec<Vec<Vec3>> = feet.iter().map(goals_of).collect();
+
+    let mut shifts = vec![Vec3::ZERO; times.len()];
+    for _ in 0..REACH_ROUNDS {
+        let smoothed = |key| {
+            let (first, last) = around(times, key, REACH_SMOOTHING);
+            shifts[first..=last].iter().sum::<Vec3>() / (last + 1 - first) as f32
+        };
+        shifts = (0..times.len()).map(smoothed).collect();
+        for (key, (shift, figure)) in shifts.iter_mut().zip(&*figures).enumerate() {
+            let planted = feet.iter().zip(&goals).filter(|((_, plants), _)| plants[key] != Plant::Lifted);
+            for ((leg, _), goals) in planted.cycle().take(REACH_ROUNDS) {
+                *shift += shortfall(figure.places[leg.joints[0]] + *shift, goals[key], STRAIGHTEST * figure.reach(leg));
+            }
+        }
+    }
+    for (key, figure) in figures.iter_mut().enumerate() {
+        figure.shift(rig, shifts[key]);
+        feet.iter().zip(&goals).for_each(|((leg, _), goals)| figure.place_ankle(leg, goals[key]));
+    }
+}

@@ -1,0 +1,145 @@
+//! Which of the source's joints drive each of the target's.
+
+use glam::{Quat, Vec3};
+use sinew_core::math;
+
+use super::frame::Frame;
+use super::rig::Data;
+use crate::{Bone, BoneMap, Error, Rig, Side, turn};
+
+#[derive(Clone, Copy)]
+pub(super) enum Drive {
+    /// It turns with its carrier.
+    Carried,
+    /// A share of the way from one joint's turn to another's.
+    Between(usize, usize, f32),
+    /// A limb's bone, which points from one joint to the next, as it points along `direction` in the T-pose.
+    Aimed { from: usize, to: usize, direction: Vec3 },
+    /// A twist joint, which takes a share of the hand's roll about the forearm.
+    Rolled { forearm: usize, hand: usize, axis: Vec3, share: f32 },
+}
+
+impl Drive {
+    fn copy(joint: usize) -> Self {
+        Self::Between(joint, joint, 0.0)
+    }
+
+    /// `None` for a joint that turns with its carrier.
+    pub fn turn(self, frame: &Frame) -> Option<Quat> {
+        let aimed = |from: usize, to: usize, direction: Vec3| {
+            turn::swing(frame.turns[from] * direction, frame.places[to] - frame.places[from]) * frame.turns[from]
+        };
+        Some(match self {
+            Self::Carried => return None,
+            Self::Between(first, _, 0.0) => frame.turns[first],
+            Self::Between(first, second, share) => math::slerp(frame.turns[first], frame.turns[second], share),
+            Self::Aimed { from, to, direction } => aimed(from, to, direction),
+            Self::Rolled { forearm, hand, axis, share } => {
+                let base = aimed(forearm, hand, axis);
+                let roll = turn::twist_of(base.conjugate() * frame.turns[hand], axis);
+                base * math::slerp(Quat::IDENTITY, roll, share)
+            }
+        })
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Plan {
+    pub source: Rig,
+    pub target: Rig,
+    /// Whether the two have the same joints, so that those which the template lacks, and stretching, carry over too.
+    pub are_alike: bool,
+    pub drives: Vec<Drive>,
+    /// The joints whose place is not simply their rest offset from their parent.
+    pub is_moved: Vec<bool>,
+    /// Pairs of the source's legs and the target's.
+    pub legs: Vec<(usize, usize)>,
+    /// Pairs of the source's curves and the target's.
+    pub curves: Vec<(usize, usize)>,
+}
+
+impl Plan {
+    pub fn new(source: &Rig, target: &Rig) -> Result<Self, Error> {
+        let (from, to) = (&*source.0, &*target.0);
+        let joints = || 0..to.skeleton.joint_count();
+        let bones = |rig: &Data| rig.map.iter().flat_map(BoneMap::bones).collect::<Vec<_>>();
+        let are_alike = from.carriers == to.carriers && from.hips == to.hips && bones(from) == bones(to);
+        let drives = if are_alike { joints().map(Drive::copy).collect() } else { drives(from, to)? };
+
+        let is_moved = |joint| are_alike || joint == to.hips || to.carriers[joint] != to.skeleton.parent(joint);
+        let leg = |index: usize| Some((from.legs.iter().position(|leg| leg.name == to.legs[index].name)?, index));
+        // A morph target's curve is named `node/target`.
+        let target_name = |name: &'_ String| name.rsplit('/').next().map(str::to_owned);
+        let curve = |(index, name): (usize, &String)| {
+            let names = || from.skeleton.curve_names().iter();
+            let like = || names().position(|other| target_name(other) == target_name(name));
+            Some((names().position(|other| other == name).or_else(like)?, index))
+        };
+        Ok(Self {
+            source: source.clone(),
+            target: target.clone(),
+            are_alike,
+            drives,
+            is_moved: joints().map(is_moved).collect(),
+            legs: (0..to.legs.len()).filter_map(leg).collect(),
+            curves: to.skeleton.curve_names().iter().enumerate().filter_map(curve).collect(),
+        })
+    }
+}
+
+fn drives(from: &Data, to: &Data) -> Result<Vec<Drive>, Error> {
+    let mut drives = vec![Drive::Carried; to.skeleton.joint_count()];
+    drives[to.hips] = Drive::copy(from.hips);
+    let mut is_linked = false;
+    if let (Some(source), Some(target)) = (&from.map, &to.map) {
+        link_humanoids(source, target, to, &mut drives);
+        is_linked = true;
+    }
+    for chain in &to.chains {
+        let Some(source) = from.chains.iter().find(|other| other.name == chain.name) else { continue };
+        let last = (chain.joints.len() - 1).max(1) as f32;
+        for (index, &joint) in chain.joints.iter().enumerate() {
+            drives[joint] = along(&source.joints, index as f32 / last);
+        }
+        is_linked = true;
+    }
+    let cause = "the two rigs are not both humanoid, and have no chain of the same name";
+    is_linked.then_some(drives).ok_or_else(|| Error::Argument(cause.to_owned()))
+}
+
+/// The turn at a share of the way along a chain of joints.
+fn along(joints: &[usize], share: f32) -> Drive {
+    let place = share * (joints.len() - 1) as f32;
+    Drive::Between(joints[place as usize], joints[(place as usize + 1).min(joints.len() - 1)], place.fract())
+}
+
+fn link_humanoids(source: &BoneMap, target: &BoneMap, to: &Data, drives: &mut [Drive]) {
+    for (bone, joint) in target.bones() {
+        drives[joint] = source.joint(bone).map_or(Drive::Carried, Drive::copy);
+    }
+    let spine = [&[source.required(Bone::Hips)], source.spine()].concat();
+    let neck = [&spine[spine.len() - 1..], source.neck(), &[source.required(Bone::Head)]].concat();
+    for (index, &joint) in target.spine().iter().enumerate() {
+        drives[joint] = along(&spine, (index + 1) as f32 / target.spine().len() as f32);
+    }
+    for (index, &joint) in target.neck().iter().enumerate() {
+        drives[joint] = along(&neck, (index + 1) as f32 / (target.neck().len() + 1) as f32);
+    }
+
+    for side in Side::BOTH {
+        let outwards = Vec3::X * side.sign();
+        for (limb, direction) in [(Bone::arm(side), outwards), (Bone::leg(side), Vec3::NEG_Y)] {
+            for bones in limb.windows(2) {
+                let (from, next) = (source.required(bones[0]), source.required(bones[1]));
+                drives[target.required(bones[0])] = Drive::Aimed { from, to: next, direction };
+            }
+        }
+        let [forearm, hand] = [Bone::Forearm(side), Bone::Hand(side)].map(|bone| source.required(bone));
+        let [elbow, wrist] = [Bone::Forearm(side), Bone::Hand(side)].map(|bone| target.required(bone));
+        let length = to.t_offset(elbow, elbow, wrist).length();
+        for joint in (0..drives.len()).filter(|&it| it != elbow && to.carries(elbow, it) && !to.carries(wrist, it)) {
+            let share = (to.t_offset(elbow, elbow, joint).dot(outwards) / length).clamp(0.0, 1.0);
+            drives[joint] = Drive::Rolled { forearm, hand, axis: outwards, share };
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! How a character gets about: root motion, warping, feet and hands.
+
+use hecs::Entity;
+use sinew_anim::Animator;
+use sinew_character::{Detail, Hold, PlacedFoot, Ragdoll, Reach, Underfoot, Warp};
+use sinew_core::glam::Vec3;
+use sinew_core::{Isometry, math};
+use sinew_physics::{BodyId, BodyKind, ColliderId, Filter, Physics};
+use sinew_rig::Side;
+
+use super::Figure;
+use crate::registry::Registry;
+use crate::{Error, Simulation};
+
+/// How far above and below its root a character that follows the ground looks for it, in its own metres.
+const GROUND_REACH: f32 = 1.0;
+
+impl Simulation {
+    /// Bends a character's coming root motion so that it ends on a target. It replaces any warp under way.
+    pub fn warp(&mut self, entity: Entity, warp: Warp) -> Result<(), Error> {
+        let index = self.cast_index(entity)?;
+        let (figure, animator) = (&mut self.cast.figures[index], &self.cast.animators[index]);
+        if !figure.style.root_motion {
+            return Err(Error::Unsupported("only a character with root motion can be warped"));
+        }
+        figure.life.warp = Some(warp.start(animator, &figure.placement, &self.physics, self.clock.step_seconds())?);
+        Ok(())
+    }
+
+    /// Has a humanoid lay a hand on a hold and keep it there or, with `None`, let go.
+    pub fn reach(&mut self, entity: Entity, side: Side, hold: impl Into<Option<Hold>>) -> Result<(), Error> {
+        let index = self.cast_index(entity)?;
+        let figure = &mut self.cast.figures[index];
+        figure.kit.arm(side).ok_or(Error::Missing { entity, part: "humanoid arm" })?;
+        figure.life.hands[side as usize].set(hold.into());
+        Ok(())
+    }
+
+    /// Each of a character's feet after the latest step. They are planted only with [`foot_ik`](crate::Character::foot_ik).
+    pub fn feet(&self, entity: Entity) -> Result<impl Iterator<Item = PlacedFoot>, Error> {
+        let index = self.cast_index(entity)?;
+        let (figure, pose) = (&self.cast.figures[index], self.cast.animators[index].model_pose());
+        Ok(figure.kit.feet()?.placed(&figure.life.footwork, pose, figure.placement))
+    }
+}
+
+/// Whether a collider is neither a walker's nor a ragdoll's, whose bodies have no record.
+pub(super) fn is_scenery(collider: ColliderId, physics: &Physics, registry: &Registry) -> bool {
+    registry.slot_of_body(collider.body).is_some() && !physics.is_walker(collider.body)
+}
+
+impl Figure {
+    pub(super) fn travel(
+        &mut self,
+        animator: &Animator,
+        physics: &mut Physics,
+        body: Option<BodyId>,
+        seconds: f32,
+    ) -> Result<(), Error> {
+        let walker = body.filter(|&body| physics.is_walker(body));
+        self.heading = walker.map(|walker| physics.walker_state(walker)).transpose()?.map(|state| state.heading());
+        if !self.style.root_motion && self.style.turn_rate == 0.0 {
+            return Ok(());
+        }
+        let mobility = self.life.ragdoll.as_ref().map_or(1.0, Ragdoll::mobility);
+        let mut travel = if self.style.root_motion { animator.root_motion() } else { Isometry::IDENTITY };
+        travel.position *= self.placement.scale;
+        if mobility < 1.0 {
+            (travel, self.life.warp) = (Isometry::IDENTITY.interpolate(&travel, mobility), None);
+        }
+        let (place, mut is_vertical) = (self.pose(), self.outfit.vertical_root_motion);
+        if let Some(warp) = &mut self.life.warp {
+            travel = warp.bend(travel, &place, physics, seconds * animator.speed());
+            is_vertical |= warp.is_vertical();
+        }
+        self.life.warp.take_if(|warp| warp.is_over());
+
+        let steering = math::rotation_about(Vec3::Y, self.style.turn_rate * seconds * mobility);
+        let shift = place.rotation * travel.position;
+        let target = Isometry::new(place.position + shift, (place.rotation * travel.rotation * steering).normalize());
+        match (body, walker) {
+            (None, _) => self.set_pose(target),
+            (_, Some(walker)) => {
+                self.placement.rotation = target.rotation;
+                if self.style.root_motion {
+                    physics.walk(walker, shift / seconds)?;
+                }
+                if is_vertical {
+                    physics.climb(walker, shift.y, seconds)?;
+                }
+            }
+            (Some(id), None) => {
+                let body = physics.body(id)?;
+                if body.kind == BodyKind::Kinematic && body.enabled {
+                    physics.move_to(id, target)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Goes to its walker or body, or down to the ground.
+    pub(super) fn follow(&mut self, physics: &Physics, registry: &Registry) {
+        if self.life.ragdoll.as_ref().is_some_and(Ragdoll::has_parked_walker) {
+            return;
+        }
+        let body = registry.record(self.slot).body;
+        if let Some(state) = body.filter(|&body| physics.is_walker(body)).and_then(|it| physics.walker_state(it).ok()) {
+            self.placement.position = state.feet();
+            // A turning platform turns it too.
+            if let Some(before) = self.heading.take().filter(|&before| before != state.heading()) {
+                self.placement.rotation =
+                    (math::rotation_about(Vec3::Y, state.heading() - before) * self.placement.rotation).normalize();
+            }
+        } else if let Some(state) = body.and_then(|body| physics.state(body).ok()) {
+            self.set_pose(state.pose);
+        } else if self.style.follow_ground {
+            let reach = GROUND_REACH * self.placement.scale.y.abs();
+            let height = self.ground_below(self.placement.position + Vec3::Y * reach, 2.0 * reach, physics, registry);
+            self.placement.position.y = height.unwrap_or(self.placement.position.y);
+        }
+    }
+
+    /// The height of the static or kinematic ground within `depth` below a point.
+    pub(super) fn ground_below(&self, point: Vec3, depth: f32, physics: &Physics, registry: &Registry) -> Option<f32> {
+        let is_ground = |collider| is_scenery(collider, physics, registry);
+        let filter =
+            Filter::new().mask(self.style.ground_mask).dynamic(false).starting_overlaps(false).back_faces(false);
+        Some(physics.cast_ray(point, Vec3::NEG_Y, depth, &filter.predicate(&is_ground)).ok()??.point.y)
+    }
+
+    /// Leaves in `footing` the goals of its feet and hands.
+    pub(super) fn find_goals(&mut self, animator: &Animator, physics: &Physics, registry: &Registry, seconds: f32) {
+        self.footing.clear();
+        let life = &mut self.life;
+        life.held_seconds = seconds
+            + if std::mem::replace(&mut life.was_held, animator.is_holding_pose()) { life.held_seconds } else { 0.0 };
+        if animator.is_holding_pose() || !(self.style.foot_ik || life.hands.iter().any(Reach::is_active)) {
+            return;
+        }
+        let (body, seconds) = (registry.record(self.slot).body, life.held_seconds);
+        let is_solid = |collider: ColliderId| Some(collider.body) != body && is_scenery(collider, physics, registry);
+        let filter = Filter::new().predicate(&is_solid);
+        let is_upright = life.ragdoll.as_ref().is_none_or(|ragdoll| ragdoll.mobility() > 0.0);
+        let is_seen = life.detail != Detail::Far;
+        if let Some(feet) = self.style.foot_ik.then(|| self.kit.feet().ok()).flatten() {
+            let walker = body.filter(|&body| physics.is_walker(body)).and_then(|body| physics.walker_state(body).ok());
+            let stands = is_upright && is_seen && walker.as_ref().is_none_or(|state| state.ground().is_some());
+            let ground_velocity = walker.map_or(Vec3::ZERO, |state| state.ground_velocity());
+            let ground = stands.then(|| filter.mask(self.style.ground_mask));
+            let underfoot = Underfoot { physics, ground, placement: self.placement, ground_velocity, seconds };
+            feet.place(&mut life.footwork, animator.model_pose(), &underfoot, &mut self.footing);
+        }
+        for (side, hand) in Side::BOTH.into_iter().zip(&mut life.hands).filter(|(_, hand)| hand.is_active() && is_seen)
+        {
+            let pose = (animator.model_pose(), &self.placement);
+            self.footing.extend(self.kit.arm(side).and_then(|arm| arm.goal(hand, pose, (physics, &filter), seconds)));
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Where a character's model and clips come from. Each file is read, and each clip packed, once for a whole scene.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use sinew::anim::{Clip, GraphLoader, RootMotion, humanoid};
+use sinew::assets::{Asset, Importer, UpAxis};
+use sinew::rig::{Physique, Rig, TemplateClip};
+use sinew::{Graph, Model, with_travel_from_feet};
+
+use super::field::{Field, Read, Table};
+
+pub(super) const SOURCE_KEYS: &[&str] = &["file", "metres_per_unit", "up_axis", "physique", "motions"];
+
+/// A model, with the rest of its file if it has one.
+type Loaded = (Model, Option<Asset>);
+type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub(super) struct Source {
+    file: Option<PathBuf>,
+    metres_per_unit: Option<f32>,
+    up_axis: Option<UpAxis>,
+    physique: Option<Physique>,
+    motions: Vec<PathBuf>,
+}
+
+/// Where a clip's root motion comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Travel {
+    None,
+    Root,
+    Feet,
+}
+
+fn physique(field: Field<'_>) -> Read<Physique> {
+    let (table, mut physique) = (field.table(&[&["height", "build", "legs", "arms"]])?, Physique::new());
+    let setters: [fn(Physique, f32) -> Physique; 4] =
+        [Physique::height, Physique::build, Physique::legs, Physique::arms];
+    for (key, set) in ["height", "build", "legs", "arms"].into_iter().zip(setters) {
+        physique = table.or(key, physique, |value| Ok(set(physique, value.real()?)))?;
+    }
+    Ok(physique)
+}
+
+impl Source {
+    pub fn read(table: Table<'_>, folder: &Path) -> Read<Self> {
+        table.exclusive("file", "physique")?;
+        let path = |file: Field<'_>| Ok(folder.join(file.text()?));
+        Ok(Self {
+            file: table.optional("file", path)?,
+            metres_per_unit: table.optional("metres_per_unit", Field::positive)?,
+            up_axis: table.optional("up_axis", |up| up.choice(&[("y", UpAxis::Y), ("z", UpAxis::Z)]))?,
+            physique: table.optional("physique", physique)?,
+            motions: table.each("motions", path)?,
+        })
+    }
+
+    fn load(&self) -> Outcome<Loaded> {
+        let mut importer = Importer::new();
+        if let Some(metres) = self.metres_per_unit {
+            importer = importer.metres_per_unit(metres);
+        }
+        if let Some(up) = self.up_axis {
+            importer = importer.up_axis(up);
+        }
+        let asset = self.file.as_ref().map(|path| importer.asset(path)).transpose()?;
+        let model = match (&asset, self.physique) {
+            (Some(asset), _) => asset.model().clone(),
+            (None, Some(physique)) => physique.model()?,
+            (None, None) => humanoid::model(),
+        };
+        if self.motions.is_empty() {
+            return Ok((model, asset));
+        }
+        let (target, mut clips) = (Rig::detect(&model)?, model.clips().to_vec());
+        for path in &self.motions {
+            let motion = sinew::assets::load_model(path)?;
+            let source = Rig::detect(&motion).map_err(|error| format!("{}: {error}", path.display()))?;
+            for clip in motion.clips() {
+                clips.push(TemplateClip::new(&source, clip)?.onto(&target)?);
+            }
+        }
+        let whole = Model::new(model.skeleton(), model.parts().to_vec(), clips)?
+            .with_source_nodes(model.source_nodes().to_vec())?;
+        Ok((whole.clone(), asset.map(|asset| asset.with_model(whole))))
+    }
+}
+
+pub(super) struct Wardrobe<'a> {
+    pub folder: &'a Path,
+    models: Vec<(Source, Loaded)>,
+    /// By the model's hash and the clip's index.
+    travelling_clips: BTreeMap<(u64, usize, Travel), Clip>,
+    graphs: BTreeMap<(u64, PathBuf), Graph>,
+}
+
+impl<'a> Wardrobe<'a> {
+    pub fn new(folder: &'a Path) -> Self {
+        Self { folder, models: Vec::new(), travelling_clips: BTreeMap::new(), graphs: BTreeMap::new() }
+    }
+
+    pub fn model(&mut self, source: &Source) -> Outcome<Loaded> {
+        if let Some((_, model)) = self.models.iter().find(|(known, _)| known == source) {
+            return Ok(model.clone());
+        }
+        let model = source.load()?;
+        self.models.push((source.clone(), model.clone()));
+        Ok(model)
+    }
+
+    /// A clip to play. For root motion, its travel over the ground is taken out of its pose.
+    pub fn clip(&mut self, model: &Model, index: usize, travel: Travel) -> Outcome<Clip> {
+        let (plain, key) = (model.clip(index)?, (model.content_hash(), index, travel));
+        if travel == Travel::None || plain.root_joint().is_some() {
+            return Ok(plain);
+        }
+        if let Some(clip) = self.travelling_clips.get(&key) {
+            return Ok(clip.clone());
+        }
+        let source = match (travel, model.clips()[index].with_root_motion(RootMotion::planar())) {
+            (Travel::Feet, _) => with_travel_from_feet(model, &model.clips()[index])?,
+            (_, Ok(source)) => source,
+            // A clip that moves no joint's position has no travel to take.
+            (_, Err(_)) => return Ok(plain),
+        };
+        let clip = Clip::new(&source)?;
+        self.travelling_clips.insert(key, clip.clone());
+        Ok(clip)
+    }
+
+    pub fn graph(&mut self, model: &Model, path: &Path) -> Outcome<Graph> {
+        let key = (model.content_hash(), path.to_owned());
+        if let Some(graph) = self.graphs.get(&key) {
+            return Ok(graph.clone());
+        }
+        let graph = GraphLoader::new(model.skeleton(), model.clips()).load(path)?;
+        self.graphs.insert(key, graph.clone());
+        Ok(graph)
+    }
+}

@@ -1,0 +1,92 @@
+//! `sinew retarget`.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use sinew::anim::SourceClip;
+use sinew::assets::Importer;
+use sinew::rayon::prelude::*;
+use sinew::rig::{Rig, TemplateClip};
+
+use crate::files::{self, Import, printable};
+use crate::{Outcome, Result, bones};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// glTF, FBX or BVH files whose clips are taken
+    #[arg(required = true)]
+    motion: Vec<PathBuf>,
+    /// The character to fit them to
+    #[arg(long, value_name = "MODEL")]
+    to: PathBuf,
+    /// The character, with these clips as its only ones
+    #[arg(long, value_name = "FILE.glb")]
+    out: PathBuf,
+    /// Take only the clips of this name; may be repeated [default: all]
+    #[arg(long, value_name = "NAME")]
+    clip: Vec<String>,
+    /// Corrections to the character's bone map
+    #[arg(long, value_name = "FILE.toml")]
+    map: Option<PathBuf>,
+    /// Corrections to the motion's bone map
+    #[arg(long, value_name = "FILE.toml")]
+    motion_map: Option<PathBuf>,
+    /// Leave the feet free where the motion's are planted
+    #[arg(long)]
+    no_pin: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten, next_help_heading = "Reading the motion")]
+    import: Import,
+}
+
+/// A retargeted clip, and the share of it in which a foot is pinned.
+type Fitted = (SourceClip, f32);
+
+pub fn execute(arguments: &Arguments) -> Result<Outcome> {
+    let inputs: Vec<&Path> = arguments.motion.iter().chain([&arguments.to]).map(PathBuf::as_path).collect();
+    files::check_output(&arguments.out, &inputs)?;
+    let character = Importer::new().asset(&arguments.to)?;
+    let target = bones::rig(character.model(), &arguments.to, arguments.map.as_deref())?;
+
+    let by_file: Vec<Result<Vec<Fitted>>> =
+        arguments.motion.par_iter().map(|path| fit(path, &target, arguments)).collect();
+    let fitted: Vec<Fitted> = by_file.into_iter().collect::<Result<Vec<_>>>()?.concat();
+    if let Some(name) = arguments.clip.iter().find(|name| !fitted.iter().any(|(clip, _)| clip.name() == *name)) {
+        return Err(format!("no motion file has a clip `{name}`").into());
+    }
+    files::write_glb(&character.with_clips(fitted.iter().map(|(clip, _)| clip.clone()).collect())?, &arguments.out)?;
+
+    if arguments.json {
+        let clip =
+            |(clip, planted): &Fitted| json!({ "name": clip.name(), "duration": clip.duration(), "planted": planted });
+        let confidence = target.map().map(|map| map.confidence());
+        return Ok(json!({ "confidence": confidence, "clips": fitted.iter().map(clip).collect::<Vec<_>>() })
+            .to_string()
+            .into());
+    }
+    let line = |(clip, planted): &Fitted| {
+        format!("{}: {:.2} s, feet pinned for {:.0}%\n", printable(clip.name()), clip.duration(), 100.0 * planted)
+    };
+    Ok(format!("{}wrote {}", fitted.iter().map(line).collect::<String>(), arguments.out.display()).into())
+}
+
+fn fit(path: &Path, target: &Rig, arguments: &Arguments) -> Result<Vec<Fitted>> {
+    let motion = arguments.import.read(path)?;
+    if motion.units().inferred {
+        eprintln!("{}: {}", path.display(), motion.units());
+    }
+    if motion.model().clips().is_empty() {
+        return Err(format!("{}: it has no clips", path.display()).into());
+    }
+    let source = bones::rig(motion.model(), path, arguments.motion_map.as_deref())?;
+    let is_wanted = |clip: &&SourceClip| arguments.clip.is_empty() || arguments.clip.iter().any(|it| it == clip.name());
+    let fit = |clip| {
+        let template = TemplateClip::new(&source, clip)?;
+        let template = if arguments.no_pin { template.unpinned() } else { template };
+        Ok((template.onto(target)?, template.planted_share()))
+    };
+    let fitted: Result<_> = motion.model().clips().par_iter().filter(is_wanted).map(fit).collect();
+    fitted.map_err(|error| format!("{}: {error}", path.display()).into())
+}
