@@ -15,7 +15,7 @@ uniform vec3 sun;
 const vec3 HORIZON = vec3(0.62, 0.72, 0.84);
 const vec3 ZENITH = vec3(0.16, 0.34, 0.72);
 const vec3 SUNLIGHT = vec3(1.0, 0.92, 0.78) * 1.35;
-vec3 sky(vec3 direction) { return mix(HORIZON, ZENITH, smoothstep(0.0, 0.6, direction.y)); }
+vec3 sky(vec3 direction) { return mix(HORIZON, ZENITH, 1.0 - exp(-4.0 * max(direction.y, 0.0))); }
 // Rolls highlights off, and encodes for the screen.
 vec3 onScreen(vec3 light) { return pow(light / pow(1.0 + pow(light, vec3(4.0)), vec3(0.25)), vec3(1.0 / 2.2)); }
 `;
@@ -28,6 +28,7 @@ const vertexShader = (place) => `
 uniform mat4 toClip;
 ${VARYINGS.map((varying) => `out ${varying};`).join("\n")}
 flat out float id;
+invariant gl_Position;
 ${place}
 void main() {
   place();
@@ -58,6 +59,8 @@ float sunlit(vec3 facing) {
   }
   return mix(sum / 4.0, 1.0, smoothstep(0.9, 1.0, max(max(abs(place.x), abs(place.y)), abs(place.z))));
 }
+// Light that a layer's paint adds, whether or not the sun reaches it.
+vec3 reflection = vec3(0.0);
 ${paint}
 void main() {
   vec3 toEye = normalize(eye - position);
@@ -68,6 +71,7 @@ void main() {
   float direct = max(dot(facing, sun), 0.0) * sunlit(facing);
   float glint = 0.2 * pow(max(dot(facing, normalize(sun + toEye)), 0.0), 48.0);
   vec3 light = paintwork.rgb * mix(GROUND_LIGHT, SKY_LIGHT, 0.5 + 0.5 * facing.y) + (paintwork.rgb + glint) * direct * SUNLIGHT;
+  light += reflection;
   if (id > 0.0 && id == selected) light = mix(light, HIGHLIGHT, 0.25 + 0.75 * pow(1.0 - abs(dot(facing, toEye)), 2.0));
   float depth = distance(eye, position) / fogDistance;
   pixel = vec4(onScreen(mix(HORIZON, light, exp(-depth * depth))), paintwork.a);
@@ -107,5 +111,20 @@ export class Surface {
     this.#programs.set(kind, program);
     program.use({ ...pass.uniforms, ...uniforms });
     pass.draw(geometry);
+  }
+
+  /**
+   * In the glass pass, marks the depth of a surface, so that only its nearest fold is then drawn.
+   * @param {Pass} pass
+   * @param {Geometry} geometry
+   * @param {Uniforms} uniforms
+   */
+  drawDepth(pass, geometry, uniforms) {
+    const { gl } = this;
+    gl.depthMask(true);
+    gl.colorMask(false, false, false, false);
+    this.draw({ ...pass, kind: "shadow" }, geometry, uniforms);
+    gl.colorMask(true, true, true, true);
+    gl.depthMask(false);
   }
 }

@@ -16,7 +16,7 @@ const SCENERY = linear(0x9da3ab);
 const TERRAIN = linear(0x7f9468);
 const SLEEPING = linear(0x70757f);
 const SENSOR = linear(0x30d8ff);
-const GLASS_OPACITY = 0.1;
+const GLASS_OPACITY = 0.07;
 const OVERLAY_OPACITY = 0.5;
 /** A static box is a wall if it is over twice this many metres high, and so many times higher than it is thick. */
 const WALL_HALF_HEIGHT = 1.25;
@@ -62,7 +62,7 @@ const isWall = ({ shape, scale: [x, y, z] }) =>
 
 /** @type {(moment: Moment, body: Body, part: Part, isTerrain: boolean) => { colour: number[], opacity: number, pattern: number }} */
 function styleOf(moment, body, part, isTerrain) {
-  if (part.sensor) return { colour: SENSOR, opacity: 2 * GLASS_OPACITY, pattern: PATTERNS.plain };
+  if (part.sensor) return { colour: SENSOR, opacity: 3 * GLASS_OPACITY, pattern: PATTERNS.plain };
   if (body.kind === "static") {
     const opacity = moment.shows("glass_walls") && isWall(part) ? GLASS_OPACITY : 1;
     return { colour: isTerrain ? TERRAIN : SCENERY, opacity, pattern: PATTERNS.grid };

@@ -7,6 +7,7 @@ mod graphs;
 mod layers;
 pub(crate) mod looks;
 mod models;
+mod water;
 
 use std::borrow::Cow;
 
@@ -29,7 +30,12 @@ pub(crate) trait Source: Send {
 }
 
 pub(crate) fn all() -> Vec<Box<dyn Source>> {
-    vec![Box::new(bodies::Bodies), Box::new(characters::Characters::default()), Box::new(graphs::Graphs)]
+    vec![
+        Box::new(bodies::Bodies),
+        Box::new(characters::Characters::default()),
+        Box::new(graphs::Graphs),
+        Box::new(water::Waters),
+    ]
 }
 
 /// One frame as it is being recorded.

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import validator from "gltf-validator";
-import { DATA, execute, greatestDistance, GROUND, ROOT, scratch, sinew, writeScene } from "./support.js";
+import { DATA, execute, greatestDistance, GROUND, ROOT, scratch, sinew, writeJson } from "./support.js";
 
 const GLB = scratch("baked.glb");
 const JSON_START = 20;
@@ -23,7 +23,7 @@ const poseAt = (step) => JSON.parse(sinew("pose", GLB, "--clip", 0, "--time", st
 test("large, empty and still scenes are valid", async () => {
   await bake("thousand", "--steps", 70);
   await bake(join(ROOT, "sim/tests/everything.toml"));
-  await bake(writeScene("empty", {}));
+  await bake(writeJson("empty", {}));
   await bake("pyramid", "--steps", 0);
 });
 
@@ -34,7 +34,7 @@ test("bodies are where the trace has them, and a removed one vanishes", async ()
     velocity: [1, 0, 0],
     shape: { type: "box", half_extents: [0.2, 0.3, 0.4] },
   });
-  const scene = writeScene("boxes", {
+  const scene = writeJson("boxes", {
     bodies: [GROUND, box("kept", 0), box("gone", 3)],
     actions: [{ step: 100, target: "gone", remove: true }],
   });
@@ -69,7 +69,7 @@ test("characters keep their textures, and are skinned as in the run", async () =
     turn_rate: 1,
     skin: true,
   }));
-  const scene = writeScene("cast", { characters });
+  const scene = writeJson("cast", { characters });
   const { images } = await bake(scene, "--steps", 80);
   assert.equal(images.length, 2);
 

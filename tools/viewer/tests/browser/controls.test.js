@@ -3,23 +3,12 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { after, test } from "node:test";
-import {
-  clickOn,
-  GROUND,
-  inspected,
-  launch,
-  pixels,
-  record,
-  scratch,
-  settle,
-  withPage,
-  writeScene,
-} from "./support.js";
+import { clickOn, GROUND, inspected, launch, pixels, record, scratch, settle, withPage, writeJson } from "./support.js";
 
 const MARKUP = "</script><b>x";
 const KICK_STEP = 150;
 const BALL = { name: MARKUP, position: [0, 2, 0], mass: 2, shape: { type: "sphere", radius: 0.5 } };
-const SMALL = writeScene("small", {
+const SMALL = writeJson("small", {
   steps: 200,
   bodies: [
     GROUND,
@@ -125,7 +114,7 @@ test("the keyboard and mouse drive the timeline and the camera", () =>
 
 test("a click near a spike goes to its step, whose energy is as the closed form says", () => {
   const actions = [10, 0].map((speed, later) => ({ step: KICK_STEP + later, target: MARKUP, velocity: [speed, 0, 0] }));
-  const scene = writeScene("spike", { steps: 3000, gravity: [0, 0, 0], bodies: [BALL], actions });
+  const scene = writeJson("spike", { steps: 3000, gravity: [0, 0, 0], bodies: [BALL], actions });
   return withPage(browser, record(scene), "step=0", async (page) => {
     const chart = page.locator(".plot[title=Energy] canvas");
     await chart.click({ position: { x: ((await chart.boundingBox()).width * KICK_STEP) / 3000 + 2, y: 5 } });
@@ -144,7 +133,7 @@ test("a long run keeps all its charts, and poses around its worst event", () => 
     shape: { type: "box", half_extents: [0.1, 0.3, 0.5] },
   }));
   const actions = [{ step: worst, target: MARKUP, velocity: [-100, 0, 0] }];
-  const scene = writeScene("long", { steps, gravity: [0, 0, 0], bodies: [BALL, ...tumblers], actions });
+  const scene = writeJson("long", { steps, gravity: [0, 0, 0], bodies: [BALL, ...tumblers], actions });
   return withPage(browser, record(scene), "step=0", async (page) => {
     const { kept, charted } = await page.evaluate(async () => {
       const { recording } = window.viewer;

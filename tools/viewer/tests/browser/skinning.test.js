@@ -16,7 +16,7 @@ import {
   settle,
   sinew,
   withPage,
-  writeScene,
+  writeJson,
 } from "./support.js";
 
 const STEP = 74;
@@ -42,7 +42,7 @@ for (const skinning of ["linear", "dual_quaternion"]) {
       skin: true,
       skinning,
     }));
-    const scene = writeScene("skins", { characters });
+    const scene = writeJson("skins", { characters });
     const { parts } = JSON.parse(execute("examples/cpu_positions", scene, STEP));
     await withPage(browser, record(scene, "--steps", 100), `step=${STEP}`, async (page) => {
       const error = greatestDistance((await readBack(page, "characters")).flat(), parts.flat(2));

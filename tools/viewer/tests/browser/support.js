@@ -22,7 +22,7 @@ export const execute = (program, ...words) =>
   execFileSync(join(BUILT, program), words.map(String), { encoding: "utf8", maxBuffer: Infinity });
 export const sinew = (...words) => execute("sinew", ...words);
 
-export function writeScene(name, scene) {
+export function writeJson(name, scene) {
   writeFileSync(scratch(`${name}.json`), JSON.stringify(scene));
   return scratch(`${name}.json`);
 }
