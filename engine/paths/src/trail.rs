@@ -62,6 +62,11 @@ impl Trail {
         &self.path
     }
 
+    /// What shifts of the origin have added to the path's points.
+    pub fn offset(&self) -> Vec3 {
+        self.offset
+    }
+
     /// Moves on. It ignores a time that is not finite.
     pub fn step(&mut self, seconds: f64) {
         self.time += if seconds.is_finite() { seconds } else { 0.0 };

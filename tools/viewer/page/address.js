@@ -24,7 +24,7 @@ export async function followAddress(viewer) {
   const numbers = fields.get("camera")?.split(",").map(Number) ?? [];
   if (numbers.length === CAMERA_NUMBERS && numbers.every(Number.isFinite)) {
     const [x, y, z, yaw, pitch, distance] = numbers;
-    Object.assign(viewer.camera, { target: [x, y, z], yaw, pitch, distance });
+    Object.assign(layers ? viewer.camera : viewer.takeCamera(), { target: [x, y, z], yaw, pitch, distance });
     await viewer.refresh();
   } else {
     await viewer.frameAll();

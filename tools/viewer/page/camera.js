@@ -79,6 +79,17 @@ export class Camera {
     this.distance = clamp(this.distance * factor, DISTANCES[0], DISTANCES[1]);
   }
 
+  /** @param {Shot} shot */
+  standAs({ eye, target }) {
+    const [x, y, z] = subtract(eye, target);
+    Object.assign(this, {
+      target,
+      yaw: Math.atan2(x, z),
+      pitch: Math.atan2(y, Math.hypot(x, z)),
+      distance: Math.hypot(x, y, z),
+    });
+  }
+
   /** @returns {Shot} */
   shot() {
     return {

@@ -5,7 +5,7 @@ import { clamp } from "#maths";
 
 /** @import { Viewer } from "#viewer" */
 /** @typedef {{ name: string, values: Float64Array, colour: string }} Series */
-/** @typedef {{ name: string, unit: string, factor: number, series: Series[] }} Chart */
+/** @typedef {{ name: string, unit: string, factor: number, floats?: boolean, series: Series[] }} Chart */
 
 const COLOURS = [
   "#5aa9ff",
@@ -21,6 +21,8 @@ const COLOURS = [
 ];
 /** A click takes the highest step within this many CSS pixels. */
 const CLICK_REACH = 4;
+/** A stage that never takes this many milliseconds is left out. */
+const LEAST_TIME = 0.005;
 const SHOWN = new Intl.NumberFormat("en-GB", { maximumSignificantDigits: 4 });
 
 /** @type {(totals: Float64Array, from: number, to: number, preferred: number) => number} */
@@ -36,9 +38,11 @@ function highest(totals, from, to, preferred) {
  * @param {Chart} chart
  * @param {Float64Array} totals
  */
-function paint(canvas, { series }, totals) {
+function paint(canvas, { series, floats }, totals) {
   const [context, { width, height }] = [blank(canvas), canvas];
-  const [low, high] = [Math.min, Math.max].map((pick) => totals.reduce((most, value) => pick(most, value || 0), 0));
+  const [low, high] = [Math.min, Math.max].map((pick) =>
+    totals.reduce((most, value) => pick(most, value || 0), floats ? totals[0] : 0),
+  );
   const [perPixel, rise] = [(totals.length - 1) / width, height / (high - low || 1)];
   for (let x = 0; x < width; x++) {
     const from = Math.round(x * perPixel);
@@ -99,13 +103,13 @@ export async function mountCharts(viewer) {
       values: measures[name],
       colour: COLOURS[(firstColour + index) % COLOURS.length],
     }));
-  const stages = viewer.recording.summary.stages.filter((stage) => measures[stage].some((time) => time > 0));
+  const stages = viewer.recording.summary.stages.filter((stage) => measures[stage].some((time) => time >= LEAST_TIME));
   const charts = [
     { name: "Time per stage", unit: "ms", factor: 1, series: seriesOf(stages, 0) },
     { name: "Contacts", unit: "", factor: 1, series: seriesOf(["contacts"], 2) },
     { name: "Penetration", unit: "mm", factor: 1000, series: seriesOf(["penetration"], 4) },
     { name: "Jitter", unit: "mm/s", factor: 1000, series: seriesOf(["jitter"], 6) },
-    { name: "Energy", unit: "J", factor: 1, series: seriesOf(["energy"], 3) },
+    { name: "Energy", unit: "J", factor: 1, floats: true, series: seriesOf(["energy"], 3) },
   ];
   for (const chart of charts) mountChart(viewer, chart);
 }

@@ -19,9 +19,9 @@ const LEFT_BUTTON = 1;
 function drag(viewer, across, down, isPan) {
   if (isPan) {
     viewer.isFollowing = false;
-    viewer.camera.pan(across, down);
+    viewer.takeCamera().pan(across, down);
   } else {
-    viewer.camera.orbit(across * ORBIT_RATE, down * ORBIT_RATE);
+    viewer.takeCamera().orbit(across * ORBIT_RATE, down * ORBIT_RATE);
   }
 }
 
@@ -49,7 +49,7 @@ export function listenToPointer(viewer) {
       const [before, after] = [last, event].map(
         (end) => Math.hypot(end.clientX - other.clientX, end.clientY - other.clientY) || 1,
       );
-      viewer.camera.zoom(before / after);
+      viewer.takeCamera().zoom(before / after);
     }
     const height = canvas.clientHeight * pressed.size;
     drag(viewer, across / height, down / height, Boolean(other) || event.shiftKey || event.buttons !== LEFT_BUTTON);
@@ -61,9 +61,11 @@ export function listenToPointer(viewer) {
   };
   canvas.onwheel = (event) => {
     event.preventDefault();
-    viewer.camera.zoom(
-      Math.exp(event.deltaY * (event.deltaMode === event.DOM_DELTA_PIXEL ? 1 : PIXELS_PER_LINE) * ZOOM_PER_PIXEL),
-    );
+    viewer
+      .takeCamera()
+      .zoom(
+        Math.exp(event.deltaY * (event.deltaMode === event.DOM_DELTA_PIXEL ? 1 : PIXELS_PER_LINE) * ZOOM_PER_PIXEL),
+      );
     void viewer.redraw();
   };
 }
@@ -92,9 +94,9 @@ function keyActions(viewer, isShifted) {
     d: () => drag(viewer, -KEY_DRAG, 0, isShifted),
     w: () => drag(viewer, 0, KEY_DRAG, isShifted),
     s: () => drag(viewer, 0, -KEY_DRAG, isShifted),
-    "+": () => viewer.camera.zoom(1 / KEY_ZOOM),
-    "=": () => viewer.camera.zoom(1 / KEY_ZOOM),
-    "-": () => viewer.camera.zoom(KEY_ZOOM),
+    "+": () => viewer.takeCamera().zoom(1 / KEY_ZOOM),
+    "=": () => viewer.takeCamera().zoom(1 / KEY_ZOOM),
+    "-": () => viewer.takeCamera().zoom(KEY_ZOOM),
     f: () => (viewer.isFollowing = !viewer.isFollowing),
     r: () => viewer.frameAll(),
     h: () => document.body.classList.toggle("bare"),

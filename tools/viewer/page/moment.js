@@ -14,6 +14,7 @@ import { Sketch } from "#pen";
  * @typedef {object} Layer
  * @property {string} name In snake case. The sidebar shows it with spaces.
  * @property {boolean} on
+ * @property {boolean} [movesCamera] If so, it goes off when the user moves the camera.
  * @property {HTMLElement} [control] An input of its own.
  * @property {(moment: Moment) => void} [update] Runs when the step or the layers change.
  * @property {(pass: Pass) => void} [draw] Runs for each pass of each picture.

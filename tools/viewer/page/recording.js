@@ -14,6 +14,7 @@ const ARRAYS = { f32: Float32Array, u32: Uint32Array, u8: Uint8Array };
  * @property {number} hz
  * @property {string[]} stages
  * @property {string[]} layers The debug layers that were recorded.
+ * @property {string[]} lasting Those that stand until they are next recorded.
  * @property {string[]} tables Those that ever had a row.
  * @property {[number, number] | null} debugSteps
  * @property {{ name: string, first: number }[]} sections

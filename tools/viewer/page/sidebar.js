@@ -41,6 +41,7 @@ export function mountSidebar(viewer) {
   };
   find.onchange = () => {
     if (!names().has(find.value)) return;
+    viewer.takeCamera();
     viewer.isFollowing = true;
     void viewer.select(find.value);
     find.blur();

@@ -89,6 +89,16 @@ export class Viewer {
     return this.moment?.things[this.renderer.pick(this.#shown, this.view, point) - 1]?.name;
   }
 
+  /** The camera, for the user to move. A shot that is playing ends where it stands. */
+  takeCamera() {
+    if (this.moment?.shot) {
+      this.camera.standAs(this.moment.shot);
+      this.moment.shot = undefined;
+    }
+    for (const layer of this.layers) layer.on &&= !layer.movesCamera;
+    return this.camera;
+  }
+
   /** Stands the camera where it sees what moves, or else the scenery. */
   frameAll() {
     this.#queue = this.#queue.then(async () => {

@@ -26,6 +26,14 @@ const OPENING_BYTES: usize = 6 << 20;
 const SMALL_SCENE: usize = 64;
 /// The page draws these from the poses that it holds, so it has them at every step.
 const DRAWN_BY_THE_PAGE: [Layer; 3] = [Layer::ISLANDS, Layer::VELOCITIES, Layer::SKELETONS];
+/// These are part of the scene, and are recorded at every step.
+const ALWAYS: [Layer; 2] = [Layer::FOLLOWERS, Layer::TRAILS];
+/// This seldom changes, so every chunk starts with it, and the page holds it.
+const LASTING: [Layer; 1] = [Layer::PATHS];
+
+fn is_among(layers: &[Layer], layer: &Layer) -> bool {
+    layers.iter().any(|other| other.name() == layer.name())
+}
 
 /// Streams a simulation into a page, one [`capture`](Self::capture) a step. It only reads the simulation.
 ///
@@ -57,13 +65,12 @@ impl<W: Write> Recorder<W> {
     /// Starts a page. `out` gets few and large writes, so it needs no buffer.
     pub fn new(mut out: W, title: &str) -> io::Result<Self> {
         page::write_head(&mut out)?;
-        let is_recorded = |layer: &Layer| DRAWN_BY_THE_PAGE.iter().all(|drawn| drawn.name() != layer.name());
         Ok(Self {
             out,
             title: title.to_owned(),
             catalogue: Catalogue::default(),
             tables: BTreeSet::new(),
-            layers: Layer::ALL.iter().copied().filter(is_recorded).collect(),
+            layers: Layer::ALL.iter().copied().filter(|layer| !is_among(&DRAWN_BY_THE_PAGE, layer)).collect(),
             debug_steps: None,
             highlights_only: false,
             sections: Vec::new(),
@@ -130,9 +137,12 @@ impl<W: Write> Recorder<W> {
         }
 
         let is_detailed = self.is_detailed(sim, step) || (is_among_worst && self.is_past_opening());
+        let is_first = self.poses.frames() == 0;
+        let is_due =
+            |layer: &&Layer| is_detailed || is_among(&ALWAYS, layer) || (is_first && is_among(&LASTING, layer));
         let mut capture = Capture::new(sim, world, &self.catalogue, &mut self.poses, &mut self.assets);
         self.sources.iter_mut().for_each(|source| source.capture(&mut capture));
-        self.layers.iter().filter(|_| is_detailed).for_each(|layer| capture.layer(layer));
+        self.layers.iter().filter(is_due).for_each(|layer| capture.layer(layer));
         capture.finish();
         self.flush(CHUNK_FRAMES, CHART_CHUNK_FRAMES)
     }
@@ -148,6 +158,7 @@ impl<W: Write> Recorder<W> {
             "stages": Stage::ALL.iter().map(|stage| stage.name()).collect::<Vec<_>>(),
             "layers": self.layers.iter().map(Layer::name).collect::<Vec<_>>(),
             "sections": self.sections.iter().filter(|(_, frames)| *frames < self.frames).map(section).collect::<Vec<_>>(),
+            "lasting": LASTING.map(|layer| layer.name()),
             "tables": self.tables,
             "debugSteps": self.debug_steps.as_ref().map(|steps| [steps.start(), steps.end()]),
             "events": self.highlights.events(),

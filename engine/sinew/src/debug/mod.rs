@@ -22,6 +22,7 @@ mod canvas;
 mod characters;
 mod geometry;
 mod joints;
+mod paths;
 
 pub use canvas::{Canvas, Ink};
 pub use geometry::{Geometry, Label, Line, Point};
@@ -51,6 +52,12 @@ impl Layer {
     pub const SKELETONS: Self = Self::new("skeletons", characters::skeletons);
     /// The targets and poles of IK goals, those of foot planting included.
     pub const IK_TARGETS: Self = Self::new("ik_targets", characters::ik_targets);
+    /// The paths of followers and trails, each once.
+    pub const PATHS: Self = Self::new("paths", paths::paths);
+    /// Where each follower is, and its heading.
+    pub const FOLLOWERS: Self = Self::new("followers", paths::followers);
+    /// A point for each particle of each trail.
+    pub const TRAILS: Self = Self::new("trails", paths::trails);
 
     /// Every layer of the engine's.
     pub const ALL: &[Self] =

@@ -10,6 +10,7 @@ const KINDS = ["lines", "boxes", "points", "labels"];
 /** An ink holds its level above its colour. */
 const LEVEL = 2 ** 24;
 const ALL_LEVELS = -1;
+const ON_AT_FIRST = ["paths", "trails"];
 
 /**
  * @param {string} name
@@ -29,7 +30,8 @@ function recordedLayer(name, { summary, first, last }) {
 
   /** @param {Moment} moment */
   function update({ frame, sketch, notices }) {
-    if (frame.table(`${name}/lines`).step !== frame.step) {
+    const recordedAt = frame.table(`${name}/lines`).step;
+    if (recordedAt !== frame.step && !summary.lasting.includes(name)) {
       const step = summary.debugSteps ? clamp(frame.step, ...summary.debugSteps) : frame.first;
       notices.push({
         text: "This step has no debug layers; --debug-steps records more.",
@@ -41,7 +43,7 @@ function recordedLayer(name, { summary, first, last }) {
     let deepest = Number(slider.max);
     for (const kind of KINDS) {
       const table = frame.table(`${name}/${kind}`);
-      for (let row = 0; table.step === frame.step && row < table.rows; row++) {
+      for (let row = 0; table.step === recordedAt && row < table.rows; row++) {
         const [packed, position] = [table.number("ink", row), table.vector("position", row)];
         const [ink, depth] = [packed % LEVEL, Math.floor(packed / LEVEL)];
         deepest = Math.max(deepest, depth);
@@ -56,7 +58,7 @@ function recordedLayer(name, { summary, first, last }) {
     shown.value = level === ALL_LEVELS ? "all" : String(level);
     control.hidden = deepest === 0;
   }
-  return { name, on: false, control, update };
+  return { name, on: ON_AT_FIRST.includes(name), control, update };
 }
 
 /** @type {LayerMaker} */

@@ -49,7 +49,7 @@ void place() {
   position = sinew_water_point(place, spacing, vec2(1.0)).position + remainder(place);
   position.xz += sinew_water.centre;
   normal = vec3(0.0);
-  colour = vec4(0.004, 0.075, 0.12, 0.8);
+  colour = vec4(0.004, 0.075, 0.12, 0.9);
   detail = vec4(place, 0.0, 0.0);
   id = 0.0;
 }`;

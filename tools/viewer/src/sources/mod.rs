@@ -2,6 +2,7 @@
 
 mod bodies;
 mod bones;
+mod cameras;
 mod characters;
 mod graphs;
 mod layers;
@@ -35,6 +36,7 @@ pub(crate) fn all() -> Vec<Box<dyn Source>> {
         Box::new(characters::Characters::default()),
         Box::new(graphs::Graphs),
         Box::new(water::Waters),
+        Box::new(cameras::Cameras),
     ]
 }
 
