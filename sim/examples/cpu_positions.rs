@@ -26,6 +26,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let parts = frame.characters().flat_map(|(_, character)| {
         (0..character.model().parts().len()).map(move |part| json!(character.vertices().positions(part)))
     });
-    println!("{}", json!({ "parts": parts.collect::<Vec<_>>(), "heights": heights }));
+    let cloths: Vec<_> = frame.cloths().flat_map(|cloth| cloth.vertices()).collect();
+    println!("{}", json!({ "parts": parts.collect::<Vec<_>>(), "cloths": cloths, "heights": heights }));
     Ok(())
 }

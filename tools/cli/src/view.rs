@@ -31,7 +31,7 @@ pub struct Arguments {
 /// How much of a run a page holds.
 #[derive(clap::Args)]
 pub struct Detail {
-    /// Record the tree, contacts, joints and IK targets at these steps [default: all in a small scene, or every 60th]
+    /// Record the tree, contacts, joints, hit boxes and IK at these steps [default: all in a small scene, or every 60th]
     #[arg(long, value_name = "FIRST..LAST", value_parser = parse_steps)]
     debug_steps: Option<RangeInclusive<u64>>,
     /// Keep every step's poses, even in a run of over 3,600 steps

@@ -88,7 +88,7 @@ export class Geometry {
     gl.bindVertexArray(this.array);
     attributes.forEach(([values, width], location) => {
       this.#buffers.push(gl.createBuffer());
-      this.setAttribute(location, values.length > 0 ? values : new Float32Array(this.vertices * width));
+      this.#fill(this.#buffers[location], values.length > 0 ? values : new Float32Array(this.vertices * width));
       gl.enableVertexAttribArray(location);
       gl.vertexAttribPointer(location, width, gl.FLOAT, false, 0, 0);
     });
@@ -109,11 +109,15 @@ export class Geometry {
   }
 
   /**
-   * @param {number} location
-   * @param {ArrayLike<number>} values
+   * Replaces the vertices, whose first attribute is a position, and the triangles.
+   * @param {ArrayLike<number>[]} attributes
+   * @param {ArrayLike<number>} indices
    */
-  setAttribute(location, values) {
-    this.#fill(this.#buffers[location], values);
+  reshape(attributes, indices) {
+    attributes.forEach((values, location) => this.#fill(this.#buffers[location], values));
+    [this.vertices, this.indices] = [attributes[0].length / 3, indices.length];
+    this.gl.bindVertexArray(this.array);
+    this.gl.bufferData(this.gl.ELEMENT_ARRAY_BUFFER, Uint32Array.from(indices), this.gl.DYNAMIC_DRAW);
   }
 
   /** @param {ArrayLike<number>} rows */

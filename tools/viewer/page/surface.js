@@ -69,7 +69,7 @@ void main() {
   if (dot(facing, face) < 0.0) facing = -facing;
   vec4 paintwork = paint(facing, toEye);
   float direct = max(dot(facing, sun), 0.0) * sunlit(facing);
-  float glint = 0.2 * pow(max(dot(facing, normalize(sun + toEye)), 0.0), 48.0);
+  float glint = 0.12 * pow(max(dot(facing, normalize(sun + toEye)), 0.0), 48.0);
   vec3 light = paintwork.rgb * mix(GROUND_LIGHT, SKY_LIGHT, 0.5 + 0.5 * facing.y) + (paintwork.rgb + glint) * direct * SUNLIGHT;
   light += reflection;
   if (id > 0.0 && id == selected) light = mix(light, HIGHLIGHT, 0.25 + 0.75 * pow(1.0 - abs(dot(facing, toEye)), 2.0));
@@ -103,7 +103,7 @@ export class Surface {
    * @param {Uniforms} uniforms
    */
   draw(pass, geometry, uniforms = {}) {
-    if (geometry.instances === 0) return;
+    if (geometry.instances === 0 || geometry.indices === 0) return;
     const kind = pass.kind === "glass" ? "solid" : pass.kind;
     const fragment = { solid: this.lit, pick: PICK_SHADER, shadow: "void main() {}", capture: PICK_SHADER }[kind];
     const program =

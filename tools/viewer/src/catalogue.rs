@@ -54,11 +54,12 @@ impl Catalogue {
     }
 
     pub(crate) fn name_of_body(&self, sim: &Simulation, id: BodyId) -> Cow<'_, str> {
-        match sim.entity_of_body(id) {
-            Some(entity) if sim.body_id(entity) == Ok(id) => self.name_of(sim, entity),
-            Some(entity) => format!("{}/body {}", self.name_of(sim, entity), id.index()).into(),
-            None => format!("body {}", id.index()).into(),
+        if let Some((entity, joint)) = sim.bone_of_body(id)
+            && let Ok(animator) = sim.animator(entity)
+        {
+            return format!("{}/{}", self.name_of(sim, entity), animator.skeleton().names()[joint]).into();
         }
+        sim.entity_of_body(id).map_or_else(|| format!("body {}", id.index()).into(), |entity| self.name_of(sim, entity))
     }
 }
 

@@ -6,7 +6,7 @@ use sinew_core::glam::Vec3;
 use sinew_core::{Aabb, math};
 
 /// The straight pieces of a whole circle.
-const CIRCLE_SEGMENTS: f32 = 32.0;
+const CIRCLE_SEGMENTS: f32 = 16.0;
 /// An arrow's head, as a share of its length.
 const HEAD_SHARE: f32 = 0.2;
 

@@ -1,5 +1,7 @@
 //! The layers that show characters.
 
+use std::f32::consts::{PI, TAU};
+
 use hecs::World;
 use sinew_anim::ModelPose;
 use sinew_anim::ik::{Goal, Target};
@@ -20,6 +22,20 @@ pub(super) fn skeletons(sim: &Simulation, _: &World, canvas: &mut dyn Canvas) {
             if let Some(parent) = animator.skeleton().parent(joint) {
                 canvas.line(place(parent), place(joint), Ink::CYAN);
             }
+        }
+    }
+}
+
+pub(super) fn hit_boxes(sim: &Simulation, _: &World, canvas: &mut dyn Canvas) {
+    for capsule in sim.frame().characters().filter_map(|(entity, _)| sim.capsules(entity).ok()).flatten() {
+        let along = (capsule.to - capsule.from).normalize_or(Vec3::Y);
+        let sides = <[Vec3; 2]>::from(along.any_orthonormal_pair()).map(|side| side * capsule.radius);
+        for (end, outward) in [(capsule.from, -along), (capsule.to, along)] {
+            canvas.arc(end, sides, [0.0, TAU], Ink::RED);
+            sides.iter().for_each(|&side| canvas.arc(end, [side, outward * capsule.radius], [0.0, PI], Ink::RED));
+        }
+        for side in sides.into_iter().flat_map(|side| [side, -side]) {
+            canvas.line(capsule.from + side, capsule.to + side, Ink::RED);
         }
     }
 }

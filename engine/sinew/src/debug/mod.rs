@@ -52,6 +52,8 @@ impl Layer {
     pub const SKELETONS: Self = Self::new("skeletons", characters::skeletons);
     /// The targets and poles of IK goals, those of foot planting included.
     pub const IK_TARGETS: Self = Self::new("ik_targets", characters::ik_targets);
+    /// The capsules of characters that have hit boxes, springs or cloth.
+    pub const HIT_BOXES: Self = Self::new("hit_boxes", characters::hit_boxes);
     /// The paths of followers and trails, each once.
     pub const PATHS: Self = Self::new("paths", paths::paths);
     /// Where each follower is, and its heading.
@@ -60,8 +62,19 @@ impl Layer {
     pub const TRAILS: Self = Self::new("trails", paths::trails);
 
     /// Every layer of the engine's.
-    pub const ALL: &[Self] =
-        &[Self::TREE, Self::CONTACTS, Self::JOINTS, Self::ISLANDS, Self::VELOCITIES, Self::SKELETONS, Self::IK_TARGETS];
+    pub const ALL: &[Self] = &[
+        Self::TREE,
+        Self::CONTACTS,
+        Self::JOINTS,
+        Self::ISLANDS,
+        Self::VELOCITIES,
+        Self::SKELETONS,
+        Self::IK_TARGETS,
+        Self::HIT_BOXES,
+        Self::PATHS,
+        Self::FOLLOWERS,
+        Self::TRAILS,
+    ];
 
     /// A layer of the game's own, which a recording can show beside the engine's.
     pub const fn new(name: &'static str, draw: fn(&Simulation, &World, &mut dyn Canvas)) -> Self {

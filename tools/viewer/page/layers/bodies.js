@@ -13,8 +13,13 @@ import { PATTERNS, Solids } from "#solids";
 const [ASLEEP, DISABLED] = [1, 2];
 const OF_CHARACTERS = "character_colliders";
 const SCENERY = linear(0x9da3ab);
+const FIXTURE = linear(0xc9b28e);
 const TERRAIN = linear(0x7f9468);
 const SLEEPING = linear(0x70757f);
+/** @type {Record<string, number[]>} */
+const MODES = { animated: linear(0x3d8fff), powered: linear(0x3fd060), limp: linear(0xff5a3c) };
+/** Scenery that reaches this many metres both ways is ground. */
+const GROUND_HALF_WIDTH = 8;
 const SENSOR = linear(0x30d8ff);
 const GLASS_OPACITY = 0.07;
 const OVERLAY_OPACITY = 0.5;
@@ -40,14 +45,16 @@ function readBody(table, row) {
     flags,
     position,
     rotation,
+    mode: table.text("mode", row),
     look: table.number("look", row),
     island: table.number("island", row),
   };
 }
 
 /** @type {(table: Table, body: Body) => Record<string, string | number | number[]>} */
-const describe = (table, { row, kind, flags, position, rotation, island }) => ({
+const describe = (table, { row, kind, mode, flags, position, rotation, island }) => ({
   kind,
+  ...(mode && { mode }),
   position,
   rotation,
   velocity: table.vector("velocity", row),
@@ -65,11 +72,13 @@ function styleOf(moment, body, part, isTerrain) {
   if (part.sensor) return { colour: SENSOR, opacity: 3 * GLASS_OPACITY, pattern: PATTERNS.plain };
   if (body.kind === "static") {
     const opacity = moment.shows("glass_walls") && isWall(part) ? GLASS_OPACITY : 1;
-    return { colour: isTerrain ? TERRAIN : SCENERY, opacity, pattern: PATTERNS.grid };
+    const isGround = Math.min(part.scale[0], part.scale[2]) >= GROUND_HALF_WIDTH;
+    const colour = isGround || opacity < 1 ? SCENERY : FIXTURE;
+    return { colour: isTerrain ? TERRAIN : colour, opacity, pattern: PATTERNS.grid };
   }
   const ofIsland = body.flags & ASLEEP || body.kind !== "dynamic" ? SLEEPING : numbered(body.island);
   return {
-    colour: moment.shows("sleep_and_islands") ? ofIsland : named(body.name),
+    colour: moment.shows("sleep_and_islands") ? ofIsland : (MODES[body.mode] ?? named(body.name)),
     opacity: 1,
     pattern: part.shape === "box" || typeof part.shape === "number" ? PATTERNS.plain : PATTERNS.quarters,
   };

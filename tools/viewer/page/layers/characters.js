@@ -1,6 +1,6 @@
 // Characters and their skeletons.
 
-import { named } from "#colours";
+import { linear, named } from "#colours";
 import { length, normalise, subtract } from "#maths";
 import { Palettes } from "#palettes";
 import { Skins } from "#skins";
@@ -10,6 +10,8 @@ import { Skins } from "#skins";
 /** @import { Skin } from "#skins" */
 
 const [JOINT_INK, BONE_INK] = [0xffffff, 0x28dcff];
+/** @type {Record<string, number[]>} */
+const DETAIL_COLOURS = { near: linear(0x3fc060), middle: linear(0xf2c134), far: linear(0xe0483c) };
 
 /**
  * A ball around a character's bones.
@@ -71,12 +73,17 @@ export default async function (gl, recording) {
         describe: () => ({
           Character: {
             "posed at step": String(table.step),
+            detail: table.text("detail", row),
+            ragdoll: table.text("ragdoll", row),
             position: table.vector("position", row),
             rotation: normalise(table.vector("rotation", row)),
           },
         }),
       });
-      skin.rows.push(firstBone, firstMorph, dual, id, ...named(name), 0);
+      const tint = moment.shows("level_of_detail")
+        ? [...DETAIL_COLOURS[table.text("detail", row)], 1]
+        : [...named(name), 0];
+      skin.rows.push(firstBone, firstMorph, dual, id, ...tint);
     }
     const weights = moment.frame.table("morphs");
     skins.upload(
@@ -100,5 +107,6 @@ export default async function (gl, recording) {
   return [
     { name: "characters", on: true, update, draw: (pass) => skins.draw(pass) },
     { name: "skeletons", on: false, update: drawSkeletons },
+    ...(recording.isOfClips ? [] : [{ name: "level_of_detail", on: false }]),
   ];
 }

@@ -1,8 +1,8 @@
 //! The tables of rigid bodies: characters' walkers and ragdolls, and all others.
 
-use sinew::BodyKind;
 use sinew::glam::Vec4;
 use sinew::physics::{BodyId, Error};
+use sinew::{BodyKind, Mode, Simulation};
 
 use super::{Capture, QUANTUM, Source, looks};
 use crate::catalogue::is_of_a_character;
@@ -13,10 +13,11 @@ const SPEED_QUANTUM: f64 = 1e-3;
 /// The least reach by which a quaternion is scaled, so that a small body's has three good decimals.
 const MIN_REACH: f32 = 0.5;
 
-const COLUMNS: [Column; 11] = [
+const COLUMNS: [Column; 12] = [
     Column::whole("name"),
     Column::whole("look"),
     Column::whole("kind"),
+    Column::whole("mode"),
     Column::whole("flags"),
     Column::whole("island"),
     Column::stepped("mass", 1, 1e-4),
@@ -59,9 +60,20 @@ fn add_row(capture: &mut Capture<'_>, id: BodyId, island: usize, rows: &mut Rows
     let flags = [(state.asleep, ASLEEP), (!body.enabled, DISABLED)];
 
     rows.number(capture.chunk.text(&name)).number(looks::number(capture.assets, colliders));
-    rows.number(capture.chunk.text(kind)).number(flags.iter().filter(|(on, _)| *on).map(|(_, bit)| bit).sum::<u8>());
+    rows.number(capture.chunk.text(kind)).number(capture.chunk.text(mode(sim, id).unwrap_or_default()));
+    rows.number(flags.iter().filter(|(on, _)| *on).map(|(_, bit)| bit).sum::<u8>());
     rows.number(island as f64).number(mass).numbers(centre).numbers(state.pose.position);
     rows.numbers(Vec4::from(state.pose.rotation) * looks::reach(colliders).max(MIN_REACH));
     rows.numbers(state.velocity).numbers(state.angular_velocity);
     Ok(())
+}
+
+/// How a part of a ragdoll is driven.
+fn mode(sim: &Simulation, id: BodyId) -> Option<&'static str> {
+    let ragdoll = sim.ragdoll(sim.bone_of_body(id)?.0).ok()?;
+    Some(match ragdoll.mode(ragdoll.bodies().position(|part| part == id)?)? {
+        Mode::Animated => "animated",
+        Mode::Powered => "powered",
+        Mode::Limp => "limp",
+    })
 }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use sinew::anim::skin::{Method, Palette};
 use sinew::glam::{Quat, Vec4};
-use sinew::{DrawnCharacter, Model};
+use sinew::hecs::Entity;
+use sinew::{Detail, DrawnCharacter, Model, Simulation};
 
 use super::bones::{self, Bone};
 use super::{Capture, QUANTUM, Source, models};
@@ -15,10 +16,12 @@ use crate::stand_in;
 const MANY_BONES: usize = 1000;
 const CROWD_HZ: f64 = 30.0;
 
-const COLUMNS: [Column; 5] = [
+const COLUMNS: [Column; 7] = [
     Column::whole("name"),
     Column::whole("model"),
     Column::whole("dual"),
+    Column::whole("detail"),
+    Column::whole("ragdoll"),
     Column::smooth("position", 3, QUANTUM),
     Column::smooth("rotation", 4, QUANTUM),
 ];
@@ -58,6 +61,9 @@ impl Source for Characters {
             let (name, placement) = (capture.name(entity), character.transform());
             let palette = palette_of(character, model, bones.len(), &mut self.spare_palette);
             rows.number(capture.chunk.text(&name)).number(number).number(palette.method() == Method::DualQuaternion);
+            for word in [detail(capture.sim, entity), ragdoll_state(capture.sim, entity)] {
+                rows.number(capture.chunk.text(word));
+            }
             rows.numbers(placement.position).numbers(Vec4::from(placement.rotation));
 
             self.turns.resize(self.turns.len().max(bone_count + bones.len()), Quat::IDENTITY);
@@ -83,6 +89,24 @@ impl Shown {
     fn new(model: &Model) -> Self {
         let model = stand_in::visible(model);
         Self { bones: bones::of_model(&model), model }
+    }
+}
+
+fn detail(sim: &Simulation, entity: Entity) -> &'static str {
+    match sim.detail(entity).unwrap_or_default() {
+        Detail::Near => "near",
+        Detail::Middle => "middle",
+        Detail::Far => "far",
+    }
+}
+
+fn ragdoll_state(sim: &Simulation, entity: Entity) -> &'static str {
+    match sim.ragdoll(entity) {
+        Err(_) => "none",
+        Ok(ragdoll) if ragdoll.is_asleep(sim.physics()) => "asleep",
+        Ok(ragdoll) if ragdoll.is_down() => "down",
+        Ok(ragdoll) if ragdoll.is_rising() => "rising",
+        Ok(_) => "up",
     }
 }
 

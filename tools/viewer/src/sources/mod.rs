@@ -4,6 +4,7 @@ mod bodies;
 mod bones;
 mod cameras;
 mod characters;
+mod cloths;
 mod graphs;
 mod layers;
 pub(crate) mod looks;
@@ -35,6 +36,7 @@ pub(crate) fn all() -> Vec<Box<dyn Source>> {
         Box::new(bodies::Bodies),
         Box::new(characters::Characters::default()),
         Box::new(graphs::Graphs),
+        Box::new(cloths::Cloths),
         Box::new(water::Waters),
         Box::new(cameras::Cameras),
     ]

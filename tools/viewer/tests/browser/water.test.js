@@ -47,10 +47,16 @@ for (const place of [
   });
 }
 
-test("the lattice gives an FFT ocean and a splash to within 3 cm", async (t) => {
+test("the lattice gives an FFT ocean to within 5 mm", async (t) => {
   const water = { waves: WAVES, ocean: { speed: 8, fetch: 20000 }, wakes: { size: [32, 32], cell: 0.5 } };
-  const bodies = [{ position: [1, 3, 0], density: 500, shape: { type: "sphere", radius: 1 } }];
-  const error = await greatestError({ water, bodies }, [0, 0]);
+  const error = await greatestError({ water }, [0, 0]);
   t.diagnostic(`at most ${(1000 * error).toFixed(3)} mm apart`);
-  assert.ok(error < 0.03);
+  assert.ok(error < 5e-3);
+});
+
+test("a splash in calm water, whose cells lie on the lattice, is within 1 mm", async (t) => {
+  const bodies = [{ position: [1, 3, 0], density: 500, shape: { type: "sphere", radius: 1 } }];
+  const error = await greatestError({ water: { wakes: { size: [32, 32], cell: 0.5 } }, bodies }, [0, 0]);
+  t.diagnostic(`at most ${(1000 * error).toFixed(3)} mm apart`);
+  assert.ok(error < 1e-3);
 });
