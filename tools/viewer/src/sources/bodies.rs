@@ -75,5 +75,6 @@ fn mode(sim: &Simulation, id: BodyId) -> Option<&'static str> {
         Mode::Animated => "animated",
         Mode::Powered => "powered",
         Mode::Limp => "limp",
+        _ => return None,
     })
 }
