@@ -29,7 +29,8 @@ fn followers(kind: Kind, path_count: usize) -> Result<Vec<Follower>, Error> {
 
 fn run(followers: &mut [Follower]) {
     for _ in 0..STEPS {
-        black_box(&mut *followers).iter_mut().for_each(|follower| _ = follower.step(1.0 / 60.0));
+        let all = black_box(&mut *followers).iter_mut().map(|follower| (follower, ()));
+        Follower::step_all(all, 1.0 / 60.0, |_, ()| {});
     }
 }
 

@@ -5,13 +5,16 @@ use serde::{Deserialize, Serialize};
 use sinew_core::{Isometry, StateHasher, math};
 
 use crate::error::check;
-use crate::timing::floor;
+use crate::path::Spot;
+use crate::timing::{Moment, floor};
 use crate::{Error, Path, Repeat, Timing, turn};
 
 /// Steps that should add up to a whole pass may fall short of it by this much.
 const ROUNDING: f64 = 1e-9;
 /// How long a follower takes to get onto a changed path, in seconds.
 const BLEND_SECONDS: f64 = 0.5;
+/// Followers whose tables are fetched together.
+const BATCH: usize = 32;
 
 /// How a follower turns. Forward is +Z.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -124,10 +127,37 @@ impl Follower {
     /// not finite.
     #[inline]
     pub fn step(&mut self, seconds: f64) -> bool {
-        if !seconds.is_finite() {
-            return false;
-        }
         let before = self.progress;
+        self.advance(seconds);
+        self.place();
+        self.timing.repeat == Repeat::Loop && !self.path.curve().is_closed() && floor(before) != floor(self.progress)
+    }
+
+    /// [Steps](Self::step) many followers, and hands each to `done` with what came with it. It is quicker than a loop,
+    /// since their tables are fetched from memory together.
+    pub fn step_all<'a, T>(
+        followers: impl IntoIterator<Item = (&'a mut Self, T)>,
+        seconds: f64,
+        mut done: impl FnMut(&Self, T),
+    ) {
+        let mut followers = followers.into_iter().fuse();
+        let mut batch = [const { None }; BATCH];
+        loop {
+            for (waiting, (follower, extra)) in batch.iter_mut().zip(&mut followers) {
+                follower.advance(seconds);
+                *waiting = Some((follower.locate(), follower, extra));
+            }
+            for waiting in &mut batch {
+                let Some((location, follower, extra)) = waiting.take() else { return };
+                follower.place_at(location);
+                done(follower, extra);
+            }
+        }
+    }
+
+    #[inline]
+    fn advance(&mut self, seconds: f64) {
+        let seconds = if seconds.is_finite() { seconds } else { 0.0 };
         self.progress += seconds / self.timing.duration(&self.path);
         if self.timing.repeat == Repeat::Once && self.progress > 1.0 - ROUNDING {
             self.progress = 1.0;
@@ -136,8 +166,6 @@ impl Follower {
             blend.age += seconds;
             blend.age >= BLEND_SECONDS
         });
-        self.place();
-        self.timing.repeat == Repeat::Loop && !self.path.curve().is_closed() && floor(before) != floor(self.progress)
     }
 
     /// Goes on along an [edited](Path::edited) path from the same time of its curve. Position and velocity do not jump:
@@ -175,27 +203,35 @@ impl Follower {
         (self.pose, self.velocity) = (pose, velocity);
     }
 
+    /// With its place in the path's tables, if it goes by distance.
+    #[inline]
+    fn locate(&self) -> (Moment, Option<Spot>) {
+        let moment = self.timing.moment(self.progress);
+        (moment, self.timing.goes_by_distance().then(|| self.path.spot(moment.way * self.path.exact_length())))
+    }
+
     #[inline]
     fn place(&mut self) {
-        let (path, timing, moment) = (&self.path, &self.timing, self.timing.moment(self.progress));
-        let (position, velocity, direction, distance);
-        if timing.goes_by_distance() {
-            distance = moment.way * path.exact_length();
-            let cursor = path.cursor(distance);
-            let motion = cursor.motion();
-            (position, velocity) =
-                (motion.0, motion.1 * (moment.rate * path.exact_length() / timing.duration(path)) as f32);
-            direction = if self.facing == Facing::Upright { cursor.tangent() } else { motion.1 };
-        } else {
-            let time = timing.time_at(path, moment.way);
-            (position, direction) = (path.curve().value(time), path.curve().derivative(time));
-            velocity = direction * moment.rate as f32;
-            distance = if self.facing == Facing::Along { path.distance_at(time) } else { 0.0 };
-        }
+        self.place_at(self.locate());
+    }
+
+    #[inline]
+    fn place_at(&mut self, (moment, spot): (Moment, Option<Spot>)) {
+        let (path, timing) = (&self.path, &self.timing);
+        let (cursor, time) = (spot.map(|spot| path.cursor_at(spot)), || timing.time_at(path, moment.way));
+        let (position, direction) = match &cursor {
+            Some(cursor) => cursor.motion(),
+            None => (path.curve().value(time()), path.curve().derivative(time())),
+        };
+        let mean_rate = if cursor.is_some() { path.exact_length() / timing.duration(path) } else { 1.0 };
+        let velocity = direction * (moment.rate * mean_rate) as f32;
         let rotation = match self.facing {
             Facing::Fixed => Some(Quat::IDENTITY),
-            Facing::Upright => turn::heading(if moment.is_returning { -direction } else { direction }),
-            Facing::Along => Some(path.cursor(distance).frame()),
+            Facing::Upright => {
+                let forward = cursor.map_or(direction, |cursor| cursor.tangent());
+                turn::heading(if moment.is_returning { -forward } else { forward })
+            }
+            Facing::Along => Some(cursor.unwrap_or_else(|| path.cursor(path.distance_at(time()))).frame()),
         };
         (self.pose.position, self.velocity) = (position + self.offset, velocity);
         self.pose.rotation = rotation.unwrap_or(self.pose.rotation);

@@ -58,10 +58,8 @@ impl Simulation {
         world.query_mut::<&mut Camera>().with::<&Link>().into_iter().for_each(|camera| camera.step(seconds));
         world.query_mut::<&mut Trail>().with::<&Link>().into_iter().for_each(|trail| trail.step(seconds));
         add_transforms(world);
-        for (follower, transform, _) in world.query_mut::<Bare<'_>>() {
-            follower.step(seconds);
-            write(follower, transform);
-        }
+        let bare = world.query_mut::<Bare<'_>>().into_iter().map(|(follower, transform, _)| (follower, transform));
+        Follower::step_all(bare, seconds, write);
 
         // Bodies wake in the order in which they are moved.
         let mut driven: Vec<(StableId, Entity)> = std::mem::take(&mut self.driven);

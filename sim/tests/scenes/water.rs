@@ -58,6 +58,31 @@ fn a_sleeper_wakes_when_the_water_goes_or_a_flood_comes() {
 }
 
 #[test]
+fn a_chain_of_jointed_limbs_floats_on_waves() {
+    let limb = "{ type = 'capsule', radius = 0.05, half_height = 0.15 }";
+    let mut text = "water.waves = [{ amplitude = 0.2, wavelength = 8, steepness = 1 }]\n".to_owned();
+    for index in 0..6 {
+        let height = 1.0 + 0.4 * index as f32;
+        text += &body(&format!("limb{index}"), limb, &format!("density = 900; position = [0, {height}, 0]"));
+        if index > 0 {
+            let (before, anchor) = (index - 1, height - 0.2);
+            text += &format!(
+                "[[joints]]\ntype = 'ball'\na = 'limb{before}'\nb = 'limb{index}'\nanchor = [0, {anchor}, 0]\n"
+            );
+        }
+    }
+    let scene = scene(&text);
+    let playing = play(&scene, 3600);
+    let mut waters = playing.world.query::<&Water>();
+    let (water, physics) = (waters.iter().next().unwrap(), playing.sim.physics());
+    for state in physics.bodies().map(|body| physics.state(body).unwrap()) {
+        let position = state.pose.position;
+        assert_near(position.y - water.height([position.x, position.z]), 0.0, 0.06);
+        assert!(state.velocity.length() < 1.0);
+    }
+}
+
+#[test]
 fn a_falling_body_raises_ripples() {
     let ball = body("ball", "ball", "density = 500; position = [0, 2, 0]");
     let scene = scene(&format!("water.wakes = {{ size = [20, 20], cell = 0.25 }}\n{ball}"));

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use glam::{DVec3, Quat, Vec3};
+use sinew_core::lanes::prefetch;
 use sinew_core::math;
 
 use super::arc::ArcTable;
@@ -22,7 +23,7 @@ const INSET: f64 = 1e-6;
 #[derive(Debug)]
 pub(super) struct Table {
     pub arc: ArcTable,
-    pub positions: Vec<Vec3>,
+    pub positions: Arc<[Vec3]>,
     /// They turn as little as they can, from one with no roll.
     frames: Vec<Quat>,
     /// In metres.
@@ -67,6 +68,8 @@ fn frames(arc: &ArcTable, times: &[f64]) -> Vec<Quat> {
 #[derive(Debug)]
 pub(super) struct Leg {
     pub table: Arc<Table>,
+    /// The table's, with one pointer fewer to follow.
+    positions: Arc<[Vec3]>,
     /// The distance to its start, in metres.
     pub start: f64,
     pub cells_per_metre: f64,
@@ -82,7 +85,16 @@ pub(super) struct Baked {
     twist: f32,
 }
 
-/// A place in the tables.
+/// A place in the tables, by its indices.
+#[derive(Clone, Copy)]
+pub(crate) struct Spot {
+    leg: usize,
+    cell: usize,
+    share: f32,
+    twist: f32,
+}
+
+/// A place in the tables, ready to be read.
 pub(crate) struct Cursor<'a> {
     leg: &'a Leg,
     cell: usize,
@@ -106,7 +118,8 @@ impl Baked {
             if own_length > 0.0 {
                 let roll = last_frame.map_or(0.0, |frame| roll_onto(&table, frame));
                 last_frame = Some(table.frames[cells] * math::rotation_about(Vec3::Z, roll));
-                legs.push(Leg { table, start: length, cells_per_metre: cells as f64 / own_length, roll });
+                let positions = Arc::clone(&table.positions);
+                legs.push(Leg { table, positions, start: length, cells_per_metre: cells as f64 / own_length, roll });
                 length += own_length;
             }
         }
@@ -115,17 +128,29 @@ impl Baked {
     }
 
     #[inline]
-    pub fn leg_at(&self, distance: f64) -> &Leg {
-        &self.legs[self.legs[1..].partition_point(|leg| leg.start <= distance)]
+    fn leg_index(&self, distance: f64) -> usize {
+        self.legs[1..].partition_point(|leg| leg.start <= distance)
     }
 
-    /// `distance` is from zero to the length.
+    pub fn leg_at(&self, distance: f64) -> &Leg {
+        &self.legs[self.leg_index(distance)]
+    }
+
+    /// Finds a distance from zero to the length, and starts to fetch its positions.
     #[inline]
-    pub fn cursor(&self, distance: f64) -> Cursor<'_> {
-        let leg = self.leg_at(distance);
+    pub fn spot(&self, distance: f64) -> Spot {
+        let index = self.leg_index(distance);
+        let leg = &self.legs[index];
         let cells = (distance - leg.start) * leg.cells_per_metre;
-        let cell = (cells as u32 as usize).min(leg.table.positions.len() - 2);
-        Cursor { leg, cell, share: (cells - cell as f64) as f32, twist: self.twist * distance as f32 }
+        let cell = (cells as u32 as usize).min(leg.positions.len() - 2);
+        prefetch(&leg.positions[cell].x);
+        prefetch(&leg.positions[cell + 1].z);
+        Spot { leg: index, cell, share: (cells - cell as f64) as f32, twist: self.twist * distance as f32 }
+    }
+
+    #[inline]
+    pub fn cursor(&self, Spot { leg, cell, share, twist }: Spot) -> Cursor<'_> {
+        Cursor { leg: &self.legs[leg], cell, share, twist }
     }
 }
 
@@ -133,7 +158,7 @@ impl Cursor<'_> {
     /// The position, and how it changes for each metre.
     #[inline]
     pub fn motion(&self) -> (Vec3, Vec3) {
-        let (from, to) = (self.leg.table.positions[self.cell], self.leg.table.positions[self.cell + 1]);
+        let (from, to) = (self.leg.positions[self.cell], self.leg.positions[self.cell + 1]);
         (from + (to - from) * self.share, (to - from) * self.leg.cells_per_metre as f32)
     }
 

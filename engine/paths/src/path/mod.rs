@@ -7,6 +7,7 @@ mod nearest;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use baked::Spot;
 use baked::{Baked, Cursor};
 use glam::{DVec3, Vec3};
 pub use nearest::Nearest;
@@ -158,7 +159,17 @@ impl Path {
 
     #[inline]
     pub(crate) fn cursor(&self, distance: f64) -> Cursor<'_> {
-        self.baked().cursor(self.within(distance))
+        self.cursor_at(self.spot(distance))
+    }
+
+    #[inline]
+    pub(crate) fn spot(&self, distance: f64) -> Spot {
+        self.baked().spot(self.within(distance))
+    }
+
+    #[inline]
+    pub(crate) fn cursor_at(&self, spot: Spot) -> Cursor<'_> {
+        self.baked().cursor(spot)
     }
 
     /// The position and the unit tangent.

@@ -77,6 +77,18 @@ fn edits_under_a_follower_leave_its_position_and_velocity_continuous() {
 }
 
 #[test]
+fn a_batch_steps_each_follower_once_as_it_would_step_alone() {
+    let path = Path::through(&winding(12)).unwrap();
+    for count in [0, 1, 32, 75] {
+        let mut alone: Vec<_> = (0..count).map(|index| after(&path, Timing::speed(1.0), index.into())).collect();
+        let (mut batched, mut order) = (alone.clone(), Vec::new());
+        alone.iter_mut().for_each(|follower| _ = follower.step(0.3));
+        Follower::step_all(batched.iter_mut().zip(0..), 0.3, |_, index| order.push(index));
+        assert!(batched == alone && order.into_iter().eq(0..count));
+    }
+}
+
+#[test]
 fn a_stored_follower_goes_on_with_the_same_bits() {
     let path = Path::through(&winding(30)).unwrap();
     let mut follower = after(&path, Timing::speed(9.0).ease(Ease::dash()), 2.0).facing(Facing::Along);
