@@ -80,6 +80,12 @@ impl<T: Value> Lagrange<T> {
         T::narrow(self.evaluate(2, time))
     }
 
+    /// The greatest weight over the least: about how much it magnifies a change of one value.
+    pub(crate) fn magnification(&self) -> f64 {
+        let weights = || self.nodes.iter().map(|node| node.weight.abs());
+        weights().fold(0.0, f64::max) / weights().fold(f64::INFINITY, f64::min)
+    }
+
     #[inline]
     pub(crate) fn evaluate(&self, order: usize, time: f64) -> DVec4 {
         // Measuring from one node keeps a constant exactly constant.

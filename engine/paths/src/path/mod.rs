@@ -19,6 +19,8 @@ use crate::{Curve, Error};
 
 /// In metres.
 const USUAL_TOLERANCE: f32 = 1e-3;
+/// A polynomial that magnifies more, as one of over 20 even nodes does, is too wild for its length to be measured.
+const MAX_MAGNIFICATION: f64 = 1e5;
 
 struct Shared {
     curve: Curve<Vec3>,
@@ -60,6 +62,9 @@ impl Path {
         check::positive("a path's tolerance", tolerance)?;
         if curve.points().iter().all(|point| *point == curve.points()[0]) {
             return Err(Error::Unsupported("a path's points must not all be at one place"));
+        }
+        if curve.spans[0].polynomial.magnification() > MAX_MAGNIFICATION {
+            return Err(Error::Unsupported("one polynomial through these nodes rings; use Chebyshev nodes or pieces"));
         }
         let mut hasher = StateHasher::new();
         curve.hash_into(hasher.add(&tolerance));

@@ -73,6 +73,13 @@ fn cusps_pauses_and_doubled_handles_leave_everything_finite() {
 }
 
 #[test]
+fn a_polynomial_that_rings_wildly_is_no_path() {
+    let path = |spacing| Path::new(Curve::through(&winding(40)).kind(Kind::Polynomial).spacing(spacing).build()?);
+    assert!(path(Spacing::Uniform).unwrap_err().to_string().contains("rings"));
+    assert!(path(Spacing::Chebyshev).is_ok());
+}
+
+#[test]
 fn the_nearest_point_is_as_near_as_any_of_a_dense_search() {
     let mut random = Random::new(1);
     for path in paths() {
