@@ -13,12 +13,14 @@ mod saved;
 mod scene;
 mod sweep;
 mod trace;
+mod tune;
 
 pub use batch::Batch;
 pub use difference::Difference;
 pub use error::{Error, Place};
 pub use health::Health;
 pub use output::write_file;
-pub use run::{Playing, Record, Report, Run, SnapshotTimes, StepTimes};
+pub use run::{LiveRun, Playing, Record, Recording, Report, Run, SnapshotTimes, StepTimes};
 pub use scene::{BuiltIn, Overrides, Scene};
 pub use sweep::{Ledger, Row, Sweep, Trial};
+pub use tune::{Comparison, Tuned, Tuning};

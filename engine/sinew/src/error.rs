@@ -46,6 +46,9 @@ pub enum Error {
     /// A snapshot or entity state is damaged, or does not fit this simulation.
     #[error("{0}")]
     Snapshot(String),
+    /// Live input, or its settings, are wrong.
+    #[error("{0}")]
+    Live(String),
     /// The call makes no sense here.
     #[error("{0}")]
     Unsupported(&'static str),

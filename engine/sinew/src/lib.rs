@@ -29,6 +29,8 @@ mod following;
 mod frame;
 mod joints;
 mod kept;
+#[cfg(feature = "live")]
+pub mod live;
 mod queries;
 mod registry;
 mod schedule;

@@ -1,19 +1,22 @@
 //! The headless runner.
 
+mod live;
 mod observers;
 mod playing;
 mod recording;
 mod report;
 mod rollback;
+mod script;
 mod spawn;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use cpu_time::ThreadTime;
+pub use live::LiveRun;
 use observers::Observers;
 pub use playing::Playing;
-pub use recording::Record;
+pub use recording::{Record, Recording};
 use report::Timings;
 pub use report::{Report, SnapshotTimes, StepTimes};
 use rollback::Rollback;
@@ -57,6 +60,8 @@ pub struct Run {
     pub check: bool,
     /// After each step, go back this many steps, replay them and compare hashes.
     pub rollback: Option<usize>,
+    /// Real time, live input and its log.
+    pub live: LiveRun,
 }
 
 impl Run {
@@ -69,9 +74,11 @@ impl Run {
     ) -> Result<Report, Error> {
         self.check_paths(scene)?;
         let mut playing = Playing::new(scene, workers)?;
+        let mut session = live::Session::new(self, &mut playing)?;
         self.resume.iter().try_for_each(|path| playing.resume_from(path))?;
         let snapshot_file = self.save.as_deref().map(AtomicFile::create).transpose()?;
-        let (first_step, steps) = (playing.sim.steps(), self.steps.unwrap_or(scene.steps()));
+        let first_step = playing.sim.steps();
+        let steps = self.steps.or(session.logged_steps(first_step)).unwrap_or(scene.steps());
         let last_step = first_step.saturating_add(steps);
         let mut observers = Observers::new(self, scene, first_step, last_step)?;
         let mut rollback = self.rollback.map(|depth| Rollback::new(depth, &mut playing)).transpose()?;
@@ -83,13 +90,18 @@ impl Run {
         }
         observers.observe(&playing, None)?;
         for done in 1..=steps {
+            if !session.wait(scene.hz) {
+                break;
+            }
             let (cpu, start) = (ThreadTime::now(), Instant::now());
+            session.before_step(&mut playing)?;
             playing.step(last_step)?;
             playing.sim.present(&mut playing.world, 1.0, playing.sim.clock().step_seconds())?;
             ray_hits = playing.cast_rays();
             let wall = start.elapsed();
             timings.add(wall, cpu.elapsed(), &playing.sim.stage_times());
             profile::mark_frame();
+            session.after_step(&playing)?;
 
             observers.observe(&playing, Some(wall))?;
             if let Some(rollback) = &mut rollback {
@@ -98,6 +110,8 @@ impl Run {
             progress(done, steps);
         }
 
+        let (steps, last_step) = (playing.sim.steps() - first_step, playing.sim.steps());
+        let packets = session.finish(last_step)?;
         let health = observers.finish()?.map(|monitor| monitor.finish(true));
         if let (Some(file), Some(path)) = (snapshot_file, &self.save) {
             playing.save_to(file, path)?;
@@ -124,6 +138,7 @@ impl Run {
             stages_ms: timings.stages(),
             peak_memory_mb: memory::peak_bytes().map(|bytes| bytes as f64 / BYTES_PER_MB),
             snapshot_ms: rollback.as_ref().map(Rollback::times),
+            packets,
             health,
             failures,
         })
@@ -134,8 +149,11 @@ impl Run {
         let full = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
         let mut taken = vec![Path::new(scene.name()).canonicalize().ok()];
         taken.extend(self.resume.iter().filter(|_| self.resume != self.save).map(|path| full(path)));
+        taken.extend(self.live.replay.iter().map(|path| full(path)));
         let recording = self.record.as_ref().map(|record| record.path.clone());
-        for path in [&self.trace, &self.events, &self.timings, &self.save, &recording].into_iter().flatten() {
+        for path in
+            [&self.trace, &self.events, &self.timings, &self.save, &recording, &self.live.log].into_iter().flatten()
+        {
             let is_device = path.exists() && !path.is_file();
             if !is_device && taken.contains(&full(path)) {
                 return Err(Error::writing(path)(std::io::Error::other("the run uses that file for something else")));

@@ -79,7 +79,7 @@ impl<'a> Playing<'a> {
         Ok(self.sim.step(&mut self.world)?)
     }
 
-    fn apply(&mut self, Action { target, change, .. }: &Action) -> Result<(), sinew::Error> {
+    pub(super) fn apply(&mut self, Action { target, change, .. }: &Action) -> Result<(), sinew::Error> {
         let sim = &mut self.sim;
         let Some(entity) = sim.entity(self.scene.id(target.group, target.index)) else { return Ok(()) };
         match *change {

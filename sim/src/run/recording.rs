@@ -38,12 +38,14 @@ enum Writer {
     Gltf(Box<Baker<AtomicFile>>),
 }
 
-pub(super) struct Recording {
+/// A recording under way, for a caller that takes the steps itself.
+pub struct Recording {
     path: PathBuf,
     writer: Writer,
 }
 
 impl Recording {
+    /// Starts one that will hold these steps.
     pub fn new(record: &Record, scene: &Scene, steps: RangeInclusive<u64>) -> Result<Self, Error> {
         let (path, failed) = (&record.path, Error::writing(&record.path));
         let refused = |cause: String| Err(failed(io::Error::other(cause)));
@@ -71,6 +73,7 @@ impl Recording {
         Ok(Self { path: path.clone(), writer })
     }
 
+    /// Adds the frame that was last presented.
     pub fn capture(&mut self, playing: &Playing<'_>) -> Result<(), Error> {
         let outcome = match &mut self.writer {
             Writer::Page(recorder) => recorder.capture(playing.sim.frame(), &playing.world),
@@ -79,6 +82,7 @@ impl Recording {
         outcome.map_err(Error::writing(&self.path))
     }
 
+    /// Ends it, and only now makes its file.
     pub fn commit(self) -> Result<(), Error> {
         let file = match self.writer {
             Writer::Page(recorder) => recorder.finish(),

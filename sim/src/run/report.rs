@@ -48,6 +48,9 @@ pub struct Report {
     /// With rollback, what snapshots cost.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub snapshot_ms: Option<SnapshotTimes>,
+    /// With live input, what became of the packets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub packets: Option<sinew::live::Counts>,
     /// With a check, what it measured.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub health: Option<Health>,

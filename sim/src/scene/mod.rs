@@ -12,6 +12,8 @@ mod files;
 mod formation;
 mod generated;
 mod joint;
+mod live;
+mod lone_action;
 mod motor;
 mod names;
 mod outfit;
@@ -74,6 +76,7 @@ const KEYS: &[&str] = &[
     "stacks",
     "scatter",
     "soak",
+    "live",
 ];
 
 /// A checked scene, with its generators run and its files read.
@@ -104,6 +107,7 @@ pub struct Scene {
     /// In order of step.
     pub(crate) actions: Vec<Action>,
     pub(crate) soak: Option<Soak>,
+    pub(crate) live: live::LiveSpec,
     /// The dynamic bodies, as indices.
     throwable: Vec<usize>,
     /// Pairs of bodies that a joint keeps from colliding, lower index first.
@@ -182,6 +186,7 @@ impl Scene {
             settings: settings::read(table)?,
             bounds: table.optional("bounds", generated::region)?,
             soak: table.optional("soak", generated::soak)?,
+            live: table.or("live", Default::default(), |live| live::LiveSpec::read(live, &names))?,
             throwable: (0..bodies.len()).filter(|&body| bodies[body].traits.kind == Kind::Dynamic).collect(),
             rays: table.each("rays", RaySpec::read)?,
             staging: Staging::read(table, &names, &bodies)?,

@@ -11,4 +11,5 @@ mod paths;
 mod real_data;
 mod saving;
 mod support;
+mod tuning;
 mod water;

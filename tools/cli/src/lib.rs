@@ -9,6 +9,7 @@ mod fit;
 mod health;
 mod inspect;
 mod lint;
+mod live;
 mod pose;
 mod ragdoll;
 mod retarget;
@@ -16,13 +17,15 @@ mod run;
 mod scenes;
 mod skin;
 mod sweep;
+mod tune;
 mod view;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
 
 use clap::Parser;
-pub use sweep::ray_request;
+pub use files::check_output;
+pub use sweep::RayRequest;
 
 /// Rigid-body physics and character animation, without a window.
 ///
@@ -34,6 +37,8 @@ enum Command {
     Run(run::Arguments),
     /// Run a scene over seeds and a grid of values, and write one row a run
     Sweep(sweep::Arguments),
+    /// Fit a powered ragdoll's masses, gains and number of bodies to a model's clips
+    Tune(tune::Arguments),
     /// Show a model, a motion file or a scene in the browser
     View(view::Arguments),
     /// Evaluate a model as its file states it
@@ -87,6 +92,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Run(arguments) => run::execute(arguments),
         Command::Sweep(arguments) => sweep::execute(&arguments),
         Command::View(arguments) => view::execute(&arguments),
+        Command::Tune(arguments) => tune::execute(&arguments),
         Command::Pose(arguments) => pose::execute(&arguments),
         Command::Inspect(arguments) => inspect::execute(&arguments),
         Command::Export(arguments) => export::execute(&arguments),

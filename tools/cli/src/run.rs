@@ -66,6 +66,8 @@ pub struct Arguments {
     /// Start only once Tracy has connected (needs a build with --features tracy)
     #[arg(long)]
     wait_for_profiler: bool,
+    #[command(flatten)]
+    live: crate::live::LiveFlags,
 }
 
 pub fn execute(arguments: Arguments) -> Result<Outcome> {
@@ -92,6 +94,7 @@ pub fn execute(arguments: Arguments) -> Result<Outcome> {
     run.save = arguments.save;
     run.resume = arguments.resume;
     run.timings = arguments.timings;
+    run.live = arguments.live.start()?;
     run.check = arguments.check;
     run.rollback = arguments.rollback;
 
@@ -141,6 +144,7 @@ fn summary(report: &Report) -> String {
         lines.push(format!("snapshots     {:.3} ms to save, {:.3} ms to restore", times.save, times.restore));
     }
     lines.extend(report.peak_memory_mb.map(|megabytes| format!("peak memory   {megabytes:.0} MB")));
+    lines.extend(report.packets.map(crate::live::summary));
     lines.push(format!("hash          {hash}"));
     lines.extend(report.health.as_ref().map(health::summary));
     lines.join("\n")

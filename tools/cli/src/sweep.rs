@@ -90,10 +90,25 @@ impl Arguments {
     }
 }
 
-/// The sweep, file and Ray address that the arguments of `sinew sweep` name, if they are valid and name one.
-pub fn ray_request(arguments: impl IntoIterator<Item = OsString>) -> Option<(Sweep, PathBuf, String)> {
-    let arguments = Arguments::try_parse_from(arguments).ok()?;
-    Some((arguments.sweep(), arguments.out, arguments.ray?))
+/// A sweep that the Python package is to run.
+#[non_exhaustive]
+pub struct RayRequest {
+    /// What to run.
+    pub sweep: Sweep,
+    /// The file to write.
+    pub out: PathBuf,
+    /// `local`, or a cluster's address.
+    pub address: String,
+    /// Whether to print JSON.
+    pub json: bool,
+}
+
+impl RayRequest {
+    /// Reads the arguments from `sweep` on, if they are valid and ask for Ray.
+    pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Option<Self> {
+        let arguments = Arguments::try_parse_from(arguments).ok()?;
+        Some(Self { sweep: arguments.sweep(), out: arguments.out, address: arguments.ray?, json: arguments.json })
+    }
 }
 
 pub fn execute(arguments: &Arguments) -> Result<Outcome> {

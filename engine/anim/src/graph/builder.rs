@@ -62,7 +62,7 @@ impl GraphBuilder {
     /// Checks the description, and makes the graph.
     pub fn build(self) -> Result<Graph, Error> {
         let motions = self.layers.iter().flat_map(|layer| &layer.states).filter_map(|state| state.motion.as_ref());
-        let mut graph = Compiled {
+        let graph = Compiled {
             skeleton: self.skeleton,
             clips: Vec::new(),
             masks: Vec::new(),
@@ -75,8 +75,27 @@ impl GraphBuilder {
             may_inertialise: false,
             hash: 0,
         };
+        graph.finish(&self.layers)
+    }
+}
+
+impl Graph {
+    /// This graph with further float parameters, which start at zero, and further layers over its own.
+    pub fn with_layers(&self, floats: &[&str], layers: &[Layer]) -> Result<Self, Error> {
+        let mut graph = self.compiled().clone();
+        let float = |&name: &&str| Parameter { name: name.to_owned(), kind: ParameterKind::Float, default: 0.0 };
+        graph.parameters.extend(floats.iter().map(float));
+        let mut motions = layers.iter().flat_map(|layer| &layer.states).filter_map(|state| state.motion.as_ref());
+        graph.root_joint = graph.root_joint.or_else(|| motions.find_map(root_joint));
+        graph.finish(layers)
+    }
+}
+
+impl Compiled {
+    fn finish(self, layers: &[Layer]) -> Result<Graph, Error> {
+        let mut graph = self;
         graph.check_parameters().map_err(|error| located(error, None, "parameters"))?;
-        for layer in &self.layers {
+        for layer in layers {
             let place = format!("layer `{}`", layer.name);
             let compiled = graph.compile_layer(layer).map_err(|error| located(error, layer.line, &place))?;
             graph.may_inertialise |= compiled.transitions.iter().any(|transition| transition.handover.is_inertial);

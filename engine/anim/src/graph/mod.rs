@@ -79,6 +79,7 @@ pub(crate) struct Parameter {
 }
 
 /// A graph with every name resolved to an index.
+#[derive(Clone)]
 pub(crate) struct Compiled {
     pub skeleton: Skeleton,
     pub clips: Vec<Clip>,
@@ -211,6 +212,16 @@ impl Graph {
     /// Each parameter's name and kind.
     pub fn parameters(&self) -> impl Iterator<Item = (&str, ParameterKind)> {
         self.0.parameters.iter().map(|parameter| (parameter.name.as_str(), parameter.kind))
+    }
+
+    /// The name of each layer with that of each of its states.
+    pub fn states(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.layers.iter().flat_map(|layer| layer.states.iter().map(|state| (&*layer.name, &*state.name)))
+    }
+
+    /// The names of the poses that it takes from outside.
+    pub fn inputs(&self) -> impl Iterator<Item = &str> {
+        self.0.inputs.iter().map(String::as_str)
     }
 
     /// A hash of its rules and clips, which names it in snapshots.

@@ -51,6 +51,18 @@ impl Simulation {
         Ok(())
     }
 
+    /// Where each of a character's joints is in world space, after the latest step.
+    pub fn joint_poses(&self, entity: Entity) -> Result<impl ExactSizeIterator<Item = sinew_core::Isometry>, Error> {
+        let index = self.cast_index(entity)?;
+        let (pose, placement) = (self.cast.animators[index].model_pose(), self.cast.figures[index].placement);
+        Ok((0..pose.matrices().len()).map(move |joint| {
+            sinew_core::Isometry::new(
+                placement.transform_point(pose.position(joint)),
+                placement.rotation * pose.rotation(joint),
+            )
+        }))
+    }
+
     /// The matrix from one of a character's joints to world space, after the latest step.
     pub fn joint_matrix(&self, entity: Entity, joint: usize) -> Result<Affine3A, Error> {
         let index = self.cast_index(entity)?;

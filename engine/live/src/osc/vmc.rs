@@ -1,0 +1,106 @@
+//! The Virtual Motion Capture protocol: what a performer sends to a marionette.
+
+use glam::{Quat, Vec3};
+use rosc::OscMessage;
+use sinew_core::Isometry;
+use sinew_rig::{Bone, Side};
+
+use super::arguments::Arguments;
+use super::own::message;
+use crate::Error;
+use crate::body::BONES;
+
+pub(super) const PREFIX: &str = "/VMC/Ext/";
+
+/// A VMC message, in our own axes.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Vmc {
+    /// `Root/Pos`: where the avatar stands.
+    Root(Isometry),
+    /// `Bone/Pos`: a bone against its parent, with its rotation from the T-pose.
+    Bone(Bone, Isometry),
+    /// `Blend/Val`: a blend shape's weight, which waits for [`ApplyShapes`](Self::ApplyShapes).
+    Shape(String, f32),
+    /// `Blend/Apply`.
+    ApplyShapes,
+    /// `T`: the sender's time in seconds.
+    Time(f32),
+    /// `OK`: the sender has an avatar.
+    Loaded,
+}
+
+/// Between Unity's left-handed axes and ours, either way: a mirror in X.
+fn mirrored(Isometry { position, rotation }: Isometry) -> Isometry {
+    Isometry::new(
+        position * Vec3::new(-1.0, 1.0, 1.0),
+        Quat::from_xyzw(rotation.x, -rotation.y, -rotation.z, rotation.w),
+    )
+}
+
+/// The bone's name in Unity's `HumanBodyBones`.
+fn unity_name(bone: Bone) -> String {
+    let part = match bone {
+        Bone::Hips => "Hips",
+        Bone::Spine => "Spine",
+        Bone::Chest => "Chest",
+        Bone::UpperChest => "UpperChest",
+        Bone::Neck => "Neck",
+        Bone::Head => "Head",
+        Bone::Shoulder(_) => "Shoulder",
+        Bone::UpperArm(_) => "UpperArm",
+        Bone::Forearm(_) => "LowerArm",
+        Bone::Hand(_) => "Hand",
+        Bone::Thigh(_) => "UpperLeg",
+        Bone::Shin(_) => "LowerLeg",
+        Bone::Foot(_) => "Foot",
+        Bone::Toes(_) => "Toes",
+        Bone::Finger(_, finger, segment) => {
+            let segment = ["Proximal", "Intermediate", "Distal"].get(usize::from(segment)).unwrap_or(&"");
+            &format!("{}{segment}", ["Thumb", "Index", "Middle", "Ring", "Little"][finger as usize])
+        }
+    };
+    format!("{}{part}", bone.side().map_or("", |side| if side == Side::Left { "Left" } else { "Right" }))
+}
+
+fn bone_named(name: &str) -> Option<Bone> {
+    static NAMES: std::sync::LazyLock<Vec<String>> = std::sync::LazyLock::new(|| Bone::all().map(unity_name).collect());
+    NAMES.iter().position(|known| known.eq_ignore_ascii_case(name)).map(|index| BONES[index])
+}
+
+impl Vmc {
+    /// `None` for the messages and bones that we do not use. Further arguments are allowed, as later versions add some.
+    pub(super) fn read(address: &str, arguments: &mut Arguments<'_>) -> Result<Option<Self>, Error> {
+        let place = |arguments: &mut Arguments<'_>| {
+            Ok::<_, Error>(mirrored(Isometry::new(arguments.position()?, arguments.rotation()?)))
+        };
+        Ok(match address {
+            "Root/Pos" => arguments.text().and_then(|_| place(arguments)).map(Self::Root).map(Some)?,
+            "Bone/Pos" => match bone_named(arguments.text()?) {
+                Some(bone) => Some(Self::Bone(bone, place(arguments)?)),
+                None => None,
+            },
+            "Blend/Val" => Some(Self::Shape(arguments.name()?.to_owned(), arguments.finite()?.clamp(0.0, 1.0))),
+            "Blend/Apply" => Some(Self::ApplyShapes),
+            "T" => Some(Self::Time(arguments.finite()?)),
+            "OK" => Some(Self::Loaded),
+            _ => None,
+        })
+    }
+
+    pub(super) fn write(&self) -> OscMessage {
+        let numbers = |place: &Isometry| {
+            let Isometry { position, rotation } = mirrored(*place);
+            position.to_array().into_iter().chain(rotation.to_array()).collect()
+        };
+        let (address, leading, numbers) = match self {
+            Self::Root(place) => ("Root/Pos", vec!["root".into()], numbers(place)),
+            Self::Bone(bone, place) => ("Bone/Pos", vec![unity_name(*bone).into()], numbers(place)),
+            Self::Shape(name, value) => ("Blend/Val", vec![name.clone().into()], vec![*value]),
+            Self::ApplyShapes => ("Blend/Apply", Vec::new(), Vec::new()),
+            Self::Time(time) => ("T", Vec::new(), vec![*time]),
+            Self::Loaded => ("OK", vec![1.into()], Vec::new()),
+        };
+        message(&format!("{PREFIX}{address}"), leading, numbers)
+    }
+}

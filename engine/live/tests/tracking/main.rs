@@ -1,0 +1,6 @@
+//! Landmarks, fusion and OSC, from outside the crate.
+
+mod accuracy;
+mod behaviour;
+mod protocol;
+mod stage;
