@@ -1,0 +1,81 @@
+"""Capture, with the real pose model."""
+
+import os
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import rendering
+import sinew
+from conftest import DATA, report
+from sinew.capture import capture
+
+LIBRARY = DATA / "gltf/AnimationLibrary_Godot_Standard.gltf"
+LIMBS = [f"DEF-{bone}.{side}" for bone in ("upper_arm", "forearm", "hand", "thigh", "shin", "foot") for side in "LR"]
+FRAMES = 60
+
+
+def playing(file: Path, clip: str | int) -> sinew.World:
+    return sinew.World(sinew.Scene({"hz": 30, "characters": [{"file": file, "clip": clip}]}))
+
+
+def limbs(world: sinew.World) -> np.typing.NDArray[np.float32]:
+    """The twelve limb joints, about the point between the hips."""
+    places = world.joint_poses()[0, [world.joint_names(0).index(name) for name in LIMBS], :3]
+    return np.asarray(places - places[6:8].mean(axis=0))
+
+
+def film(path: Path, clip: str, blank: range) -> np.typing.NDArray[np.float32]:
+    """Writes a video of a clip, with nobody in the `blank` frames, and gives the true joints."""
+    world, standing = playing(LIBRARY, clip), playing(LIBRARY, "A_TPose")
+    triangles, truth = world.triangles(0), []
+    colours = rendering.dress(standing.vertices(0)[triangles].mean(axis=1))
+    video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 30, (rendering.SIZE, rendering.SIZE))
+    for frame in range(FRAMES):
+        shown = slice(0 if frame in blank else None)
+        video.write(rendering.draw(world.vertices(0)[triangles][shown], colours[shown]))
+        truth.append(limbs(world))
+        world.step()
+    video.release()
+    return np.array(truth)
+
+
+def test_real_footage_animates_the_knight(tmp_path: Path) -> None:
+    out = Path(os.environ.get("SINEW_TEST_OUTPUT", tmp_path)) / "knight.glb"
+    result = report(
+        "capture", DATA / "video/pose2sim_balance_cam03.mp4", "--to", DATA / "gltf/Knight.glb", "--out", out
+    )
+    print(result)
+    assert result["with_person"] == result["frames"] == 100
+    world, lifts = playing(out, 0), []
+    feet = [world.joint_names(0).index(name) for name in ("foot.l", "foot.r")]
+    for _ in range(49):
+        lifts.append(np.ptp(world.joint_poses()[0, feet, 1]))
+        world.step()
+    # The person sways onto one leg. The knight's legs are 0.4 m long.
+    assert max(lifts) > min(lifts) + 0.04
+
+
+@pytest.mark.parametrize("clip", ["Walk_Loop", "Dance_Loop"])
+def test_a_rendered_clip_comes_back(tmp_path: Path, clip: str) -> None:
+    truth = film(tmp_path / "clip.avi", clip, blank=range(0))
+    result = capture(tmp_path / "clip.avi", LIBRARY, tmp_path / "clip.glb")
+    world, errors = playing(tmp_path / "clip.glb", 0), []
+    for joints in truth[round(30 * result.start) : round(30 * result.end)]:
+        errors.append(np.linalg.norm(limbs(world) - joints, axis=1).mean())
+        world.step()
+    print(f"{clip}: {100 * np.mean(errors):.1f} cm, {result}")
+    # Single-camera pose models are known to miss by about 10 cm.
+    assert result.with_person > 0.9 * FRAMES and np.mean(errors) < 0.15
+
+
+def test_frames_without_a_person_are_reported(tmp_path: Path) -> None:
+    film(tmp_path / "gap.avi", "Walk_Loop", blank=range(20, 40))
+    assert capture(tmp_path / "gap.avi", LIBRARY, tmp_path / "gap.glb").held == [
+        pytest.approx((19 / 30, 40 / 30), abs=0.1)
+    ]
+    film(tmp_path / "empty.avi", "Walk_Loop", blank=range(FRAMES))
+    with pytest.raises(sinew.SinewError, match="found in 0 of its 60 frames"):
+        capture(tmp_path / "empty.avi", LIBRARY, tmp_path / "empty.glb")
+    assert not (tmp_path / "empty.glb").exists()

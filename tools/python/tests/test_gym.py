@@ -1,0 +1,28 @@
+import gymnasium
+import numpy as np
+import sinew
+from gymnasium.utils.env_checker import check_env
+from sinew.gym import CharacterVectorEnv, Task
+
+
+def test_gymnasiums_checker_passes() -> None:
+    check_env(gymnasium.make("sinew/Balance-v0").unwrapped)
+
+
+def test_a_hard_shove_ends_the_episode_and_the_next_step_starts_again() -> None:
+    env = gymnasium.make_vec("sinew/Balance-v0", 1, task=Task(shove=200))
+    first, _ = env.reset(seed=0)
+    still = np.zeros((1, 21), dtype=np.float32)
+    assert any(env.step(still)[2][0] for _ in range(100))
+    again, reward, terminated, _, _ = env.step(still)
+    assert (again == first).all() and reward[0] == 0 and not terminated[0]
+
+
+def test_a_policy_sets_graph_parameters() -> None:
+    gaits = [{"clip": "walk", "at": 0}, {"clip": "run", "at": 1}]
+    scene = sinew.Scene({"characters": [{"name": "hero", "blend": gaits, "root_motion": True}]})
+    env = CharacterVectorEnv(2, Task(scene, joints=(), parameters={"blend": (0, 1)}, shove=0))
+    env.reset()
+    for _ in range(30):
+        env.step(np.array([[-1], [1]], dtype=np.float32))
+    np.testing.assert_allclose(env.batch.joint_poses()[:, 0, 0, 2], [1.4, 3.6], atol=0.05)
