@@ -16,13 +16,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut playing = Playing::new(&scene, Workers::serial())?;
     for _ in 0..steps {
         playing.step(steps)?;
+        playing.sim.present(&mut playing.world, 1.0, playing.sim.clock().step_seconds())?;
     }
     let mut heights = Vec::new();
     if let (Some(file), Some(water)) = (places.first(), playing.world.query_mut::<&Water>().into_iter().next()) {
         let places: Vec<[f32; 2]> = serde_json::from_slice(&std::fs::read(file)?)?;
         heights.extend(places.into_iter().map(|place| water.height(place)));
     }
-    let frame = playing.sim.present(&mut playing.world, 1.0, 0.0)?;
+    let frame = playing.sim.frame();
     let parts = frame.characters().flat_map(|(_, character)| {
         (0..character.model().parts().len()).map(move |part| json!(character.vertices().positions(part)))
     });

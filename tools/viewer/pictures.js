@@ -8,9 +8,16 @@ const QUALITY = 85;
 
 /** Each picture's scene, the steps to record, and the part of the page's address after `#`. */
 const PICTURES = {
-  thousand: ["thousand", 600, "bare&step=66&layers=bodies,characters,glass_walls&camera=5,1.8,7,0.6,0.22,15"],
-  debugger: ["pyramid", 300, "step=60"],
-  crowd: ["crowd", 120, "bare&step=120&camera=0,2,20,0.5,0.2,16"],
+  thousand: ["thousand", 66, "bare&step=66&camera=5,1.8,7,0.6,0.2,15"],
+  debugger: [
+    "ragdolls",
+    300,
+    "step=60&layers=bodies,characters,cloth,skeletons,contacts,velocities&select=walker&camera=0.8,1.3,1,0.35,0.2,7.5",
+  ],
+  ragdolls: ["ragdolls", 50, "bare&step=50&camera=0,1.7,-4.5,0.5,0.2,8"],
+  ocean: ["ocean", 240, "bare&step=240&camera=3,0,0,0.9,0.22,19"],
+  crowd: ["crowd", 120, "bare&step=120&camera=0,2,8,0.5,0.25,14"],
+  formation: ["formation", 440, "bare&step=440&camera=2,3,-8,0.75,0.3,34"],
 };
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PICTURES);

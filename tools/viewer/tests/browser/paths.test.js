@@ -2,14 +2,14 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { greatestDistance, GROUND, launch, record, settle, withPage, writeJson } from "./support.js";
+import { greatestDistance, launch, record, settle, withPage, writeJson } from "./support.js";
 
 /** The numbers of a stroke: two ends, an ink and a width. */
 const STROKE = 8;
 const SCENE = writeJson("paths", {
   steps: 100,
   // Enough bodies that the heavy layers are not kept at every step.
-  bodies: Array.from({ length: 70 }, () => GROUND),
+  bodies: Array.from({ length: 70 }, () => ({ kind: "static", shape: { type: "sphere", radius: 0.01 } })),
   paths: [
     {
       name: "line",

@@ -31,11 +31,16 @@ const SCENE = writeJson("ragdolls", {
 const browser = await launch();
 after(() => browser.close());
 
+function assertWithinMillimetre(drawn, expected) {
+  const error = greatestDistance(drawn, expected);
+  assert.ok(error < 1e-3, `${expected.length / 3} vertices are up to ${error} m out`);
+}
+
 test("a limp ragdoll, a cape and a distant character are drawn where the CPU has them", () => {
   const { parts, cloths } = JSON.parse(execute("examples/cpu_positions", SCENE, STEP));
   return withPage(browser, record(SCENE), `step=${STEP}`, async (page) => {
-    assert.ok(greatestDistance((await readBack(page, "characters")).flat(), parts.flat(2)) < 1e-3);
-    assert.ok(greatestDistance((await readBack(page, "cloth")).flat(), cloths.flat()) < 1e-3);
+    assertWithinMillimetre((await readBack(page, "characters")).flat(), parts.flat(2));
+    assertWithinMillimetre((await readBack(page, "cloth")).flat(), cloths.flat());
   });
 });
 
