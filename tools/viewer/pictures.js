@@ -12,12 +12,12 @@ const PICTURES = {
   debugger: [
     "ragdolls",
     300,
-    "step=60&layers=bodies,characters,cloth,skeletons,contacts,velocities&select=walker&camera=0.8,1.3,1,0.35,0.2,7.5",
+    "step=120&layers=bodies,characters,cloth,character_colliders,ik_targets&select=walker&camera=1.2,1.1,2.6,0.25,0.15,6",
   ],
   ragdolls: ["ragdolls", 50, "bare&step=50&camera=0,1.7,-4.5,0.5,0.2,8"],
   ocean: ["ocean", 240, "bare&step=240&camera=3,0,0,0.9,0.22,19"],
   crowd: ["crowd", 120, "bare&step=120&camera=0,2,8,0.5,0.25,14"],
-  formation: ["formation", 440, "bare&step=440&camera=2,3,-8,0.75,0.3,34"],
+  formation: ["formation", 440, "bare&step=440&camera=1,3,-5,-0.6,0.33,36"],
 };
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PICTURES);

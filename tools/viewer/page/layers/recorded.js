@@ -10,7 +10,8 @@ const KINDS = ["lines", "boxes", "points", "labels"];
 /** An ink holds its level above its colour. */
 const LEVEL = 2 ** 24;
 const ALL_LEVELS = -1;
-const ON_AT_FIRST = ["paths", "trails"];
+/** These are part of the scene: they are on at first, and what is in front hides them. */
+const SCENERY = ["paths", "trails"];
 
 /**
  * @param {string} name
@@ -39,6 +40,7 @@ function recordedLayer(name, { summary, first, last }) {
       });
       return;
     }
+    sketch.showsThrough = !SCENERY.includes(name);
     const level = slider.valueAsNumber;
     let deepest = Number(slider.max);
     for (const kind of KINDS) {
@@ -54,11 +56,12 @@ function recordedLayer(name, { summary, first, last }) {
         else sketch.labels.push({ position, ink, text: table.text("text", row) });
       }
     }
+    sketch.showsThrough = true;
     slider.max = String(deepest);
     shown.value = level === ALL_LEVELS ? "all" : String(level);
     control.hidden = deepest === 0;
   }
-  return { name, on: ON_AT_FIRST.includes(name), control, update };
+  return { name, on: SCENERY.includes(name), control, update };
 }
 
 /** @type {LayerMaker} */

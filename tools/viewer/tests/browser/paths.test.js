@@ -4,8 +4,8 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { greatestDistance, launch, record, settle, withPage, writeJson } from "./support.js";
 
-/** The numbers of a stroke: two ends, an ink and a width. */
-const STROKE = 8;
+/** The numbers of a stroke: two ends, and three for its style. */
+const STROKE = 9;
 const SCENE = writeJson("paths", {
   steps: 100,
   // Enough bodies that the heavy layers are not kept at every step.
@@ -48,7 +48,7 @@ test("a trail's particles and its path are drawn at any step", () =>
     await page.check("[name=paths]");
     await settle(page);
     const path = await strokes(page);
-    assert.ok(greatestDistance([...path.slice(0, 3), ...path.slice(3 - STROKE, -2)], [0, 1, 0, 12, 1, 0]) < 2e-3);
+    assert.ok(greatestDistance([...path.slice(0, 3), ...path.slice(3 - STROKE, -3)], [0, 1, 0, 12, 1, 0]) < 2e-3);
   }));
 
 test("a shot moves the camera until the user takes it", () =>
