@@ -34,7 +34,7 @@ pub use sweep::RayRequest;
 #[command(name = "sinew", bin_name = "sinew", version)]
 enum Command {
     /// Run a scene, and report its timings and hash
-    Run(run::Arguments),
+    Run(Box<run::Arguments>),
     /// Run a scene over seeds and a grid of values, and write one row a run
     Sweep(sweep::Arguments),
     /// Fit a powered ragdoll's masses, gains and number of bodies to a model's clips
@@ -89,7 +89,7 @@ const BAD_INPUT: u8 = 2;
 /// Runs the program on arguments that begin with its name, and gives its exit status.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let outcome = match Command::parse_from(arguments) {
-        Command::Run(arguments) => run::execute(arguments),
+        Command::Run(arguments) => run::execute(*arguments),
         Command::Sweep(arguments) => sweep::execute(&arguments),
         Command::View(arguments) => view::execute(&arguments),
         Command::Tune(arguments) => tune::execute(&arguments),
