@@ -62,8 +62,8 @@ impl<'a> Session<'a> {
     pub fn new(run: &'a Run, playing: &mut Playing<'_>) -> Result<Self, Error> {
         let options = &run.live;
         let has_input = options.listener.is_some() || options.replay.is_some();
-        if has_input && run.rollback.is_some() {
-            return Err(Error::Usage("a run cannot both roll back and take live input".to_owned()));
+        if (has_input || options.send.is_some()) && run.rollback.is_some() {
+            return Err(Error::Usage("a run cannot both roll back and have a live character".to_owned()));
         }
         let read = |path: &PathBuf| {
             let log = InputLog::from_bytes(&std::fs::read(path).map_err(Error::reading(path))?);

@@ -84,8 +84,10 @@ impl Genes {
         }
         let mut settings = RagdollSettings::from(Mode::Powered);
         (settings.stiffness, settings.strength) = (math::pow(GAIN_RANGE, self.0[0]), math::pow(GAIN_RANGE, self.0[1]));
-        let surcharge =
-            math::exp(BODY_PRICE * (parts.len() as f32 - own.len() as f32) + GAIN_PRICE * (self.0[0] + self.0[1]));
+        let surcharge = math::exp(
+            BODY_PRICE * (parts.len() as f32 - own.len() as f32)
+                + GAIN_PRICE * (self.0[0].max(0.0) + self.0[1].max(0.0)),
+        );
         let anatomy = Anatomy::new(base.skeleton(), parts).and_then(|anatomy| anatomy.weighing(base.mass()));
         Ok(Design { anatomy: anatomy.map_err(sinew::Error::from)?, settings, stand_ins, surcharge })
     }

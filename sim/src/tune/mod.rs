@@ -11,8 +11,8 @@ use crate::{Batch, Error};
 
 /// One clip in this many is kept from the search, to judge its result.
 const HELD_OUT_EVERY: usize = 3;
-/// The most clips that the search runs. They are spread evenly over those that it may see.
-const MOST_CLIPS: usize = 10;
+/// The most clips that one generation runs. The next takes the next ones, so that none is favoured.
+const MOST_CLIPS: usize = 6;
 /// The share of each generation that the next is drawn around.
 const ELITE_SHARE: usize = 4;
 /// Genes lie from -1 to 1, and are first drawn this far either side of the defaults.
@@ -94,23 +94,29 @@ impl Tuning {
         let defaults = Genes::defaults(&base);
         let (mut centre, mut spread, mut best) =
             (defaults.clone(), vec![FIRST_SPREAD; defaults.0.len()], defaults.clone());
+        let (mut finalists, stride) = (vec![defaults.design(&base)?], seen.len().div_ceil(MOST_CLIPS));
         for generation in 1..=self.generations {
-            // The best so far runs again, so the result is never worse than the default on these clips.
+            let clips: Vec<usize> = seen.iter().copied().skip(generation % stride).step_by(stride).collect();
             let drawn = (1..self.population).map(|_| centre.varied(&spread, &mut random));
             let population: Vec<Genes> = [best].into_iter().chain(drawn).collect();
             let designs = population.iter().map(|genes| genes.design(&base)).collect::<Result<Vec<_>, _>>()?;
             let costs =
-                errors(&designs, &seen)?.into_iter().zip(&designs).map(|(error, design)| error * design.surcharge);
+                errors(&designs, &clips)?.into_iter().zip(&designs).map(|(error, design)| error * design.surcharge);
             let mut ranked: Vec<_> = costs.zip(population).collect();
             ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
             let elite: Vec<Genes> =
                 ranked.into_iter().take(self.population / ELITE_SHARE).map(|(_, genes)| genes).collect();
             (centre, spread) = summarise(&elite);
             best = elite[0].clone();
+            finalists.push(best.design(&base)?);
             progress(generation);
         }
 
-        let pair = [defaults.design(&base)?, best.design(&base)?];
+        // The default is among them, so the result is never costlier on the clips that were seen.
+        let costs =
+            errors(&finalists, &seen)?.into_iter().zip(&finalists).map(|(error, it)| (error * it.surcharge, it));
+        let winner = costs.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(&finalists[0], |(_, design)| design);
+        let pair = [finalists[0].clone(), winner.clone()];
         let mut compare = |clips: &[usize]| {
             let (both, names) =
                 (errors(&pair, clips)?, clips.iter().map(|&clip| model.clips()[clip].name().to_owned()));
@@ -131,7 +137,7 @@ fn split(model: &Model) -> Result<(Vec<usize>, Vec<usize>), Error> {
     if unseen.is_empty() {
         return Err(Error::Usage("tuning needs two clips or more: one to search on, and one to judge by".to_owned()));
     }
-    Ok((seen.iter().copied().step_by(seen.len().div_ceil(MOST_CLIPS)).collect(), unseen))
+    Ok((seen, unseen))
 }
 
 /// Each gene's mean, and the half-width of the even distribution that has its variance.

@@ -1,6 +1,8 @@
 """Capture, with the real pose model."""
 
+import json
 import os
+import signal
 from pathlib import Path
 
 import cv2
@@ -8,7 +10,7 @@ import numpy as np
 import pytest
 import rendering
 import sinew
-from conftest import DATA, report
+from conftest import DATA, listening, report
 from sinew.capture import capture
 
 LIBRARY = DATA / "gltf/AnimationLibrary_Godot_Standard.gltf"
@@ -53,7 +55,7 @@ def test_real_footage_animates_the_knight(tmp_path: Path) -> None:
     for _ in range(49):
         lifts.append(np.ptp(world.joint_poses()[0, feet, 1]))
         world.step()
-    # The person sways onto one leg. The knight's legs are 0.4 m long.
+    # The person sways onto one leg.
     assert max(lifts) > min(lifts) + 0.04
 
 
@@ -61,13 +63,16 @@ def test_real_footage_animates_the_knight(tmp_path: Path) -> None:
 def test_a_rendered_clip_comes_back(tmp_path: Path, clip: str) -> None:
     truth = film(tmp_path / "clip.avi", clip, blank=range(0))
     result = capture(tmp_path / "clip.avi", LIBRARY, tmp_path / "clip.glb")
-    world, errors = playing(tmp_path / "clip.glb", 0), []
-    for joints in truth[round(30 * result.start) : round(30 * result.end)]:
-        errors.append(np.linalg.norm(limbs(world) - joints, axis=1).mean())
+    world, poses = playing(tmp_path / "clip.glb", 0), []
+    truth = truth[round(30 * result.start) : round(30 * result.end)]
+    for _ in truth:
+        poses.append(limbs(world))
         world.step()
-    print(f"{clip}: {100 * np.mean(errors):.1f} cm, {result}")
-    # Single-camera pose models are known to miss by about 10 cm.
-    assert result.with_person > 0.9 * FRAMES and np.mean(errors) < 0.15
+    error = np.linalg.norm(poses - truth, axis=2).mean()
+    # A pose that never moved could have a small error too.
+    likeness = np.corrcoef([(path - path.mean(axis=0)).ravel() for path in (np.array(poses), truth)])[0, 1]
+    print(f"{clip}: {100 * error:.1f} cm, correlation {likeness:.2f}, {result}")
+    assert result.with_person > 0.9 * FRAMES and error < 0.15 and likeness > 0.5
 
 
 def test_frames_without_a_person_are_reported(tmp_path: Path) -> None:
@@ -79,3 +84,16 @@ def test_frames_without_a_person_are_reported(tmp_path: Path) -> None:
     with pytest.raises(sinew.SinewError, match="found in 0 of its 60 frames"):
         capture(tmp_path / "empty.avi", LIBRARY, tmp_path / "empty.glb")
     assert not (tmp_path / "empty.glb").exists()
+
+
+def test_a_video_streams_to_a_running_scene(tmp_path: Path) -> None:
+    scene, trace = tmp_path / "scene.toml", tmp_path / "trace.csv"
+    scene.write_text("characters = [{ name = 'hero', trace_bones = ['left_hand'] }]")
+    film(tmp_path / "walk.avi", "Walk_Loop", blank=range(0))
+    with listening(scene, "--trace", trace) as (run, port):
+        sent = report("capture", tmp_path / "walk.avi", "--send", port, "--no-hands")
+        run.send_signal(signal.SIGINT)
+        packets = json.loads(run.communicate()[0])["packets"]
+    assert packets["accepted"] == sent["with_person"] > 0
+    # The hand leaves its T-pose, 1.44 m up, to hang by the side.
+    assert min(float(row.split(",")[3]) for row in trace.read_text().splitlines() if "left_hand" in row) < 1.1
