@@ -11,7 +11,7 @@ const MASS_RANGE: f32 = 1.5;
 /// Above this, a gene merges its parts into their parents.
 const MERGING: f32 = 0.6;
 /// What a body, and a gain at the top of its range, must cut the error by to be worth having.
-const BODY_PRICE: f32 = 0.02;
+const BODY_PRICE: f32 = 0.005;
 const GAIN_PRICE: f32 = 0.04;
 /// Stiffness and strength. A mass and a merging gene for each group of parts follow.
 const GAINS: usize = 2;
