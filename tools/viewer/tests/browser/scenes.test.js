@@ -24,6 +24,9 @@ function traced(step) {
 
 /** Clicks on the first body that can be seen, or on a character if no body moves. */
 async function pickSomething(page) {
+  // A shot may look away from every body.
+  for (const box of await page.locator("[name=camera_shots]").all()) await box.uncheck();
+  await settle(page);
   const [x, y] = await page.evaluate(() => {
     const { viewer } = window;
     const [{ clientWidth, clientHeight }, { view }] = [viewer.renderer.canvas, viewer];
