@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures how Sinew's step grows with threads, bodies and sleepers, how even it is, and what the hecs layer costs."""
+"""Measures how Sinew's step grows with threads, bodies and sleepers, how even it is, and what its layers cost."""
 
 import argparse
 import csv
@@ -14,12 +14,13 @@ from engines import BARE, WORK, Program, build_sinew, expand, programs_of, write
 from scenes import SCENES, Json, box, terrain
 from table import markdown
 
-KB_PER_MB = 1024
 SOAK_STEPS = 18_000
 # Enough for the rain to land, and few enough for 100,000 bodies in Rapier.
 GROWTH_STEPS = 120
 # By then the bystanders sleep.
 SETTLING_STEPS = 120
+
+FLOOR: Json = {"kind": "static", "position": [0, -0.5, 0], "shape": box(80, 0.5, 80)}
 
 # What is measured, the result and the target.
 Line = list[str]
@@ -60,14 +61,21 @@ def mean_ms(report: Json) -> float:
     return float(report["step_ms"]["mean"])
 
 
+def people(count: int, width: float) -> Json:
+    """Characters that walk in circles and plant their feet."""
+    region = {"min": [-width / 2, 3, -width / 2], "max": [width / 2, 3, width / 2]}
+    return {"count": count, "region": region, "clip": "walk", "root_motion": True, "turn_rate": 1, "foot_ik": True}
+
+
 def threads(bench: Bench) -> Iterator[Line]:
     (ours,) = bench.programs("sinew")
-    crowd = {"steps": 300, "crowds": [{"count": 1000, "region": {"min": [-50, 0, -50], "max": [50, 1, 50]}}]}
+    crowd = {"steps": 300, "bodies": [FLOOR], "crowds": [people(1000, 100) | {"skin": True}]}
     scenes = {"10,000 bodies": bench.scene("terrain_10k"), "1,000 characters": expand("crowd", crowd, bench.sinew)}
     for name, scene in scenes.items():
         one, two = bench.alternate([(ours, scene, 1), (ours, scene, 2)])
         yield [f"2 threads against 1, {name}", f"{mean_ms(one) / mean_ms(two):.2f}×", "1.7×"]
-        yield [f"serial share, {name}", f"{two['step_ms']['serial_mean'] / mean_ms(one):.1%}", "under 10%"]
+        # By Amdahl's law. It counts waiting and shared caches as serial work too.
+        yield [f"serial share, {name}", f"at most {2 * mean_ms(two) / mean_ms(one) - 1:.0%}", "under 10%"]
 
 
 def growth(bench: Bench) -> Iterator[Line]:
@@ -80,7 +88,7 @@ def growth(bench: Bench) -> Iterator[Line]:
     for name, (before, after) in {"Sinew": (mean_ms(small), mean_ms(large)), "Rapier": theirs}.items():
         result = f"{after / before:.1f}× ({before:.3g} to {after:.3g} ms)"
         yield [f"10,000 to 100,000 awake bodies, {name}", result, "under Rapier's" if name == "Sinew" else ""]
-    memory = KB_PER_MB * large["physics_memory_mb"] / counts[1]
+    memory = bench.programs(BARE)[0].time(scenes[1], 1)["memory_kb"] / counts[1]
     yield [f"memory a body, with {large['contacts'] / counts[1]:.1f} contacts", f"{memory:.1f} KB", "under 2 KB"]
 
 
@@ -120,8 +128,30 @@ def hecs(bench: Bench) -> Iterator[Line]:
         yield [f"the hecs layer, {name}", f"{mean_ms(hosted) / mean_ms(bare) - 1:+.1%}", "under 5%"]
 
 
+def detail(bench: Bench) -> Iterator[Line]:
+    (ours,) = bench.programs("sinew")
+    for name, outfit in {"bare": {}, "with ragdolls and capes": {"ragdoll": True, "cape": True}}.items():
+        full = {"steps": 200, "bodies": [FLOOR], "crowds": [people(200, 100) | outfit]}
+        scenes = {"full": full, "reduced": full | {"detail": {"focus": [[0, 1, 0]]}}}
+        runs = [(ours, expand(f"detail_{key}", scene, bench.sinew), 1) for key, scene in scenes.items()]
+        before, after = map(mean_ms, bench.alternate(runs))
+        result = f"{1 - after / before:.0%} less ({before:.3g} to {after:.3g} ms)"
+        yield [f"level of detail, 200 characters over 100 m, {name}", result, "60% less"]
+
+
+def rollback(bench: Bench) -> Iterator[Line]:
+    (ours,) = bench.programs("sinew")
+    fighters = people(16, 14) | {"ragdoll": "powered", "skin": True, "hit_boxes": 8}
+    crates = {"count": 300, "region": {"min": [-7, 3, -7], "max": [7, 9, 7]}}
+    scene = expand("rollback", {"steps": 200, "bodies": [FLOOR], "crowds": [fighters], "scatter": [crates]}, bench.sinew)
+    reports = [ours.time(scene, 1, "--rollback", "8") for _ in range(bench.rounds)]
+    costs = [(it["snapshot_ms"]["restore"] + 8 * it["snapshot_ms"]["replayed_step"]) / mean_ms(it) for it in reports]
+    result = f"{statistics.median(costs):.1f} ordinary steps"
+    yield ["a restore and 8 replayed steps, 16 characters and 300 bodies", result, "under 8"]
+
+
 MEASURES: dict[str, Callable[[Bench], Iterator[Line]]] = {
-    measure.__name__: measure for measure in [threads, growth, sleepers, tail, hecs]
+    measure.__name__: measure for measure in [threads, growth, sleepers, tail, hecs, detail, rollback]
 }
 
 

@@ -42,6 +42,12 @@ pub fn count_in_parallel(rays: &[Ray], threads: usize, hits: impl Fn(&Ray) -> bo
     })
 }
 
+/// The process's resident memory in KB, where the system tells.
+fn resident_kb() -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?.trim().strip_suffix(" kB")?.parse().ok()
+}
+
 pub fn main<E: Engine>() -> Result<(), Box<dyn Error>> {
     let mut arguments = pico_args::Arguments::from_env();
     let threads = arguments.opt_value_from_str("--threads")?.unwrap_or(1);
@@ -53,6 +59,7 @@ pub fn main<E: Engine>() -> Result<(), Box<dyn Error>> {
     let mut actions = actions.collect::<Vec<_>>().into_iter().peekable();
     let calm_steps = scene.soak.as_ref().map_or(0, |soak| (soak.calm_seconds * scene.hz).round() as u64);
     let first_calm_step = scene.steps.saturating_sub(calm_steps) + 1;
+    let memory_before = resident_kb();
     let mut engine = E::new(&scene, threads);
     let mut out = BufWriter::new(std::io::stdout().lock());
     if tracing {
@@ -89,7 +96,8 @@ pub fn main<E: Engine>() -> Result<(), Box<dyn Error>> {
             "p99": wall_ms.get(wall_ms.len() * 99 / 100),
             "max": wall_ms.last(),
         });
-        writeln!(out, "{}", serde_json::json!({ "step_ms": step_ms, "ray_hits": ray_hits }))?;
+        let memory_kb = resident_kb().zip(memory_before).map(|(after, before)| after - before);
+        writeln!(out, "{}", serde_json::json!({ "step_ms": step_ms, "ray_hits": ray_hits, "memory_kb": memory_kb }))?;
     }
     Ok(out.flush()?)
 }

@@ -77,3 +77,9 @@ pub use systems::When;
 #[doc = include_str!("../../../docs/water.md")]
 #[doc = include_str!("../../../docs/paths.md")]
 struct WaterAndPathsManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/characters.md")]
+#[doc = include_str!("../../../docs/retargeting.md")]
+#[doc = include_str!("../../../docs/rigging.md")]
+struct CharacterManual;

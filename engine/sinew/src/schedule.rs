@@ -105,10 +105,10 @@ impl Simulation {
 
     fn publish_bodies(&mut self) {
         for &body in self.physics.moved() {
-            if let (Some(slot), Ok(state)) = (self.registry.slot_of_body(body), self.physics.state(body))
+            if let (Some(slot), Some(pose)) = (self.registry.slot_of_body(body), self.physics.pose(body))
                 && !self.registry.record(slot).parts.any(Parts::CHARACTER)
             {
-                self.drawing.advance(slot, state.pose, self.step);
+                self.drawing.advance(slot, pose, self.step);
             }
         }
     }

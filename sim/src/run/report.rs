@@ -86,6 +86,8 @@ pub struct SnapshotTimes {
     pub save: f64,
     /// To restore.
     pub restore: f64,
+    /// To take a step again, which presents nothing.
+    pub replayed_step: f64,
 }
 
 pub(super) fn milliseconds(time: Duration) -> f64 {

@@ -17,6 +17,8 @@ pub(super) struct Rollback {
     rounds: u32,
     saving: Duration,
     restoring: Duration,
+    replaying: Duration,
+    replayed: u32,
     /// The first step whose replay differed.
     pub diverged_at: Option<u64>,
 }
@@ -47,9 +49,12 @@ impl Rollback {
         self.restoring += start.elapsed();
         self.rounds += 1;
 
+        let start = Instant::now();
         while playing.sim.steps() < step {
             playing.step(last_step)?;
+            self.replayed += 1;
         }
+        self.replaying += start.elapsed();
         if playing.sim.hash(&playing.world)? != hash {
             self.diverged_at.get_or_insert(step);
         }
@@ -58,6 +63,7 @@ impl Rollback {
 
     pub fn times(&self) -> SnapshotTimes {
         let mean = |total| milliseconds(total) / f64::from(self.rounds.max(1));
-        SnapshotTimes { save: mean(self.saving), restore: mean(self.restoring) }
+        let replayed_step = milliseconds(self.replaying) / f64::from(self.replayed.max(1));
+        SnapshotTimes { save: mean(self.saving), restore: mean(self.restoring), replayed_step }
     }
 }

@@ -185,6 +185,9 @@ impl TryFrom<Pattern> for Sheet {
                 }
             }
         }
+        edges.iter_mut().for_each(|edge| {
+            edge.ends.sort_by(|&a, &b| tethers[a as usize].length.total_cmp(&tethers[b as usize].length))
+        });
         let depth = |edge: &Link| edge.ends.iter().map(|&end| tethers[end as usize].length).sum::<f32>();
         edges.sort_by(|a, b| depth(a).total_cmp(&depth(b)));
         tethers.retain(|tether| tether.length.is_normal());

@@ -17,6 +17,12 @@ const DRAG: f32 = 1.2;
 const SKIN_DRAG: f32 = 0.5;
 /// What is left of a vertex's sliding on the world after a sub-step.
 const SLIP: f32 = 0.9;
+/// Cloth with no compliance is held to this many times its length, in up to this many passes.
+const MOST_STRAIN: f32 = 1.01;
+const MOST_LIMITING_PASSES: usize = 16;
+const INNER_SHARE: f32 = 0.25;
+/// Taut cloth is pressed to this share of its thickness.
+const SQUEEZED: f32 = 0.3;
 /// A pin that moves faster than this, in m/s at scale 1, has been put there, and takes the cloth along.
 const TELEPORTED: f32 = 100.0;
 
@@ -231,8 +237,20 @@ impl ClothState {
         };
         scratch.capsules.clear();
         scratch.capsules.extend(around.capsules[0].iter().zip(around.capsules[1]).map(between));
-        for &(vertex, capsule) in &scratch.near {
-            positions[vertex] = scratch.capsules[capsule].outside(positions[vertex].into(), *thickness * scale).into();
+        let push_out = |positions: &mut [Vec3A], margin: f32| {
+            for &(vertex, capsule) in &scratch.near {
+                positions[vertex] = scratch.capsules[capsule].outside(positions[vertex].into(), margin).into();
+            }
+        };
+        push_out(positions, *thickness * scale);
+        for _ in (0..MOST_LIMITING_PASSES).filter(|_| *stretch == 0.0) {
+            let worst = limit_strain(&sheet.edges, &sheet.mobility, [positions, &mut scratch.start], scale);
+            if worst > 0.0 {
+                push_out(positions, SQUEEZED * *thickness * scale);
+            }
+            if worst < MOST_STRAIN - 1.0 {
+                break;
+            }
         }
         for &(vertex, normal, level) in &scratch.planes {
             if positions[vertex].dot(normal) < level {
@@ -244,4 +262,21 @@ impl ClothState {
             *velocity = (position - start) / seconds;
         }
     }
+}
+
+/// Shortens what collisions and a single pass have left too long, mostly by moving the end further from the pins.
+/// It gives the largest share that it took off an edge.
+fn limit_strain(edges: &[Link], mobility: &[f32], [positions, start]: [&mut [Vec3A]; 2], scale: f32) -> f32 {
+    let mut worst = 0.0_f32;
+    for &Link { ends, length } in edges {
+        let ([inner, outer], longest) = (ends.map(|end| end as usize), MOST_STRAIN * length * scale);
+        let line = positions[outer] - positions[inner];
+        if line.length_squared() > longest * longest && mobility[outer] > 0.0 {
+            let (excess, inner_share) = (1.0 - longest / line.length(), INNER_SHARE * mobility[inner]);
+            positions[inner] += line * (excess * inner_share);
+            positions[outer] -= line * (excess * (1.0 - inner_share));
+            worst = worst.max(excess);
+        }
+    }
+    worst
 }

@@ -15,9 +15,9 @@ const STEEPEST: f32 = 0.5;
 const EDGE_GRADIENT: f32 = 0.15;
 /// Two places lie in one plane if they miss it by less than this, in leg lengths.
 const COPLANAR: f32 = 1e-3;
-const BISECTIONS: usize = 4;
+const BISECTIONS: usize = 6;
 /// How far a foot keeps from an edge, as a share of its length.
-const MARGIN: f32 = 0.04;
+const MARGIN: f32 = 0.01;
 
 /// The world as a character's feet see it.
 pub(super) struct Terrain<'a> {
@@ -110,10 +110,13 @@ impl Terrain<'_> {
             return Some(rear.bridged_to(&fore));
         }
 
+        // A foot that is as long as a tread may span two edges. It then stands between them.
+        let between = at(0.0).filter(|middle| [rear, fore].iter().all(|end| end.is_some_and(|end| !end.joins(middle))));
+        let (fore, mut ahead) = between.map_or((fore, front), |middle| (Some(middle), 0.0));
         let height = |ground: Option<Footing>| ground.map_or(f32::NEG_INFINITY, |ground| ground.point.y);
         let rises = height(fore) > height(rear);
         let top = if rises { fore } else { rear }?;
-        let (mut behind, mut ahead) = (back, front);
+        let mut behind = back;
         for _ in 0..BISECTIONS {
             let middle = behind.midpoint(ahead);
             let is_on_top = at(middle).is_some_and(|ground| ground.joins(&top));
@@ -123,7 +126,7 @@ impl Terrain<'_> {
         let margin = MARGIN * (front - back);
         let backwards = (behind - margin - if rises { front } else { ball }).min(0.0);
         let forwards = (ahead + margin - if rises { heel } else { back }).max(0.0);
-        let options = [(rear, backwards), (fore, forwards)].into_iter();
+        let options = [(rear.filter(|_| between.is_none()), backwards), (fore, forwards)].into_iter();
         let shifted = options.filter_map(|(ground, distance)| Some(Footing { shift: heading * distance, ..ground? }));
         let cost = |footing: &Footing| footing.shift.length() + 0.5 * footing.shift.distance(before);
         shifted.min_by(|a, b| cost(a).total_cmp(&cost(b)))

@@ -12,7 +12,7 @@ pub(super) const TIP: usize = 2;
 /// A toe joint that is higher than this is no point to roll about, and one below it is used.
 const HIGHEST_BALL: f32 = 0.04;
 /// How far toes may bend into the floor before they carry the foot.
-const TOE_SLACK: f32 = 0.008;
+const TOE_SLACK: f32 = 0.004;
 /// The heel and toes of a foot with no mesh, from its ankle and its ball.
 const BARE_HEEL: f32 = 0.05;
 const BARE_TOES: f32 = 0.06;

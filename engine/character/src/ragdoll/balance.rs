@@ -4,12 +4,13 @@ use sinew_core::glam::Vec3;
 use sinew_core::math;
 use sinew_physics::Physics;
 
-use super::bodies::inertia;
 use super::{Mode, Ragdoll};
 use crate::{Anatomy, Error};
 
 /// Of the critically damped springs on the centre of mass and on the root's rotation, in rad/s.
 const HELP_RATE: f32 = 14.0;
+/// What they lose of that just after a hit.
+const STAGGER: f32 = 0.9;
 /// They act once a step, so their rate times the step is at most this.
 const STABLE: f32 = 0.4;
 /// The most force, as an acceleration of the whole body in m/s², for a body no larger than a person.
@@ -38,11 +39,11 @@ impl Ragdoll {
             place += share * (centre - pivot);
             lag += share * (limb.goal_in_world.position + lever - velocity * seconds - centre);
             momentum += lack;
-            spin += (centre - pivot).cross(lack)
-                + inertia(&capsule, share) * (limb.goal_motion[1] - state.angular_velocity);
-            moment += share * centre.distance_squared(pivot) + inertia(&capsule, share);
+            spin +=
+                (centre - pivot).cross(lack) + self.inertia_of(part) * (limb.goal_motion[1] - state.angular_velocity);
+            moment += share * centre.distance_squared(pivot) + self.inertia_of(part);
         }
-        let (rate, centre) = (HELP_RATE.min(STABLE / seconds), place / mass);
+        let (rate, centre) = (HELP_RATE.min(STABLE / seconds) * (1.0 - STAGGER * root.stun), place / mass);
         let most_force = self.settings.root_help * mass * MOST_ACCELERATION * (self.size / PERSON_SIZE).max(1.0);
         let weight = mass * physics.settings().gravity;
         let force = (rate * rate * lag + 2.0 * rate * momentum - weight).clamp_length_max(most_force);

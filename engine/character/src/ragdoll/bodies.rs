@@ -16,10 +16,8 @@ const ROLLING_RESISTANCE: f32 = 0.1;
 /// In 1/s.
 const ANGULAR_DAMPING: f32 = 0.5;
 
-/// A part's moment of inertia. It is the same about every axis, since thin limbs that spin freely shake their joints.
-pub(super) fn inertia(capsule: &Capsule, mass: f32) -> f32 {
-    mass * (0.5 * capsule.radius * capsule.radius + capsule.from.distance_squared(capsule.to) / 12.0)
-}
+/// No part's radius of gyration is under this share of the body's size, since small ones would whip about.
+const LEAST_GYRATION: f32 = 0.1;
 
 /// A part's frame in world space.
 pub(super) fn frame_of(part: &BodyPart, pose: &ModelPose, placement: &Transform) -> Isometry {
@@ -95,7 +93,7 @@ impl Ragdoll {
                 .layers(self.settings.layers)
                 .mask(self.settings.mask);
             let body =
-                Body::kinematic().mass(mass).inertia([inertia(&capsule, mass); 3]).angular_damping(ANGULAR_DAMPING);
+                Body::kinematic().mass(mass).inertia([self.inertia_of(part); 3]).angular_damping(ANGULAR_DAMPING);
             let own = part.parent.map_or(frame, |parent| self.limbs[parent].goal_in_world.inverse_mul(&frame));
             self.limbs.push(Limb {
                 body: physics.add_body(frame, body.user_data(user_data), [collider])?,
@@ -130,6 +128,12 @@ impl Ragdoll {
         part.mass * self.scale * self.scale * self.scale
     }
 
+    /// A part's moment of inertia. It is the same about every axis, since thin limbs that spin freely shake their joints.
+    pub(super) fn inertia_of(&self, part: &BodyPart) -> f32 {
+        let (Capsule { from, to, radius }, least) = (part.capsule.scaled(self.scale), LEAST_GYRATION * self.size);
+        self.mass_of(part) * (0.5 * radius * radius + from.distance_squared(to) / 12.0).max(least * least)
+    }
+
     /// The whole body's mass, in kg.
     pub fn mass(&self, anatomy: &Anatomy) -> f32 {
         anatomy.parts().iter().map(|part| self.mass_of(part)).sum()
@@ -141,7 +145,7 @@ impl Ragdoll {
         carried.map(|part| &parts[part]).fold([0.0; 2], |[moment, leverage], part| {
             let lever = self.scale * part.capsule_in(rest).centre().distance(rest.position(parts[top].bone));
             let mass = self.mass_of(part);
-            [moment + mass * lever * lever + inertia(&part.capsule.scaled(self.scale), mass), leverage + mass * lever]
+            [moment + mass * lever * lever + self.inertia_of(part), leverage + mass * lever]
         })
     }
 

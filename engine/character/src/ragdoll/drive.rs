@@ -20,8 +20,8 @@ const HELD_ACCELERATION: f32 = 20.0;
 const TURNING_ACCELERATION: f32 = 150.0;
 /// What a motor keeps of its stiffness just after a hit.
 const STUNNED: f32 = 0.03;
-/// A limp joint's friction, as the acceleration against which it would hold its load, in m/s².
-const JOINT_FRICTION: f32 = 0.6;
+/// A limp joint's friction: it slows its load by this many rad/s², and holds it against this many m/s².
+const JOINT_FRICTION: [f32; 2] = [3.0, 0.8];
 /// In radians: how far limits stand back from a target that is outside them, and how fast they close again in a second.
 const LIMIT_MARGIN: f32 = 0.15;
 const LIMIT_CLOSING: f32 = 2.0;
@@ -115,7 +115,8 @@ impl Ragdoll {
             let present = excess(part, limb, 0.0);
             limb.slack =
                 if limb.joint.is_some() { (limb.slack - LIMIT_CLOSING * seconds).max(Vec3::ZERO) } else { present };
-            RotationMotor::speed(Vec3::ZERO).max_torque(JOINT_FRICTION * limb.load[1])
+            RotationMotor::speed(Vec3::ZERO)
+                .max_torque(JOINT_FRICTION[0] * limb.load[0] + JOINT_FRICTION[1] * limb.load[1])
         } else {
             limb.slack = excess(part, limb, LIMIT_MARGIN).max(limb.slack - LIMIT_CLOSING * seconds);
             let [inertia, leverage] = [0, 1].map(|it| limb.load[it].max(LEAST_LOAD * root_load[it]));

@@ -2,12 +2,15 @@
 
 use sinew_anim::Animator;
 use sinew_anim::ik::{shift_joint, turn_joint};
-use sinew_core::glam::Vec3;
-use sinew_core::{Isometry, Transform};
+use sinew_core::glam::{Quat, Vec3};
+use sinew_core::{Isometry, Transform, math};
 use sinew_physics::Physics;
 
 use super::{GetUp, Mode, Ragdoll};
 use crate::{Anatomy, Error};
+
+/// A part of a fallen body is shown turning no faster than this, in rad/s. An impact may flick it round in one step.
+const FASTEST_TURN: f32 = 14.0;
 
 impl Ragdoll {
     /// Writes the bodies into the animator's pose, once they have moved. A body that is down takes `placement` along.
@@ -24,6 +27,8 @@ impl Ragdoll {
     ) -> Result<bool, Error> {
         let is_passive = self.is_passive();
         let shown_share = self.recover(animator, seconds);
+        // Each part's shown rotation, in the step before and now.
+        let mut in_world = [[Quat::IDENTITY; 2]; Anatomy::MAX_PARTS];
         let (mut lowest, mut fastest) = (f32::INFINITY, 0.0_f32);
         for (index, part) in anatomy.parts().iter().enumerate() {
             let (limb, above) = (&self.limbs[index], part.parent.map(|parent| &self.limbs[parent]));
@@ -44,6 +49,14 @@ impl Ragdoll {
                 let weight = if self.is_down() && limb.mode != Mode::Limp { 1.0 } else { limb.weight * shown_share };
                 let base = if limb.driven == Mode::Limp { limb.target } else { limb.goal };
                 shown = if weight < 1.0 { base.interpolate(&physical, weight) } else { physical };
+            }
+            if self.is_down() {
+                let [before, now] = part.parent.map_or([Quat::IDENTITY; 2], |parent| in_world[parent]);
+                let (before, wanted) = (before * limb.shown.rotation, now * shown.rotation);
+                let turn =
+                    math::rotation_to_vector(wanted * before.conjugate()).clamp_length_max(FASTEST_TURN * seconds);
+                in_world[index] = [before, (math::rotation_from_vector(turn) * before).normalize()];
+                shown.rotation = now.conjugate() * in_world[index][1];
             }
             let limb = &mut self.limbs[index];
             (limb.shown_before, limb.shown) = (limb.shown, shown);

@@ -19,7 +19,7 @@ const MOST_GAP: f32 = 0.006;
 const MOST_EXCESS: f32 = 0.05;
 /// The share of those that mending leaves, for the solver to take up with the contacts.
 const LEFT: f32 = 0.6;
-const MOST_ROUNDS: usize = 48;
+const MOST_ROUNDS: usize = 128;
 /// A body that a sweep has stopped gives way by this share of what its mass would let it.
 const STOPPED_MOBILITY: f32 = 0.1;
 

@@ -19,7 +19,7 @@ pub(crate) struct Face {
     pub(crate) offset: f32,
     /// Its first four corners. A triangle repeats its last.
     pub(crate) quad: [Vec3; 4],
-    corners: Range<usize>,
+    corners: Range<u32>,
 }
 
 /// A convex polyhedron around its centroid, with coplanar triangles merged into faces.
@@ -56,16 +56,22 @@ impl Hull {
 
     /// A hull from its vertices and, for each face, its corners' indices.
     pub(crate) fn from_faces(vertices: Vec<Vec3>, face_indices: &[Vec<u32>]) -> Self {
-        let (mut faces, mut corners) = (Vec::new(), Vec::new());
+        let corner_count: usize = face_indices.iter().map(Vec::len).sum();
+        let (mut faces, mut corners) = (Vec::with_capacity(face_indices.len()), Vec::with_capacity(corner_count));
         for indices in face_indices {
             let start = corners.len();
             corners.extend(indices.iter().map(|&index| vertices[index as usize]));
             let area: DVec3 = fan(&corners[start..]).map(|[a, b, c]| (b - a).cross(c - a)).sum();
             let normal = area.normalize_or_zero().as_vec3();
             let quad = [0, 1, 2, 3].map(|corner| corners[(start + corner).min(corners.len() - 1)]);
-            faces.push(Face { normal, offset: normal.dot(corners[start]), quad, corners: start..corners.len() });
+            faces.push(Face {
+                normal,
+                offset: normal.dot(corners[start]),
+                quad,
+                corners: start as u32..corners.len() as u32,
+            });
         }
-        Self {
+        let mut hull = Self {
             blocks: vector_columns(&vertices, |&vertex| vertex).collect(),
             planes: vector_columns(&faces, |face| face.normal).zip(columns(&faces, |face| face.offset)).collect(),
             bounds: Aabb::of_points(vertices.iter().copied()),
@@ -78,12 +84,16 @@ impl Hull {
             vertices,
             faces,
             corners,
-        }
+        };
+        hull.blocks.shrink_to_fit();
+        hull.planes.shrink_to_fit();
+        hull.indices.shrink_to_fit();
+        hull
     }
 
     #[inline]
     pub(crate) fn corners(&self, face: &Face) -> &[Vec3] {
-        &self.corners[face.corners.clone()]
+        &self.corners[face.corners.start as usize..face.corners.end as usize]
     }
 
     /// The faces cut into triangles.

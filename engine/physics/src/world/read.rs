@@ -37,6 +37,12 @@ impl Physics {
         &self.moved
     }
 
+    /// The pose of a body's frame, or `None` if it has been removed.
+    #[inline]
+    pub fn pose(&self, id: BodyId) -> Option<sinew_core::Isometry> {
+        Some(self.state.bodies.frame_pose(self.state.bodies.slot(id).ok()?))
+    }
+
     /// Where a body is and how it moves.
     #[inline]
     pub fn state(&self, id: BodyId) -> Result<BodyState, Error> {

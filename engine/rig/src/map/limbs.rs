@@ -29,6 +29,8 @@ const FOOT_COSINE: f32 = 0.85;
 const SKIPPED_JOINT: f32 = 0.3;
 const NO_FLESH: f32 = 0.9;
 const UNEQUAL_DEPTH: f32 = 1.5;
+/// Three chains hang from a hand or a handless forearm, but not from the top of a limb.
+const FANS_OUT: f32 = 2.5;
 const BARE_ANKLE: f32 = 0.5;
 const WRONG_NAME: f32 = 1.2;
 const RIGHT_NAME: f32 = -0.4;
@@ -163,7 +165,9 @@ impl Search<'_> {
             return None;
         }
         let shape = unusual(ln(ratio / RATIO[0]) / RATIO[1]) + self.bone(upper, lower) + self.bone(lower, end);
-        let cost = shape + self.extremity(role, lower, end) + self.names(role, joints);
+        let branches = self.tree.children(upper).iter().filter(|&&child| !self.tree.is_leaf(child)).count();
+        let cost =
+            shape + self.extremity(role, lower, end) + self.names(role, joints) + FANS_OUT * f32::from(branches > 2);
         let is_stated = |&place: &usize| {
             Side::BOTH.iter().any(|&side| self.stated.contains(&(role.bones(side)[place], Some(joints[place]))))
         };

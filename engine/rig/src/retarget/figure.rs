@@ -79,6 +79,14 @@ impl Figure {
         self.turn(&leg.carried[2], new_ankle, (shin_turn * thigh_turn).conjugate());
     }
 
+    pub fn foot_turn(&self, leg: &Leg) -> Quat {
+        self.turns[leg.joints[2]]
+    }
+
+    pub fn turn_foot(&mut self, leg: &Leg, turn: Quat) {
+        self.turn(&leg.carried[2], self.places[leg.joints[2]], turn.normalize());
+    }
+
     fn turn(&mut self, joints: &[usize], pivot: Vec3, turn: Quat) {
         for &joint in joints {
             self.places[joint] = pivot + turn * (self.places[joint] - pivot);

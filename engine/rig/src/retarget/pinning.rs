@@ -1,6 +1,7 @@
 //! Holds the target's feet still where the source's are planted. Lengths are in leg lengths unless they say otherwise.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
+use sinew_core::math;
 
 use super::figure::Figure;
 use super::frame::Frame;
@@ -22,6 +23,17 @@ pub(super) const STRAIGHTEST: f32 = 0.9999;
 /// The rounds of pulling the hips within reach and smoothing that, and the seconds that each smooths over.
 const REACH_ROUNDS: usize = 6;
 const REACH_SMOOTHING: f32 = 0.035;
+
+/// The body follows what holding the feet moves them by, smoothed over these seconds.
+const FOLLOWING: f32 = 0.4;
+/// A foot that is held further than this from where the body would have it creeps there: in leg lengths a second, and at
+/// most in m/s.
+const SLACK: f32 = 0.02;
+const CREEP: [f32; 2] = [0.025, 0.017];
+/// A foot changes its pivot once the other point is slower than this share.
+const PIVOT_MARGIN: f32 = 0.7;
+/// A foot that is kept from rolling lags by at most the angle whose half has this cosine.
+const MOST_LAG: f32 = 0.985;
 
 /// What a foot stands on.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -78,10 +90,19 @@ pub(super) fn find_plants(leg: &Leg, times: &[f32], frames: &[Frame]) -> Vec<Pla
             is_planted[around(times, first, MARGIN).0..=around(times, last, MARGIN).1].fill(true);
         }
     }
-    let plant = |key: usize| match leg.toes {
-        _ if !is_planted[key] => Plant::Lifted,
-        Some(toes) if steady_speed(toes, key) < steady_speed(leg.joints[2], key) => Plant::Toes,
-        _ => Plant::Ankle,
+    let mut last = Plant::Lifted;
+    let plant = |key: usize| {
+        let bias = if last == Plant::Toes {
+            PIVOT_MARGIN
+        } else {
+            f32::max(1.0, f32::from(last == Plant::Ankle) / PIVOT_MARGIN)
+        };
+        last = match leg.toes {
+            _ if !is_planted[key] => Plant::Lifted,
+            Some(toes) if bias * steady_speed(toes, key) < steady_speed(leg.joints[2], key) => Plant::Toes,
+            _ => Plant::Ankle,
+        };
+        last
     };
     (0..count).map(plant).collect()
 }
@@ -89,6 +110,42 @@ pub(super) fn find_plants(leg: &Leg, times: &[f32], frames: &[Frame]) -> Vec<Pla
 fn smoothstep(share: f32) -> f32 {
     let share = share.clamp(0.0, 1.0);
     share * share * (3.0 - 2.0 * share)
+}
+
+/// Keeps a foot from rolling while it changes its pivot, so that both points are still then.
+fn steady_foot(leg: &Leg, plants: &[Plant], times: &[f32], figures: &mut [Figure]) {
+    let turns: Vec<Quat> = figures.iter().map(|figure| figure.foot_turn(leg)).collect();
+    let mut shown = turns[0];
+    for key in 1..times.len() {
+        let ((first, last), free) = (around(times, key, 1.01 * SPEED_SPAN), turns[key]);
+        let changes = [Plant::Ankle, Plant::Toes].iter().all(|pivot| plants[first..=last].contains(pivot));
+        if !changes || shown.dot(free).abs() < MOST_LAG {
+            let lag = shown * turns[key - 1].conjugate();
+            shown = math::slerp(lag, Quat::IDENTITY, ((times[key] - times[key - 1]) / SHORTEST_PLANT).min(1.0)) * free;
+        }
+        figures[key].turn_foot(leg, shown * free.conjugate());
+    }
+}
+
+/// A path that never moves faster than a creep, and follows the lasting part of a foot's strain, as when the source
+/// slowly slides one foot.
+fn creep(strains: &[Vec3], times: &[f32], leg_length: f32) -> Vec<Vec3> {
+    let lasting =
+        smoothed(strains, times, FOLLOWING).into_iter().map(|it| it - it.clamp_length_max(SLACK * leg_length));
+    let (mut path, speed): (Vec<Vec3>, _) = (lasting.collect(), (CREEP[0] * leg_length).min(CREEP[1]));
+    let mut backwards = path.clone();
+    let follow = |path: &mut [Vec3], key: usize, last: usize| {
+        path[key] = path[last].move_towards(path[key], speed * (times[key] - times[last]).abs());
+    };
+    (1..times.len()).for_each(|key| follow(&mut path, key, key - 1));
+    (1..times.len()).rev().for_each(|key| follow(&mut backwards, key - 1, key));
+    path.into_iter().zip(backwards).map(|(a, b)| a.midpoint(b)).collect()
+}
+
+/// Each value as the mean of those within `seconds`.
+fn smoothed(values: &[Vec3], times: &[f32], seconds: f32) -> Vec<Vec3> {
+    let mean = |(first, last): (usize, usize)| values[first..=last].iter().sum::<Vec3>() / (last + 1 - first) as f32;
+    (0..times.len()).map(|key| mean(around(times, key, seconds))).collect()
 }
 
 /// What to add to a foot's free path at each key, in the target's units.
@@ -123,19 +180,23 @@ pub(super) fn shortfall(hip: Vec3, goal: Vec3, reach: f32) -> Vec3 {
 
 /// Pins the feet of a whole clip, and moves the hips as little as keeps them in reach.
 pub(super) fn pin(rig: &Data, feet: &[(&Leg, &[Plant])], times: &[f32], figures: &mut [Figure]) {
+    feet.iter().for_each(|(leg, plants)| steady_foot(leg, plants, times, figures));
     let goals_of = |&(leg, plants): &(&Leg, &[Plant])| {
         let free = figures.iter().map(|figure| figure.places[leg.joints[2]]);
         free.zip(offsets(leg, plants, times, figures)).map(|(ankle, offset)| ankle + offset).collect()
     };
-    let goals: Vec<Vec<Vec3>> = feet.iter().map(goals_of).collect();
+    let mut goals: Vec<Vec<Vec3>> = feet.iter().map(goals_of).collect();
 
-    let mut shifts = vec![Vec3::ZERO; times.len()];
+    let offset = |foot: usize, key: usize| goals[foot][key] - figures[key].places[feet[foot].0.joints[2]];
+    let mean = |key| (0..feet.len()).map(|foot| offset(foot, key)).sum::<Vec3>() / feet.len().max(1) as f32;
+    let mut shifts = smoothed(&(0..times.len()).map(mean).collect::<Vec<_>>(), times, FOLLOWING);
+    let strains = |foot| (0..times.len()).map(|key| offset(foot, key) - shifts[key]).collect();
+    let strains: Vec<Vec<Vec3>> = (0..feet.len()).map(strains).collect();
+    for (goals, strains) in goals.iter_mut().zip(&strains) {
+        goals.iter_mut().zip(creep(strains, times, rig.leg_length)).for_each(|(goal, creep)| *goal -= creep);
+    }
     for _ in 0..REACH_ROUNDS {
-        let smoothed = |key| {
-            let (first, last) = around(times, key, REACH_SMOOTHING);
-            shifts[first..=last].iter().sum::<Vec3>() / (last + 1 - first) as f32
-        };
-        shifts = (0..times.len()).map(smoothed).collect();
+        shifts = smoothed(&shifts, times, REACH_SMOOTHING);
         for (key, (shift, figure)) in shifts.iter_mut().zip(&*figures).enumerate() {
             let planted = feet.iter().zip(&goals).filter(|((_, plants), _)| plants[key] != Plant::Lifted);
             for ((leg, _), goals) in planted.cycle().take(REACH_ROUNDS) {

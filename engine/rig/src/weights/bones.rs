@@ -63,6 +63,11 @@ impl Bones {
         }
     }
 
+    /// Whether two bones are one, or parent and child.
+    pub fn are_neighbours(&self, a: usize, b: usize) -> bool {
+        a == b || self.parents[a] == Some(b) || self.parents[b] == Some(a)
+    }
+
     pub fn start(&self, bone: usize) -> Vec3 {
         self.binds[bone].translation.into()
     }

@@ -2,11 +2,11 @@
 
 use super::{Bones, Surface, Weights};
 
-/// The weight of a bone at a distance, against one at `nearest`: the ratio to the sixth power.
+/// The weight of a bone at a distance, against one at `nearest`: the ratio to the eighth power.
 pub(super) fn falloff(nearest: f32, distance: f32) -> f32 {
     let ratio = if distance > nearest { nearest / distance } else { 1.0 };
     let cube = ratio * ratio * ratio;
-    cube * cube
+    cube * cube * ratio * ratio
 }
 
 pub(super) fn weights(surface: &Surface, bones: &Bones) -> Weights {
@@ -15,8 +15,7 @@ pub(super) fn weights(surface: &Surface, bones: &Bones) -> Weights {
         let behind = bones.nearest(point, |_, closest| (point - closest).dot(normal) > 0.0);
         let own = behind.or_else(|| bones.nearest(point, |_, _| true)).unwrap_or(0);
         let distance = |bone| bones.closest(bone, point).distance(point);
-        let is_neighbour = |bone| bone == own || bones.parents[bone] == Some(own) || bones.parents[own] == Some(bone);
-        let weight = |bone| if is_neighbour(bone) { falloff(distance(own), distance(bone)) } else { 0.0 };
+        let weight = |bone| if bones.are_neighbours(own, bone) { falloff(distance(own), distance(bone)) } else { 0.0 };
         (0..bones.joints.len()).map(weight).collect()
     };
     surface.points.iter().zip(&surface.normals).map(of_point).collect()

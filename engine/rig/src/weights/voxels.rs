@@ -134,8 +134,12 @@ pub(super) fn weights(surface: &Surface, bones: &Bones) -> Weights {
     let of_point = |index: usize| {
         let nearest = ways.iter().map(|ways| ways[index]).fold(f32::INFINITY, f32::min);
         let straight = bones.nearest(surface.points[index], |_, _| !nearest.is_finite());
-        let weight =
-            |bone: usize| straight.map_or_else(|| falloff(nearest, ways[bone][index]), |it| f32::from(it == bone));
+        let own = ways.iter().position(|ways| ways[index] == nearest).unwrap_or(0);
+        let by_way = |bone: usize| {
+            let weight = falloff(nearest, ways[bone][index]);
+            if bones.are_neighbours(own, bone) { weight } else { weight * weight * weight }
+        };
+        let weight = |bone: usize| straight.map_or_else(|| by_way(bone), |it| f32::from(it == bone));
         (0..ways.len()).map(weight).collect()
     };
     (0..surface.points.len()).map(of_point).collect()

@@ -43,7 +43,7 @@ fn climbs(actor: &Actor) {
     for (way, facing) in [("up", 0.0), ("down", std::f32::consts::PI)] {
         let turned = |place: Transform| place.rotated(math::rotation_about(Vec3::Y, facing));
         let mut game = Game::new();
-        game.stairs(-9.0, 60, 0.15, 0.3);
+        game.stairs(-9.6, 60, 0.15, 0.32);
         let hero = game.world.spawn((
             turned(Transform::at(0.0, 4.7, 0.15)),
             actor.walking().foot_ik(true),

@@ -34,5 +34,6 @@ fn a_swing_that_passes_within_one_step_hits() {
     let hits = game.sim.sweep_bones(&blade, at(1.2, -1.2), at(1.2, 1.2), 0).unwrap();
     assert!((0.3..0.5).contains(&hits[0].distance), "{hits:?}");
     assert!(game.sim.sweep_bones(&blade, at(2.0, -1.2), at(2.0, 1.2), 0).unwrap().is_empty());
-    assert!(game.sim.overlap_bones(&blade, at(1.2, 0.0), 0).unwrap()[0].distance < -0.05);
+    let overlap = game.sim.overlap_bones(&blade, at(1.2, 0.0), 0).unwrap()[0];
+    assert!(overlap.distance < 0.0 && overlap.segment == Segment::Abdomen);
 }

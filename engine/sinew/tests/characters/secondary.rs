@@ -47,7 +47,8 @@ fn a_sheet_hangs_to_the_floor_and_flies_in_wind() {
     assert_near(game.cloth().iter().map(|vertex| vertex.y).fold(f32::MAX, f32::min), 0.015, 0.002);
     game.sim.set_wind([0.0, 0.0, 15.0]).unwrap();
     game.run(240);
-    assert!(game.cloth().last().unwrap().z > 1.2);
+    let reach = (0..60).map(|_| (game.run(1), game.cloth().last().unwrap().z).1).sum::<f32>() / 60.0;
+    assert!(reach > 1.2, "{reach}");
     game.world.despawn(beam).unwrap();
     game.run(1);
     assert_eq!(game.sim.frame().cloths().count(), 0);

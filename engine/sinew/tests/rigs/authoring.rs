@@ -114,8 +114,12 @@ fn assert_recovers(model: &Model, truth: &Pose, start: &Pose) {
     let (part, exact, mut random) = (&model.parts()[0], ModelPose::new(model.skeleton(), truth), Random::new(1));
     let (vertices, triangles) = (part.posed(&exact, &[]), part.mesh().indices().as_chunks::<3>().0);
     let bounds = Aabb::of_points(vertices.iter().copied());
+    let corners = |triangle: usize| triangles[triangle].map(|corner| vertices[corner as usize]);
+    let areas = (0..triangles.len()).map(corners).map(|[a, b, c]| (b - a).cross(c - a).length());
+    let sums: Vec<f32> = areas.scan(0.0, |sum, area| Some(std::mem::replace(sum, *sum + area))).collect();
     let point = |index| {
-        let [a, b, c] = triangles[random.below(triangles.len())].map(|corner| vertices[corner as usize]);
+        let place = random.between(0.0, sums[sums.len() - 1]);
+        let [a, b, c] = corners(sums.partition_point(|&sum| sum < place));
         let on_surface = a.lerp(b.lerp(c, random.between(0.0, 1.0)), random.between(0.0, 1.0).sqrt());
         if index % 5 == 0 { random.point(bounds.min, bounds.max) } else { on_surface + 0.001 * random.direction() }
     };

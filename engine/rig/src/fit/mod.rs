@@ -1,5 +1,7 @@
 //! Articulated ICP: fits a skinned model's pose to points, by Gauss-Newton steps on a Welsch loss.
 
+mod search;
+
 use glam::{Affine3A, Vec3};
 use nalgebra::{DMatrix, DVector};
 use parry3d::query::PointQueryWithLocation;
@@ -11,12 +13,15 @@ use crate::{Error, turn};
 
 /// The Welsch loss's width goes from the first share of the model's size to the second.
 const WIDTHS: [f32; 2] = [0.08, 0.0015];
-const ROUNDS: usize = 80;
+const ROUNDS: usize = 60;
+/// The search for a rough pose stops after this many, and uses this many points.
+const ROUGH_ROUNDS: usize = 36;
+const SEARCH_POINTS: usize = 1500;
 /// In the first rounds the model's vertices also seek the points, which draws limbs out of a wrong hollow.
-const TWO_WAY_ROUNDS: usize = 30;
+const TWO_WAY_ROUNDS: usize = 24;
 /// The most points and vertices that are used.
 const MAX_POINTS: usize = 6000;
-const MAX_SEEKERS: usize = 600;
+const MAX_SEEKERS: usize = 400;
 /// The weight of sliding along the surface against leaving it, at first. It falls with the width.
 const SLIDING: f32 = 0.3;
 /// Holds still the joints that few points see: radians cost as much as this many widths at one point.
@@ -38,7 +43,7 @@ pub struct Fit {
 
 /// Fits a model's pose to points in model space, such as a scan or another mesh's vertices, starting from `start`.
 ///
-/// The body must start facing about the right way, with its limbs nearer to their own points than to any others.
+/// The trunk must start near its place, and facing about the right way.
 ///
 /// ```
 /// let model = sinew_anim::humanoid::model();
@@ -58,34 +63,25 @@ pub fn fit_pose(model: &Model, start: &Pose, points: &[Vec3]) -> Result<Fit, Err
         return Err(Error::Argument("the starting pose does not fit the model".to_owned()));
     }
     let points: Vec<Vec3> = points.iter().copied().step_by(points.len().div_ceil(MAX_POINTS)).collect();
-    let (body, mut pose) = (Body::new(model)?, start.clone());
-    let bounds = Aabb::of_points(body.posed(&pose)?.mesh.vertices().iter().copied());
+    let body = Body::new(model)?;
+    let bounds = Aabb::of_points(body.posed(start)?.mesh.vertices().iter().copied());
     let size = (bounds.max - bounds.min).max_element();
-
-    for round in 0..ROUNDS {
-        let narrowing = math::pow(WIDTHS[1] / WIDTHS[0], round as f32 / (ROUNDS - 1) as f32);
-        let (posed, width) = (body.posed(&pose)?, size * WIDTHS[0] * narrowing);
-        let mut system = System::new(body.joints.len(), width, SLIDING * narrowing * narrowing);
-        for &point in &points {
-            system.add(&body, &posed, posed.nearest(point), point);
-        }
-        let triangles = &body.triangles;
-        for triangle in
-            (0..triangles.len()).step_by(triangles.len().div_ceil(MAX_SEEKERS)).filter(|_| round < TWO_WAY_ROUNDS)
-        {
-            let place = Place { triangle, shares: [1.0 / 3.0; 3] };
-            let from = posed.position(&place);
-            let nearest = points.iter().min_by(|a, b| a.distance_squared(from).total_cmp(&b.distance_squared(from)));
-            system.add(&body, &posed, place, *nearest.expect("there are points"));
-        }
-        system.solve().into_iter().for_each(|step| body.apply(&step, &posed.joints, &mut pose));
-    }
+    let few: Vec<Vec3> = points.iter().copied().step_by(points.len().div_ceil(SEARCH_POINTS)).collect();
+    let rough = search::rough_pose(&body, start, &few, size)?;
+    let pose = body.descend(rough, &points, size, ROUGH_ROUNDS / 2..ROUNDS)?;
 
     let posed = body.posed(&pose)?;
     let distances = points.iter().map(|&point| posed.position(&posed.nearest(point)).distance(point));
     let near: Vec<f32> = distances.filter(|&distance| distance < INLIER_WIDTHS * WIDTHS[1] * size).collect();
     let error = (near.iter().map(|distance| distance * distance).sum::<f32>() / near.len().max(1) as f32).sqrt();
     Ok(Fit { pose, inliers: near.len() as f32 / points.len() as f32, error })
+}
+
+fn nearest_of(points: &[Vec3], from: Vec3) -> Vec3 {
+    let nearer = |best: (f32, Vec3), &point: &Vec3| {
+        if point.distance_squared(from) < best.0 { (point.distance_squared(from), point) } else { best }
+    };
+    points.iter().fold((f32::INFINITY, from), nearer).1
 }
 
 struct Body<'a> {
@@ -142,6 +138,30 @@ impl<'a> Body<'a> {
             influences,
             triangles,
         })
+    }
+
+    /// Takes the steps of some rounds, in which the loss narrows.
+    fn descend(
+        &self,
+        mut pose: Pose,
+        points: &[Vec3],
+        size: f32,
+        rounds: std::ops::Range<usize>,
+    ) -> Result<Pose, Error> {
+        for round in rounds {
+            let narrowing = math::pow(WIDTHS[1] / WIDTHS[0], round as f32 / (ROUNDS - 1) as f32);
+            let (posed, width) = (self.posed(&pose)?, size * WIDTHS[0] * narrowing);
+            let mut system = System::new(self.joints.len(), width, SLIDING * narrowing * narrowing);
+            points.iter().for_each(|&point| system.add(self, &posed, posed.nearest(point), point));
+            let stride = self.triangles.len().div_ceil(MAX_SEEKERS);
+            for triangle in (0..self.triangles.len()).step_by(stride).filter(|_| round < TWO_WAY_ROUNDS) {
+                let place = Place { triangle, shares: [1.0 / 3.0; 3] };
+                let nearest = nearest_of(points, posed.position(&place));
+                system.add(self, &posed, place, nearest);
+            }
+            system.solve().into_iter().for_each(|step| self.apply(&step, &posed.joints, &mut pose));
+        }
+        Ok(pose)
     }
 
     fn posed(&self, pose: &Pose) -> Result<Posed, Error> {
