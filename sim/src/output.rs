@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
+use atomic_write_file::AtomicWriteFile;
 
 use crate::Error;
 
@@ -15,40 +15,55 @@ pub fn write_file(path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), Error> {
     file.commit()
 }
 
-/// Writes beside the destination, and takes its place only at [`commit`](Self::commit).
+/// Writes beside the destination, and takes its place only at [`commit`](Self::commit). On Linux the draft has no name
+/// until then, so even a process that is killed leaves nothing behind.
 pub(crate) struct AtomicFile {
     path: PathBuf,
-    writer: BufWriter<File>,
-    /// `None` for a pipe or device, which must be written in place.
-    draft: Option<(TempPath, PathBuf)>,
+    writer: BufWriter<Sink>,
+}
+
+enum Sink {
+    Draft(AtomicWriteFile),
+    /// A pipe or device, which must be written in place.
+    Direct(File),
+}
+
+impl Sink {
+    fn open(path: &Path) -> io::Result<Self> {
+        if path.exists() && !path.is_file() {
+            return File::options().write(true).open(path).map(Self::Direct);
+        }
+        // A link keeps pointing at the file that it names.
+        AtomicWriteFile::open(path.canonicalize().or_else(|_| std::path::absolute(path))?).map(Self::Draft)
+    }
+}
+
+impl Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::Draft(draft) => draft.write(bytes),
+            Self::Direct(file) => file.write(bytes),
+        }
+    }
+
+    /// Neither has a buffer.
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 impl AtomicFile {
     /// Fails now, rather than after a long run, if the place cannot be written.
     pub fn create(path: &Path) -> Result<Self, Error> {
-        let (file, draft) = Self::open(path).map_err(Error::writing(path))?;
-        Ok(Self { path: path.to_owned(), writer: BufWriter::new(file), draft })
-    }
-
-    fn open(path: &Path) -> io::Result<(File, Option<(TempPath, PathBuf)>)> {
-        if path.exists() && !path.is_file() {
-            return Ok((File::options().write(true).open(path)?, None));
-        }
-        // A link keeps pointing at the file that it names.
-        let destination = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let folder = destination.parent().unwrap_or(&destination);
-        // `create_new` gives the usual permissions, where a temporary file would be private.
-        let draft = tempfile::Builder::new().prefix(".sinew-").make_in(folder, |draft| File::create_new(draft))?;
-        let (file, draft) = draft.into_parts();
-        Ok((file, Some((draft, destination))))
+        Ok(Self { path: path.to_owned(), writer: BufWriter::new(Sink::open(path).map_err(Error::writing(path))?) })
     }
 
     pub fn commit(self) -> Result<(), Error> {
         let failed = Error::writing(&self.path);
-        let file = self.writer.into_inner().map_err(|error| failed(error.into_error()))?;
-        let Some((draft, destination)) = self.draft else { return Ok(()) };
-        file.sync_all().map_err(&failed)?;
-        draft.persist(destination).map_err(|error| failed(error.error))
+        match self.writer.into_inner().map_err(|error| failed(error.into_error()))? {
+            Sink::Draft(draft) => draft.commit().map_err(failed),
+            Sink::Direct(_) => Ok(()),
+        }
     }
 }
 

@@ -26,7 +26,9 @@ fn shape(spec: &scene::Shape) -> Result<Shape, Error> {
         scene::Shape::Cone { radius, half_height } => Shape::cone(radius, half_height),
         scene::Shape::Hull { ref points } => Shape::hull(points),
         scene::Shape::Mesh { ref vertices, ref triangles } => Shape::mesh(vertices, triangles),
-        scene::Shape::Heightfield { ref heights, size } => Shape::heightfield(&heights.concat(), heights[0].len(), size),
+        scene::Shape::Heightfield { ref heights, size } => {
+            Shape::heightfield(&heights.concat(), heights[0].len(), size)
+        }
         scene::Shape::Compound { ref children } => {
             let parts = children.iter().map(|child| Ok((pose(child.position, child.rotation), shape(&child.shape)?)));
             Shape::compound(parts.collect::<Result<Vec<_>, Error>>()?)
@@ -82,9 +84,9 @@ impl Engine for Bare {
     fn apply(&mut self, body: usize, change: Change) {
         let (physics, body) = (&mut self.physics, self.bodies[body]);
         let outcome = match change {
-            Change::Position(position) => {
-                physics.state(body).and_then(|state| physics.teleport(body, Isometry::new(position, state.pose.rotation)))
-            }
+            Change::Position(position) => physics
+                .state(body)
+                .and_then(|state| physics.teleport(body, Isometry::new(position, state.pose.rotation))),
             Change::Velocity(velocity) => physics.set_velocity(body, velocity),
         };
         outcome.expect("the action has been checked");

@@ -2,7 +2,7 @@
 //!
 //! None of this feeds back into the simulation.
 
-use hecs::{Entity, PreparedQuery, World};
+use hecs::{Entity, World};
 use sinew_core::glam::{Quat, Vec3};
 use sinew_core::{Isometry, Transform, math};
 
@@ -37,7 +37,6 @@ pub(crate) struct Drawing {
     unsettled: Vec<Slot>,
     /// Those whose `Transform` is behind.
     unwritten: Vec<Slot>,
-    transforms: PreparedQuery<&'static mut Transform>,
     /// The seconds in which half of a jump is drawn away; zero for no smoothing.
     pub half_life: f32,
     /// Of the latest frame.
@@ -141,12 +140,8 @@ impl Drawing {
 
     /// Brings the `Transform` of each entity that has moved up to date. Its scale stays the game's.
     pub fn write_transforms(&mut self, world: &mut World, registry: &Registry) {
-        if self.unwritten.is_empty() {
-            return;
-        }
-        let mut transforms = self.transforms.view_mut(world);
         for slot in self.unwritten.drain(..) {
-            if let Some(transform) = transforms.get_mut(registry.entity(slot)) {
+            if let Ok(transform) = world.query_one_mut::<&mut Transform>(registry.entity(slot)) {
                 Isometry { position: transform.position, rotation: transform.rotation } = self.tracks[slot].current;
             }
         }

@@ -83,3 +83,10 @@ struct WaterAndPathsManual;
 #[doc = include_str!("../../../docs/retargeting.md")]
 #[doc = include_str!("../../../docs/rigging.md")]
 struct CharacterManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/embedding.md")]
+#[doc = include_str!("../../../docs/rollback.md")]
+#[doc = include_str!("../../../docs/from-rapier.md")]
+struct EmbeddingManual;

@@ -4,6 +4,8 @@ mod allocations;
 mod characters;
 mod determinism;
 mod errors;
+mod formats;
+mod fuzz;
 mod health;
 mod keys;
 mod level_queries;

@@ -2,7 +2,9 @@
 
 mod body;
 mod bones;
+mod completions;
 mod diff;
+mod examples;
 mod export;
 mod files;
 mod fit;
@@ -23,7 +25,7 @@ mod view;
 use std::ffi::OsString;
 use std::io::{self, Write};
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 pub use files::check_output;
 pub use sweep::RayRequest;
 
@@ -67,6 +69,8 @@ enum Command {
     Diff(diff::Arguments),
     /// Measure the health of a trace, which another engine may have written
     Health(health::Arguments),
+    /// Print a script that completes these commands in a shell
+    Completions(completions::Arguments),
 }
 
 /// What a command has to say on standard output, and which of its checks failed.
@@ -88,7 +92,8 @@ const BAD_INPUT: u8 = 2;
 
 /// Runs the program on arguments that begin with its name, and gives its exit status.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let outcome = match Command::parse_from(arguments) {
+    let matches = examples::added_to(Command::command()).get_matches_from(arguments);
+    let outcome = match Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()) {
         Command::Run(arguments) => run::execute(*arguments),
         Command::Sweep(arguments) => sweep::execute(&arguments),
         Command::View(arguments) => view::execute(&arguments),
@@ -106,6 +111,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Scenes(arguments) => scenes::execute(&arguments),
         Command::Diff(arguments) => diff::execute(&arguments),
         Command::Health(arguments) => health::execute(&arguments),
+        Command::Completions(arguments) => completions::execute(&arguments),
     };
     match outcome.and_then(print) {
         Ok(failures) if failures.is_empty() => 0,

@@ -273,8 +273,10 @@ fn limit_strain(edges: &[Link], mobility: &[f32], [positions, start]: [&mut [Vec
         let line = positions[outer] - positions[inner];
         if line.length_squared() > longest * longest && mobility[outer] > 0.0 {
             let (excess, inner_share) = (1.0 - longest / line.length(), INNER_SHARE * mobility[inner]);
-            positions[inner] += line * (excess * inner_share);
-            positions[outer] -= line * (excess * (1.0 - inner_share));
+            for points in [&mut *positions, &mut *start] {
+                points[inner] += line * (excess * inner_share);
+                points[outer] -= line * (excess * (1.0 - inner_share));
+            }
             worst = worst.max(excess);
         }
     }

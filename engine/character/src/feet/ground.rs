@@ -124,7 +124,13 @@ impl Terrain<'_> {
         }
         // On the upper side only what bears weight needs support; on the lower, all of the foot needs room.
         let margin = MARGIN * (front - back);
-        let backwards = (behind - margin - if rises { front } else { ball }).min(0.0);
+        let behind_edge = |part: f32| (behind - margin - part).min(0.0);
+        // A foot rolls off its tip, which lies as far ahead as the heel does behind. On a short tread the ball must do.
+        let has_room = |shift: f32| at(back + shift).is_some_and(|ground| ground.joins(&top));
+        let backwards = match rises {
+            true => behind_edge(front),
+            false => Some(behind_edge(-heel)).filter(|&shift| has_room(shift)).unwrap_or(behind_edge(ball)),
+        };
         let forwards = (ahead + margin - if rises { heel } else { back }).max(0.0);
         let options = [(rear.filter(|_| between.is_none()), backwards), (fore, forwards)].into_iter();
         let shifted = options.filter_map(|(ground, distance)| Some(Footing { shift: heading * distance, ..ground? }));

@@ -7,10 +7,19 @@ use sinew_core::{Isometry, Transform, math};
 use sinew_physics::Physics;
 
 use super::{GetUp, Mode, Ragdoll};
+use crate::plain::closing;
 use crate::{Anatomy, Error};
 
-/// A part of a fallen body is shown turning no faster than this, in rad/s. An impact may flick it round in one step.
-const FASTEST_TURN: f32 = 14.0;
+/// A part of a fallen body is shown as it is while it turns slower than this, in rad/s.
+const CALM_TURN: f32 = 3.0;
+/// What is faster trails by about this many seconds, since an impact may flick it round or stop it in one step.
+const TRAILING: f32 = 0.02;
+
+fn cushioned(before: Quat, wanted: Quat, seconds: f32) -> Quat {
+    let (turn, calm) = (math::rotation_to_vector(wanted * before.conjugate()), CALM_TURN * seconds);
+    let most = calm + (turn.length() - calm).max(0.0) * closing(seconds, TRAILING);
+    (math::rotation_from_vector(turn.clamp_length_max(most)) * before).normalize()
+}
 
 impl Ragdoll {
     /// Writes the bodies into the animator's pose, once they have moved. A body that is down takes `placement` along.
@@ -53,9 +62,7 @@ impl Ragdoll {
             if self.is_down() {
                 let [before, now] = part.parent.map_or([Quat::IDENTITY; 2], |parent| in_world[parent]);
                 let (before, wanted) = (before * limb.shown.rotation, now * shown.rotation);
-                let turn =
-                    math::rotation_to_vector(wanted * before.conjugate()).clamp_length_max(FASTEST_TURN * seconds);
-                in_world[index] = [before, (math::rotation_from_vector(turn) * before).normalize()];
+                in_world[index] = [before, cushioned(before, wanted, seconds)];
                 shown.rotation = now.conjugate() * in_world[index][1];
             }
             let limb = &mut self.limbs[index];

@@ -1,49 +1,18 @@
-//! The built program: its output, files and exit status.
+//! Running scenes: output, files and exit status.
 
-use std::process::{Command, Output};
-
-use serde_json::Value;
-use tempfile::TempDir;
+use crate::folder::Folder;
 
 const BALL: &str = "steps = 60\n[[bodies]]\nname = 'a \"ball\", falling'\nshape = { type = 'sphere', radius = 0.5 }\n";
 
-struct Folder(TempDir);
-
-impl Folder {
-    fn new() -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        folder.write("ball.toml", BALL);
-        folder
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        std::fs::write(self.0.path().join(name), text).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
-
-    /// Runs the program, which must end with `status`, and gives its standard output and error.
-    #[track_caller]
-    fn sinew(&self, arguments: &str, status: i32) -> (String, String) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_sinew"));
-        let Output { status: got, stdout, stderr } =
-            command.args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
-        let (stdout, stderr) = (String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap());
-        assert_eq!(got.code(), Some(status), "{arguments}: {stderr}");
-        (stdout, stderr)
-    }
-
-    #[track_caller]
-    fn json(&self, arguments: &str, status: i32) -> Value {
-        serde_json::from_str(&self.sinew(&format!("{arguments} --json"), status).0).unwrap()
-    }
+fn with_ball() -> Folder {
+    let folder = Folder::new();
+    folder.write("ball.toml", BALL);
+    folder
 }
 
 #[test]
 fn a_run_reports_and_traces() {
-    let folder = Folder::new();
+    let folder = with_ball();
     let report = folder.json("run ball.toml --threads 3 --simd baseline --trace t.csv --timings ms.csv", 0);
     assert_eq!([&report["steps"], &report["bodies"], &report["threads"]], [60, 1, 3]);
     assert!(["mean", "p99", "max"].iter().all(|key| report["step_ms"][key].as_f64().unwrap() > 0.0));
@@ -62,11 +31,11 @@ fn a_run_reports_and_traces() {
 
 #[test]
 fn bad_input_exits_2_with_its_cause_and_spoils_no_file() {
-    let folder = Folder::new();
-    folder.write("wrong.toml", &BALL.replace("radius", "radios"));
+    let folder = with_ball();
+    folder.write("wrong.toml", BALL.replace("radius", "radios"));
     folder.write(
         "late.toml",
-        &format!("actions = [{{ step = 5, target = 'a \"ball\", falling', move_to = [0, 0, 0] }}]\n{BALL}"),
+        format!("actions = [{{ step = 5, target = 'a \"ball\", falling', move_to = [0, 0, 0] }}]\n{BALL}"),
     );
     folder.write("old.csv", "kept");
     for (arguments, cause) in [
@@ -91,27 +60,27 @@ fn bad_input_exits_2_with_its_cause_and_spoils_no_file() {
 
 #[test]
 fn a_failed_check_exits_1_and_a_trace_gives_the_same_health() {
-    let folder = Folder::new();
+    let folder = with_ball();
     let report = folder.json("run ball.toml --steps 200 --check --trace t.csv", 1);
     assert_eq!(report["health"]["escaped"], 1);
     assert_eq!(folder.json("health ball.toml t.csv --steps 200", 1), report["health"]);
 
-    folder.write("more.toml", &format!("{BALL}[[bodies]]\nshape = {{ type = 'sphere', radius = 1 }}"));
+    folder.write("more.toml", format!("{BALL}[[bodies]]\nshape = {{ type = 'sphere', radius = 1 }}"));
     assert!(folder.sinew("health more.toml t.csv --steps 200", 2).1.contains("more.toml:5:1: t.csv has no row"));
 }
 
 #[test]
 fn a_printed_scene_runs_as_the_built_in_one_does() {
-    let folder = Folder::new();
+    let folder = with_ball();
     let list = folder.sinew("scenes", 0).0;
     assert!(["thousand", "soak", "pyramid", "crowd"].iter().all(|name| list.contains(name)));
-    folder.write("copy.toml", &folder.sinew("scenes thousand", 0).0);
+    folder.write("copy.toml", folder.sinew("scenes thousand", 0).0);
     assert_eq!(folder.json("run copy.toml --steps 5", 0)["hash"], folder.json("run thousand --steps 5", 0)["hash"]);
 }
 
 #[test]
 fn snapshots_resume_and_diff() {
-    let folder = Folder::new();
+    let folder = with_ball();
     folder.sinew("run ball.toml --steps 20 --save early", 0);
     folder.sinew("run ball.toml --steps 40 --resume early --save resumed", 0);
     folder.sinew("run ball.toml --rollback 3 --save straight", 0);
@@ -122,7 +91,7 @@ fn snapshots_resume_and_diff() {
 
 #[test]
 fn a_pose_is_in_the_files_own_units() {
-    let folder = Folder::new();
+    let folder = with_ball();
     let bvh = "HIERARCHY\nROOT a { OFFSET 0 0 0 CHANNELS 1 Zrotation JOINT b { OFFSET 100 0 0 CHANNELS 0 End Site { OFFSET 1 0 0 } } }
         MOTION\nFrames: 2\nFrame Time: 1\n0\n60\n";
     folder.write("arm.bvh", bvh);
@@ -135,7 +104,7 @@ fn a_pose_is_in_the_files_own_units() {
 
 #[test]
 fn recording_leaves_the_hash_alone() {
-    let folder = Folder::new();
+    let folder = with_ball();
     let hash = |flags: &str| folder.json(&format!("run thousand --steps 5{flags}"), 0)["hash"].clone();
     assert_eq!([hash(" --record a.html"), hash(" --record a.glb")], [hash(""), hash("")]);
     assert!(folder.read("a.html").contains(r#"data-kind="summary" data-steps="0 6""#));
@@ -143,7 +112,7 @@ fn recording_leaves_the_hash_alone() {
 
 #[test]
 fn a_recording_that_cannot_be_made_leaves_no_file() {
-    let folder = Folder::new();
+    let folder = with_ball();
     for (arguments, cause) in [
         ("run ball.toml --record a.mp4", "must end in .html or .glb"),
         ("run ball.toml --record a.html --debug-steps 61..70", "which is 0..60"),
@@ -158,4 +127,29 @@ fn a_recording_that_cannot_be_made_leaves_no_file() {
         assert!(error.contains(cause), "{arguments}: {error}");
     }
     assert_eq!(std::fs::read_dir(folder.0.path()).unwrap().count(), 1);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_killed_run_leaves_no_draft_and_spoils_no_file() {
+    let folder = with_ball();
+    folder.write("old.csv", "kept");
+    let mut run = folder.command("run ball.toml --steps 1000000000 --trace old.csv").spawn().unwrap();
+    let has_draft = |id: u32| {
+        let mut open_files = std::fs::read_dir(format!("/proc/{id}/fd")).unwrap().flatten();
+        open_files.any(|file| file.path().read_link().is_ok_and(|path| path.to_string_lossy().ends_with("(deleted)")))
+    };
+    let seen = (0..3000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        has_draft(run.id())
+    });
+    run.kill().and_then(|()| run.wait()).unwrap();
+    assert!(seen && folder.read("old.csv") == "kept");
+    assert_eq!(std::fs::read_dir(&folder.0).unwrap().count(), 2);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_an_error() {
+    assert!(with_ball().sinew("run ball.toml --trace /dev/full", 2).1.contains("/dev/full: cannot write"));
 }

@@ -1,0 +1,74 @@
+//! The commands that work on models, on bodies that the program itself writes.
+
+use crate::folder::Folder;
+
+fn with_body() -> Folder {
+    let folder = Folder::new();
+    folder.sinew("body --out body.glb", 0);
+    folder
+}
+
+fn height_of(folder: &Folder, file: &str) -> f64 {
+    let pose = folder.json(&format!("pose '{file}' --vertices"), 0);
+    let meshes = pose["meshes"].as_array().unwrap().iter();
+    meshes.flat_map(|mesh| mesh["positions"].as_array().unwrap()).map(|it| it[1].as_f64().unwrap()).fold(0.0, f64::max)
+}
+
+#[test]
+fn a_body_has_its_height_through_retargeting_and_export_under_any_name() {
+    let folder = with_body();
+    folder.sinew("body --height 1.2 --out 'petit élève.GLB'", 0);
+    let report = folder.json("retarget body.glb --clip walk --to 'petit élève.GLB' --out walking.glb", 0);
+    assert_eq!((report["clips"].as_array().unwrap().len(), report["clips"][0]["name"].as_str()), (1, Some("walk")));
+    folder.sinew("export walking.glb --out copy.glb", 0);
+    assert!((height_of(&folder, "copy.glb") - 1.2).abs() < 0.01);
+    let summary = folder.sinew("inspect copy.glb", 0).0;
+    assert!(summary.contains("walk") && !summary.contains("idle"), "{summary}");
+}
+
+#[test]
+fn printed_bone_maps_and_anatomies_are_read_back() {
+    let folder = with_body();
+    let map = folder.sinew("bones body.glb", 0).0;
+    folder.write("map.toml", format!("\u{feff}{}", map.replace('\n', "\r\n")));
+    assert_eq!(folder.json("bones body.glb --map map.toml", 0)["bones"], folder.json("bones body.glb", 0)["bones"]);
+
+    folder.write("anatomy.toml", folder.sinew("ragdoll body.glb", 0).0);
+    folder.write("scene.toml", "characters = [{ file = 'body.glb', ragdoll = 'limp', anatomy = 'anatomy.toml' }]");
+    assert_eq!(folder.json("run scene.toml --steps 5", 0)["bodies"], 16);
+}
+
+#[test]
+fn lint_fails_on_findings_and_mends_a_copy() {
+    let folder = with_body();
+    folder.write("rules.toml", "bone_prefix = 'DEF-'\nignore = ['unused_bone']");
+    assert_eq!(folder.json("lint body.glb --rules rules.toml", 1)["findings"][0]["rule"], "naming");
+    folder.sinew("lint body.glb --rules rules.toml --fix --out mended.glb", 0);
+    folder.sinew("lint mended.glb --rules rules.toml", 0);
+    folder.sinew("lint body.glb --rules rules.toml", 1);
+}
+
+#[test]
+fn a_model_is_skinned_again_and_fitted_to_a_scan() {
+    let folder = with_body();
+    folder.sinew("skin body.glb --method distance --out skinned.glb", 0);
+    assert!((height_of(&folder, "skinned.glb") - 1.8).abs() < 0.01);
+
+    let pose = folder.json("pose body.glb --clip walk --time 0.2 --vertices", 0);
+    let points = pose["meshes"][0]["positions"].as_array().unwrap().iter();
+    folder.write("scan.obj", points.map(|it| format!("v {} {} {}\n", it[0], it[1], it[2])).collect::<String>());
+    folder.sinew("fit body.glb --to scan.obj --out fitted.glb", 0);
+    let fitted = folder.json("pose fitted.glb --clip 0 --time 0", 0);
+    for (node, wanted) in pose["nodes"].as_object().unwrap() {
+        let miss = |axis: usize| (fitted["nodes"][node][axis].as_f64().unwrap() - wanted[axis].as_f64().unwrap()).abs();
+        assert!((0..3).all(|axis| miss(axis) < 0.02), "node {node}");
+    }
+}
+
+#[test]
+fn no_command_writes_over_its_input() {
+    let folder = with_body();
+    for command in ["export", "skin", "lint --fix", "fit --to body.glb", "retarget --to body.glb"] {
+        assert!(folder.sinew(&format!("{command} body.glb --out ./body.glb"), 2).1.contains("replace an input"));
+    }
+}
