@@ -48,10 +48,7 @@ impl BoneMap {
         let is_natural = cosine(shoulders - hips, hips - ankles) > NATURAL_COSINE
             && cosine(left, self.across(rest, Bone::UpperArm)) > NATURAL_COSINE;
 
-        // Only the pelvis can be trusted in an unnatural pose, and it ends at the first joint that is well above it.
-        let mut spine = self.spine.iter().map(|&joint| survey.position(joint) - hips);
-        let pelvis = spine.find(|offset| offset.length() > 0.25 * hips.distance(shoulders));
-        let up = if is_natural { shoulders - ankles } else { pelvis.unwrap_or(shoulders - hips) };
+        let up = if is_natural { shoulders - ankles } else { self.pelvis_up(survey) };
         let up = file.up.map_or_else(|| turn::snapped(up, UP_SNAP), Vec3::normalize);
         let left = turn::snapped(left.reject_from_normalized(up), LEFT_SNAP);
         let body = turn::frame(up, file.forward.map_or(left, |forward| up.cross(forward)));
@@ -61,7 +58,7 @@ impl BoneMap {
             survey.mean(|pose| cosine(self.middle(pose, Bone::UpperArm) - self.middle(pose, Bone::Foot), axis))
         };
         let stage = match file.up.is_none() && height(Vec3::Y) > height(up) {
-            _ if !is_natural && file.forward.is_none() && height(Vec3::Y) >= height(up) => Quat::IDENTITY,
+            _ if !is_natural && file.forward.is_none() && (file.up.is_none() || up == Vec3::Y) => Quat::IDENTITY,
             true => turn::swing(up, Vec3::Y) * body,
             false => body,
         };
@@ -71,6 +68,18 @@ impl BoneMap {
             stance.ankle_height = self.standing_ankle(survey, stage * Vec3::Y);
         }
         stance
+    }
+
+    /// The way from the hips to the middle of the back. An unnatural rest pose may kink the spine, so clips are asked.
+    fn pelvis_up(&self, survey: &Survey) -> Vec3 {
+        let in_pose = |pose: &ModelPose| {
+            let hips = self.middle(pose, Bone::Thigh);
+            let trunk = self.middle(pose, Bone::UpperArm) - hips;
+            let mut spine = self.spine.iter().map(|&joint| pose.position(joint) - hips);
+            let back = spine.find(|offset| offset.length() > 0.5 * trunk.length()).unwrap_or(trunk);
+            survey.turn(pose, self.required(Bone::Hips)).conjugate() * back
+        };
+        survey.clip_poses().iter().map(in_pose).reduce(|sum, next| sum + next).unwrap_or_else(|| in_pose(survey.rest()))
     }
 
     fn standing_ankle(&self, survey: &Survey, up: Vec3) -> f32 {

@@ -225,3 +225,19 @@ fn a_map_file_overrides_and_is_checked() {
         MapFile::from_toml("map.toml", "\nbone = 1").unwrap_err().to_string().starts_with("map.toml:2: unknown field")
     );
 }
+
+/// This skeleton's rest pose lays its spine along an axis, at right angles to its first spine joint.
+#[test]
+#[ignore = "needs ../shared"]
+fn a_kinked_rest_pose_leaves_a_standing_pelvis_upright() {
+    let (motion, model) = (load("bvh/accad_Male1_A1_Stand.bvh"), humanoid::model());
+    let template = TemplateClip::new(&Rig::detect(&motion).unwrap(), &motion.clips()[0]).unwrap();
+    let mut pose = model.skeleton().rest_pose().clone();
+    template.onto(&Rig::detect(&model).unwrap()).unwrap().sample(0.5, &mut pose);
+    let (pose, joint) = (ModelPose::new(model.skeleton(), &pose), |name| model.skeleton().joint(name).unwrap());
+    for name in ["hips", "spine", "chest", "head"] {
+        let turn = pose.rotation(joint(name)) * model.skeleton().rest_model_pose().rotation(joint(name)).conjugate();
+        let [up, forward] = [Vec3::Y, Vec3::Z].map(|axis| (turn * axis).dot(axis));
+        assert!(up > 0.85 && forward > 0.85, "{name}: {up}, {forward}");
+    }
+}
