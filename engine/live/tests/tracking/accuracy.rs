@@ -23,7 +23,7 @@ const WARM_UP: usize = 30;
 const NEAR: Source = Source { name: "near", period: 1, delay: 0.0, epoch: 1.7e9 };
 const FAR: Source = Source { name: "far", period: 1, delay: 0.01, epoch: -40.0 };
 const SLOW: Source = Source { name: "slow", period: 2, delay: 0.03, epoch: 9.0 };
-const THIGH: &[Bone] = &[Bone::Thigh(Side::Left)];
+const HIPS: &[Bone] = &[Bone::Hips];
 const IMU: Source = Source { name: "imu", period: 1, delay: 0.005, epoch: 3.0 };
 
 fn stage(name: &str) -> Stage {
@@ -121,10 +121,10 @@ fn fusion_beats_its_best_source() {
         println!("{names:?} and {sensed:?}: {:.2} cm", 100.0 * error);
         error
     };
-    let alone = [error(&[NEAR], &[]), error(&[FAR], &[]), error(&[SLOW], &[]), error(&[], THIGH)];
+    let alone = [error(&[NEAR], &[]), error(&[FAR], &[]), error(&[SLOW], &[]), error(&[], HIPS)];
     let best = alone.into_iter().fold(f32::INFINITY, f32::min);
-    assert!(error(&[NEAR, FAR], THIGH) < best);
-    assert!(error(&[NEAR, SLOW], THIGH) < best);
+    assert!(error(&[NEAR, FAR], HIPS) < best);
+    assert!(error(&[NEAR, SLOW], HIPS) < best);
 }
 
 #[test]

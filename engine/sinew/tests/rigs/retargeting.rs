@@ -1,4 +1,5 @@
 use sinew::anim::{Animator, Graph, Layer, ModelPose, SourceClip, State, humanoid};
+use sinew::glam::Vec3;
 use sinew::rayon::prelude::*;
 use sinew::rig::{Bone, BoneMap, Finger, MapFile, Physique, Retargeter, Rig, Side, TemplateClip};
 use sinew::{Isometry, Model, math};
