@@ -19,7 +19,8 @@ fn builder(skeleton: &Skeleton) -> DatabaseBuilder {
 
 fn gaits() -> DatabaseBuilder {
     let model = humanoid::model();
-    builder(model.skeleton()).takes(model.clips().iter().map(|clip| Take::new(clip).looping()))
+    let gaits = ["idle", "walk", "run"].map(|name| model.find_clip(name).unwrap());
+    builder(model.skeleton()).takes(gaits.iter().map(|&clip| Take::new(&model.clips()[clip]).looping()))
 }
 
 #[test]

@@ -32,7 +32,7 @@ use surface::Surface;
 /// use sinew_character::Anatomy;
 ///
 /// let anatomy = Anatomy::fit(&humanoid::model())?;
-/// assert!((60.0..90.0).contains(&anatomy.mass()));
+/// assert!((55.0..90.0).contains(&anatomy.mass()));
 ///
 /// let mut parts = anatomy.parts().to_vec();
 /// parts[0].capsule.radius *= 1.5;

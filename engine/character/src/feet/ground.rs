@@ -99,6 +99,8 @@ impl Terrain<'_> {
     /// shorter way or else as it was `before`.
     pub fn foothold(&self, leg: &Leg, centre: Vec3, heading: Vec3, before: Vec3) -> Option<Footing> {
         let [back, heel, ball, front] = leg.outline;
+        let margin = MARGIN * (front - back);
+        let (back, front) = (back - margin, front + margin);
         let at = |distance: f32| self.probe(leg, centre + heading * distance);
         let (rear, fore) = (at(back), at(front));
         if let (Some(rear), Some(fore)) = (rear, fore)
@@ -112,29 +114,36 @@ impl Terrain<'_> {
 
         // A foot that is as long as a tread may span two edges. It then stands between them.
         let between = at(0.0).filter(|middle| [rear, fore].iter().all(|end| end.is_some_and(|end| !end.joins(middle))));
-        let (fore, mut ahead) = between.map_or((fore, front), |middle| (Some(middle), 0.0));
+        let (fore, ahead) = between.map_or((fore, front), |middle| (Some(middle), 0.0));
         let height = |ground: Option<Footing>| ground.map_or(f32::NEG_INFINITY, |ground| ground.point.y);
         let rises = height(fore) > height(rear);
         let top = if rises { fore } else { rear }?;
-        let mut behind = back;
-        for _ in 0..BISECTIONS {
-            let middle = behind.midpoint(ahead);
-            let is_on_top = at(middle).is_some_and(|ground| ground.joins(&top));
-            *(if is_on_top == rises { &mut ahead } else { &mut behind }) = middle;
-        }
+        let is_on_top = |distance: f32| at(distance).is_some_and(|ground| ground.joins(&top));
+        let [behind, ahead] = bisect([back, ahead], |distance| is_on_top(distance) == rises);
         // On the upper side only what bears weight needs support; on the lower, all of the foot needs room.
-        let margin = MARGIN * (front - back);
-        let behind_edge = |part: f32| (behind - margin - part).min(0.0);
-        // A foot rolls off its tip, which lies as far ahead as the heel does behind. On a short tread the ball must do.
-        let has_room = |shift: f32| at(back + shift).is_some_and(|ground| ground.joins(&top));
-        let backwards = match rises {
-            true => behind_edge(front),
-            false => Some(behind_edge(-heel)).filter(|&shift| has_room(shift)).unwrap_or(behind_edge(ball)),
+        let [backwards, forwards] = if rises {
+            let forwards = (ahead + margin - heel).max(0.0);
+            // The heel hangs over the edge rather than the toes poke into the next riser.
+            let is_blocked = |distance: f32| at(distance).is_some_and(|it| it.point.y > top.point.y && !it.joins(&top));
+            let room = is_blocked(front + forwards).then(|| bisect([ahead, front + forwards], is_blocked)[0] - front);
+            [(behind - front).min(0.0), room.unwrap_or(forwards)]
+        } else {
+            // A foot rolls off its tip, which lies as far ahead as the heel does behind. On a short tread the ball must do.
+            let [for_tip, for_ball] = [-heel, ball].map(|part| (behind - margin - part).min(0.0));
+            [if is_on_top(back + for_tip) { for_tip } else { for_ball }, (ahead - back).max(0.0)]
         };
-        let forwards = (ahead + margin - if rises { heel } else { back }).max(0.0);
         let options = [(rear.filter(|_| between.is_none()), backwards), (fore, forwards)].into_iter();
         let shifted = options.filter_map(|(ground, distance)| Some(Footing { shift: heading * distance, ..ground? }));
         let cost = |footing: &Footing| footing.shift.length() + 0.5 * footing.shift.distance(before);
         shifted.min_by(|a, b| cost(a).total_cmp(&cost(b)))
     }
+}
+
+/// Narrows a stretch down to the place beyond which `is_past` holds.
+fn bisect([mut behind, mut ahead]: [f32; 2], is_past: impl Fn(f32) -> bool) -> [f32; 2] {
+    for _ in 0..BISECTIONS {
+        let middle = behind.midpoint(ahead);
+        *(if is_past(middle) { &mut ahead } else { &mut behind }) = middle;
+    }
+    [behind, ahead]
 }

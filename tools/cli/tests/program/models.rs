@@ -59,7 +59,8 @@ fn a_model_is_skinned_again_and_fitted_to_a_scan() {
     folder.write("scan.obj", points.map(|it| format!("v {} {} {}\n", it[0], it[1], it[2])).collect::<String>());
     folder.sinew("fit body.glb --to scan.obj --out fitted.glb", 0);
     let fitted = folder.json("pose fitted.glb --clip 0 --time 0", 0);
-    for (node, wanted) in pose["nodes"].as_object().unwrap() {
+    // No vertex shows where the root is.
+    for (node, wanted) in pose["nodes"].as_object().unwrap().iter().filter(|(node, _)| *node != "0") {
         let miss = |axis: usize| (fitted["nodes"][node][axis].as_f64().unwrap() - wanted[axis].as_f64().unwrap()).abs();
         assert!((0..3).all(|axis| miss(axis) < 0.02), "node {node}");
     }
