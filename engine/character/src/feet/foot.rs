@@ -30,11 +30,11 @@ const MAX_STRAIN: f32 = 1.4;
 const CATCH_UP_SECONDS: f32 = 0.25;
 const CATCH_UP_LIFT: f32 = 0.06;
 /// How far ahead a swinging foot looks, in seconds.
-const FORESIGHT: f32 = 0.07;
+const FORESIGHT: f32 = 0.05;
 /// A gap closes at this speed, plus a share of the foot's own, plus its size times a rate in 1/s.
 const CLOSING_SPEED: f32 = 0.9;
 const CLOSING_SPEED_SHARE: f32 = 0.5;
-const CLOSING_RATE: f32 = 24.0;
+const CLOSING_RATE: f32 = 27.0;
 /// In rad/s.
 const TURNING_SPEED: f32 = 2.0;
 

@@ -17,7 +17,9 @@ const EDGE_GRADIENT: f32 = 0.15;
 const COPLANAR: f32 = 1e-3;
 const BISECTIONS: usize = 6;
 /// How far a foot keeps from an edge, as a share of its length.
-const MARGIN: f32 = 0.01;
+const MARGIN: f32 = 0.02;
+/// Its toes keep further, since a foot that lands on its heel reaches ahead as it comes down.
+const TOE_MARGIN: f32 = 0.045;
 
 /// The world as a character's feet see it.
 pub(super) struct Terrain<'a> {
@@ -100,7 +102,7 @@ impl Terrain<'_> {
     pub fn foothold(&self, leg: &Leg, centre: Vec3, heading: Vec3, before: Vec3) -> Option<Footing> {
         let [back, heel, ball, front] = leg.outline;
         let margin = MARGIN * (front - back);
-        let (back, front) = (back - margin, front + margin);
+        let (back, front) = (back - margin, front + TOE_MARGIN * (front - back));
         let at = |distance: f32| self.probe(leg, centre + heading * distance);
         let (rear, fore) = (at(back), at(front));
         if let (Some(rear), Some(fore)) = (rear, fore)
