@@ -25,11 +25,13 @@ def measure(scene: Path, threads: int, programs: list[Program], sinew: Path, opt
             reports[program].append(program.time(files[program], threads))
     times = {program: [report["step_ms"][key] for report in runs] for program, runs in reports.items()}
 
+    # A scene of rays alone has no motion to judge.
+    moves = any(body.get("kind") != "static" for body in json.loads(scene.read_text(encoding="utf-8"))["bodies"])
     rows = []
     for engine in dict.fromkeys(program.engine for program in programs):
         best = min((p for p in programs if p.engine == engine), key=lambda p: statistics.median(times[p]))
         # Neither threads nor the SIMD level change an engine's motion, so quality is measured once.
-        is_judged = not options.no_quality and threads == options.threads[0] and engine in ["sinew", *PEERS]
+        is_judged = moves and not options.no_quality and threads == options.threads[0] and engine in ["sinew", *PEERS]
         rows.append(
             {
                 "scene": scene.stem,
@@ -81,6 +83,7 @@ def main() -> None:
     }
 
     rows: list[Json] = []
+    results = {"version": 1, "clock": "thread CPU" if options.cpu else "wall", "rounds": options.rounds, "rows": rows}
     for name in options.scenes:
         source = SCENES[name]
         steps = options.steps or (SOAK_STEPS if name == "soak" else None)
@@ -88,10 +91,9 @@ def main() -> None:
         for threads, lineup in lineups.items():
             print(f"{name} on {threads} thread(s)", file=sys.stderr)
             rows += measure(scene, threads, lineup, sinew, options)
+            # The whole run takes half an hour, so a late failure must not lose it.
+            write_atomically(options.json, json.dumps(results, indent=1))
 
-    clock = "thread CPU" if options.cpu else "wall"
-    results = {"version": 1, "clock": clock, "rounds": options.rounds, "rows": rows}
-    write_atomically(options.json, json.dumps(results, indent=1))
     if options.chart:
         write_atomically(options.chart, chart.draw([row for row in rows if row["threads"] == options.threads[0]]))
     print("\n\n".join(part for part in [table.times(rows), table.means(rows), table.quality(rows)] if part))

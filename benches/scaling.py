@@ -143,7 +143,9 @@ def rollback(bench: Bench) -> Iterator[Line]:
     (ours,) = bench.programs("sinew")
     fighters = people(16, 14) | {"ragdoll": "powered", "skin": True, "hit_boxes": 8}
     crates = {"count": 300, "region": {"min": [-7, 3, -7], "max": [7, 9, 7]}}
-    scene = expand("rollback", {"steps": 200, "bodies": [FLOOR], "crowds": [fighters], "scatter": [crates]}, bench.sinew)
+    scene = expand(
+        "rollback", {"steps": 200, "bodies": [FLOOR], "crowds": [fighters], "scatter": [crates]}, bench.sinew
+    )
     reports = [ours.time(scene, 1, "--rollback", "8") for _ in range(bench.rounds)]
     costs = [(it["snapshot_ms"]["restore"] + 8 * it["snapshot_ms"]["replayed_step"]) / mean_ms(it) for it in reports]
     result = f"{statistics.median(costs):.1f} ordinary steps"

@@ -92,7 +92,8 @@ fn shape(spec: &Shape, density: f32) -> ShapePointer {
             jolt_heightfield(heights.concat().as_ptr(), heights[0].len() as u32, heights.len() as u32, &size)
         },
         Shape::Compound { ref children } => {
-            let parts = children.iter().map(|child| (shape(&child.shape, density), Pose(child.position, child.rotation)));
+            let parts =
+                children.iter().map(|child| (shape(&child.shape, density), Pose(child.position, child.rotation)));
             let (shapes, poses): (Vec<_>, Vec<_>) = parts.unzip();
             unsafe { jolt_compound(shapes.as_ptr(), poses.as_ptr(), shapes.len() as u32) }
         }
@@ -123,7 +124,8 @@ fn add_body(world: World, body: &scene::Body, can_sleep: bool, jointed: bool) {
 impl Engine for Jolt {
     fn new(scene: &Scene, threads: usize) -> Self {
         let world = unsafe { jolt_world(scene.bodies.len() as u32, threads as u32, &scene.gravity) };
-        let jointed: HashSet<&String> = scene.joints.iter().flat_map(|joint| joint.a.iter().chain([&joint.b])).collect();
+        let jointed: HashSet<&String> =
+            scene.joints.iter().flat_map(|joint| joint.a.iter().chain([&joint.b])).collect();
         for body in &scene.bodies {
             add_body(world, body, scene.sleep, jointed.contains(&body.name));
         }
