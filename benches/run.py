@@ -3,8 +3,10 @@
 
 import argparse
 import json
+import os
 import statistics
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import chart
@@ -13,6 +15,13 @@ from engines import BARE, OURS, PEERS, WORK, Program, build_sinew, expand, progr
 from scenes import LEVEL, SCENES, Json
 
 SOAK_STEPS = 36_000
+
+
+def default_engines() -> list[str]:
+    """Without AVX-512, `sinew-avx2` would be the same as `sinew`."""
+    processor = Path("/proc/cpuinfo")
+    has_avx512 = processor.exists() and "avx512f" in processor.read_text(encoding="utf-8")
+    return [*(OURS if has_avx512 else ["sinew"]), *PEERS]
 
 
 def measure(scene: Path, threads: int, programs: list[Program], sinew: Path, options: argparse.Namespace) -> list[Json]:
@@ -27,31 +36,40 @@ def measure(scene: Path, threads: int, programs: list[Program], sinew: Path, opt
 
     # A scene of rays alone has no motion to judge.
     moves = any(body.get("kind") != "static" for body in json.loads(scene.read_text(encoding="utf-8"))["bodies"])
-    rows = []
-    for engine in dict.fromkeys(program.engine for program in programs):
-        best = min((p for p in programs if p.engine == engine), key=lambda p: statistics.median(times[p]))
+    fastest = [
+        min((p for p in programs if p.engine == engine), key=lambda p: statistics.median(times[p]))
+        for engine in dict.fromkeys(program.engine for program in programs)
+    ]
+
+    def health(program: Program) -> Json | None:
         # Neither threads nor the SIMD level change an engine's motion, so quality is measured once.
-        is_judged = moves and not options.no_quality and threads == options.threads[0] and engine in ["sinew", *PEERS]
-        rows.append(
-            {
-                "scene": scene.stem,
-                "threads": threads,
-                "engine": engine,
-                "build": reports[best][0].get("simd", best.build),
-                "median_ms": statistics.median(times[best]),
-                "min_ms": min(times[best]),
-                "max_ms": max(times[best]),
-                "report": reports[best][-1],
-                "health": best.health(files[best], threads, sinew) if is_judged else None,
-            }
-        )
-    return rows
+        is_wanted = moves and not options.no_quality and threads == options.threads[0]
+        is_judged = is_wanted and program.engine in ["sinew", *PEERS]
+        return program.health(files[program], threads, sinew) if is_judged else None
+
+    # These runs are not timed, so they may share the cores.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        healths = list(pool.map(health, fastest))
+    return [
+        {
+            "scene": scene.stem,
+            "threads": threads,
+            "engine": best.engine,
+            "build": reports[best][0].get("simd", best.build),
+            "median_ms": statistics.median(times[best]),
+            "min_ms": min(times[best]),
+            "max_ms": max(times[best]),
+            "report": reports[best][-1],
+            "health": quality,
+        }
+        for best, quality in zip(fastest, healths, strict=True)
+    ]
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenes", nargs="*", metavar="SCENE", help=f"{', '.join(SCENES)} (default: all but soak)")
-    parser.add_argument("--engines", nargs="+", choices=[*OURS, BARE, *PEERS], default=[*OURS, *PEERS])
+    parser.add_argument("--engines", nargs="+", choices=[*OURS, BARE, *PEERS], default=default_engines())
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2], metavar="N", help="(default: 1 2)")
     parser.add_argument("--rounds", type=int, default=3, metavar="N", help="runs of each program (default: 3)")
     parser.add_argument("--steps", type=int, metavar="N", help="instead of each scene's own")

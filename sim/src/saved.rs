@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use sinew::Snapshot;
+use sinew::input::{MAX_FILE_BYTES, read_stream};
 
 use crate::output::AtomicFile;
 use crate::{Error, Playing};
@@ -24,7 +25,7 @@ fn refusal(path: &Path, cause: impl ToString) -> Error {
 
 /// A snapshot that a game saved has no label of ours.
 pub(crate) fn load(path: &Path) -> Result<(Snapshot, Option<Label>), Error> {
-    let bytes = std::fs::read(path).map_err(Error::reading(path))?;
+    let bytes = read_stream(path, MAX_FILE_BYTES).map_err(Error::reading(path))?;
     let snapshot = Snapshot::from_bytes(&bytes).map_err(|error| refusal(path, error))?;
     let label = serde_json::from_slice(snapshot.attachment()).ok();
     Ok((snapshot, label))

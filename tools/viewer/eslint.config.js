@@ -4,7 +4,7 @@ import globals from "globals";
 export default [
   js.configs.recommended,
   { languageOptions: { globals: globals.browser } },
-  { files: ["tests/**", "*.js"], languageOptions: { globals: globals.node } },
+  { files: ["tests/**", "*.js", "**/*.mjs"], languageOptions: { globals: globals.node } },
   {
     rules: {
       eqeqeq: "error",

@@ -10,6 +10,7 @@ mod clip;
 mod crowd;
 mod error;
 mod graph;
+mod hashing;
 mod hierarchy;
 pub mod humanoid;
 pub mod ik;
@@ -17,7 +18,6 @@ pub mod matching;
 mod mesh;
 mod model_pose;
 mod pose;
-mod reuse;
 mod skeleton;
 pub mod skin;
 
@@ -34,6 +34,8 @@ pub use error::Error;
 #[cfg(feature = "toml")]
 pub use graph::GraphLoader;
 pub use graph::{Graph, GraphBuilder, Interruption, Layer, Motion, ParameterKind, State, Transition, Value};
+#[doc(hidden)]
+pub use hashing::hash_serialised;
 pub use mesh::{Mesh, MeshBuilder, Model, MorphTarget, Part, PosedModel, PosedPart, Skin, Socket};
 pub use model_pose::ModelPose;
 pub use pose::Pose;

@@ -7,6 +7,7 @@ use crate::Error;
 /// How much work a character gets.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Detail {
     /// Everything, at every step.
     #[default]
@@ -19,6 +20,7 @@ pub enum Detail {
 
 impl Detail {
     /// The steps from one pose to the next.
+    #[doc(hidden)]
     pub fn pose_interval(self) -> u8 {
         1 << self as u8
     }
@@ -60,6 +62,7 @@ impl DetailRanges {
     }
 
     /// The level at a distance, for something that was at `before`.
+    #[doc(hidden)]
     pub fn level(&self, distance: f32, before: Detail) -> Detail {
         let has_reached = |level: Detail, bound: f32| {
             distance >= bound * if before >= level { 1.0 - self.hysteresis } else { 1.0 + self.hysteresis }

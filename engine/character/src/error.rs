@@ -23,6 +23,7 @@ pub enum Error {
 
 impl Error {
     /// A value at `place` that makes no sense.
+    #[doc(hidden)]
     pub fn invalid(place: impl Into<String>, cause: impl Into<String>) -> Self {
         Self::Invalid { place: place.into(), cause: cause.into() }
     }

@@ -4,11 +4,10 @@ use serde::{Deserialize, Serialize};
 use sinew_anim::ik::{Goal, Target, TwoBone, arc};
 use sinew_anim::{ModelPose, Skeleton};
 use sinew_core::glam::Vec3;
+use sinew_core::math::smoothstep;
 use sinew_core::{Isometry, Transform};
 use sinew_physics::{BodyId, Filter, Physics};
 use sinew_rig::{Bone, BoneMap, Side};
-
-use crate::plain::smoothstep;
 
 const REACH_SECONDS: f32 = 0.3;
 /// In leg lengths: from the wrist to the palm's skin, and how far from a hold its surface is sought.
@@ -43,6 +42,7 @@ impl Hold {
 
 /// One of a humanoid's arms, measured once.
 #[derive(Debug, Clone, Copy)]
+#[doc(hidden)]
 pub struct Arm {
     limb: TwoBone,
     /// Out of the palm, in the hand's axes.
@@ -52,6 +52,7 @@ pub struct Arm {
 
 /// What one hand is reaching for, and how far it has got.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct Reach {
     hold: Option<Hold>,
     /// The wrist's last goal and the direction out of the surface, in model space, which a hand that lets go fades from.

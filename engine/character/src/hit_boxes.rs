@@ -3,10 +3,9 @@
 use serde::{Deserialize, Serialize};
 use sinew_anim::ModelPose;
 use sinew_core::glam::Vec3;
-use sinew_core::{Aabb, Isometry, StateHasher, Transform, math};
+use sinew_core::{Aabb, Isometry, StateHasher, Transform, clone_by_field, math};
 use sinew_physics::{Gap, Shape};
 
-use crate::plain::clone_reusing_memory;
 use crate::{Anatomy, Capsule, Error};
 
 /// A sweep counts as touching within this many metres.
@@ -16,6 +15,7 @@ const SHORTEST_ADVANCE: f32 = 1e-4;
 
 /// The capsules of the latest steps, in world space.
 #[derive(Debug, Default, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct HitBoxes {
     /// A ring of frames, each with a capsule for every part.
     capsules: Vec<Capsule>,
@@ -23,11 +23,12 @@ pub struct HitBoxes {
     newest: usize,
 }
 
-clone_reusing_memory!(HitBoxes { capsules, parts, newest });
+clone_by_field!(HitBoxes { capsules, parts, newest });
 
 /// Where a query met a character.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct PartHit {
     /// The anatomy's part.
     pub part: usize,

@@ -1,4 +1,4 @@
-//! Where physics meets animation. It knows nothing of entities, so it can be embedded without the `sinew` crate.
+//! Where physics meets animation. The `sinew` crate runs all of it, and re-exports what a game needs.
 
 mod anatomy;
 mod cloth;
@@ -7,7 +7,7 @@ mod error;
 mod feet;
 mod hands;
 mod hit_boxes;
-mod plain;
+mod lag;
 mod ragdoll;
 mod springs;
 mod warp;

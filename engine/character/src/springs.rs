@@ -4,9 +4,8 @@ use serde::{Deserialize, Serialize};
 use sinew_anim::ik::{arc, shift_joint, turn_joint};
 use sinew_anim::{ModelPose, Pose, Skeleton};
 use sinew_core::glam::Vec3;
-use sinew_core::{Isometry, Transform};
+use sinew_core::{Isometry, Transform, clone_by_field};
 
-use crate::plain::clone_reusing_memory;
 use crate::{Capsule, Error};
 
 /// Secondary motion for a bone and, if it is a chain, for all that hangs from it.
@@ -43,6 +42,7 @@ impl SpringBone {
     }
 
     /// Refuses a missing joint or a bad number.
+    #[doc(hidden)]
     pub fn check(&self, skeleton: &Skeleton) -> Result<(), Error> {
         let numbers = [self.hertz, self.damping_ratio, self.max_offset.unwrap_or(0.0), self.gravity_scale.abs()];
         let is_good = self.joint < skeleton.joint_count() && numbers.iter().all(|number| (0.0..1e4).contains(number));
@@ -62,14 +62,16 @@ struct Particle {
 
 /// One character's springs in motion, in world space. The default starts at rest.
 #[derive(Debug, Default, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct Springs {
     particles: Vec<Particle>,
 }
 
-clone_reusing_memory!(Springs { particles });
+clone_by_field!(Springs { particles });
 
 /// What a step of springs or cloth happens in.
 #[derive(Debug, Clone, Copy)]
+#[doc(hidden)]
 pub struct Surroundings<'a> {
     /// In m/s².
     pub gravity: Vec3,

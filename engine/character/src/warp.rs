@@ -4,12 +4,12 @@ use std::f32::consts::{PI, TAU};
 
 use serde::{Deserialize, Serialize};
 use sinew_anim::Animator;
+use sinew_anim::hash_serialised;
 use sinew_core::glam::{Quat, Vec3};
 use sinew_core::{Isometry, StateHasher, Transform, math};
 use sinew_physics::{BodyId, Physics};
 
 use crate::Error;
-use crate::plain::hash_serialised;
 
 /// The longest warp, in the character's seconds.
 const MAX_SECONDS: f32 = 60.0;
@@ -56,6 +56,7 @@ impl Warp {
     }
 
     /// Plans the warp from a character's coming root motion, in steps of `step_seconds`.
+    #[doc(hidden)]
     pub fn start(
         self,
         animator: &Animator,
@@ -95,6 +96,7 @@ impl Warp {
 
 /// A warp under way. Each step measures the miss afresh, so it makes up for collisions and a moving target.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct Warping {
     warp: Warp,
     facing: Vec3,

@@ -6,11 +6,14 @@ mod bounds;
 mod clock;
 mod error;
 mod hash;
+#[doc(hidden)]
 pub mod input;
+#[doc(hidden)]
 pub mod lanes;
 pub mod math;
 pub mod profile;
 mod random;
+mod reuse;
 mod team;
 mod transform;
 
@@ -19,6 +22,7 @@ pub use clock::FixedClock;
 pub use error::Error;
 pub use glam;
 pub use hash::StateHasher;
+#[doc(inline)]
 pub use lanes::SimdLevel;
 pub use profile::{Stage, StageTimes};
 pub use random::Random;

@@ -46,6 +46,13 @@ pub fn slerp(from: Quat, to: Quat, t: f32) -> Quat {
     (from * sin((1.0 - t) * angle) + to * sin(t * angle)).normalize()
 }
 
+/// Rises from 0 to 1, with no slope at either end, as `value` does. NaN gives 0.
+#[inline]
+pub fn smoothstep(value: f32) -> f32 {
+    let t = if value > 0.0 { value.min(1.0) } else { 0.0 };
+    t * t * (3.0 - 2.0 * t)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -48,6 +48,5 @@ impl Mean {
 
 /// From 0 at `low` to 1 at `high`, with no corner at either.
 pub(crate) fn ease(value: f32, low: f32, high: f32) -> f32 {
-    let share = ((value - low) / (high - low)).clamp(0.0, 1.0);
-    share * share * (3.0 - 2.0 * share)
+    sinew_core::math::smoothstep((value - low) / (high - low))
 }

@@ -101,6 +101,7 @@ impl Follower {
 
     /// Its pose, but with `rotation` if its facing is fixed.
     #[inline]
+    #[doc(hidden)]
     pub fn pose_or(&self, rotation: Quat) -> Isometry {
         if self.facing == Facing::Fixed { Isometry::new(self.pose.position, rotation) } else { self.pose }
     }

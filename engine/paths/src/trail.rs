@@ -83,7 +83,7 @@ impl Trail {
     }
 
     /// The same at any time, such as one between two steps.
-    pub fn particles_at(&self, time: f64, particles: &mut Vec<Particle>) {
+    pub(crate) fn particles_at(&self, time: f64, particles: &mut Vec<Particle>) {
         zone!("trail");
         let (passes_per_second, mut random) = (self.timing.duration(&self.path).recip(), Random::new(0));
         particles.clear();

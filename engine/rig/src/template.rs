@@ -46,7 +46,7 @@ impl Finger {
     /// From the thumb to the little finger.
     pub const ALL: [Self; 5] = [Self::Thumb, Self::Index, Self::Middle, Self::Ring, Self::Little];
     /// The most bones in a finger.
-    pub const SEGMENTS: u8 = 3;
+    pub(crate) const SEGMENTS: u8 = 3;
 }
 
 impl fmt::Display for Finger {
@@ -115,7 +115,7 @@ impl Bone {
     }
 
     /// Whether every [`BoneMap`](crate::BoneMap) has it: the hips, the head and the three bones of each limb.
-    pub fn is_required(self) -> bool {
+    pub(crate) fn is_required(self) -> bool {
         let is_in_limb = |side| Self::arm(side).contains(&self) || Self::leg(side).contains(&self);
         matches!(self, Self::Hips | Self::Head) || self.side().is_some_and(is_in_limb)
     }

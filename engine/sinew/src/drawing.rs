@@ -2,23 +2,43 @@
 //!
 //! None of this feeds back into the simulation.
 
+use std::num::NonZeroU64;
+
 use hecs::{Entity, World};
 use sinew_core::glam::{Quat, Vec3};
 use sinew_core::{Isometry, Transform, math};
 
 use crate::registry::{Registry, Slot};
+use crate::sync::Link;
 
 /// A correction that is smaller than this, in metres and about as many half-radians, is over.
 const UNSEEN: f32 = 1e-4;
+/// Once one in this many entities has moved, going through all of them is faster than looking each up.
+const CROWDED: usize = 4;
 
 #[derive(Debug, Clone, Copy, Default)]
+#[repr(align(64))]
 struct Track {
     previous: Isometry,
     current: Isometry,
-    /// The last step in which it moved from `previous` to `current`.
-    moved_in: Option<u64>,
-    /// Whether it is in `Drawing::unsettled`.
-    listed: bool,
+}
+
+/// What each frame reads of every entity that moves, apart from the rest so that it stays in the cache.
+#[derive(Debug, Clone, Copy, Default)]
+struct Status {
+    /// The last step in which it moved from `previous` to `current`. Steps count from 1.
+    moved_in: Option<NonZeroU64>,
+    /// Whether it is in `Drawing::unsettled`, and in `Drawing::unwritten`.
+    is_unsettled: bool,
+    is_unwritten: bool,
+    /// Whether its correction may have an offset.
+    is_corrected: bool,
+}
+
+impl Status {
+    fn has_moved_in(self, step: u64) -> bool {
+        self.moved_in.is_some_and(|last| last.get() == step)
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -29,9 +49,19 @@ struct Correction {
     offset: Option<(Vec3, Quat)>,
 }
 
+impl Correction {
+    /// Keeps the share `remaining` of the offset, and says whether any is left.
+    fn fade(&mut self, remaining: f32) -> bool {
+        let faded = self.offset.map(|(shift, turn)| (shift * remaining, math::slerp(Quat::IDENTITY, turn, remaining)));
+        self.offset = faded.filter(|(shift, turn)| shift.length() + turn.xyz().length() > UNSEEN);
+        self.offset.is_some()
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Drawing {
     tracks: Vec<Track>,
+    statuses: Vec<Status>,
     corrections: Vec<Correction>,
     /// The entities that are drawn somewhere other than in the last frame.
     unsettled: Vec<Slot>,
@@ -42,28 +72,34 @@ pub(crate) struct Drawing {
     /// Of the latest frame.
     pub moved: Vec<Entity>,
     pub blend: f32,
+    pub seconds: f32,
 }
 
 impl Drawing {
     #[inline]
     fn touch(&mut self, slot: Slot) {
-        if !std::mem::replace(&mut self.tracks[slot].listed, true) {
+        let status = &mut self.statuses[slot];
+        if !std::mem::replace(&mut status.is_unsettled, true) {
             self.unsettled.push(slot);
         }
-        self.unwritten.push(slot);
+        if !std::mem::replace(&mut status.is_unwritten, true) {
+            self.unwritten.push(slot);
+        }
     }
 
     /// Makes room for a new entity, and forgets the one that had its slot.
     pub fn reserve(&mut self, slot: Slot) {
         self.tracks.resize(self.tracks.len().max(slot + 1), Track::default());
         self.corrections.resize(self.tracks.len(), Correction::default());
-        self.tracks[slot].moved_in = None;
+        self.statuses.resize(self.tracks.len(), Status::default());
+        self.statuses[slot].moved_in = None;
         self.corrections[slot] = Correction::default();
     }
 
     /// Puts an entity somewhere with no motion to draw.
     pub fn place(&mut self, slot: Slot, pose: Isometry) {
-        self.tracks[slot] = Track { previous: pose, current: pose, moved_in: None, ..self.tracks[slot] };
+        self.tracks[slot] = Track { previous: pose, current: pose };
+        self.statuses[slot].moved_in = None;
         self.corrections[slot] = Correction::default();
         self.touch(slot);
     }
@@ -72,7 +108,8 @@ impl Drawing {
     #[inline]
     pub fn advance(&mut self, slot: Slot, pose: Isometry, step: u64) {
         let track = &mut self.tracks[slot];
-        (track.previous, track.current, track.moved_in) = (track.current, pose, Some(step));
+        (track.previous, track.current) = (track.current, pose);
+        self.statuses[slot].moved_in = NonZeroU64::new(step);
         self.touch(slot);
     }
 
@@ -99,6 +136,7 @@ impl Drawing {
             let (shift, turn) = self.corrections[slot].offset.get_or_insert_default();
             *shift += from.position - to.position;
             *turn = (*turn * from.rotation * to.rotation.conjugate()).normalize();
+            self.statuses[slot].is_corrected = true;
             self.touch(slot);
         }
     }
@@ -110,7 +148,8 @@ impl Drawing {
             self.corrections[slot].predicted.get_or_insert(track.current);
         }
         let was_elsewhere = track.current != pose;
-        (track.previous, track.current, track.moved_in) = (pose, pose, None);
+        (track.previous, track.current) = (pose, pose);
+        self.statuses[slot].moved_in = None;
         if was_elsewhere {
             self.touch(slot);
         }
@@ -140,34 +179,48 @@ impl Drawing {
 
     /// Brings the `Transform` of each entity that has moved up to date. Its scale stays the game's.
     pub fn write_transforms(&mut self, world: &mut World, registry: &Registry) {
-        for slot in self.unwritten.drain(..) {
-            if let Ok(transform) = world.query_one_mut::<&mut Transform>(registry.entity(slot)) {
-                Isometry { position: transform.position, rotation: transform.rotation } = self.tracks[slot].current;
+        let write = |transform: &mut Transform, slot: Slot| {
+            Isometry { position: transform.position, rotation: transform.rotation } = self.tracks[slot].current;
+        };
+        if CROWDED * self.unwritten.len() > self.tracks.len() {
+            for (transform, link) in world.query_mut::<(&mut Transform, &Link)>() {
+                if self.statuses[link.slot].is_unwritten {
+                    write(transform, link.slot);
+                }
+            }
+        } else {
+            for &slot in &self.unwritten {
+                if let Ok(transform) = world.query_one_mut::<&mut Transform>(registry.entity(slot)) {
+                    write(transform, slot);
+                }
             }
         }
+        self.unwritten.drain(..).for_each(|slot| self.statuses[slot].is_unwritten = false);
     }
 
     /// Begins a frame `seconds` after the last, at `blend` of the way through `step`.
     pub fn begin_frame(&mut self, registry: &Registry, step: u64, blend: f32, seconds: f32) {
         let remaining = if self.half_life > 0.0 { math::pow(0.5, seconds / self.half_life) } else { 0.0 };
-        self.blend = blend;
+        (self.blend, self.seconds) = (blend, seconds);
         self.moved.clear();
         self.unsettled.retain(|&slot| {
-            let (track, offset) = (&mut self.tracks[slot], &mut self.corrections[slot].offset);
-            if let Some((shift, turn)) = *offset {
-                let (shift, turn) = (shift * remaining, math::slerp(Quat::IDENTITY, turn, remaining));
-                *offset = (shift.length() + turn.xyz().length() > UNSEEN).then_some((shift, turn));
+            let status = &mut self.statuses[slot];
+            if status.is_corrected {
+                status.is_corrected = self.corrections[slot].fade(remaining);
             }
             let is_drawn = registry.record(slot).has_pose();
-            self.moved.extend(is_drawn.then_some(registry.entity(slot)));
-            track.listed = is_drawn && (track.moved_in == Some(step) || offset.is_some());
-            track.listed
+            if is_drawn {
+                self.moved.push(registry.entity(slot));
+            }
+            status.is_unsettled = is_drawn && (status.has_moved_in(step) || status.is_corrected);
+            status.is_unsettled
         });
     }
 
     pub fn drawn(&self, slot: Slot, step: u64) -> Isometry {
-        let Track { previous, current, moved_in, .. } = self.tracks[slot];
-        let pose = if moved_in == Some(step) { previous.interpolate(&current, self.blend) } else { current };
+        let Track { previous, current } = self.tracks[slot];
+        let pose =
+            if self.statuses[slot].has_moved_in(step) { previous.interpolate(&current, self.blend) } else { current };
         match self.corrections[slot].offset {
             Some((shift, turn)) => Isometry::new(pose.position + shift, turn * pose.rotation),
             None => pose,

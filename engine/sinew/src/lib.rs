@@ -58,6 +58,8 @@ pub use sinew_character::{
     Anatomy, BodyPart, Capsule, Cloth, Detail, DetailRanges, Hold, JointLimits, Mode, PlacedFoot, Ragdoll,
     RagdollSettings, Segment, SpringBone, Warp, with_travel_from_feet,
 };
+#[doc(hidden)]
+pub use sinew_core::input;
 pub use sinew_core::{
     Aabb, FixedClock, Isometry, Random, SimdLevel, Stage, StageTimes, StateHasher, Transform, Workers, glam, math,
     profile, rayon,

@@ -89,7 +89,7 @@ impl Spectrum {
     }
 
     /// The length of the waves that have the most energy, in metres.
-    pub fn peak_wavelength(&self) -> f32 {
+    pub(crate) fn peak_wavelength(&self) -> f32 {
         self.wavelength_at(self.peak_frequency()) as f32
     }
 

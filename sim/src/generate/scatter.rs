@@ -15,6 +15,8 @@ const HULL_POINTS: usize = 14;
 const MIN_STANDING_NORMAL_Y: f32 = 0.8;
 /// Characters stand at least twice this far apart, in metres.
 const PERSONAL_RADIUS: f32 = 0.5;
+/// A character starts on top of a bump that is higher than this, in metres, so that no limb starts inside it.
+const LEAST_LEDGE: f32 = 0.1;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Form {
@@ -128,11 +130,19 @@ pub(crate) fn standing_places(
                 && taken.is_clear(point, PERSONAL_RADIUS)
                 && scenery.is_clear(point + Vec3::Y * 2.0 * PERSONAL_RADIUS, PERSONAL_RADIUS)
         });
-        let (point, _) = free.ok_or_else(|| no_room(places.len(), count))?;
+        let (point, normal) = free.ok_or_else(|| no_room(places.len(), count))?;
         taken.insert(point, PERSONAL_RADIUS);
-        places.push(point);
+        places.push(point + Vec3::Y * ledge_beside(point, normal, scenery));
     }
     Ok(places)
+}
+
+/// How far a step or ledge within a character's stride rises above the plane that it stands on, or zero.
+fn ledge_beside(point: Vec3, normal: Vec3, scenery: &Scenery) -> f32 {
+    let around = (-1..=1).flat_map(|x| (-1..=1).map(move |z| Vec3::new(x as f32, 0.0, z as f32)));
+    let starts = around.map(|way| point + (way.normalize_or_zero() + 2.0 * Vec3::Y) * PERSONAL_RADIUS);
+    let rises = starts.filter_map(|start| Some((scenery.ground_below(start)?.0 - point).dot(normal)));
+    rises.filter(|&rise| rise > LEAST_LEDGE).fold(0.0, f32::max)
 }
 
 fn no_room(placed: usize, count: u32) -> String {

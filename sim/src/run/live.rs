@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use sinew::input::{MAX_FILE_BYTES, read_stream};
 use sinew::live::{Counts, InputLog, Listener, Live, LogWriter, Packet};
 
 use super::{Playing, Run};
@@ -66,7 +67,7 @@ impl<'a> Session<'a> {
             return Err(Error::Usage("a run cannot both roll back and have a live character".to_owned()));
         }
         let read = |path: &PathBuf| {
-            let log = InputLog::from_bytes(&std::fs::read(path).map_err(Error::reading(path))?);
+            let log = InputLog::from_bytes(&read_stream(path, MAX_FILE_BYTES).map_err(Error::reading(path))?);
             log.map_err(|error| Error::Usage(format!("{}: {error}", path.display())))
         };
         let create = |path: &'a PathBuf| {

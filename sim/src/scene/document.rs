@@ -57,16 +57,15 @@ impl Value {
     }
 }
 
-/// A file's text, from UTF-8 or from the UTF-16 that Windows PowerShell's redirection writes.
+/// A file's text, with every line ending in `\n`. Unlike other files, a scene that is neither UTF-8 nor UTF-16 is
+/// refused, since its names and paths would change.
 pub(super) fn decode(bytes: &[u8], file: &str) -> Result<String, Error> {
-    if let Some(pairs) = bytes.strip_prefix(&[0xff, 0xfe]) {
-        let units: Vec<u16> = pairs.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
-        return Ok(String::from_utf16_lossy(&units));
-    }
-    str::from_utf8(bytes).map(str::to_owned).map_err(|error| {
+    let is_wide = matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
+    if let Some(error) = str::from_utf8(bytes).err().filter(|_| !is_wide) {
         let valid = String::from_utf8_lossy(&bytes[..error.valid_up_to()]);
-        Fault::new(valid.len(), "this is not UTF-8 text").locate(file, &valid)
-    })
+        return Err(Fault::new(valid.len(), "this is not UTF-8 text").locate(file, &valid));
+    }
+    Ok(sinew::input::decode_lines(bytes))
 }
 
 /// Parses either language. Only JSON can begin with a brace, so the file's name need not tell.

@@ -25,6 +25,7 @@ impl Scene {
     }
 
     /// Where a file lies in a copy of the file system.
+    #[doc(hidden)]
     pub fn place_in_copy(path: &Path) -> PathBuf {
         without_root(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
     }
@@ -48,7 +49,7 @@ fn follow(root: &mut Node, owner: &Path, found: &mut BTreeMap<PathBuf, PathBuf>)
             path.extension().is_some_and(|it| TEXT_FORMATS.iter().any(|known| it.eq_ignore_ascii_case(known)));
         if note(&path, found)
             && is_text
-            && let Ok(text) = std::fs::read_to_string(&path)
+            && let Ok(text) = sinew::input::read_text(&path)
             && let Ok(mut inner) = document::parse(text.trim_start_matches('\u{feff}'), false)
         {
             follow(&mut inner, &path, found);

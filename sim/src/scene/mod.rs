@@ -46,6 +46,7 @@ use outfit::{ClothSpec, DetailSpec};
 pub use overrides::Overrides;
 pub(crate) use ray::RaySpec;
 pub(crate) use shape::{Child, ShapeSpec};
+use sinew::input::{MAX_SCENE_BYTES, read_stream};
 use sinew::{Aabb, Settings, StateHasher};
 use staging::Staging;
 pub(crate) use walker::WalkerSpec;
@@ -128,7 +129,7 @@ impl Scene {
             let built_in = BuiltIn::named(&path.to_string_lossy())?;
             return Self::parse_with(built_in.name, built_in.text, overrides);
         }
-        let bytes = std::fs::read(path).map_err(Error::reading(path))?;
+        let bytes = read_stream(path, MAX_SCENE_BYTES).map_err(Error::reading(path))?;
         Self::parse_with(path, &document::decode(&bytes, &path.to_string_lossy())?, overrides)
     }
 

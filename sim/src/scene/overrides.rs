@@ -44,7 +44,7 @@ impl Overrides {
     }
 
     /// Looks for files that the scene names by absolute path in a copy of the file system under `root`.
-    pub fn files_under(self, root: impl Into<PathBuf>) -> Self {
+    pub(crate) fn files_under(self, root: impl Into<PathBuf>) -> Self {
         Self { root: Some(root.into()), ..self }
     }
 

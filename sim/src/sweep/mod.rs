@@ -14,6 +14,7 @@ use std::time::Instant;
 pub use ledger::Ledger;
 pub use row::Row;
 use serde::{Deserialize, Serialize};
+use sinew::input::{MAX_FILE_BYTES, read_stream};
 use sinew::{StateHasher, Workers};
 
 use crate::{Error, Overrides, Run, Scene};
@@ -95,7 +96,7 @@ impl Sweep {
         }
         // Sorted by content, so that a folder may move.
         let content = |path: &PathBuf| {
-            Ok(StateHasher::new().add_slice(&std::fs::read(path).map_err(Error::reading(path))?).finish())
+            Ok(StateHasher::new().add_slice(&read_stream(path, MAX_FILE_BYTES).map_err(Error::reading(path))?).finish())
         };
         let mut contents = self.files()?.values().map(content).collect::<Result<Vec<u64>, Error>>()?;
         contents.sort_unstable();
@@ -139,6 +140,7 @@ impl Trial {
     }
 
     /// Runs it from a copy of [`Sweep::files`] under `root`, in which `scene` is the scene's file or built-in name.
+    #[doc(hidden)]
     pub fn run_from_copy(&self, root: &Path, scene: &Path) -> Row {
         self.run_scene(scene, self.overrides().files_under(root))
     }

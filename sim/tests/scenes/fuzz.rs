@@ -1,11 +1,13 @@
-//! Seeded damage to each kind of file that we parse. It may be refused, but nothing may panic.
+//! Seeded damage to each kind of file and message that we parse. It may be refused, but nothing may panic.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use sinew::anim::{Animator, Clip, Graph, GraphLoader, Layer, State, humanoid};
+use sinew::anim::{Animator, Clip, Graph, GraphLoader, Layer, ModelPose, State, humanoid};
 use sinew::assets::Importer;
-use sinew::rig::{BoneMap, MapFile};
-use sinew::{Anatomy, Random, Snapshot, StateHasher, Workers};
+use sinew::glam::Quat;
+use sinew::live::{Command, Landmarks, Message, Orientation, Packet, Space, Stamp, Verdict, Vmc, landmarks_of};
+use sinew::rig::{Bone, BoneMap, MapFile, Rig, Side};
+use sinew::{Anatomy, Isometry, Random, Snapshot, StateHasher, Workers};
 use sinew_sim::{Playing, Scene};
 
 use crate::formats::stored;
@@ -18,6 +20,10 @@ const AWKWARD_NUMBERS: [&str; 12] =
 const AWKWARD_BYTES: [u8; 8] = [0, 1, 0x7F, 0x80, 0x90, 0xC0, 0xFE, 0xFF];
 /// A signature, a version and a checksum.
 const HEADER_BYTES: usize = 20;
+
+fn rounds() -> u64 {
+    std::env::var("SINEW_FUZZ_ROUNDS").map_or(ROUNDS, |rounds| rounds.parse().unwrap())
+}
 
 fn damage_text(bytes: &mut Vec<u8>, random: &mut Random) {
     let at = random.below(bytes.len());
@@ -52,7 +58,6 @@ fn damage_sealed(bytes: &mut [u8], random: &mut Random) {
 fn fuzz(name: &str, open: impl Fn(&[u8]) -> Option<()>) {
     let whole = std::fs::read(stored(name)).unwrap();
     assert!(open(&whole).is_some(), "{name} must open undamaged");
-    let rounds = std::env::var("SINEW_FUZZ_ROUNDS").map_or(ROUNDS, |rounds| rounds.parse().unwrap());
     let panics_with = |&seed: &u64| {
         let (mut bytes, mut random) = (whole.clone(), Random::new(seed));
         match name.ends_with(".bin") {
@@ -61,7 +66,7 @@ fn fuzz(name: &str, open: impl Fn(&[u8]) -> Option<()>) {
         }
         catch_unwind(AssertUnwindSafe(|| open(&bytes))).is_err()
     };
-    let failed: Vec<u64> = (0..rounds).filter(panics_with).collect();
+    let failed: Vec<u64> = (0..rounds()).filter(panics_with).collect();
     assert!(failed.is_empty(), "{name} panics with the seeds {failed:?}");
 }
 
@@ -117,4 +122,49 @@ fn snapshots() {
         playing.sim.restore(&mut playing.world, &snapshot).ok()?;
         (0..2).try_for_each(|_| playing.sim.advance(&mut playing.world, 1.0 / 60.0).map(drop)).ok()
     });
+}
+
+/// One message of each kind, as a tracker would send them in that step.
+fn messages(pose: &ModelPose, rig: &Rig, step: u64) -> Vec<Message> {
+    let (stamp, arm) = (Stamp::new("camera", step as i32, step as f64 / 60.0), Bone::UpperArm(Side::Left));
+    let points = landmarks_of(rig, pose).unwrap();
+    vec![
+        Message::Landmarks(Landmarks::new(stamp.clone(), Space::Body, points).unwrap()),
+        Message::Orientation(Orientation::new(stamp, Bone::Hips, Quat::IDENTITY, 1.0).unwrap()),
+        Message::Vmc(Vmc::Bone(arm, Isometry::IDENTITY)),
+        Message::Vmc(Vmc::Root(Isometry::IDENTITY)),
+        Message::Parameter("blend".to_owned(), 0.5),
+        Message::Command(Command::new("text", "run")),
+    ]
+}
+
+/// OSC is made of big-endian words, so whole ones are replaced too.
+fn damage_datagram(bytes: &mut Vec<u8>, random: &mut Random) {
+    const AWKWARD_FLOATS: [f32; 8] = [0.0, -1.0, 1e-30, 1e9, 1e30, f32::MIN, f32::INFINITY, f32::NAN];
+    let at = random.below(bytes.len());
+    match random.below(6) {
+        0 => bytes.truncate(at),
+        1 => bytes[at] = AWKWARD_BYTES[random.below(AWKWARD_BYTES.len())],
+        _ => bytes.as_chunks_mut().0[at / 4] = AWKWARD_FLOATS[random.below(AWKWARD_FLOATS.len())].to_be_bytes(),
+    }
+}
+
+#[test]
+fn network_messages() {
+    let text = "[[characters]]\nblend = [{ clip = 'walk', at = 0 }, { clip = 'run', at = 1 }]\nroot_motion = true";
+    let (scene, model) = (Scene::parse("live.toml", text).unwrap(), humanoid::model());
+    let (mut playing, mut random, rig) = (play(&scene, 0), Random::new(1), Rig::detect(&model).unwrap());
+    let (mut live, hero) = (playing.go_live().unwrap(), playing.characters().next().flatten().unwrap());
+    let mut verdicts = Vec::new();
+    for step in 0..10 * rounds() {
+        for message in messages(model.skeleton().rest_model_pose(), &rig, step) {
+            let mut datagram = Packet::new(vec![message]).encode();
+            damage_datagram(&mut datagram, &mut random);
+            verdicts.push(live.receive_bytes(&mut playing.sim, &playing.world, &datagram));
+        }
+        live.prepare(&mut playing.sim, &playing.world).unwrap();
+        playing.step(u64::MAX).unwrap();
+        assert!(playing.sim.joint_poses(hero).unwrap().all(|pose| pose.is_finite()), "in step {step}");
+    }
+    assert!(verdicts.contains(&Verdict::Accepted) && verdicts.contains(&Verdict::Malformed));
 }

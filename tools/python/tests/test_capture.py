@@ -3,15 +3,18 @@
 import json
 import os
 import signal
+import zipfile
 from pathlib import Path
 
 import cv2
+import mediapipe
 import numpy as np
 import pytest
 import rendering
 import sinew
 from conftest import DATA, listening, report
-from sinew.capture import capture
+from mediapipe.tasks.python.metadata.metadata_writers.metadata_writer import MetadataWriter
+from sinew.capture import MediaPipe, capture
 
 LIBRARY = DATA / "gltf/AnimationLibrary_Godot_Standard.gltf"
 LIMBS = [f"DEF-{bone}.{side}" for bone in ("upper_arm", "forearm", "hand", "thigh", "shin", "foot") for side in "LR"]
@@ -97,3 +100,27 @@ def test_a_video_streams_to_a_running_scene(tmp_path: Path) -> None:
     assert packets["accepted"] == sent["with_person"] > 0
     # The hand leaves its T-pose, 1.44 m up, to hang by the side.
     assert min(float(row.split(",")[3]) for row in trace.read_text().splitlines() if "left_hand" in row) < 1.1
+
+
+def test_a_model_from_a_folder_sees_what_the_built_in_one_does(tmp_path: Path) -> None:
+    # The package's own networks, each with the mean and spread of its input and its number of outputs.
+    networks = {
+        "pose_detector.tflite": ("pose_detection/pose_detection.tflite", 127.5, 127.5, 2),
+        "pose_landmarks_detector.tflite": ("pose_landmark/pose_landmark_full.tflite", 0, 255, 5),
+    }
+    with pytest.raises(sinew.SinewError, match=r"has 0 \.task files"):
+        MediaPipe(tmp_path)
+    with zipfile.ZipFile(tmp_path / "pose.task", "w") as bundle:
+        for name, (file, mean, spread, outputs) in networks.items():
+            writer = MetadataWriter.create(bytearray((Path(mediapipe.__file__).parent / "modules" / file).read_bytes()))
+            writer.add_image_input([mean], [spread])
+            for _ in range(outputs):
+                writer.add_feature_output()
+            bundle.writestr(name, writer.populate()[0])
+    frame = cv2.VideoCapture(str(DATA / "video/pose2sim_balance_cam03.mp4")).read()[1][..., ::-1].copy()
+    stored = MediaPipe(tmp_path, hands=False)
+    assert stored(frame) == pytest.approx(MediaPipe(hands=False)(frame), abs=1e-3)
+    assert stored(np.zeros_like(frame)) is None
+    (tmp_path / "pose.task").write_text("no model")
+    with pytest.raises(sinew.SinewError, match="cannot be loaded as a pose model"):
+        MediaPipe(tmp_path)

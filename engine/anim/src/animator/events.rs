@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use sinew_core::clone_by_field;
 
 use crate::Clip;
 use crate::clip::{Edge, EdgeKind};
 use crate::graph::{Cue, Seam, Weights};
-use crate::reuse::clone_reusing_memory;
 
 /// One step fires the events of at most this many loops of a clip.
 const MAX_LOOPS_PER_STEP: usize = 4096;
@@ -69,7 +69,7 @@ pub(super) struct Events {
     last_owner: u32,
 }
 
-clone_reusing_memory!(Events { fired, open, last_owner });
+clone_by_field!(Events { fired, open, last_owner });
 
 impl Events {
     pub fn new_owner(&mut self) -> u32 {

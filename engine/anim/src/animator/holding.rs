@@ -41,6 +41,7 @@ impl Animator {
     /// Clocks, events and root motion are not affected. Sampling, blending and IK are skipped, and drawing takes the
     /// whole time to go from the pose before to this one.
     #[inline]
+    #[doc(hidden)]
     pub fn hold_pose(&mut self, steps: u8) {
         let hold = &mut self.state.timing.hold;
         (hold.spent, hold.left) = (0, steps);
@@ -48,6 +49,7 @@ impl Animator {
 
     /// Whether the step under way, or else the latest, keeps an earlier step's pose.
     #[inline]
+    #[doc(hidden)]
     pub fn is_holding_pose(&self) -> bool {
         self.state.timing.hold.is_on()
     }

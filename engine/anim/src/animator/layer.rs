@@ -2,12 +2,12 @@
 
 use glam::Vec4;
 use serde::{Deserialize, Serialize};
+use sinew_core::clone_by_field;
 
 use super::events::{Emitter, Events, inherit_counts};
 use super::playing::{Playing, Start, Step, counts, speed};
 use crate::clip::Travel;
 use crate::graph::{CompiledLayer, Handover};
-use crate::reuse::clone_reusing_memory;
 
 /// Room for this many states blending at once is made from the start.
 const USUAL_DEPTH: usize = 3;
@@ -24,7 +24,7 @@ pub(super) struct LayerState {
     pub forced: Option<(usize, f32)>,
 }
 
-clone_reusing_memory!(LayerState { playing, memory, latched, forced });
+clone_by_field!(LayerState { playing, memory, latched, forced });
 
 /// A layer's root motion over part of a step.
 #[derive(Default)]

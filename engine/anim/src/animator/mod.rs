@@ -145,6 +145,7 @@ impl Animator {
     }
 
     /// Has drawing show that pose at once, as it must when the pose has been moved to another origin.
+    #[doc(hidden)]
     pub fn forget_previous_pose(&mut self) {
         self.state.previous_pose.clone_from(&self.state.pose);
     }
@@ -174,6 +175,7 @@ impl Animator {
     }
 
     /// Draws only the joints of one of the model's bone sets as moving. A fraction fades between two sets.
+    #[doc(hidden)]
     pub fn draw_bones(&mut self, sets: &BoneSets, set: f32) {
         self.drawn.bones = (set > 0.0).then(|| (sets.clone(), set));
     }

@@ -6,7 +6,7 @@ use sinew_core::StateHasher;
 
 use super::events::{Emitter, Events};
 use super::playing::MAX_SPEED;
-use crate::reuse::hash_serialised;
+use crate::hashing::hash_serialised;
 use crate::{Clip, Ease, Error, Mask, Skeleton};
 
 /// A clip to play once over whatever a character's graph is doing, by [`Animator::play_once`](crate::Animator::play_once).

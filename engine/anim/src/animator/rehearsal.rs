@@ -11,6 +11,7 @@ impl Animator {
     ///
     /// It goes on for `max_steps`. With `until_clip_ends`, it stops sooner at the end of the one-shots that play or,
     /// with none, of the first layer's state or its present loop.
+    #[doc(hidden)]
     pub fn travel_ahead(&self, step_seconds: f32, max_steps: usize, until_clip_ends: bool) -> Vec<Isometry> {
         let (graph, mut state, mut scratch) = (self.graph.compiled(), self.state.clone(), ControlScratch::default());
         state.timing.speed = 1.0;

@@ -1,7 +1,7 @@
 use glam::Vec4;
 use serde::{Deserialize, Serialize};
-use sinew_core::StateHasher;
 use sinew_core::lanes::prefetch;
+use sinew_core::{StateHasher, clone_by_field};
 
 use super::events::Events;
 use super::holding::Hold;
@@ -11,8 +11,8 @@ use super::playing::Step;
 use crate::blend::Inertia;
 use crate::clip::Travel;
 use crate::graph::{Compiled, Weights};
+use crate::hashing::hash_serialised;
 use crate::ik::Goal;
-use crate::reuse::{clone_reusing_memory, hash_serialised};
 use crate::{Graph, Pose};
 
 /// A step counts for at most this many of the character's seconds, so that clocks stay finite.
@@ -40,7 +40,7 @@ pub struct AnimatorState {
     pub(super) graph: Option<Graph>,
 }
 
-clone_reusing_memory!(AnimatorState {
+clone_by_field!(AnimatorState {
     timing,
     parameters,
     layers,
@@ -76,6 +76,7 @@ pub(crate) struct ControlScratch {
 
 impl AnimatorState {
     /// The content hash of the graph that the character was playing.
+    #[doc(hidden)]
     pub fn graph_hash(&self) -> u64 {
         self.graph_hash
     }

@@ -6,10 +6,9 @@
 use glam::{Quat, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 use sinew_core::lanes::{BLOCK, Part, Simd, WideQuat};
-use sinew_core::{SimdLevel, StateHasher, Transform, dispatch};
+use sinew_core::{SimdLevel, StateHasher, Transform, clone_by_field, dispatch};
 
 use crate::Pose;
-use crate::reuse::clone_reusing_memory;
 
 /// How far ahead the new motion is sampled for its velocity when a step has no length, in seconds.
 const DEFAULT_PROBE: f32 = 1.0 / 60.0;
@@ -45,7 +44,7 @@ pub(crate) struct Inertia {
     gap_velocity: Pose,
 }
 
-clone_reusing_memory!(Inertia { clock, last, before_last, earliest, gap, gap_velocity });
+clone_by_field!(Inertia { clock, last, before_last, earliest, gap, gap_velocity });
 
 impl Inertia {
     /// Takes the last two poses from elsewhere, for a character that has not been recording them.
@@ -176,7 +175,7 @@ impl Inertia {
     }
 
     pub fn hash_into(&self, hasher: &mut StateHasher) {
-        crate::reuse::hash_serialised(&self.clock, hasher);
+        crate::hashing::hash_serialised(&self.clock, hasher);
         for pose in [&self.last, &self.before_last, &self.earliest, &self.gap, &self.gap_velocity] {
             pose.hash_into(hasher);
         }

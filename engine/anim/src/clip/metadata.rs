@@ -70,6 +70,7 @@ impl From<&str> for Property {
 }
 
 /// Whether a clip says that it loops: by `Loop` or `Looping`, or by an `AnimType` such as `Loop`, `Cycle` or `OneShot`.
+#[doc(hidden)]
 pub fn stated_looping(metadata: &Metadata) -> Option<bool> {
     let named = |wanted: &str| metadata.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|(_, it)| it);
     let by_type = || {

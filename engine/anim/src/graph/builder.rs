@@ -9,7 +9,7 @@ use super::motion::Kind;
 use super::{
     Compiled, CompiledLayer, CompiledState, CompiledTransition, Graph, Parameter, Scalar, Test, lies_in, unknown,
 };
-use crate::reuse::hash_serialised;
+use crate::hashing::hash_serialised;
 use crate::{Error, IkSolver, Layer, Mask, Motion, ParameterKind, Skeleton, State, Transition, Value};
 
 /// A graph that is being described. Nothing is checked until [`build`](Self::build).
@@ -81,6 +81,7 @@ impl GraphBuilder {
 
 impl Graph {
     /// This graph with further float parameters, which start at zero, and further layers over its own.
+    #[doc(hidden)]
     pub fn with_layers(&self, floats: &[&str], layers: &[Layer]) -> Result<Self, Error> {
         let mut graph = self.compiled().clone();
         let float = |&name: &&str| Parameter { name: name.to_owned(), kind: ParameterKind::Float, default: 0.0 };

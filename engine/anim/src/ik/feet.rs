@@ -1,7 +1,7 @@
 use glam::{Quat, Vec3};
 use sinew_core::math;
+use sinew_core::math::smoothstep;
 
-use super::target::smoothstep;
 use super::turn::{arc, check_joint};
 use super::{Goal, Target, TwoBone, legs};
 use crate::{Error, Model, ModelPose, Skeleton};

@@ -3,9 +3,10 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use sinew_core::math::smoothstep;
 use sinew_core::{StateHasher, math};
 
-use super::target::{smoothstep, unit_interval};
+use super::target::unit_interval;
 use super::turn::{arc, check_below, check_joint, turn_joint};
 use crate::{Error, ModelPose, Pose, Skeleton};
 

@@ -78,7 +78,8 @@ impl Target {
                 true => root + offset * (soft_start + ease_out(distance - soft_start, reach - soft_start)) / distance,
                 false => self.position,
             };
-            let presence = 1.0 - smoothstep((distance - reach) / reach / self.fade.max(f32::MIN_POSITIVE));
+            let presence =
+                1.0 - sinew_core::math::smoothstep((distance - reach) / reach / self.fade.max(f32::MIN_POSITIVE));
             (demand.position_weight, demand.out_of_reach) = (weight * presence, distance > reach);
             demand.position = end.lerp(reachable, demand.position_weight);
             // A rotation that is all that was asked for does not fade with a position that hardly counts.
@@ -111,11 +112,6 @@ fn ease_out(excess: f32, room: f32) -> f32 {
 /// The value kept between 0 and 1. NaN becomes 0.
 pub(super) fn unit_interval(value: f32) -> f32 {
     if value > 0.0 { value.min(1.0) } else { 0.0 }
-}
-
-pub(super) fn smoothstep(value: f32) -> f32 {
-    let t = unit_interval(value);
-    t * t * (3.0 - 2.0 * t)
 }
 
 /// How much of a solver's result is used at this weight.

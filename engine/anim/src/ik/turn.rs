@@ -39,6 +39,7 @@ pub fn shift_joint(skeleton: &Skeleton, local: &mut Pose, model: &ModelPose, joi
 }
 
 /// The shortest rotation from one direction to another, accurate for tiny angles. A zero vector gives none.
+#[doc(hidden)]
 pub fn arc(from: Vec3, to: Vec3) -> Quat {
     let (Some(from), Some(to)) = (from.try_normalize(), to.try_normalize()) else { return Quat::IDENTITY };
     const OPPOSITE_SQUARED: f32 = 1e-10;

@@ -138,6 +138,7 @@ impl Mesh {
     }
 
     /// How far from 1 the weights of a vertex summed, at worst, before they were scaled.
+    #[doc(hidden)]
     pub fn weight_error(&self) -> f32 {
         self.0.plain.weight_error
     }

@@ -70,6 +70,7 @@ impl Model {
     }
 
     /// Records, for each joint, the index of the node that it was in its file.
+    #[doc(hidden)]
     pub fn with_source_nodes(&self, nodes: Vec<usize>) -> Result<Self, Error> {
         let joints = self.skeleton().joint_count();
         if nodes.len() != joints {

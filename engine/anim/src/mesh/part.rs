@@ -97,6 +97,7 @@ impl Part {
 
     /// Records which node and primitive of a file the part came from.
     #[must_use]
+    #[doc(hidden)]
     pub fn from_source(self, node: usize, primitive: usize) -> Self {
         Self { source: (node, primitive), ..self }
     }

@@ -96,6 +96,7 @@ impl Palette {
     }
 
     /// The same, but faster, for a pose in which only the joints of one of the model's bone sets have left their rest.
+    #[doc(hidden)]
     pub fn update_set(&mut self, model: &Model, placement: Affine3A, pose: &ModelPose, sets: &BoneSets, set: usize) {
         match sets.sources(set) {
             Some(sources) => self.fill(model, placement, pose, |bone| sources[bone]),

@@ -28,6 +28,7 @@ fn flatten(name: String, value: &Value, metadata: &mut Metadata) {
 }
 
 /// Clip metadata as a JSON object.
+#[doc(hidden)]
 pub fn metadata_to_json(metadata: &Metadata) -> Value {
     let value = |property: &Property| match property {
         Property::Bool(value) => json!(value),

@@ -43,7 +43,7 @@ impl Capsule {
 
     /// The point of its segment that is nearest to `point`.
     #[inline]
-    pub fn nearest_on_axis(&self, point: Vec3) -> Vec3 {
+    pub(crate) fn nearest_on_axis(&self, point: Vec3) -> Vec3 {
         let axis = self.to - self.from;
         let share = (point - self.from).dot(axis) / axis.length_squared().max(f32::MIN_POSITIVE);
         self.from + axis * share.clamp(0.0, 1.0)

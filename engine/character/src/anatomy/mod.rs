@@ -143,7 +143,7 @@ pub(crate) fn owners(skeleton: &Skeleton, bones: impl IntoIterator<Item = usize>
 
 impl Anatomy {
     /// The most parts that a body can have.
-    pub const MAX_PARTS: usize = 63;
+    pub(crate) const MAX_PARTS: usize = 63;
 
     /// Fits a body to a model's skinned mesh, or to its bones if it has none.
     ///

@@ -122,6 +122,7 @@ impl Cloth {
     }
 
     /// Refuses bad numbers, and pins on joints that a wearer with this many lacks.
+    #[doc(hidden)]
     pub fn check(&self, joint_count: usize) -> Result<(), Error> {
         let are_good =
             [self.stretch, self.bend, self.thickness, self.wind.length()].iter().all(|it| (0.0..1e4).contains(it));

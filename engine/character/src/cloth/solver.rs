@@ -2,11 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use sinew_core::glam::{Affine3A, Vec3, Vec3A};
-use sinew_core::{Aabb, Isometry, StateHasher};
+use sinew_core::{Aabb, Isometry, StateHasher, clone_by_field};
 use sinew_physics::{Filter, Physics};
 
 use super::{Cloth, Link};
-use crate::plain::clone_reusing_memory;
 use crate::{Capsule, Surroundings};
 
 /// Sub-steps a second.
@@ -28,6 +27,7 @@ const TELEPORTED: f32 = 100.0;
 
 /// A [`Cloth`]'s vertices and velocities.
 #[derive(Debug, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct ClothState {
     cloth: Cloth,
     positions: Vec<Vec3A>,
@@ -40,7 +40,7 @@ pub struct ClothState {
     scratch: Scratch,
 }
 
-clone_reusing_memory!(ClothState { cloth, positions, velocities, before, frame, scratch });
+clone_by_field!(ClothState { cloth, positions, velocities, before, frame, scratch });
 
 #[derive(Debug, Default)]
 struct Scratch {

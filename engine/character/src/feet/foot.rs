@@ -17,6 +17,7 @@ use super::stance::{Animated, Stance};
 /// A foot may land once the clip has it this low, and leaves when the clip has raised it by `LEAVING_LIFT`.
 const LANDING_LIFT: f32 = 0.07;
 const LEAVING_LIFT: f32 = 0.035;
+const SKATING_LIFT: f32 = 0.01;
 /// It must also be slower than this a second, or than a share of the body's speed; and it leaves when it is faster by
 /// a factor.
 const LANDING_SPEED: f32 = 0.35;
@@ -25,6 +26,8 @@ const LEAVING_FACTOR: f32 = 1.5;
 /// How far, and by how many radians, a locked foot may be left behind before it takes a step to catch up.
 const MAX_DRIFT: f32 = 0.35;
 const MAX_TWIST: f32 = 0.7;
+/// A large foot on a short leg may be left behind by this share of its own length.
+const MAX_DRIFT_IN_SOLES: f32 = 0.55;
 /// It waits for the other feet to stand, until the strain is this many times that.
 const MAX_STRAIN: f32 = 1.4;
 const CATCH_UP_SECONDS: f32 = 0.25;
@@ -60,8 +63,8 @@ pub(super) struct Stride<'a> {
     /// From the last step's model space to this one's.
     pub carry: Affine3A,
     pub seconds: f32,
-    /// The root's level speed over the ground.
-    pub speed: f32,
+    /// The root's level velocity over the ground.
+    pub velocity: Vec3,
 }
 
 impl Foot {
@@ -75,6 +78,10 @@ impl Foot {
     /// What it is locked to, once it has settled there.
     pub fn planted_on(&self) -> Option<&Lock> {
         self.lock.as_ref().filter(|_| self.is_settled())
+    }
+
+    pub fn is_locked(&self) -> bool {
+        self.lock.is_some()
     }
 
     pub fn is_settled(&self) -> bool {
@@ -91,7 +98,10 @@ impl Foot {
         let velocity_of =
             |point: usize| (foot.sole[point] - stride.carry.transform_point3(self.sole[point])) / stride.seconds;
         let (velocity, rise) = (velocity_of(lowest).with_y(0.0), foot.sole[lowest].y - self.sole[lowest].y);
-        let (speed, slow) = (velocity.length(), (LANDING_SPEED * length).max(LANDING_SPEED_SHARE * stride.speed));
+        let (speed, slow) =
+            (velocity.length(), (LANDING_SPEED * length).max(LANDING_SPEED_SHARE * stride.velocity.length()));
+        // A heel that slips backwards on the floor is a flaw of the clip, and no step.
+        let skates = velocity.dot(stride.velocity) < 0.0 && foot.lift + foot.clearances()[HEEL] < SKATING_LIFT * length;
         let is_slowing = speed < std::mem::replace(&mut self.speed, speed);
         self.sole = foot.sole;
         self.carry(stride);
@@ -100,10 +110,12 @@ impl Foot {
             self.lock.as_mut().and_then(|lock| Some((lock.hold(foot, stride.terrain, stride.seconds)?, lock.lowest)));
         let before = held.as_ref().map_or_else(|| foot.swinging(&self.footing), |(held, _)| held.stance);
         if let Some((held, lowest)) = held {
-            let drift = (held.stance.ankle - foot.ankle).with_y(0.0).length() / (MAX_DRIFT * length);
+            let drift = (held.stance.ankle - foot.ankle).with_y(0.0).length()
+                / (MAX_DRIFT * length).max(MAX_DRIFT_IN_SOLES * foot.leg.sole_length());
             let strain = drift.max(held.twist.abs() / MAX_TWIST).max((held.stance.ankle - foot.ankle).y.abs() / length);
             let is_strained = strain > if may_catch_up { 1.0 } else { MAX_STRAIN };
-            let leaves = foot.lift > lowest.max(0.0) + LEAVING_LIFT * length || speed > LEAVING_FACTOR * slow;
+            let leaves =
+                foot.lift > lowest.max(0.0) + LEAVING_LIFT * length || (speed > LEAVING_FACTOR * slow && !skates);
             self.footing = held.footing;
             if stride.probes && !leaves && !is_strained {
                 return self.close_gap(foot, stride, held.stance);
@@ -179,7 +191,7 @@ impl Foot {
 
 /// What is left of a step's gap when it has `seconds` to go.
 fn eased(seconds: f32) -> f32 {
-    crate::plain::smoothstep(seconds / CATCH_UP_SECONDS).max(f32::MIN_POSITIVE) * f32::from(seconds > 0.0)
+    math::smoothstep(seconds / CATCH_UP_SECONDS).max(f32::MIN_POSITIVE) * f32::from(seconds > 0.0)
 }
 
 fn shortened(vector: Vec3, by: f32) -> Vec3 {

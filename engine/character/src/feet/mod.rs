@@ -12,17 +12,17 @@ use foot::{Foot, Stride};
 use ground::Terrain;
 use pelvis::Pelvis;
 use serde::{Deserialize, Serialize};
+use sinew_anim::hash_serialised;
 use sinew_anim::ik::{FootPlanter, Goal, Target};
 use sinew_anim::{Model, ModelPose};
 use sinew_core::glam::{Quat, Vec3};
-use sinew_core::{StateHasher, Transform};
+use sinew_core::{StateHasher, Transform, clone_by_field};
 use sinew_physics::{ColliderId, Filter, Physics};
 use sole::Leg;
 use stance::{Animated, Stance};
 pub use travel::with_travel_from_feet;
 
 use crate::Error;
-use crate::plain::{clone_reusing_memory, hash_serialised};
 
 const MAX_LEGS: usize = 16;
 /// A body whose hips lie further apart than this many leg lengths pitches with the ground.
@@ -32,6 +32,7 @@ const TELEPORTED: f32 = 3.0;
 
 /// A model's legs and soles, measured once and shared by its characters.
 #[derive(Debug, Clone)]
+#[doc(hidden)]
 pub struct Feet {
     pelvis: usize,
     legs: Vec<Leg>,
@@ -42,6 +43,7 @@ pub struct Feet {
 
 /// What one character's feet carry from step to step. The default takes its place at once, as after a teleport.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct Footwork {
     feet: Vec<Foot>,
     pelvis: Pelvis,
@@ -50,10 +52,11 @@ pub struct Footwork {
     is_dormant: bool,
 }
 
-clone_reusing_memory!(Footwork { feet, pelvis, placement, is_dormant });
+clone_by_field!(Footwork { feet, pelvis, placement, is_dormant });
 
 /// Where a character stands in a step.
 #[derive(Clone, Copy)]
+#[doc(hidden)]
 pub struct Underfoot<'a> {
     /// The world.
     pub physics: &'a Physics,
@@ -110,8 +113,8 @@ impl Feet {
         let moved = Transform { position: before.position - placement.position + ground_velocity * seconds, ..before };
         let carry = Transform { position: Vec3::ZERO, ..placement }.to_affine().inverse() * moved.to_affine();
         let travel = -Vec3::from(carry.translation);
-        let speed = travel.with_y(0.0).length() / seconds;
-        let stride = Stride { terrain: &terrain, probes: ground.is_some(), carry, seconds, speed };
+        let velocity = travel.with_y(0.0) / seconds;
+        let stride = Stride { terrain: &terrain, probes: ground.is_some(), carry, seconds, velocity };
 
         let arrives = work.feet.len() != self.legs.len() || travel.length() > TELEPORTED * self.leg_length;
         if arrives {
@@ -130,7 +133,7 @@ impl Feet {
             rotations[index] = stances[index].turn * animated.rotation;
         }
         let (stances, rise) = (&stances[..self.legs.len()], if stride.probes { travel.y } else { 0.0 });
-        let pitch = work.pelvis.advance(self, pose, stances, rise, (!arrives).then_some(seconds));
+        let pitch = work.pelvis.advance(self, pose, (stances, &work.feet), rise, (!arrives).then_some(seconds));
         work.is_dormant = !stride.probes && work.pelvis.is_settled(self) && work.feet.iter().all(Foot::is_settled);
 
         goals.extend(self.long_axis.map(|_| Goal::Turn { joint: self.pelvis, turn: pitch }));

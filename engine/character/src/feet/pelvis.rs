@@ -6,14 +6,17 @@ use sinew_core::glam::{Quat, Vec3};
 use sinew_core::math;
 
 use super::Feet;
+use super::foot::Foot;
 use super::stance::Stance;
-use crate::plain::closing;
+use crate::lag::closing;
 
 /// Time constants in seconds: of the height, and of the climbing speed that is taken for granted.
 const SETTLING: f32 = 0.12;
 const CLIMBING: f32 = 0.2;
 /// A leg is stretched to this share of its length at most, unless the clip stretches it further.
 const STRAIGHTEST: f32 = 0.99;
+/// A leg that bears weight is folded to this share at least.
+const TIGHTEST: f32 = 0.35;
 /// How far the pelvis may sink and rise, in leg lengths.
 const RANGE: [f32; 2] = [-0.7, 0.5];
 /// Below this share of a leg, or this gradient, it is where the clip has it.
@@ -38,7 +41,7 @@ impl Pelvis {
         &mut self,
         feet: &Feet,
         pose: &ModelPose,
-        stances: &[Stance],
+        (stances, states): (&[Stance], &[Foot]),
         rise: f32,
         seconds: Option<f32>,
     ) -> Quat {
@@ -60,16 +63,22 @@ impl Pelvis {
 
         let centre = pose.position(feet.pelvis);
         let (mut wanted, mut highest) = (f32::INFINITY, RANGE[1] * feet.leg_length);
-        for (length, hip, ankle, placed) in legs() {
+        let mut lowest = f32::NEG_INFINITY;
+        for ((length, hip, ankle, placed), state) in legs().zip(states) {
             let (pitched, reach) = (centre + pitch * (hip - centre), hip.distance(ankle).max(STRAIGHTEST * length));
-            let upright = (reach * reach - (placed - pitched).with_y(0.0).length_squared()).max(0.0).sqrt();
+            let across_squared = (placed - pitched).with_y(0.0).length_squared();
+            let height_at = |reach: f32| placed.y + (reach * reach - across_squared).max(0.0).sqrt() - pitched.y;
             wanted = wanted.min((placed.y - ankle.y) - (pitched.y - hip.y));
             // A foot that is kicked up or out is none of the pelvis's business.
-            if hip.y - ankle.y > 0.5 * length {
-                highest = highest.min(placed.y + upright - pitched.y);
+            if hip.y - ankle.y > 0.5 * length || state.is_locked() {
+                highest = highest.min(height_at(reach));
+            }
+            if state.is_locked() {
+                lowest = lowest.max(height_at(TIGHTEST * length));
             }
         }
-        self.height = (self.height + (wanted - self.height) * share).min(highest).max(RANGE[0] * feet.leg_length);
+        self.height =
+            (self.height + (wanted - self.height) * share).max(lowest).min(highest).max(RANGE[0] * feet.leg_length);
         pitch
     }
 }

@@ -106,6 +106,11 @@ impl Leg {
         }
     }
 
+    pub fn sole_length(&self) -> f32 {
+        let [back, .., front] = self.outline;
+        front - back
+    }
+
     /// Its heel, ball and tip in a pose.
     pub fn sole(&self, pose: &ModelPose) -> [Vec3; 3] {
         self.points.map(|point| pose.matrices()[point.joint].transform_point3(point.local))

@@ -4,10 +4,10 @@ use sinew_anim::ModelPose;
 use sinew_anim::ik::arc;
 use sinew_core::glam::{Quat, Vec3};
 use sinew_core::math;
+use sinew_core::math::smoothstep;
 
 use super::ground::Footing;
 use super::sole::{HEEL, Leg, TIP};
-use crate::plain::smoothstep;
 
 /// A foot that is lifted by this share of the leg's length no longer tilts with the ground.
 const LIFTED: f32 = 0.3;

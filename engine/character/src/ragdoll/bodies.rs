@@ -27,6 +27,7 @@ pub(super) fn frame_of(part: &BodyPart, pose: &ModelPose, placement: &Transform)
 
 impl Ragdoll {
     /// Adds a body for each part, in a pose. They carry `user_data`, and pass through the character's own `walker`.
+    #[doc(hidden)]
     pub fn new(
         anatomy: &Anatomy,
         settings: RagdollSettings,
@@ -61,6 +62,7 @@ impl Ragdoll {
     }
 
     /// Refuses what [`new`](Self::new) would, and gives the scale.
+    #[doc(hidden)]
     pub fn check(settings: &RagdollSettings, placement: &Transform) -> Result<f32, Error> {
         settings.check()?;
         let scale = placement.scale.x;
@@ -120,6 +122,7 @@ impl Ragdoll {
     }
 
     /// Takes its bodies out of the world.
+    #[doc(hidden)]
     pub fn remove(&self, physics: &mut Physics) {
         self.bodies().for_each(|body| drop(physics.remove_body(body)));
     }
@@ -150,6 +153,7 @@ impl Ragdoll {
     }
 
     /// Far away, a ragdoll gets one pass of the solver, no sweeps and no collisions with itself.
+    #[doc(hidden)]
     pub fn set_coarse(&mut self, on: bool, physics: &mut Physics) -> Result<(), Error> {
         // A change would wake it.
         if on != self.is_coarse && !self.is_asleep(physics) {

@@ -32,6 +32,7 @@ const PASSES: [u32; 3] = [4, 2, 1];
 impl Ragdoll {
     /// Reads the animator's pose as this step's target. It changes nothing in the physics world, so many characters
     /// can do it at once. [`drive`](Self::drive) comes next.
+    #[doc(hidden)]
     pub fn aim(&mut self, anatomy: &Anatomy, animator: &mut Animator, placement: &Transform, seconds: f32) {
         self.blend_from_lying(animator);
         for (index, part) in anatomy.parts().iter().enumerate() {
@@ -61,6 +62,7 @@ impl Ragdoll {
     }
 
     /// Has the bodies follow the target through this step. Call [`Physics::start_late_targets`] afterwards.
+    #[doc(hidden)]
     pub fn drive(&mut self, anatomy: &Anatomy, physics: &mut Physics, seconds: f32) -> Result<(), Error> {
         let has_changed = self.hand_over(physics)?;
         if !has_changed && self.is_asleep(physics) {
@@ -180,7 +182,7 @@ impl Ragdoll {
 /// Stating a joint again would wake its bodies.
 fn fingerprint(joint: &Joint) -> u64 {
     let mut hasher = sinew_core::StateHasher::new();
-    crate::plain::hash_serialised(joint, &mut hasher);
+    sinew_anim::hash_serialised(joint, &mut hasher);
     hasher.finish()
 }
 

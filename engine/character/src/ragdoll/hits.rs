@@ -19,6 +19,7 @@ const LEAST_SEVERITY: f32 = 0.02;
 
 impl Ragdoll {
     /// Strikes a part with an impulse in N·s, at a point in world space or else at its centre.
+    #[doc(hidden)]
     pub fn strike(
         &mut self,
         anatomy: &Anatomy,

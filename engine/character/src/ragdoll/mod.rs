@@ -18,11 +18,11 @@ use rising::Phase;
 use serde::{Deserialize, Serialize};
 pub use settings::{Mode, RagdollSettings};
 use sinew_anim::Pose;
+use sinew_anim::hash_serialised;
 use sinew_core::glam::Vec3;
-use sinew_core::{Isometry, StateHasher};
+use sinew_core::{Isometry, StateHasher, clone_by_field};
 use sinew_physics::{BodyId, BodyState, Physics};
 
-use crate::plain::{clone_reusing_memory, hash_serialised};
 use crate::{Anatomy, Error};
 
 /// One character's bodies and joints, and how each part is driven.
@@ -46,7 +46,7 @@ pub struct Ragdoll {
     has_parked_walker: bool,
 }
 
-clone_reusing_memory!(Ragdoll {
+clone_by_field!(Ragdoll {
     settings,
     scale,
     size,
@@ -112,6 +112,7 @@ impl Ragdoll {
     }
 
     /// Sets how a part and all that hangs from it are driven, and how much of their physical pose shows, from 0 to 1.
+    #[doc(hidden)]
     pub fn set_mode(&mut self, anatomy: &Anatomy, part: usize, mode: Mode, weight: f32) -> Result<(), Error> {
         if part >= self.limbs.len() || !(0.0..=1.0).contains(&weight) {
             return Err(Error::invalid("ragdoll", "a mode needs one of its parts, and a weight from 0 to 1"));
@@ -128,6 +129,7 @@ impl Ragdoll {
     }
 
     /// Whether a state from a file can be used with this anatomy.
+    #[doc(hidden)]
     pub fn fits(&self, anatomy: &Anatomy) -> bool {
         let rest = anatomy.skeleton().rest_pose();
         let has_shape =
@@ -136,6 +138,7 @@ impl Ragdoll {
     }
 
     /// Takes on another ragdoll's state and the states of its bodies, as a client does with a server's.
+    #[doc(hidden)]
     pub fn adopt(&mut self, other: &Self, states: &[BodyState], physics: &mut Physics) -> Result<(), Error> {
         if other.limbs.len() != self.limbs.len() || states.len() != self.limbs.len() {
             return Err(Error::invalid("ragdoll", "the state is that of another anatomy"));
@@ -152,6 +155,7 @@ impl Ragdoll {
     }
 
     /// Moves it rigidly, as a teleport does.
+    #[doc(hidden)]
     pub fn carry(&mut self, by: &Isometry, physics: &mut Physics) -> Result<(), Error> {
         for limb in &self.limbs {
             let mut state = physics.state(limb.body)?;
@@ -166,6 +170,7 @@ impl Ragdoll {
     }
 
     /// Follows a move of the whole world that takes `origin` to zero.
+    #[doc(hidden)]
     pub fn shift_origin(&mut self, origin: Vec3) {
         self.carry_targets(&(-origin).into());
     }
@@ -179,6 +184,7 @@ impl Ragdoll {
     }
 
     /// Adds all of it to a hash.
+    #[doc(hidden)]
     pub fn hash_into(&self, hasher: &mut StateHasher) {
         hash_serialised(
             &(self.settings, self.scale, &self.limbs, self.phase, self.hit, self.has_history, self.is_coarse),

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use sinew_anim::{Animator, Clip, Model, ModelPose, OneShot, Pose, humanoid};
 use sinew_core::glam::Vec3;
+use sinew_core::math::smoothstep;
 use sinew_core::{Isometry, SimdLevel, Transform, math};
 use sinew_rig::{Rig, TemplateClip};
 
 use super::balance::PERSON_SIZE;
 use super::{Mode, Ragdoll};
-use crate::plain::smoothstep;
 use crate::{Anatomy, Error};
 
 /// The slot that getting up plays in, over all others.
@@ -38,6 +38,7 @@ pub(super) enum Phase {
 
 /// The clips in which a character gets up, each of which ends standing at the origin. A clone shares the data.
 #[derive(Debug, Clone, Default)]
+#[doc(hidden)]
 pub struct GetUp {
     /// With the pose that each starts in.
     clips: Vec<(Clip, ModelPose)>,
@@ -73,11 +74,12 @@ impl GetUp {
 
 impl Ragdoll {
     /// Lets the whole body fall, as a hard hit does.
-    pub fn knock_down(&mut self) {
+    pub(crate) fn knock_down(&mut self) {
         self.phase = Phase::Down { still: 0.0, patience: self.settings.gets_up.then_some(STILL_SECONDS) };
     }
 
     /// Has a body that is down get up at the end of the next step.
+    #[doc(hidden)]
     pub fn get_up(&mut self) {
         if self.is_down() {
             self.phase = Phase::Down { still: 0.0, patience: Some(0.0) };
@@ -85,6 +87,7 @@ impl Ragdoll {
     }
 
     /// The share of its root motion that moves the character: none while it is down.
+    #[doc(hidden)]
     pub fn mobility(&self) -> f32 {
         match self.phase {
             Phase::Rising { elapsed, duration, .. } => smoothstep(1.0 - (duration - elapsed) / BLEND_OUT),

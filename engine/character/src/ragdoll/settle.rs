@@ -7,7 +7,7 @@ use sinew_core::{Isometry, Transform, math};
 use sinew_physics::Physics;
 
 use super::{GetUp, Mode, Ragdoll};
-use crate::plain::closing;
+use crate::lag::closing;
 use crate::{Anatomy, Error};
 
 /// A part of a fallen body is shown as it is while it turns slower than this, in rad/s.
@@ -26,6 +26,7 @@ impl Ragdoll {
     ///
     /// `ground` gives the height of the ground below a point. It says whether the placement has jumped, as it does at the
     /// start of getting up. It changes nothing in the physics world; [`finish`](Self::finish) comes next.
+    #[doc(hidden)]
     pub fn settle(
         &mut self,
         (anatomy, get_up): (&Anatomy, &GetUp),
@@ -104,6 +105,7 @@ impl Ragdoll {
     }
 
     /// Ends a step: feels collisions, and keeps the walker out of the world while the body is down.
+    #[doc(hidden)]
     pub fn finish(&mut self, anatomy: &Anatomy, placement: &Transform, physics: &mut Physics) -> Result<(), Error> {
         self.walker = self.walker.filter(|&walker| physics.contains(walker));
         if let Some(walker) = self.walker.filter(|_| self.is_down() != self.has_parked_walker) {
@@ -117,6 +119,7 @@ impl Ragdoll {
     }
 
     /// Whether its walker is out of the world, so that the placement does not follow it.
+    #[doc(hidden)]
     pub fn has_parked_walker(&self) -> bool {
         self.has_parked_walker || self.is_down()
     }

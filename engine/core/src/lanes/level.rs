@@ -116,6 +116,7 @@ impl FromStr for SimdLevel {
 
 /// Runs an expression compiled for a [`SimdLevel`], with the level's token bound to a name.
 #[cfg(target_arch = "x86_64")]
+#[doc(hidden)]
 #[macro_export]
 macro_rules! dispatch {
     ($level:expr, $simd:ident => $body:expr) => {
@@ -141,6 +142,7 @@ macro_rules! dispatch {
 
 /// Runs an expression compiled for a [`SimdLevel`], with the level's token bound to a name.
 #[cfg(not(target_arch = "x86_64"))]
+#[doc(hidden)]
 #[macro_export]
 macro_rules! dispatch {
     ($level:expr, $simd:ident => $body:expr) => {{

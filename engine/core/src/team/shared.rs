@@ -8,6 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::Team;
 
 /// A slice whose items the tasks of a pass divide among themselves by a rule that the compiler cannot check.
+#[doc(hidden)]
 pub struct SharedSlice<'a, T> {
     start: *mut T,
     len: usize,
@@ -80,6 +81,7 @@ impl<'a, T> SharedSlice<'a, T> {
 struct Slot<T>(Mutex<T>);
 
 /// Scratch memory for each worker, kept from step to step so that nothing is allocated once it has grown.
+#[doc(hidden)]
 pub struct PerWorker<T>(Vec<Slot<T>>);
 
 impl<T> Default for PerWorker<T> {

@@ -1,7 +1,7 @@
 //! Moves pieces to their bodies' poses, and gives new boxes to those that would leave theirs in the coming step.
 #![expect(unsafe_code, reason = "tasks write the rows of their own bodies and pieces")]
 
-use sinew_core::lanes::{BLOCK, Part, Row, Simd, Wide, WideVec3};
+use sinew_core::lanes::{BLOCK, Column, Part, Row, Simd, Wide, WideVec3};
 use sinew_core::{Aabb, PerWorker, SharedSlice, Team, dispatch, zone};
 
 use crate::settings::{CONTACT_MARGIN, MAX_LOOK_AHEAD};
@@ -89,6 +89,7 @@ impl Pass<'_> {
     fn fit<S: Simd>(&self, simd: S, block: &[u32], refits: &mut Vec<(u32, Aabb)>) {
         let pieces = Slots::of(block, |&piece| piece);
         let bodies = Slots::of(block, |&piece| self.pieces.get(piece).body);
+        let reaches = Column(pieces.0.map(|piece| self.pieces.get(piece).reach));
         for part in Part::covering(simd, block.len()) {
             let (body, local) = (bodies.gather(part, &self.bodies.pose), pieces.gather(part, &self.pieces.local));
             let position = body.front() + body.rotation().rotate(local.front());
@@ -107,8 +108,12 @@ impl Pass<'_> {
 
             let zero = WideVec3::zero(simd);
             let (back, ahead) = (shift.min(zero), shift.max(zero));
-            let reach = extent + everywhere(radius + swing + 0.5 * CONTACT_MARGIN);
-            let (min, max) = (centre - reach + back, centre + reach + ahead);
+            // The box around a turned box is far larger than a roundish hull, so the ball about its origin trims it.
+            let ball = part.load(&reaches);
+            let ball = everywhere(ball.gt(0.0).select(ball - radius, f32::INFINITY));
+            let margin = everywhere(radius + swing + 0.5 * CONTACT_MARGIN);
+            let min = (centre - extent).max(position - ball) - margin + back;
+            let max = (centre + extent).min(position + ball) + margin + ahead;
             let size = extent.x.max(extent.y).max(extent.z) + radius;
             let spare = everywhere((size * (2.0 * SPARE_SHARE)).min(MAX_SPARE));
             let excess = (spare + shift.abs() * STEPS_AHEAD) * TOO_ROOMY;

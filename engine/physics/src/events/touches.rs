@@ -1,9 +1,9 @@
 //! The touches that have begun and not yet ended.
 
 use serde::{Deserialize, Serialize};
-use sinew_core::{SimdLevel, StateHasher};
+use sinew_core::{SimdLevel, StateHasher, clone_by_field};
 
-use crate::store::{NONE, State, TreeKind, clone_by_field, put};
+use crate::store::{NONE, State, TreeKind, put};
 use crate::{BodyId, ColliderId, Error};
 
 /// `b` belongs to the owner.

@@ -1,14 +1,14 @@
 //! Joints as plain data, each in a list of both of its bodies.
 
 use glam::Vec3;
-use sinew_core::StateHasher;
 use sinew_core::lanes::Row;
+use sinew_core::{StateHasher, clone_by_field};
 
 use super::family::Kin;
 use super::layout::Pattern;
 use super::{Joint, JointBreak, JointId};
 use crate::Error;
-use crate::store::{Bodies, NONE, clone_by_field, put};
+use crate::store::{Bodies, NONE, put};
 
 /// The slot that stands for the world as a joint's first body.
 pub(super) const WORLD: u32 = NONE;

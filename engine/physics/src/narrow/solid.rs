@@ -136,12 +136,21 @@ struct Highest {
 impl Highest {
     const NOTHING: Self = Self { index: 0, score: f32::MIN };
 
-    /// Takes the scores of the items from `first` on.
+    /// Takes the scores of one block, whose spare lanes must repeat an earlier item.
     #[inline(always)]
-    fn offer<S: Simd>(&mut self, first: usize, scores: Wide<S>) {
-        let top = scores.0.reduce_max();
-        let lane = scores.equals(top).bits().trailing_zeros() as usize;
-        self.index = std::hint::select_unpredictable(top > self.score, first + lane, self.index);
+    fn offer<S: Simd>(&mut self, simd: S, block: usize, score: impl Fn(Part<S>) -> Wide<S>) {
+        let (mut scores, mut tops) = (Column::default(), Wide::splat(simd, f32::MIN));
+        for part in Part::all(simd) {
+            let score = score(part);
+            part.store(&mut scores, score);
+            tops = tops.max(score);
+        }
+        let (top, mut lanes) = (tops.0.reduce_max(), 0);
+        for part in Part::all(simd) {
+            lanes |= part.load(&scores).equals(top).bits() << part.first();
+        }
+        let index = block * BLOCK + lanes.trailing_zeros() as usize % BLOCK;
+        self.index = std::hint::select_unpredictable(top > self.score, index, self.index);
         self.score = if top > self.score { top } else { self.score };
     }
 }
@@ -151,11 +160,14 @@ impl Highest {
 pub(super) fn furthest_vertex<S: Simd>(simd: S, hull: &Hull, direction: Vec3) -> Vec3 {
     let (direction, mut highest) = (WideVec3::splat(simd, direction), Highest::NOTHING);
     for (index, block) in hull.blocks.iter().enumerate() {
-        for part in Part::covering(simd, hull.vertices.len() - index * BLOCK) {
-            highest.offer(index * BLOCK + part.first(), part.load_vec3(block).dot(direction));
-        }
+        highest.offer(
+            simd,
+            index,
+            #[inline(always)]
+            |part| part.load_vec3(block).dot(direction),
+        );
     }
-    let index = highest.index.min(hull.vertices.len() - 1);
+    let index = highest.index;
     Vec3::from_array(hull.blocks[index / BLOCK].each_ref().map(|column| column.0[index % BLOCK]))
 }
 
@@ -167,13 +179,17 @@ pub(super) fn face_towards<S: Simd>(simd: S, hull: &Hull, vertex: Vec3, directio
     let (vertex, direction) = (WideVec3::splat(simd, vertex), WideVec3::splat(simd, direction));
     let (penalty, mut highest) = (DISTANCE_PENALTY / hull.reach, Highest::NOTHING);
     for (index, (normals, offsets)) in hull.planes.iter().enumerate() {
-        for part in Part::covering(simd, hull.faces.len() - index * BLOCK) {
-            let normal = part.load_vec3(normals);
-            let score = normal.dot(direction) + (normal.dot(vertex) - part.load(offsets)) * penalty;
-            highest.offer(index * BLOCK + part.first(), score);
-        }
+        highest.offer(
+            simd,
+            index,
+            #[inline(always)]
+            |part| {
+                let normal = part.load_vec3(normals);
+                normal.dot(direction) + (normal.dot(vertex) - part.load(offsets)) * penalty
+            },
+        );
     }
-    &hull.faces[highest.index.min(hull.faces.len() - 1)]
+    &hull.faces[highest.index]
 }
 
 /// Vectors that are read and written one lane at a time.

@@ -12,6 +12,7 @@ use crate::{Error, Shape};
 /// How a shape lies against a capsule.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Gap {
     /// In metres, and negative for an overlap.
     pub distance: f32,
@@ -23,6 +24,7 @@ pub struct Gap {
 
 impl Shape {
     /// Measures each of the shape's solids, at `pose`, against the capsule of `radius` around the line between `ends`.
+    #[doc(hidden)]
     pub fn gaps_to_capsule(
         &self,
         pose: impl Into<Isometry>,

@@ -103,7 +103,13 @@ impl Hull {
 
     #[inline]
     pub(crate) fn support(&self, direction: DVec3) -> DVec3 {
-        best_by(self.vertices.iter().map(|vertex| vertex.as_dvec3()), |vertex| vertex.dot(direction))
+        let (mut furthest, mut most) = (0, f64::MIN);
+        for (index, vertex) in self.vertices.iter().enumerate() {
+            let along = vertex.as_dvec3().dot(direction);
+            furthest = std::hint::select_unpredictable(along > most, index, furthest);
+            most = if along > most { along } else { most };
+        }
+        self.vertices[furthest].as_dvec3()
     }
 }
 

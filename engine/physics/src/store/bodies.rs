@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
-use sinew_core::Isometry;
 use sinew_core::lanes::Row;
+use sinew_core::{Isometry, clone_by_field};
 
-use super::{NONE, clone_by_field, put};
+use super::{NONE, put};
 use crate::{Body, BodyId, BodyKind, Collider, ColliderId, Error};
 
 /// What a body was made from. Its velocities live in the columns.

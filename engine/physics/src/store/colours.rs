@@ -1,9 +1,10 @@
 //! Sorts awake manifolds into colours within which no two share a dynamic body, so that they can be solved at once.
 
 use serde::{Deserialize, Serialize};
+use sinew_core::clone_by_field;
 
+use super::NONE;
 use super::bodies::Links;
-use super::{NONE, clone_by_field};
 use crate::BodyKind;
 
 /// Colours for manifolds between two dynamic bodies come first. The rest are solved last, so the ground has the last word.

@@ -13,7 +13,7 @@ pub(crate) use colours::{Colours, Constraint};
 pub(crate) use manifold::{ABSENT_GAP, MAX_POINTS, Manifold, tangents};
 pub(crate) use pairs::{ActivePair, MAX_MANIFOLDS, Pair, PairClass, Pairs};
 pub(crate) use pieces::{Piece, Pieces, TreeKind};
-use sinew_core::Isometry;
+use sinew_core::{Isometry, clone_by_field};
 pub(crate) use transitions::Blueprint;
 
 use crate::Settings;
@@ -23,22 +23,6 @@ use crate::walker::Walkers;
 
 /// The end of a list, or a missing index.
 pub(crate) const NONE: u32 = u32::MAX;
-
-/// Implements `Clone` so that `clone_from` reuses each field's memory, which the derived one does not.
-macro_rules! clone_by_field {
-    ($type:ty { $($field:ident),* $(,)? }) => {
-        impl Clone for $type {
-            fn clone(&self) -> Self {
-                Self { $($field: self.$field.clone()),* }
-            }
-
-            fn clone_from(&mut self, source: &Self) {
-                $(self.$field.clone_from(&source.$field);)*
-            }
-        }
-    };
-}
-pub(crate) use clone_by_field;
 
 #[derive(Default)]
 pub(crate) struct State {

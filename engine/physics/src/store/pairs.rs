@@ -2,9 +2,10 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use sinew_core::clone_by_field;
 
 use super::bodies::Links;
-use super::{Bodies, Colours, Constraint, Manifold, NONE, clone_by_field, put};
+use super::{Bodies, Colours, Constraint, Manifold, NONE, put};
 
 /// The most directions from which triangles can hold one piece.
 pub(crate) const MAX_MANIFOLDS: usize = 6;

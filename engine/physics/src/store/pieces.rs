@@ -3,9 +3,9 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use sinew_core::lanes::Row;
-use sinew_core::{Aabb, Isometry};
+use sinew_core::{Aabb, Isometry, clone_by_field};
 
-use super::{NONE, clone_by_field, pose_of, pose_row, put};
+use super::{NONE, pose_of, pose_row, put};
 use crate::Material;
 use crate::shape::{Convex, ConvexKind, Geometry};
 use crate::tree::Tree;

@@ -10,11 +10,11 @@ mod nearest;
 mod query;
 
 use glam::Vec3;
-use sinew_core::Aabb;
 use sinew_core::lanes::{BLOCK, Column};
+use sinew_core::{Aabb, clone_by_field};
 
 use crate::shape::best_by;
-use crate::store::{NONE, clone_by_field};
+use crate::store::NONE;
 
 /// Set in a child that is an item rather than a node.
 const ITEM: u32 = 1 << 31;

@@ -2,11 +2,11 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use sinew_core::{Isometry, StateHasher};
+use sinew_core::{Isometry, StateHasher, clone_by_field};
 
 use super::{Walker, WalkerState};
 use crate::Error;
-use crate::store::{Bodies, clone_by_field};
+use crate::store::Bodies;
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Controller {

@@ -7,6 +7,7 @@ use crate::Physics;
 impl Physics {
     /// Has the kinematic bodies that were given a [target](Self::move_to) since [`control`](Self::control) arrive in
     /// this step, and not the next. Call it before [`broad_phase`](Self::broad_phase).
+    #[doc(hidden)]
     pub fn start_late_targets(&mut self, team: &Team<'_>) {
         let (mut started, rate) = (std::mem::take(&mut self.late_starters), self.state.step_seconds.recip());
         if rate.is_infinite() {

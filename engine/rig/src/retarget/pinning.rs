@@ -2,6 +2,7 @@
 
 use glam::{Quat, Vec3};
 use sinew_core::math;
+use sinew_core::math::smoothstep;
 
 use super::figure::Figure;
 use super::frame::Frame;
@@ -105,11 +106,6 @@ pub(super) fn find_plants(leg: &Leg, times: &[f32], frames: &[Frame]) -> Vec<Pla
         last
     };
     (0..count).map(plant).collect()
-}
-
-fn smoothstep(share: f32) -> f32 {
-    let share = share.clamp(0.0, 1.0);
-    share * share * (3.0 - 2.0 * share)
 }
 
 /// Keeps a foot from rolling while it changes its pivot, so that both points are still then.

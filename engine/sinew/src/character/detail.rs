@@ -10,8 +10,8 @@ use sinew_physics::Physics;
 use super::Figure;
 use crate::{Error, Simulation};
 
-/// The share of the way from one bone set to the next that a frame fades.
-const BONE_FADE: f32 = 0.125;
+/// How long one bone set takes to fade into the next.
+const BONE_FADE_SECONDS: f32 = 0.125;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Focus {
@@ -101,11 +101,18 @@ impl Figure {
         Ok(())
     }
 
-    pub(super) fn choose_bones(&mut self, animator: &mut Animator, cameras: &[Vec3], ranges: &DetailRanges) {
+    pub(super) fn choose_bones(
+        &mut self,
+        animator: &mut Animator,
+        cameras: &[Vec3],
+        ranges: &DetailRanges,
+        seconds: f32,
+    ) {
         self.drawn_detail = level(cameras, ranges, self.drawn.position, self.drawn_detail);
-        let change = (f32::from(self.drawn_detail as u8) - self.bone_set).clamp(-BONE_FADE, BONE_FADE);
-        if change != 0.0 {
-            self.bone_set += change;
+        let most = seconds / BONE_FADE_SECONDS;
+        let faded = f32::from(self.drawn_detail as u8).clamp(self.bone_set - most, self.bone_set + most);
+        if faded != self.bone_set {
+            self.bone_set = faded;
             animator.draw_bones(self.kit.bone_sets(), self.bone_set);
         }
     }

@@ -152,7 +152,7 @@ impl Simulation {
         let (drawing, step, level) = (&self.drawing, self.step, team.level());
         for (figure, animator) in figures.iter_mut().zip(&mut *animators) {
             figure.drawn = Transform::from(drawing.drawn(figure.slot, step)).scaled(figure.placement.scale);
-            figure.choose_bones(animator, cameras, &focus.ranges);
+            figure.choose_bones(animator, cameras, &focus.ranges, drawing.seconds);
         }
         crowd.present(team, &mut self.times, animators, drawing.blend, figures, |animators, figures, _| {
             for (animator, figure) in animators.iter().zip(figures) {

@@ -108,6 +108,7 @@ impl Snapshot {
     }
 
     /// What the saved [`physics`](Self::physics) calls an entity's body and its joint.
+    #[doc(hidden)]
     pub fn physics_ids(&self, id: StableId) -> (Option<BodyId>, Option<JointId>) {
         let index = self.records.binary_search_by_key(&id, |record| record.id);
         index.map_or((None, None), |index| (self.records[index].body, self.records[index].joint))

@@ -7,6 +7,7 @@ use hecs::{Component, Entity, EntityRef, With, Without, World};
 use serde::{Deserialize, Serialize};
 use sinew_physics::{Body, Collider, Walker};
 
+use crate::registry::Slot;
 use crate::{Character, Colliders, Connection, Refused, StableId};
 
 /// Which of the components that describe something an entity has, one bit each.
@@ -105,8 +106,8 @@ pub(crate) fn find_changed(world: &mut World, changed: &mut Vec<Entity>) {
 pub(crate) struct Departures(Arc<Mutex<Vec<StableId>>>);
 
 impl Departures {
-    pub fn link(&self, id: StableId) -> Link {
-        Link { id, departures: Arc::downgrade(&self.0) }
+    pub fn link(&self, id: StableId, slot: Slot) -> Link {
+        Link { id, slot, departures: Arc::downgrade(&self.0) }
     }
 
     pub fn drain_into(&self, ids: &mut Vec<StableId>) {
@@ -117,6 +118,7 @@ impl Departures {
 /// Ties an entity to a simulation, and reports its own drop.
 pub(crate) struct Link {
     pub id: StableId,
+    pub slot: Slot,
     departures: Weak<Mutex<Vec<StableId>>>,
 }
 

@@ -195,8 +195,8 @@ impl Simulation {
     }
 
     pub(crate) fn link(&mut self, world: &mut World, entity: Entity, record: Record) -> Slot {
-        world.insert(entity, (record.id, self.watcher.departures.link(record.id))).expect("the entity exists");
         let slot = self.registry.insert(entity, record);
+        world.insert(entity, (record.id, self.watcher.departures.link(record.id, slot))).expect("the entity exists");
         self.drawing.reserve(slot);
         slot
     }

@@ -43,36 +43,35 @@ fn assert_feet_hold(name: &str, model: &Model, game: &mut Game, hero: Entity, st
     assert!(share >= 0.4 && height < 0.01 && slide < 0.02);
 }
 
-fn climbs(actor: &Actor) {
-    // Its feet are longer than these treads, and than its own legs, which fold up on such a slope.
-    if actor.name == "Knight.glb" {
-        return;
-    }
+/// Walks up and down what `build` makes, from a place on it.
+fn climbs(actor: &Actor, ground: &str, start: Transform, build: impl Fn(&mut Game)) {
     for (way, facing) in [("up", 0.0), ("down", std::f32::consts::PI)] {
-        let turned = |place: Transform| place.rotated(math::rotation_about(Vec3::Y, facing));
         let mut game = Game::new();
-        game.stairs(-9.6, 60, 0.15, 0.32);
-        let hero = game.world.spawn((
-            turned(Transform::at(0.0, 4.7, 0.15)),
-            actor.walking().foot_ik(true),
-            Walker::new().radius(0.2),
-        ));
+        build(&mut game);
+        let place = start.rotated(math::rotation_about(Vec3::Y, facing));
+        let hero = game.world.spawn((place, actor.walking().foot_ik(true), Walker::new().radius(0.2)));
         game.run(40);
-        assert_feet_hold(&format!("{} {way} stairs", actor.name), &actor.model, &mut game, hero, 260);
-
-        let mut game = Game::new();
-        let slope = Transform::at(0.0, -0.58, 0.0).rotated(math::rotation_about(Vec3::X, -30_f32.to_radians()));
-        game.world.spawn((slope, Collider::new(Shape::cuboid([5.0, 0.5, 30.0]).unwrap())));
-        let hero = game.world.spawn((
-            turned(Transform::at(0.0, 0.1, 0.0)),
-            actor.walking().foot_ik(true),
-            Walker::new().radius(0.2),
-        ));
-        game.run(40);
-        assert_feet_hold(&format!("{} {way} a slope", actor.name), &actor.model, &mut game, hero, 260);
+        assert_feet_hold(&format!("{} {way} {ground}", actor.name), &actor.model, &mut game, hero, 260);
     }
 }
-on_every_actor!(feet_stay_planted_on_stairs_and_slopes, climbs);
+
+fn climbs_stairs(actor: &Actor) {
+    // Its feet are longer than these treads, and than its own legs.
+    if actor.name != "Knight.glb" {
+        climbs(actor, "stairs", Transform::at(0.0, 4.7, 0.15), |game| game.stairs(-9.6, 60, 0.15, 0.32));
+    }
+}
+on_every_actor!(feet_stay_planted_on_stairs, climbs_stairs);
+
+fn climbs_a_slope(actor: &Actor) {
+    // That makes it 1.5 m tall.
+    let scale = if actor.name == "Knight.glb" { 0.62 } else { 1.0 };
+    climbs(actor, "a slope", Transform::at(0.0, 0.1, 0.0).scaled([scale; 3]), |game| {
+        let slope = Transform::at(0.0, -0.58, 0.0).rotated(math::rotation_about(Vec3::X, -30_f32.to_radians()));
+        game.world.spawn((slope, Collider::new(Shape::cuboid([5.0, 0.5, 30.0]).unwrap())));
+    });
+}
+on_every_actor!(feet_stay_planted_on_slopes, climbs_a_slope);
 
 #[test]
 fn a_turning_platform_carries_a_character_and_its_planted_feet() {

@@ -254,3 +254,23 @@ fn bodies_come_and_go_with_their_character() {
     game.run(1);
     assert_eq!((game.sim.physics().counts().bodies, game.sim.physics().counts().joints), (0, 0));
 }
+
+#[test]
+fn a_limp_body_floats_with_its_own_weight_of_water() {
+    let (mut game, mut sea) = (Game::new(), sinew::Sea::new());
+    sea.density = 1500.0;
+    game.world.spawn((sea.build().unwrap(),));
+    let hero = game.world.spawn((Transform::at(0.0, 0.5, 0.0), Actor::mannequin().idle().ragdoll(Mode::Limp)));
+    game.run(900);
+    let (mut below, mut volume) = (0.0, 0.0);
+    // Each capsule is sampled at random, for the share of it that lies under the surface.
+    for (part, frame) in game.sim.anatomy(hero).unwrap().parts().iter().zip(game.parts(hero)) {
+        let (capsule, mut random) = (part.capsule.moved(&frame), Random::new(1));
+        let bounds = sinew::Aabb::of_points([capsule.from, capsule.to]).grown(capsule.radius);
+        let points = (0..20_000).map(|_| random.point(bounds.min, bounds.max));
+        let inside: Vec<Vec3> = points.filter(|&point| capsule.distance_to(point) < 0.0).collect();
+        below += capsule.volume() * inside.iter().filter(|point| point.y < 0.0).count() as f32 / inside.len() as f32;
+        volume += capsule.volume();
+    }
+    assert!(below < volume && (1500.0 * below / game.mass(hero) - 1.0).abs() < 0.05, "{below} of {volume} m³");
+}

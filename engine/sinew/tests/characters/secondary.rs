@@ -69,3 +69,13 @@ fn a_sprung_bone_sags_by_gravity_over_stiffness_and_ignores_a_teleport() {
     game.run(1);
     assert!(game.joints(hero)[hand].position.distance(before[hand].position + Vec3::Z * 30.0) < 1e-3);
 }
+
+#[test]
+fn cloth_that_is_taken_off_is_drawn_no_more() {
+    let (mut game, actor) = (Game::new(), Actor::mannequin());
+    let cape = Cloth::cape(&Anatomy::fit(&actor.model).unwrap()).unwrap();
+    let [first, second] = [(); 2].map(|()| game.world.spawn((actor.idle().cloth(&cape),)));
+    game.run(1);
+    game.sim.remove_cloth(first).unwrap();
+    assert_eq!(game.sim.frame().cloths().map(|cloth| cloth.wearer()).collect::<Vec<_>>(), [second]);
+}

@@ -1,6 +1,8 @@
 //! The built program, as its users run it.
 
 mod folder;
+mod live;
 mod manual;
 mod models;
 mod runs;
+mod sweep;

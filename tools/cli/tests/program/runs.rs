@@ -153,3 +153,36 @@ fn a_killed_run_leaves_no_draft_and_spoils_no_file() {
 fn a_full_disk_is_an_error() {
     assert!(with_ball().sinew("run ball.toml --trace /dev/full", 2).1.contains("/dev/full: cannot write"));
 }
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let folder = Folder::new();
+    std::fs::File::create(folder.0.path().join("huge")).unwrap().set_len(3 << 30).unwrap();
+    let states: Vec<String> = (0..5000).map(|state| format!("{{ name = 's{state}' }}")).collect();
+    folder.write("graph.toml", format!("[[layers]]\nname = 'body'\nstates = [{}]", states.join(",")));
+    folder.write("scene.toml", "characters = [{ graph = 'graph.toml' }]");
+    for (arguments, cause) in [
+        ("run huge", "limit of 512 MiB"),
+        ("run pile --resume huge", "limit of 2048 MiB"),
+        ("run crowd --replay-input huge", "limit of 2048 MiB"),
+        ("run scene.toml", "5000 states, and the limit is 4096"),
+    ] {
+        let (_, errors) = folder.sinew(arguments, 2);
+        assert!(errors.contains(cause), "{errors}");
+    }
+}
+
+#[test]
+fn a_scene_runs_alike_in_any_encoding_and_line_ending() {
+    let (folder, text) =
+        (Folder::new(), "steps = 5\n[[bodies]]\nname = 'é'\nshape = { type = 'sphere', radius = 1 }\n");
+    let wide = |unit: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect();
+    let hash = |bytes: Vec<u8>| {
+        folder.write("my scène.TOML", bytes);
+        folder.json("run 'my scène.TOML'", 0)["hash"].clone()
+    };
+    let endings = ["\r\n", "\r"].map(|ending| text.replace('\n', ending).into_bytes());
+    for bytes in endings.into_iter().chain([wide(u16::to_le_bytes), wide(u16::to_be_bytes)]) {
+        assert_eq!(hash(bytes), hash(text.into()));
+    }
+}

@@ -32,24 +32,61 @@ BRIDGED_SECONDS = 0.3
 USUAL_FRAME_RATE = 30.0
 
 
-class MediaPipe:
-    """Google's pose and hand models, which come inside its `mediapipe` package."""
+# Gives MediaPipe's landmarks in metres and in the image, or `None`.
+_BodyFinder = Callable[[Image], tuple[Any, Any] | None]
 
-    def __init__(self, *, hands: bool = True) -> None:
+
+def _built_in_pose(solutions: Any) -> _BodyFinder:  # noqa: ANN401
+    # The engine filters, so the model need not.
+    pose = solutions.pose.Pose(model_complexity=1, smooth_landmarks=False)
+
+    def find(image: Image) -> tuple[Any, Any] | None:
+        body = pose.process(image)
+        return (body.pose_world_landmarks.landmark, body.pose_landmarks.landmark) if body.pose_landmarks else None
+
+    return find
+
+
+def _stored_pose(model: Path) -> _BodyFinder:
+    files = sorted(model.glob("*.task")) if model.is_dir() else [model]
+    if len(files) != 1:
+        raise SinewError(f"{model}: the folder has {len(files)} .task files, so name the one to use")
+    mediapipe = need("mediapipe", "capture")
+    vision = mediapipe.tasks.vision
+    try:
+        options = vision.PoseLandmarkerOptions(mediapipe.tasks.BaseOptions(model_asset_buffer=files[0].read_bytes()))
+        landmarker = vision.PoseLandmarker.create_from_options(options)
+    except (OSError, RuntimeError, ValueError) as error:
+        raise SinewError(f"{files[0]}: cannot be loaded as a pose model: {error}") from error
+
+    def find(image: Image) -> tuple[Any, Any] | None:
+        body = landmarker.detect(mediapipe.Image(mediapipe.ImageFormat.SRGB, np.ascontiguousarray(image)))
+        return (body.pose_world_landmarks[0], body.pose_landmarks[0]) if body.pose_landmarks else None
+
+    return find
+
+
+class MediaPipe:
+    """Google's pose and hand models, which come inside its `mediapipe` package.
+
+    `model` is another pose model: a Pose Landmarker `.task` file, or a folder that holds one.
+    """
+
+    def __init__(self, model: PathLike | None = None, *, hands: bool = True) -> None:
         solutions = need("mediapipe.python.solutions", "capture")
-        # The engine filters, so the model need not.
-        self._pose = solutions.pose.Pose(model_complexity=1, smooth_landmarks=False)
+        self._find_body = _built_in_pose(solutions) if model is None else _stored_pose(Path(model))
         self._hands = solutions.hands.Hands() if hands else None
 
     def __call__(self, image: Image) -> Floats | None:
         """The body's 33 landmarks and each hand's 21. A hand that is not seen has no confidence."""
-        body = self._pose.process(image)
-        if body.pose_world_landmarks is None:
+        body = self._find_body(image)
+        if body is None:
             return None
+        in_metres, in_image = body
         points = np.zeros((BODY_POINTS + 2 * HAND_POINTS, 4), dtype=np.float32)
-        points[:BODY_POINTS] = [(it.x, it.y, it.z, it.visibility) for it in body.pose_world_landmarks.landmark]
+        points[:BODY_POINTS] = [(it.x, it.y, it.z, it.visibility) for it in in_metres]
         if self._hands is not None:
-            self._add_hands(self._hands.process(image), body.pose_landmarks.landmark[WRIST : WRIST + 2], points)
+            self._add_hands(self._hands.process(image), in_image[WRIST : WRIST + 2], points)
         points[:, :3] *= AXES
         return points
 

@@ -38,6 +38,7 @@ def _parser() -> argparse.ArgumentParser:
         type=_binding,
         help=f"send a command for one of {', '.join(gestures.NAMES)}, instead of the pose",
     )
+    add.add_argument("--pose-model", metavar="PATH", help="a Pose Landmarker .task file, or a folder with one")
     add.add_argument("--no-hands", action="store_true", help="skip the fingers, which is faster")
     add.add_argument("--json", action="store_true", help="print one JSON object")
 
@@ -67,7 +68,7 @@ def _capture(options: argparse.Namespace) -> int:
     is_live = options.send and not (options.to or options.out)
     if not is_live and not (options.to and options.out and not options.send and not options.gesture):
         raise _native.SinewError("give --to and --out to write a file, or --send to stream")
-    estimator = capture.MediaPipe(hands=not (options.no_hands or options.gesture))
+    estimator = capture.MediaPipe(options.pose_model, hands=not (options.no_hands or options.gesture))
     if is_live:
         source = int(options.video) if options.video.isdecimal() else options.video
         sender = Sender(options.send, source=options.name)

@@ -96,7 +96,7 @@ fn detail(sim: &Simulation, entity: Entity) -> &'static str {
     match sim.detail(entity).unwrap_or_default() {
         Detail::Near => "near",
         Detail::Middle => "middle",
-        Detail::Far => "far",
+        _ => "far",
     }
 }
 

@@ -164,6 +164,7 @@ impl Reader<'_> {
             return self.refuse(&version, format!("it has version {version}, and only {VERSION} can be read"));
         }
         let file: schema::File = self.decode(text)?;
+        check_size(&file)?;
         let mut builder = Graph::builder(self.loader.skeleton);
         for (name, parameter) in &file.parameters {
             builder = match *parameter {
@@ -193,4 +194,21 @@ impl Reader<'_> {
         }
         builder.build()
     }
+}
+
+/// Names are found by searching, which past this many would be slow.
+fn check_size(file: &schema::File) -> Result<(), Error> {
+    const MOST: usize = 4096;
+    let layers = || file.layers.iter().map(|layer| layer.get_ref());
+    let counts = [
+        ("parameters", file.parameters.len()),
+        ("clips", file.clips.len()),
+        ("masks", file.masks.len()),
+        ("layers", file.layers.len()),
+        ("states", layers().map(|layer| layer.states.len()).sum()),
+        ("transitions", layers().map(|layer| layer.transitions.len()).sum()),
+    ];
+    let refusal = |(kind, count)| Error::Argument(format!("it has {count} {kind}, and the limit is {MOST}"));
+    let excess = counts.into_iter().find(|&(_, count)| count > MOST);
+    excess.map_or(Ok(()), |excess| Err(located(refusal(excess), None, "")))
 }

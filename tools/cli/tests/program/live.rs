@@ -2,8 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::net::UdpSocket;
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -12,29 +11,20 @@ use sinew::live::{Message, Packet, Vmc};
 use sinew::rig::{Bone, Side};
 use sinew::{Isometry, math};
 
+use crate::folder::Folder;
+
 const SCENE: &str =
     "characters = [{ name = 'extra' }, { name = 'hero', trace_bones = ['left_hand'] }]\nlive.character = 'hero'";
 
-fn sinew(folder: &Path, flags: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_sinew"));
-    command.current_dir(folder).args(["run", "scene.toml", "--json"]).args(flags.split_whitespace());
-    command
-}
-
-fn report(folder: &Path, flags: &str) -> Value {
-    serde_json::from_slice(&sinew(folder, flags).output().unwrap().stdout).unwrap()
-}
-
 #[test]
 fn packets_pose_the_character_come_back_as_vmc_and_replay_to_the_same_hash() {
-    let (folder, socket) = (tempfile::tempdir().unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
-    let folder = folder.path();
-    std::fs::write(folder.join("scene.toml"), SCENE).unwrap();
+    let (folder, socket) = (Folder::new(), UdpSocket::bind("127.0.0.1:0").unwrap());
+    folder.write("scene.toml", SCENE);
     let flags = format!(
-        "--steps 120 --realtime --listen 0 --log-input input --trace trace.csv --send-vmc {}",
+        "run scene.toml --json --steps 120 --realtime --listen 0 --log-input input --trace trace.csv --send-vmc {}",
         socket.local_addr().unwrap()
     );
-    let mut run = sinew(folder, &flags).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut run = folder.command(&flags).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(run.stderr.take().unwrap()).lines();
     let address = lines.next().unwrap().unwrap().replace("listening on ", "");
     assert!(address.starts_with("127.0.0.1:"));
@@ -60,24 +50,23 @@ fn packets_pose_the_character_come_back_as_vmc_and_replay_to_the_same_hash() {
     assert_eq!((&live["packets"]["malformed"], &live["packets"]["late"]), (&1.into(), &0.into()));
 
     // The shoulder is 1.44 m up, and the arm is 0.54 m long.
-    let trace = std::fs::read_to_string(folder.join("trace.csv")).unwrap();
+    let trace = folder.read("trace.csv");
     let height: f32 = trace.lines().last().unwrap().split(',').nth(3).unwrap().parse().unwrap();
     assert!((height - 1.98).abs() < 0.005, "{height}");
 
-    assert_eq!(report(folder, "--replay-input input --threads 1")["hash"], live["hash"]);
-    assert_ne!(report(folder, "--replay-input input --steps 60 --save half")["hash"], live["hash"]);
-    assert_eq!(report(folder, "--replay-input input --resume half")["hash"], live["hash"]);
+    let replay = |flags: &str| folder.json(&format!("run scene.toml --replay-input input {flags}"), 0);
+    assert_eq!(replay("--threads 1")["hash"], live["hash"]);
+    assert_ne!(replay("--steps 60 --save half")["hash"], live["hash"]);
+    assert_eq!(replay("--resume half")["hash"], live["hash"]);
 }
 
 #[test]
 fn live_input_needs_a_character_and_a_log_must_be_one() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = Folder::new();
     for (scene, flags, cause) in
         [("", "--realtime --listen 0", "needs a character"), (SCENE, "--replay-input scene.toml", "not an input log")]
     {
-        std::fs::write(folder.path().join("scene.toml"), scene).unwrap();
-        let output = sinew(folder.path(), flags).output().unwrap();
-        assert_eq!(output.status.code(), Some(2));
-        assert!(String::from_utf8_lossy(&output.stderr).contains(cause));
+        folder.write("scene.toml", scene);
+        assert!(folder.sinew(&format!("run scene.toml {flags}"), 2).1.contains(cause));
     }
 }

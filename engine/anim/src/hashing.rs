@@ -1,29 +1,12 @@
-//! Copying and hashing state without allocating.
+//! Hashing state without allocating.
 
 use postcard::ser_flavors::Flavor;
 use serde::Serialize;
 use sinew_core::StateHasher;
 
-/// Implements `Clone` with a `clone_from` that reuses each field's memory, which the derived one does not.
-macro_rules! clone_reusing_memory {
-    ($name:ident { $($field:ident),* $(,)? }) => {
-        impl Clone for $name {
-            fn clone(&self) -> Self {
-                Self { $($field: Clone::clone(&self.$field)),* }
-            }
-
-            #[inline]
-            fn clone_from(&mut self, source: &Self) {
-                $(self.$field.clone_from(&source.$field);)*
-            }
-        }
-    };
-}
-
-pub(crate) use clone_reusing_memory;
-
 /// Adds everything that `value` would save to a hash, so that no field can be forgotten.
-pub(crate) fn hash_serialised(value: &impl Serialize, hasher: &mut StateHasher) {
+#[doc(hidden)]
+pub fn hash_serialised(value: &impl Serialize, hasher: &mut StateHasher) {
     postcard::serialize_with_flavor(value, Hashing(hasher)).expect("plain data of known length always encodes");
 }
 
