@@ -15,6 +15,8 @@ from engines import BARE, OURS, PEERS, WORK, Program, build_sinew, expand, progr
 from scenes import LEVEL, SCENES, Json
 
 SOAK_STEPS = 36_000
+# A build that takes this many times as long as another of its engine runs no further rounds.
+OUTCLASSED = 1.15
 
 
 def default_engines() -> list[str]:
@@ -32,6 +34,12 @@ def measure(scene: Path, threads: int, programs: list[Program], sinew: Path, opt
     for _ in range(options.rounds):
         for program in programs:
             reports[program].append(program.time(files[program], threads))
+        best_ms = {program: min(report["step_ms"][key] for report in reports[program]) for program in programs}
+        programs = [
+            program
+            for program in programs
+            if all(best_ms[program] < OUTCLASSED * best_ms[p] for p in programs if p.engine == program.engine)
+        ]
     times = {program: [report["step_ms"][key] for report in runs] for program, runs in reports.items()}
 
     # A scene of rays alone has no motion to judge.

@@ -15,10 +15,13 @@ from scenes import SCENES, Json, box, terrain
 from table import markdown
 
 SOAK_STEPS = 18_000
+# By then the soak's bodies have landed.
+LANDING_STEPS = 600
 # Enough for the rain to land, and few enough for 100,000 bodies in Rapier.
 GROWTH_STEPS = 120
 # By then the bystanders sleep.
 SETTLING_STEPS = 120
+PHYSICS_STAGES = ["control", "walkers", "broad_phase", "narrow_phase", "solve"]
 
 FLOOR: Json = {"kind": "static", "position": [0, -0.5, 0], "shape": box(80, 0.5, 80)}
 
@@ -115,9 +118,10 @@ def sleepers(bench: Bench) -> Iterator[Line]:
 
 def tail(bench: Bench) -> Iterator[Line]:
     (times,) = bench.best_steps([expand("soak", "soak", bench.sinew, SOAK_STEPS)])
-    mean, slow = statistics.mean(times), statistics.quantiles(times, n=1000)[-1]
-    result = f"{slow / mean:.2f}× the mean ({slow:.2f} against {mean:.2f} ms)"
-    yield ["99.9th percentile step of five minutes' soak", result, "under 2×"]
+    for name, steps in {"five minutes' soak": times, "the same after its first 10 s": times[LANDING_STEPS:]}.items():
+        mean, slow = statistics.mean(steps), statistics.quantiles(steps, n=1000)[-1]
+        result = f"{slow / mean:.2f}× the mean ({slow:.2f} against {mean:.2f} ms)"
+        yield [f"99.9th percentile step of {name}", result, "under 2×"]
 
 
 def hecs(bench: Bench) -> Iterator[Line]:
@@ -125,7 +129,10 @@ def hecs(bench: Bench) -> Iterator[Line]:
     for name in ["pyramid_5k", "terrain_1k", "terrain_10k"]:
         scene = bench.scene(name)
         hosted, bare = bench.alternate([(program, scene, 1) for program in programs])
-        yield [f"the hecs layer, {name}", f"{mean_ms(hosted) / mean_ms(bare) - 1:+.1%}", "under 5%"]
+        # Two runs differ by noise too. The time outside the stages comes from one.
+        outside = mean_ms(hosted) / sum(hosted["stages_ms"][stage] for stage in PHYSICS_STAGES) - 1
+        result = f"{outside:+.1%} within a run; {mean_ms(hosted) / mean_ms(bare) - 1:+.1%} against the bare crate"
+        yield [f"the hecs layer, {name}", result, "under 5%"]
 
 
 def detail(bench: Bench) -> Iterator[Line]:

@@ -181,7 +181,7 @@ SCENES: dict[str, str | Callable[[], Json]] = {
     "pile_1k": "pile",
     "pyramid_5k": lambda: pyramid(100, 200),
     "terrain_1k": lambda: terrain(1000, 600),
-    "terrain_10k": lambda: terrain(10_000, 240),
+    "terrain_10k": lambda: terrain(10_000, 180),
     "drum": drum,
     "ragdolls": ragdolls,
     "net": net,

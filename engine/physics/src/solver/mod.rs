@@ -154,6 +154,7 @@ impl Solver {
         let blocks = &mut self.blocks[..self.block_count];
         pass!("load_bodies", team, blocks, BODY_BLOCKS_PER_TASK, |simd, block| block.load(simd, &rows, step));
 
+        state.pairs.colours.tidy();
         self.lay_out_batches(state);
         let (batches, state) = (&mut self.batches[..self.batch_count], &*state);
         pass!("prepare_contacts", team, batches, BATCHES_PER_TASK, |simd, batch| batch.prepare(simd, state, step));

@@ -15,6 +15,9 @@ const COLOURS: usize = u64::BITS as usize;
 const POINT_CLASSES: usize = 3;
 /// After the colours comes the overflow, for bodies with more manifolds than there are colours.
 const COLOUR_LISTS: usize = (COLOURS + 1) * POINT_CLASSES;
+/// A list is sorted again once one in this many of its manifolds is out of order, unless it is shorter than this.
+const JUMBLED: usize = 5;
+const SHORTEST_SORTED: usize = 128;
 
 /// A manifold to solve. Its second body is always dynamic.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -111,6 +114,21 @@ impl Colours {
     pub(crate) fn recount(&mut self, manifold: u32, points: usize) {
         let (colour, constraint) = self.take(manifold);
         self.push(list_of(colour, points), constraint);
+    }
+
+    /// Sorts the lists that changes have jumbled by their second bodies. A thread then meets much the same bodies in
+    /// every colour, and finds them in its own cache. The order within a colour changes no result.
+    pub(crate) fn tidy(&mut self) {
+        let key = |constraint: &Constraint| constraint.bodies[1];
+        for list in &mut self.lists[..COLOURS * POINT_CLASSES] {
+            let descents = list.windows(2).filter(|pair| key(&pair[1]) < key(&pair[0])).count();
+            if list.len() >= SHORTEST_SORTED && descents * JUMBLED > list.len() {
+                list.sort_unstable_by_key(key);
+                for (index, constraint) in (0..).zip(list) {
+                    self.places[constraint.manifold as usize].index = index;
+                }
+            }
+        }
     }
 
     /// Whether it holds exactly these manifolds, each with its bodies and number of points, and no dynamic body twice
