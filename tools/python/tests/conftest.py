@@ -1,6 +1,7 @@
 """What the tests share. They run against the installed wheel."""
 
 import json
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -11,6 +12,9 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[3]
 DATA = ROOT.parent / "shared" / "data"
 SINEW = [sys.executable, "-m", "sinew"]
+
+# A shell starts a background job with Ctrl-C ignored, and the tests that send it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def report(*arguments: object) -> Any:  # noqa: ANN401
