@@ -15,6 +15,8 @@ import zstandard
 MAGIC = b"tr\xfdP"
 LZ4 = 0
 BLOCK_BYTES = 64 * 1024
+# A scene with no characters has nothing to do in these.
+CHARACTER_STAGES = {"sample", "blend", "ik", "secondary", "skin"}
 OTHER_NAMES = ["step", "sync", "present", "bodies", "pairs", "contacts"]
 
 
@@ -44,7 +46,9 @@ def decompressed(capture: bytes) -> bytes:
 def main() -> None:
     capture, report = map(Path, sys.argv[1:])
     contents = decompressed(capture.read_bytes())
-    wanted = [*json.loads(report.read_text(encoding="utf-8"))["stages_ms"], *OTHER_NAMES]
+    run = json.loads(report.read_text(encoding="utf-8"))
+    stages = [stage for stage in run["stages_ms"] if run["characters"] or stage not in CHARACTER_STAGES]
+    wanted = [*stages, *OTHER_NAMES]
     # The string table gives each string's length first, so a name cannot match a part of a longer one.
     missing = [name for name in wanted if struct.pack("<Q", len(name)) + name.encode() not in contents]
     if missing:

@@ -18,6 +18,9 @@ const DEPTH_TOLERANCE: f32 = 7e-4;
 const EDGE_ON: f32 = 0.1;
 /// The half width of the strip that stands in for an edge against another edge, as a share of the solid's thickness.
 const STRIP_SHARE: f32 = 0.01;
+/// Round sides that overlap touch over a band, so the strip is at least this many times as wide as they are deep. With
+/// a narrow one, two that lie almost parallel would be held at each end by turns, and rattle.
+const STRIP_PER_DEPTH: f32 = 2.0;
 /// Points closer than this share of the solid's thickness are one.
 const SPACING_SHARE: f32 = 0.05;
 
@@ -136,7 +139,7 @@ fn clip<S: Simd>(lanes: Lanes<'_, S>, a: &impl Support<S>, b: &Solid<'_, S>, job
     let (window_feature, other_feature) =
         (Feature::select(window_is_a, &on_a, &on_b), Feature::select(window_is_a, &on_b, &on_a));
     let (mut window, other) = (Outline::of(&window_feature, &frame), Outline::of(&other_feature, &frame));
-    window.widen(!window_feature.is_face, b.thickness() * STRIP_SHARE);
+    window.widen(!window_feature.is_face, (b.thickness() * STRIP_SHARE).max(axis.fourth() * -STRIP_PER_DEPTH));
 
     let sides = Sides { window_is_a, radii: a.radius() + b.radius, b_radius: b.radius };
     let witness = Candidate {
