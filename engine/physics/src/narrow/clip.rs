@@ -21,6 +21,8 @@ const STRIP_SHARE: f32 = 0.01;
 /// Round sides that overlap touch over a band, so the strip is at least this many times as wide as they are deep. With
 /// a narrow one, two that lie almost parallel would be held at each end by turns, and rattle.
 const STRIP_PER_DEPTH: f32 = 2.0;
+/// The most that it grows to, as a share of the thickness. A wider one would put points outside the shapes.
+const WIDEST_STRIP_SHARE: f32 = 0.03;
 /// Points closer than this share of the solid's thickness are one.
 const SPACING_SHARE: f32 = 0.05;
 
@@ -139,7 +141,8 @@ fn clip<S: Simd>(lanes: Lanes<'_, S>, a: &impl Support<S>, b: &Solid<'_, S>, job
     let (window_feature, other_feature) =
         (Feature::select(window_is_a, &on_a, &on_b), Feature::select(window_is_a, &on_b, &on_a));
     let (mut window, other) = (Outline::of(&window_feature, &frame), Outline::of(&other_feature, &frame));
-    window.widen(!window_feature.is_face, (b.thickness() * STRIP_SHARE).max(axis.fourth() * -STRIP_PER_DEPTH));
+    let band = (axis.fourth() * -STRIP_PER_DEPTH).min(b.thickness() * WIDEST_STRIP_SHARE);
+    window.widen(!window_feature.is_face, band.max(b.thickness() * STRIP_SHARE));
 
     let sides = Sides { window_is_a, radii: a.radius() + b.radius, b_radius: b.radius };
     let witness = Candidate {

@@ -175,3 +175,17 @@ fn locked_axes_do_not_move() {
     assert_near(turn.x.abs() + turn.y.abs(), 0.0, 1e-4);
     assert!(turn.z.abs() > 0.01 && (0.2..0.7).contains(&world.position(body).y));
 }
+
+#[test]
+fn cylinders_that_are_almost_parallel_touch_along_their_length() {
+    // The axes are 493 mm apart in the middle and 0.2 mm more at the ends, so the sides overlap all along.
+    let (mut world, cylinder) = (World::new(60.0).weightless(), Shape::cylinder(0.25, 0.5).unwrap());
+    world.add(Vec3::ZERO, Body::fixed(), cylinder.clone());
+    let pose = Isometry::new([0.493, 0.0, 0.0], math::rotation_about(Vec3::X, 0.026));
+    let body = world.add(pose, Body::dynamic(), cylinder);
+    world.step();
+    let contact = world.physics.contacts(body).unwrap().next().unwrap();
+    let heights = || contact.points().iter().map(|point| point.y);
+    let length = heights().fold(f32::MIN, f32::max) - heights().fold(f32::MAX, f32::min);
+    assert!(length > 0.4, "they touch along {length} m");
+}
