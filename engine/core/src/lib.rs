@@ -14,6 +14,7 @@ pub mod math;
 pub mod profile;
 mod random;
 mod reuse;
+mod setters;
 mod team;
 mod transform;
 

@@ -1,11 +1,26 @@
 use glam::{Quat, Vec3, Vec4};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Samples this close to the centre have no trustworthy direction.
 const MIN_LENGTH_SQUARED: f32 = 1e-4;
 
-/// Seeded random numbers that are the same on every platform.
+/// Seeded random numbers that are the same on every platform. In a registered component, they roll back too.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Random(oorandom::Rand32);
+
+impl Serialize for Random {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.state().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Random {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // An even increment could repeat one number for ever.
+        <(u64, u64)>::deserialize(deserializer)
+            .map(|(state, step)| Self(oorandom::Rand32::from_state((state, step | 1))))
+    }
+}
 
 impl Random {
     /// The sequence that `seed` names.

@@ -49,6 +49,7 @@ pub(crate) fn offset(bone: Bone) -> Vec3 {
         Bone::Finger(_, Finger::Thumb, _) => [0.025, 0.0, 0.025],
         Bone::Finger(_, finger, 0) => [0.09, 0.0, 0.05 - 0.02 * finger as u8 as f32],
         Bone::Finger(..) => [0.03, 0.0, 0.0],
+        _ => [0.0; 3],
     };
     Vec3::from(on_the_left) * Vec3::new(bone.side().map_or(1.0, Side::sign), 1.0, 1.0)
 }

@@ -1,6 +1,7 @@
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 use sinew_core::Isometry;
+use sinew_core::setters;
 
 use crate::Error;
 use crate::error::check;
@@ -76,18 +77,6 @@ pub struct Body {
     #[serde(default)]
     pub unswept: bool,
 }
-
-macro_rules! setters {
-    ($($(#[$doc:meta])* $name:ident($argument:ident: $type:ty) => $value:expr;)*) => {$(
-        $(#[$doc])*
-        #[doc = concat!("Sets [`", stringify!($name), "`](#structfield.", stringify!($name), ").")]
-        pub fn $name(mut self, $argument: $type) -> Self {
-            self.$name = $value;
-            self
-        }
-    )*};
-}
-pub(crate) use setters;
 
 impl Body {
     /// A body of the given kind, at rest.

@@ -2,9 +2,8 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use sinew_core::Isometry;
+use sinew_core::{Isometry, setters};
 
-use crate::body::setters;
 use crate::error::check;
 use crate::{Error, Shape};
 

@@ -54,4 +54,6 @@ pub use query::{Filter, Gap, Hit};
 pub use settings::{BroadPhaseKind, Settings};
 pub use shape::{Decomposition, Form, Shape};
 pub use walker::{Walker, WalkerState};
+#[doc(hidden)]
+pub use world::explosion::Blast;
 pub use world::{ContactPoint, Counts, Physics, Snapshot};

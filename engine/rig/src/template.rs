@@ -57,6 +57,7 @@ impl fmt::Display for Finger {
 
 /// A bone of the humanoid template. It is written as in `left_upper_arm` or `right_index_2`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Bone {
     /// The pelvis, which carries the whole body.
     Hips,

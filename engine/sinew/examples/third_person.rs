@@ -11,11 +11,15 @@ const FRAMES_PER_SECOND: u32 = 144;
 /// The speeds of the built-in clips, in m/s.
 const WALK: f32 = 1.4;
 const RUN: f32 = 3.6;
+/// In rad/s.
+const TURN_RATE: f32 = 8.0;
+/// From the hero's head to the camera, in metres.
+const BOOM: Vec3 = Vec3::new(0.0, 1.0, -4.0);
 /// In N·s.
 const BLAST: Vec3 = Vec3::new(450.0, 0.0, 0.0);
 
 fn locomotion(model: &Model) -> Result<Graph> {
-    let clip = |name| model.clip(model.find_clip(name)?);
+    let clip = |name| model.clip_named(name);
     let gaits = Motion::blend_1d("speed", [(WALK, &clip("walk")?), (RUN, &clip("run")?)]);
     let layer = Layer::new("body")
         .state(State::new("idle", &clip("idle")?))
@@ -57,13 +61,16 @@ fn main() -> Result<()> {
         // A game reads these from its controls.
         let is_running = frame_number < 3 * FRAMES_PER_SECOND;
         sim.set_parameter(hero, "speed", if is_running { RUN } else { 0.0 })?;
+        sim.face(hero, if is_running { Vec3::Z } else { Vec3::ZERO }, TURN_RATE)?;
         if frame_number == 4 * FRAMES_PER_SECOND {
             shoot(&mut sim, hero)?;
         }
 
         let frame = sim.advance(&mut world, 1.0 / f64::from(FRAMES_PER_SECOND))?;
-        let _camera_target = frame.pose(hero)?.position + Vec3::Y;
         let _for_the_gpu = frame.skinning_matrices(hero)?;
+        let head = frame.pose(hero)?.position + Vec3::Y * 1.6;
+        let in_the_way = sim.cast_ray(head, BOOM, BOOM.length(), &sim.filter_without(hero)?)?;
+        let _camera = in_the_way.map_or(head + BOOM, |hit| hit.point);
         fell |= sim.ragdoll(hero)?.is_down();
     }
 

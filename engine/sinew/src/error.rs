@@ -26,6 +26,7 @@ pub enum Error {
     Water(#[from] sinew_water::Error),
     /// The entity is not simulated, or not as what the call needs.
     #[error("entity {entity:?} has no simulated {part}; a new entity joins at the next `sync`, `step` or `advance`")]
+    #[non_exhaustive]
     Missing {
         /// The entity that was named.
         entity: Entity,
@@ -34,6 +35,7 @@ pub enum Error {
     },
     /// An entity's components are wrong. It has been given a [`Refused`](crate::Refused); the others have joined.
     #[error("entity {entity:?} cannot be simulated: {cause}")]
+    #[non_exhaustive]
     Refused {
         /// The first such entity.
         entity: Entity,

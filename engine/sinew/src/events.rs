@@ -63,6 +63,8 @@ pub struct Touch {
     pub ids: [StableId; 2],
     /// Each collider's place among its body's.
     pub colliders: [u32; 2],
+    /// For each that is a part of a character's ragdoll, its joint.
+    pub joints: [Option<usize>; 2],
     /// In world space.
     pub point: Vec3,
     /// From the first to the second, in world axes.
@@ -122,6 +124,7 @@ impl Simulation {
                 entities: [a.0, b.0],
                 ids: [a.1, b.1],
                 colliders: [event.a.index, event.b.index],
+                joints: [event.a.body, event.b.body].map(|body| self.joint_of_body(body)),
                 point: event.point,
                 normal: event.normal,
                 impulse: event.impulse,

@@ -24,6 +24,7 @@ pub mod debug;
 mod drawing;
 mod error;
 mod events;
+mod explosion;
 mod floating;
 mod following;
 mod frame;
@@ -70,7 +71,7 @@ pub use sinew_physics::{
     Body, BodyKind, BodyState, Collider, Filter, Joint, JointAxis, JointState, Material, Motor, RotationMotor,
     Settings, Shape, Spring, Walker, WalkerState,
 };
-pub use sinew_rig as rig;
+pub use sinew_rig::{self as rig, Side};
 pub use sinew_water::{self as water, Sea, Water, Wave};
 pub use snapshot::{EntityState, Restored, Snapshot};
 pub use systems::When;

@@ -33,12 +33,7 @@ impl Simulation {
     fn named(&self, hit: physics::Hit) -> Option<Hit> {
         let physics::Hit { collider, distance, point, normal, triangle, material, .. } = hit;
         let entity = self.entity_of_body(collider.body)?;
-        let joint = self
-            .registry
-            .slot_of_body(collider.body)
-            .is_none()
-            .then(|| Some(self.bone_of_body(collider.body)?.1))
-            .flatten();
+        let joint = self.joint_of_body(collider.body);
         Some(Hit { entity, joint, collider: collider.index, distance, point, normal, triangle, material })
     }
 
@@ -111,15 +106,9 @@ impl Simulation {
         Ok(contacts.filter_map(|contact| Some((self.entity_of_body(contact.other.body)?, contact))))
     }
 
-    /// Blasts the bodies within `radius` away from `centre`, as [`Physics::explode`](physics::Physics::explode) does.
-    pub fn explode(
-        &mut self,
-        centre: impl Into<Vec3>,
-        radius: f32,
-        impulse: f32,
-        filter: &Filter<'_>,
-    ) -> Result<(), Error> {
-        self.physics.explode(centre, radius, impulse, filter)?;
-        Ok(())
+    /// The default filter, but blind to one entity: to its body or walker, and to its ragdoll.
+    pub fn filter_without(&self, entity: Entity) -> Result<Filter<'static>, Error> {
+        let root = self.ragdoll(entity).ok().and_then(|ragdoll| ragdoll.bodies().next());
+        Ok(Filter::new().exclude(root.map_or_else(|| self.body_id(entity), Ok)?))
     }
 }

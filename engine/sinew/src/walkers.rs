@@ -17,7 +17,8 @@ impl Simulation {
     forward! { &mut self:
         /// Replaces a walker's size and limits.
         set_walker(walker: Walker);
-        /// Sets the horizontal velocity that a walker wants, in m/s against what it stands on.
+        /// Sets the horizontal velocity that a walker wants, in m/s against what it stands on. A character's
+        /// [root motion](crate::Character::root_motion) sets it anew in each step.
         walk(velocity: impl Into<Vec3>);
         /// Has a walker leave the ground at `speed`, in m/s.
         jump(speed: f32);

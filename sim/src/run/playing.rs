@@ -42,7 +42,7 @@ impl<'a> Playing<'a> {
         spawn::everything(scene, &mut world)?;
         scene.spawn_staging(&mut world);
         match sim.sync(&mut world) {
-            Err(sinew::Error::Refused { entity, cause }) => {
+            Err(sinew::Error::Refused { entity, cause, .. }) => {
                 let id = world.get::<&StableId>(entity).map(|id| *id);
                 let member = scene.members().find(|member| Ok(member.id) == id);
                 Err(scene.error_at(member.map_or(0, |member| member.offset), cause))

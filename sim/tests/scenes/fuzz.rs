@@ -96,7 +96,7 @@ fn packed_clips() {
 #[test]
 fn graphs_bone_maps_and_anatomies() {
     let model = humanoid::model();
-    let packed = ["idle", "walk", "run"].map(|name| model.clip(model.find_clip(name).unwrap()).unwrap());
+    let packed = ["idle", "walk", "run"].map(|name| model.clip_named(name).unwrap());
     let loader = packed.iter().fold(GraphLoader::new(model.skeleton(), model.clips()), GraphLoader::packed);
     fuzz("graph.toml", |bytes| loader.parse("graph", text(bytes)?).ok().map(|graph| animate(&graph)));
     fuzz("bones.toml", |bytes| {

@@ -29,7 +29,7 @@ impl Animator {
     /// use sinew_anim::{Animator, Graph, humanoid};
     ///
     /// let model = humanoid::model();
-    /// let (walk, run) = (model.clip(model.find_clip("walk")?)?, model.clip(model.find_clip("run")?)?);
+    /// let (walk, run) = (model.clip_named("walk")?, model.clip_named("run")?);
     /// let mut animator = Animator::new(&Graph::blend_1d("pace", &[(0.0, &walk), (1.0, &run)])?);
     /// animator.set_float("pace", 0.25)?;
     /// assert_eq!(animator.active_states()[0].clips, [("walk", 0.75), ("run", 0.25)]);

@@ -111,6 +111,11 @@ impl Model {
         self.0.clips.packed[index].get_or_init(|| Clip::new(source)).clone()
     }
 
+    /// The first clip with this name, as [`clip`](Self::clip) gives it.
+    pub fn clip_named(&self, name: &str) -> Result<Clip, Error> {
+        self.clip(self.find_clip(name)?)
+    }
+
     /// The index of the first clip with this name.
     pub fn find_clip(&self, name: &str) -> Result<usize, Error> {
         let index = self.clips().iter().position(|clip| clip.name() == name);

@@ -10,7 +10,7 @@ const STEP: f32 = 1.0 / 60.0;
 
 fn clip(name: &str) -> Clip {
     let model = humanoid::model();
-    model.clip(model.find_clip(name).unwrap()).unwrap()
+    model.clip_named(name).unwrap()
 }
 
 fn pose_at(clip: &Clip, time: f32) -> ModelPose {

@@ -26,13 +26,13 @@ pub(super) fn frame_of(part: &BodyPart, pose: &ModelPose, placement: &Transform)
 }
 
 impl Ragdoll {
-    /// Adds a body for each part, in a pose. They carry `user_data`, and pass through the character's own `walker`.
+    /// Adds a body for each part, in a pose. They carry `user_data`. [`attach`](Self::attach) comes next.
     #[doc(hidden)]
     pub fn new(
         anatomy: &Anatomy,
         settings: RagdollSettings,
         (pose, placement): (&ModelPose, &Transform),
-        (walker, user_data): (Option<BodyId>, u64),
+        user_data: u64,
         physics: &mut Physics,
     ) -> Result<Self, Error> {
         let scale = Self::check(&settings, placement)?;
@@ -51,7 +51,7 @@ impl Ragdoll {
             hit: 0.0,
             has_history: false,
             is_coarse: false,
-            walker,
+            walker: None,
             has_parked_walker: false,
         };
         let outcome = ragdoll.add_limbs(anatomy, pose, placement, user_data, physics);
@@ -118,13 +118,26 @@ impl Ragdoll {
                 shown_before: own,
             });
         }
-        Ok(physics.add_family(&self.bodies().chain(self.walker).collect::<Vec<_>>())?)
+        Ok(())
     }
 
-    /// Takes its bodies out of the world.
+    /// Tells it which body or walker is its character's own, if any. Its parts pass through that one.
+    #[doc(hidden)]
+    pub fn attach(&mut self, own: Option<BodyId>, physics: &mut Physics) -> Result<(), Error> {
+        let walker = own.filter(|&body| physics.is_walker(body));
+        self.has_parked_walker &= self.walker == walker;
+        self.walker = walker;
+        self.limbs.iter_mut().for_each(|limb| limb.meets = 0);
+        Ok(physics.add_family(&self.bodies().chain(own).collect::<Vec<_>>())?)
+    }
+
+    /// Takes its bodies out of the world, and gives its walker back.
     #[doc(hidden)]
     pub fn remove(&self, physics: &mut Physics) {
         self.bodies().for_each(|body| drop(physics.remove_body(body)));
+        if let Some(walker) = self.walker.filter(|_| self.has_parked_walker) {
+            drop(physics.body(walker).and_then(|body| physics.set_body(walker, body.enabled(true))));
+        }
     }
 
     pub(super) fn mass_of(&self, part: &BodyPart) -> f32 {

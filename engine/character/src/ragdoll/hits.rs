@@ -17,6 +17,15 @@ const RECOVERY_SECONDS: f32 = 0.5;
 const LEAST_SPEED: f32 = 1.5;
 const LEAST_SEVERITY: f32 = 0.02;
 
+struct Blow {
+    part: usize,
+    /// In N·s.
+    impulse: Vec3,
+    point: Option<Vec3>,
+    /// The part of the impulse that the body has had already, because its walker took it.
+    carried: Vec3,
+}
+
 impl Ragdoll {
     /// Strikes a part with an impulse in N·s, at a point in world space or else at its centre.
     #[doc(hidden)]
@@ -31,6 +40,11 @@ impl Ragdoll {
         if part >= self.limbs.len() || !impulse.length().is_finite() || !point.is_none_or(Vec3::is_finite) {
             return Err(Error::invalid("ragdoll", "a blow needs one of its parts, and a finite impulse and point"));
         }
+        self.take_blow(anatomy, Blow { part, impulse, point, carried: Vec3::ZERO }, physics)
+    }
+
+    fn take_blow(&mut self, anatomy: &Anatomy, blow: Blow, physics: &mut Physics) -> Result<(), Error> {
+        let Blow { part, impulse, point, carried } = blow;
         if !self.react(anatomy, part, impulse.length()) {
             return Ok(());
         }
@@ -48,6 +62,7 @@ impl Ragdoll {
         }
         let takers = || self.limbs.iter().zip(anatomy.parts()).filter(|(limb, _)| limb.is_dynamic);
         let mass: f32 = takers().map(|(_, part)| part.mass).sum();
+        left -= carried * (mass / anatomy.mass());
         Ok(takers().try_for_each(|(limb, part)| physics.apply_impulse(limb.body, left * (part.mass / mass)))?)
     }
 
@@ -85,7 +100,9 @@ impl Ragdoll {
         let (mass, mut hardest) = (self.mass(anatomy), None);
         let mut least = LEAST_SEVERITY * self.knock_down_impulse(anatomy);
         for body in self.bodies().chain(self.walker) {
-            for contact in physics.contacts(body)?.filter(|contact| contact.speed > LEAST_SPEED) {
+            let contacts = physics.contacts(body)?.map(|contact| (contact, false));
+            let blows = physics.blows(body).map(|blow| (blow, true));
+            for (contact, moved_walker) in contacts.chain(blows).filter(|(contact, _)| contact.speed > LEAST_SPEED) {
                 let (other, point) = (contact.other.body, contact.points()[0]);
                 let other_mass = physics.mass(other)?;
                 if !other_mass.is_finite() || self.bodies().any(|own| own == other) {
@@ -96,15 +113,19 @@ impl Ragdoll {
                 let its_share =
                     (1.0 + self.limbs[part].goal_motion[0].dot(contact.normal) / contact.speed).clamp(0.0, 1.0);
                 let has_felt_it = self.limbs[part].body == body && self.limbs[part].is_dynamic;
-                let impulse = contact.impulse * its_share * if has_felt_it { 1.0 } else { mass / (mass + other_mass) };
-                if impulse > least {
-                    (least, hardest) = (impulse, Some((part, contact.normal * impulse, point, has_felt_it)));
+                let is_shared = has_felt_it || moved_walker;
+                let strength = contact.impulse * its_share * if is_shared { 1.0 } else { mass / (mass + other_mass) };
+                if strength > least {
+                    let impulse = contact.normal * strength;
+                    let carried = if moved_walker { impulse.with_y(0.0) } else { Vec3::ZERO };
+                    (least, hardest) =
+                        (strength, Some((Blow { part, impulse, point: Some(point), carried }, has_felt_it)));
                 }
             }
         }
         match hardest {
-            Some((part, impulse, _, true)) => _ = self.react(anatomy, part, impulse.length()),
-            Some((part, impulse, point, false)) => self.strike(anatomy, part, impulse, Some(point), physics)?,
+            Some((blow, true)) => _ = self.react(anatomy, blow.part, blow.impulse.length()),
+            Some((blow, false)) => self.take_blow(anatomy, blow, physics)?,
             None => {}
         }
         Ok(())

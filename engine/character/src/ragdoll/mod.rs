@@ -76,7 +76,7 @@ impl Ragdoll {
         self.limbs.iter().map(|limb| limb.goal_in_world)
     }
 
-    /// How a part is driven now, which a hit or a fall may have changed from what was set.
+    /// How one of the anatomy's [parts](Anatomy::part_of) is driven now, which a hit or a fall may have changed from what was set.
     pub fn mode(&self, part: usize) -> Option<Mode> {
         self.limbs.get(part).map(|limb| self.mode_of(limb))
     }

@@ -1,4 +1,5 @@
 use serde::{Deserialize, Serialize};
+use sinew_core::setters;
 
 use crate::Error;
 
@@ -16,9 +17,10 @@ pub enum Mode {
     Limp,
 }
 
-/// How a ragdoll behaves. The defaults need no tuning at any scale. Change their fields.
+/// How a ragdoll behaves. The defaults need no tuning at any scale.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[must_use]
 pub struct RagdollSettings {
     /// How every part is driven at first, and after getting up.
     pub mode: Mode,
@@ -63,6 +65,18 @@ impl From<Mode> for RagdollSettings {
 }
 
 impl RagdollSettings {
+    setters! {
+        mode(mode: Mode) => mode;
+        stiffness(factor: f32) => factor;
+        strength(factor: f32) => factor;
+        root_help(factor: f32) => factor;
+        reacts(on: bool) => on;
+        knock_down_speed(metres_per_second: impl Into<Option<f32>>) => metres_per_second.into();
+        gets_up(on: bool) => on;
+        layers(bits: u32) => bits;
+        mask(bits: u32) => bits;
+    }
+
     pub(super) fn check(&self) -> Result<(), Error> {
         const MOST: f32 = 1e3;
         let are_good = [self.stiffness, self.strength, self.root_help].iter().all(|it| (0.0..=MOST).contains(it))

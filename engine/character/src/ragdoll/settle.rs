@@ -108,12 +108,16 @@ impl Ragdoll {
     #[doc(hidden)]
     pub fn finish(&mut self, anatomy: &Anatomy, placement: &Transform, physics: &mut Physics) -> Result<(), Error> {
         self.walker = self.walker.filter(|&walker| physics.contains(walker));
-        if let Some(walker) = self.walker.filter(|_| self.is_down() != self.has_parked_walker) {
-            self.has_parked_walker = self.is_down();
-            if !self.is_down() {
-                physics.set_walker_state(walker, &sinew_physics::WalkerState::at(placement.position))?;
+        if let Some(walker) = self.walker.filter(|_| self.has_parked_walker()) {
+            // It goes along, so that it tells where the body lies and comes back there.
+            let there = sinew_physics::WalkerState::at(placement.position);
+            if physics.walker_state(walker)? != there {
+                physics.set_walker_state(walker, &there)?;
             }
-            physics.set_body(walker, physics.body(walker)?.enabled(!self.is_down()))?;
+            if self.has_parked_walker != self.is_down() {
+                self.has_parked_walker = self.is_down();
+                physics.set_body(walker, physics.body(walker)?.enabled(!self.is_down()))?;
+            }
         }
         self.feel_collisions(anatomy, physics)
     }

@@ -59,6 +59,7 @@ fn unity_name(bone: Bone) -> String {
             let segment = ["Proximal", "Intermediate", "Distal"].get(usize::from(segment)).unwrap_or(&"");
             &format!("{}{segment}", ["Thumb", "Index", "Middle", "Ring", "Little"][finger as usize])
         }
+        _ => return bone.to_string(),
     };
     format!("{}{part}", bone.side().map_or("", |side| if side == Side::Left { "Left" } else { "Right" }))
 }

@@ -103,12 +103,13 @@ impl Solver<'_> {
                 let forward = local * (self.at(side, point::TOE) - self.at(side, point::HEEL));
                 self.on(limited(swing(Vec3::Z, forward), ANKLE_LIMIT), [of(side, point::TOE), of(side, point::HEEL)])
             }
-            Bone::Toes(_) => return None,
             Bone::Finger(side, finger, segment) => {
                 let base = knuckle(side, finger) + usize::from(segment);
                 let along = local * (self.0[base + 1].position - self.0[base].position);
                 self.on(limited(swing(offset(Bone::Finger(side, finger, 1)), along), FINGER_LIMIT), [base, base + 1])
             }
+            // No landmark shows how the toes bend.
+            _ => return None,
         };
         (opinion.presence > 0.0).then_some(opinion)
     }

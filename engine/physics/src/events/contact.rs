@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use crate::settings::TOUCH_DISTANCE;
 use crate::store::{MAX_POINTS, Manifold, Pair, State};
-use crate::{BodyId, ColliderId, Error, Physics};
+use crate::{BodyId, ColliderId, Error, Hit, Physics};
 
 /// A patch in which a body touches another, as of the latest step in which one of them was awake.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -27,6 +27,12 @@ pub struct Contact {
 }
 
 impl Contact {
+    /// A blow, as the walker that took it sees it.
+    pub(crate) fn of_blow(collider: ColliderId, hit: &Hit, impulse: f32, speed: f32) -> Self {
+        let (other, normal, points) = (hit.collider, hit.normal, [hit.point; MAX_POINTS]);
+        Self { collider, other, normal, gap: hit.distance, impulse, speed, points, point_count: 1 }
+    }
+
     /// One to four points in world space. Some may be a little apart from the other body.
     pub fn points(&self) -> &[Vec3] {
         &self.points[..self.point_count]

@@ -127,6 +127,7 @@ impl Physics {
                 watcher.sightings.clear();
                 if self.state.touches.listeners > 0 {
                     self.sight_contacts(owner, watcher);
+                    self.sight_blows(owner, watcher);
                 }
                 if has_sensors {
                     self.sight_sensors(owner, &stage.moving_sensors, watcher);
@@ -202,6 +203,27 @@ impl Physics {
                         was_touching: false,
                     });
                 }
+            }
+        }
+    }
+
+    /// The walkers that a body struck.
+    fn sight_blows(&self, owner: u32, Watcher { sightings, .. }: &mut Watcher) {
+        let (links, first) =
+            (&self.state.bodies.links, self.blows.partition_point(|blow| blow.other.body.slot < owner));
+        for blow in self.blows[first..].iter().take_while(|blow| blow.other.body.slot == owner) {
+            let bodies = [blow.collider.body, blow.other.body];
+            if bodies.iter().all(|&body| self.contains(body)) && bodies.iter().any(|body| links[body.index()].events) {
+                sightings.push(Sighting {
+                    touch: Touch::new(blow.collider, blow.other, false),
+                    grip: Grip::Firm,
+                    rank: sightings.len() as u32,
+                    point: blow.points()[0],
+                    normal: -blow.normal,
+                    impulse: blow.impulse,
+                    speed: blow.speed,
+                    was_touching: false,
+                });
             }
         }
     }

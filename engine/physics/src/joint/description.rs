@@ -2,11 +2,10 @@
 
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
-use sinew_core::Isometry;
+use sinew_core::{Isometry, setters};
 
 use super::{Motor, RotationMotor, Spring};
 use crate::Error;
-use crate::body::setters;
 use crate::error::check;
 
 const LOCKED: Option<[f32; 2]> = Some([0.0; 2]);

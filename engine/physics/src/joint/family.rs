@@ -32,6 +32,11 @@ impl Joints {
         both.is_some_and(|(a, b)| a.head == b.head && a.meets >> b.member & 1 == 0)
     }
 
+    #[inline]
+    pub(crate) fn are_kin(&self, a: u32, b: u32) -> bool {
+        self.kin_of(a).zip(self.kin_of(b)).is_some_and(|(a, b)| a.head == b.head)
+    }
+
     pub(super) fn set_kin(&mut self, body: u32, kin: Option<Kin>) {
         if kin.is_some() {
             self.kin.resize(self.kin.len().max(body as usize + 1), None);
@@ -73,8 +78,8 @@ impl State {
 }
 
 impl Physics {
-    /// Makes a family of up to 64 bodies that are in none yet. They pass through one another, but for the pairs that
-    /// [`set_meeting`](Self::set_meeting) lets collide.
+    /// Makes a family of up to 64 bodies. They pass through one another, but for the pairs that
+    /// [`set_meeting`](Self::set_meeting) lets collide. It may take in other families, but only whole ones.
     ///
     /// ```
     /// # use sinew_core::Workers;
@@ -94,10 +99,14 @@ impl Physics {
     pub fn add_family(&mut self, members: &[BodyId]) -> Result<(), Error> {
         check::that(members.len() <= MOST_MEMBERS, "a family's size", "at most 64", members.len())?;
         for (index, &id) in members.iter().enumerate() {
-            if self.state.joints.kin_of(self.state.bodies.slot(id)?).is_some() || members[..index].contains(&id) {
+            let (slot, joints) = (self.state.bodies.slot(id)?, &self.state.joints);
+            let is_left_behind = |other| joints.are_kin(slot, other) && members.iter().all(|id| id.slot != other);
+            let splits_one = joints.kin_of(slot).is_some() && joints.families().any(|(other, _)| is_left_behind(other));
+            if splits_one || members[..index].contains(&id) {
                 return Err(Error::Unsupported("a body can have one place in one family only"));
             }
         }
+        members.iter().for_each(|id| self.state.joints.set_kin(id.slot, None));
         for (member, id) in members.iter().enumerate() {
             self.state.joints.set_kin(id.slot, Some(Kin { head: members[0], member: member as u32, meets: u64::MAX }));
             members[..member].iter().for_each(|other| self.state.set_meeting([other.slot, id.slot], false));

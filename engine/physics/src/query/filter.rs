@@ -1,6 +1,7 @@
 use std::fmt;
 
-use crate::body::setters;
+use sinew_core::setters;
+
 use crate::store::{Piece, State, TreeKind, set_bits};
 use crate::tree::Tree;
 use crate::{BodyId, BodyKind, ColliderId};
@@ -31,7 +32,8 @@ pub struct Filter<'a> {
     pub back_faces: bool,
     /// Whether casts hit, at distance 0, what they start inside. The default is true.
     pub starting_overlaps: bool,
-    /// A body that it does not see.
+    /// A body that it does not see, nor the rest of that body's [family](crate::Physics::add_family), such as a
+    /// character's ragdoll.
     pub exclude: Option<BodyId>,
     /// It sees only colliders for which this holds. It is asked in no fixed order.
     pub predicate: Option<&'a (dyn Fn(ColliderId) -> bool + Sync)>,
@@ -100,9 +102,12 @@ impl<'a> Filter<'a> {
             BodyKind::Kinematic => self.kinematic,
             BodyKind::Dynamic => self.dynamic,
         };
+        let is_excluded = |id: BodyId| {
+            id == bodies.id(piece.body) || (state.joints.are_kin(id.slot, piece.body) && id == bodies.id(id.slot))
+        };
         sees_kind
             && piece.layers & self.mask != 0
-            && self.exclude.is_none_or(|excluded| excluded != bodies.id(piece.body))
+            && !self.exclude.is_some_and(is_excluded)
             && self.predicate.is_none_or(|sees| sees(bodies.collider_id(piece.body, piece.collider)))
     }
 }

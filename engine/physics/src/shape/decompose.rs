@@ -2,11 +2,10 @@
 
 use glam::Vec3;
 use parry3d::transformation::vhacd::{VHACD, VHACDParameters};
-use sinew_core::Isometry;
+use sinew_core::{Isometry, setters};
 
 use super::{Hull, Mesh, Shape, best_by, checked_points};
 use crate::Error;
-use crate::body::setters;
 use crate::error::check;
 
 /// A piece gets no more corners once all of it is this near its hull, as a share of a voxel.

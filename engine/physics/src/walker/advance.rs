@@ -178,6 +178,7 @@ impl<'a> Advance<'a> {
         }
         self.drop_anchor();
         self.state.velocity = ((self.state.feet - start) / f64::from(seconds)).as_vec3();
+        self.note_near_misses();
         self.state
     }
 

@@ -2,8 +2,8 @@ use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use sinew_core::setters;
 
-use crate::body::setters;
 use crate::error::check;
 use crate::{Collider, Error, Shape};
 
@@ -14,7 +14,7 @@ const MIN_RADIUS: f32 = 0.01;
 /// Describes an upright capsule that walks. Up is +Y.
 ///
 /// ```
-/// use sinew_core::Workers;
+/// use sinew_core::{Workers, setters};
 /// use sinew_physics::{Body, Physics, Shape, Walker};
 ///
 /// let mut physics = Physics::new();

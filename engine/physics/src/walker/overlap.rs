@@ -121,6 +121,24 @@ impl Advance<'_> {
         }
     }
 
+    /// Counts as hit the dynamic bodies that it ends within a sub-step of, since the solver looks that far ahead.
+    pub(super) fn note_near_misses(&mut self) {
+        let (state, velocity) = (&self.around.physics.state, self.state.velocity.as_dvec3());
+        let sub_step = f64::from(self.around.seconds) / f64::from(state.settings.sub_steps_in(self.around.seconds));
+        let reach = (velocity - self.around.ground_velocity.as_dvec3()).length() * sub_step;
+        for index in 0..self.around.scratch.obstacles.len() {
+            if self.around.scratch.obstacles[index].role != Role::Loose {
+                continue;
+            }
+            let Some(contact) = self.around.contact(index, self.state.feet, reach) else { continue };
+            let closing = (velocity_at(state, contact.body, contact.point) - velocity).dot(contact.normal);
+            if closing > KNOCKING_SPEED && closing * sub_step > contact.gap && !self.around.is_walkable(contact.normal)
+            {
+                self.note_hit(&contact);
+            }
+        }
+    }
+
     /// Takes up the momentum of dynamic bodies that reach the walker in this step, as in a collision with no bounce.
     pub(super) fn be_struck(&mut self) {
         let (state, walker) = (&self.around.physics.state, self.around.walker);

@@ -9,7 +9,7 @@ use super::store::Controller;
 use super::surroundings::{Scratch, velocity_at};
 use super::{WalkerState, level};
 use crate::store::{State, pose_row, row_of};
-use crate::{BodyKind, Hit, Material, Physics};
+use crate::{BodyId, BodyKind, Contact, Hit, Material, Physics};
 
 const WALKERS_PER_TASK: usize = 8;
 /// A walker weighs on a body with at most this many times the body's own weight, or pebbles would shoot away.
@@ -77,13 +77,15 @@ impl Physics {
             }
         }
         self.walker_stage = stage;
+        self.blows.sort_unstable_by_key(|blow| (blow.other.body.slot, blow.other.index, blow.collider));
     }
 
     fn take_step(&mut self, index: usize, next: &WalkerState) {
         let Controller { body, state: before, .. } = self.state.walkers.list[index];
-        if !before.under_way {
-            // Leaving a starting overlap is a teleport, not a speed that would fling what is near.
-            let start = next.feet - (next.velocity * self.state.step_seconds).as_dvec3();
+        let velocity = self.harmless_velocity(next);
+        if !before.under_way || velocity != next.velocity {
+            // Leaving a starting overlap, or closing up to a loose body, is a teleport: a speed would fling what is near.
+            let start = next.feet - (velocity * self.state.step_seconds).as_dvec3();
             _ = self.teleport(self.state.bodies.id(body), Isometry { position: start.as_vec3(), ..before.pose() });
         }
         if before.crouched != next.crouched {
@@ -94,14 +96,14 @@ impl Physics {
         controller.treads = [before.ground(), next.ground()].map(|ground| Some(ground?.collider.body.slot));
         let controller = *controller;
         let turn_rate = if next.heading == before.heading { 0.0 } else { self.turn_rate_of(&before) };
-        self.change_velocities(body, next.velocity, Vec3::Y * turn_rate);
+        self.change_velocities(body, velocity, Vec3::Y * turn_rate);
         if self.state.bodies.frame_pose(body) != next.pose() {
             self.disturb(body);
         }
         for hit in next.hits() {
             let other = hit.collider.body.slot;
             if self.state.bodies.is_dynamic(other) && !self.state.walkers.treads_on(body, other) {
-                self.check_blow(next, hit);
+                self.check_blow(&controller, before.velocity, hit);
                 self.shove(&controller, hit);
             }
         }
@@ -109,6 +111,17 @@ impl Physics {
             let is_restless = before.ground().is_none() || controller.walker.velocity != Vec3::ZERO;
             self.weigh_on(&controller, &ground, is_restless);
         }
+    }
+
+    /// A walker's velocity, less that with which it ran into dynamic bodies. The solver cannot know that it stops at
+    /// them, and would have them make way whatever their mass.
+    fn harmless_velocity(&self, state: &WalkerState) -> Vec3 {
+        let is_loose = |hit: &&Hit| self.state.bodies.is_dynamic(hit.collider.body.slot);
+        state.hits().filter(is_loose).fold(state.velocity, |velocity, hit| {
+            let theirs = velocity_at(&self.state, hit.collider.body.slot, hit.point.into()).as_vec3();
+            let closing = (theirs - velocity).dot(hit.normal).min((state.ground_velocity() - velocity).dot(hit.normal));
+            if f64::from(closing) > KNOCKING_SPEED { velocity + hit.normal * closing } else { velocity }
+        })
     }
 
     fn turn_rate_of(&self, state: &WalkerState) -> f32 {
@@ -121,14 +134,23 @@ impl Physics {
     }
 
     /// Slows a dynamic body that struck the walker to the walker's speed. One that bounces is left to the solver.
-    fn check_blow(&mut self, state: &WalkerState, hit: &Hit) {
+    fn check_blow(&mut self, Controller { body: own, state, .. }: &Controller, velocity_before: Vec3, hit: &Hit) {
         let (body, point, normal) = (hit.collider.body.slot, hit.point.as_dvec3(), hit.normal.as_dvec3());
         let speed = |against: Vec3| (velocity_at(&self.state, body, point) - against.as_dvec3()).dot(normal);
         let (closing, mobility) = (speed(state.velocity), mobility(&self.state, body, point, normal));
         let is_coming = speed(state.ground_velocity()) > KNOCKING_SPEED && closing > 0.0;
         if is_coming && mobility > 0.0 && self.material_of(hit).restitution == 0.0 {
-            _ = self.apply_impulse_at(hit.collider.body, (normal * (-closing / mobility)).as_vec3(), hit.point);
+            let (impulse, speed) = ((closing / mobility) as f32, speed(velocity_before).max(closing) as f32);
+            _ = self.apply_impulse_at(hit.collider.body, hit.normal * -impulse, hit.point);
+            self.blows.push(Contact::of_blow(self.state.bodies.collider_id(*own, 0), hit, impulse, speed));
         }
+    }
+
+    /// The blows that a walker took from dynamic bodies in the step that is under way or has just ended. They are
+    /// dealt before the solve, so they are no [`contacts`](Self::contacts).
+    #[doc(hidden)]
+    pub fn blows(&self, walker: BodyId) -> impl Iterator<Item = Contact> {
+        self.blows.iter().filter(move |blow| blow.collider.body == walker && self.contains(blow.other.body)).copied()
     }
 
     /// Brings a dynamic body that the walker ran into up to the walker's speed, as far as its strength allows.

@@ -93,7 +93,7 @@ impl WalkerState {
     }
 
     /// Adds a velocity in m/s that lasts in the air and that the ground brakes.
-    pub fn knock_back(&mut self, velocity: impl Into<Vec3>) {
+    pub fn add_velocity(&mut self, velocity: impl Into<Vec3>) {
         let velocity = velocity.into().as_dvec3();
         self.knocked += super::level(velocity);
         self.rise += velocity.y;

@@ -85,11 +85,11 @@ impl Physics {
         Ok(())
     }
 
-    /// Strikes a walker, in N·s. See [`WalkerState::knock_back`].
+    /// Strikes a walker, in N·s. See [`WalkerState::add_velocity`].
     pub fn knock_back(&mut self, id: BodyId, impulse: impl Into<Vec3>) -> Result<(), Error> {
         let index = self.walker_index(id)?;
         let Controller { walker, mut state, .. } = self.state.walkers.list[index];
-        state.knock_back(check::vector("impulse", impulse)? / walker.mass);
+        state.add_velocity(check::vector("impulse", impulse)? / walker.mass);
         state.validate()?;
         self.state.walkers.list[index].state = state;
         Ok(())

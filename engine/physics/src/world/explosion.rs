@@ -3,7 +3,21 @@
 use glam::Vec3;
 
 use crate::error::check;
-use crate::{Error, Filter, Physics};
+use crate::{BodyId, Error, Filter, Physics};
+
+/// What a blast does to one body.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy)]
+pub struct Blast {
+    /// The body.
+    pub body: BodyId,
+    /// Where it is struck, in world space.
+    pub point: Vec3,
+    /// Away from the centre.
+    pub direction: Vec3,
+    /// In N·s.
+    pub impulse: f32,
+}
 
 impl Physics {
     /// Throws dynamic bodies and walkers away from `centre`, and says how many.
@@ -26,13 +40,19 @@ impl Physics {
         impulse: f32,
         filter: &Filter<'_>,
     ) -> Result<usize, Error> {
+        let blasts = self.blasts(centre.into(), radius, impulse, filter)?;
+        Ok(blasts.iter().filter(|blast| self.throw(blast)).count())
+    }
+
+    /// What [`explode`](Self::explode) would do to each body in range that is not static, in the order of their ids.
+    #[doc(hidden)]
+    pub fn blasts(&self, centre: Vec3, radius: f32, impulse: f32, filter: &Filter<'_>) -> Result<Vec<Blast>, Error> {
         let (centre, radius) = (check::vector("centre", centre)?, check::positive("radius", radius)?);
         let (impulse, mut hits) = (check::finite("impulse", impulse)?, Vec::new());
         self.near_point(centre, radius, &filter.fixed(false), &mut hits);
         hits.sort_by_key(|hit| hit.collider.body);
         hits.dedup_by_key(|hit| hit.collider.body);
-        let mut thrown = 0;
-        for hit in hits {
+        let blasts = hits.iter().map(|hit| {
             let (body, middle) = (hit.collider.body, self.centre_of_mass(hit.collider.body)?);
             // From inside, no side is nearest in any useful sense.
             let (point, direction) = if hit.distance > 0.0 {
@@ -40,19 +60,28 @@ impl Physics {
             } else {
                 (middle, (middle - centre).normalize_or(Vec3::Y))
             };
-            let strike = |mass: f32| {
-                let most = mass * self.state.settings.max_speed;
-                direction * (impulse * (1.0 - hit.distance.max(0.0) / radius)).clamp(-most, most)
-            };
-            let result = match self.walker(body) {
-                _ if self.state.bodies.is_dynamic(body.slot) => {
-                    self.apply_impulse_at(body, strike(self.mass(body)?), point)
-                }
-                Ok(walker) => self.knock_back(body, strike(walker.mass)),
-                Err(error) => Err(error),
-            };
-            thrown += usize::from(result.is_ok());
+            Ok(Blast { body, point, direction, impulse: impulse * (1.0 - hit.distance.max(0.0) / radius) })
+        });
+        blasts.collect()
+    }
+
+    /// Lets a blast strike its body, and says whether that is one that can be thrown.
+    #[doc(hidden)]
+    pub fn throw(&mut self, blast: &Blast) -> bool {
+        let (body, max_speed) = (blast.body, self.state.settings.max_speed);
+        match (self.mass(body), self.walker(body)) {
+            (Ok(mass), _) if mass.is_finite() => {
+                self.apply_impulse_at(body, blast.on(mass, max_speed), blast.point).is_ok()
+            }
+            (_, Ok(walker)) => self.knock_back(body, blast.on(walker.mass, max_speed)).is_ok(),
+            _ => false,
         }
-        Ok(thrown)
+    }
+}
+
+impl Blast {
+    /// The impulse on a mass, which gets no more than `max_speed` from it.
+    pub fn on(&self, mass: f32, max_speed: f32) -> Vec3 {
+        self.direction * self.impulse.clamp(-mass * max_speed, mass * max_speed)
     }
 }

@@ -1,7 +1,7 @@
 //! The world that users hold, and the order of its stages.
 
 mod edit;
-mod explosion;
+pub(crate) mod explosion;
 mod fields;
 mod forces;
 mod inspect;
@@ -43,6 +43,8 @@ pub struct Physics {
     pub(crate) event_stage: EventStage,
     // What follows holds nothing but buffers.
     pub(crate) walker_stage: WalkerStage,
+    /// What struck walkers in this step, in the order of the bodies that struck.
+    pub(crate) blows: Vec<crate::Contact>,
     late_starters: Vec<u32>,
     refit: Refit,
     broad: BroadPhase,
@@ -102,6 +104,7 @@ impl Physics {
     pub fn control(&mut self, team: &Team<'_>, seconds: f32) -> Result<(), Error> {
         check::that(STEP_SECONDS.contains(&seconds), "the time step", "from 1e-6 to 10 seconds", seconds)?;
         self.level = team.level();
+        self.blows.clear();
         if std::mem::replace(&mut self.state.step_seconds, seconds) != seconds {
             self.refit.awake_bodies(team, &mut self.state);
         }

@@ -103,7 +103,7 @@ impl BoneMap {
         Ok(map)
     }
 
-    /// A bone's joint. It is never `None` for a bone that [is required](Bone::is_required).
+    /// A bone's joint. It is never `None` for the hips, the head or the three bones of a limb.
     pub fn joint(&self, bone: Bone) -> Option<usize> {
         self.joints.get(&bone).copied()
     }

@@ -8,7 +8,7 @@ use sinew_core::glam::Affine3A;
 use sinew_core::{Aabb, Transform};
 
 use super::Figure;
-use super::description::{Style, set_parameter};
+use super::description::set_parameter;
 use crate::{Error, Frame, Simulation};
 
 impl Simulation {
@@ -41,14 +41,6 @@ impl Simulation {
     /// Sets one of a character's parameters, of any kind. A bool or trigger is set by any value but zero.
     pub fn set_parameter(&mut self, entity: Entity, name: &str, value: f32) -> Result<(), Error> {
         Ok(set_parameter(self.animator_mut(entity)?, name, value)?)
-    }
-
-    /// Turns a character about its own up axis from now on, in rad/s, beside what its root motion does.
-    pub fn steer(&mut self, entity: Entity, turn_rate: f32) -> Result<(), Error> {
-        let index = self.cast_index(entity)?;
-        let style = &mut self.cast.figures[index].style;
-        *style = Style { turn_rate, ..*style }.checked()?;
-        Ok(())
     }
 
     /// Where each of a character's joints is in world space, after the latest step.

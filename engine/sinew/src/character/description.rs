@@ -73,7 +73,7 @@ impl Character {
 
     /// Loops one of the model's clips.
     pub fn clip(self, name: &str) -> Result<Self, Error> {
-        let graph = Graph::clip(&self.model.clip(self.model.find_clip(name)?)?)?;
+        let graph = Graph::clip(&self.model.clip_named(name)?)?;
         Ok(self.graph(&graph))
     }
 

@@ -12,6 +12,8 @@ pub(crate) struct Life {
     pub footwork: Footwork,
     pub hands: [Reach; 2],
     pub warp: Option<Warping>,
+    /// The heading that its turn rate takes it to and no further, in radians from +Z about +Y.
+    pub facing: Option<f32>,
     pub hit_boxes: HitBoxes,
     pub springs: Springs,
     /// The seconds since the pose before the latest, and whether the latest step made none.
@@ -29,8 +31,9 @@ impl Clone for Life {
 
     /// Reuses memory, so that saving allocates nothing.
     fn clone_from(&mut self, source: &Self) {
-        let Self { ragdoll, footwork, hands, warp, hit_boxes, springs, held_seconds, was_held, detail } = source;
-        self.was_held = *was_held;
+        let Self { ragdoll, footwork, hands, warp, facing, hit_boxes, springs, held_seconds, was_held, detail } =
+            source;
+        (self.was_held, self.facing) = (*was_held, *facing);
         self.ragdoll.clone_from(ragdoll);
         self.footwork.clone_from(footwork);
         self.hit_boxes.clone_from(hit_boxes);
@@ -42,6 +45,7 @@ impl Clone for Life {
 impl Life {
     pub fn hash_into(&self, hasher: &mut StateHasher) {
         self.ragdoll.iter().for_each(|ragdoll| ragdoll.hash_into(hasher));
+        self.facing.iter().for_each(|heading| _ = hasher.add(heading));
         self.footwork.hash_into(hasher);
         self.hit_boxes.hash_into(hasher);
         let rest = (self.hands, self.warp, &self.springs, self.held_seconds, self.was_held, self.detail);

@@ -3,12 +3,13 @@
 use hecs::Entity;
 use sinew_anim::Animator;
 use sinew_character::{Detail, Hold, PlacedFoot, Ragdoll, Reach, Underfoot, Warp};
-use sinew_core::glam::Vec3;
+use sinew_core::glam::{Quat, Vec3};
 use sinew_core::{Isometry, math};
 use sinew_physics::{BodyId, BodyKind, ColliderId, Filter, Physics};
 use sinew_rig::Side;
 
 use super::Figure;
+use super::description::Style;
 use crate::registry::Registry;
 use crate::{Error, Simulation};
 
@@ -16,6 +17,43 @@ use crate::{Error, Simulation};
 const GROUND_REACH: f32 = 1.0;
 
 impl Simulation {
+    /// Turns a character about its own up axis from now on, in rad/s, beside what its root motion does.
+    pub fn steer(&mut self, entity: Entity, turn_rate: f32) -> Result<(), Error> {
+        self.set_turning(entity, turn_rate, None)
+    }
+
+    /// Turns a character at up to `turn_rate` rad/s until its +Z points along the horizontal part of `direction`, and
+    /// keeps it so until the next call or [`steer`](Self::steer). With no such part, as from a stick at rest, it stops.
+    ///
+    /// ```
+    /// # use sinew::{Character, Simulation, anim::humanoid, glam::Vec3, hecs};
+    /// let (mut world, mut sim) = (hecs::World::new(), Simulation::new());
+    /// let hero = world.spawn((Character::new(&humanoid::model()),));
+    /// sim.sync(&mut world)?;
+    /// sim.face(hero, Vec3::X, 10.0)?;
+    /// (0..10).try_for_each(|_| sim.step(&mut world))?;
+    /// assert!((sim.pose(hero)?.rotation * Vec3::Z).abs_diff_eq(Vec3::X, 1e-5));
+    /// # Ok::<(), sinew::Error>(())
+    /// ```
+    pub fn face(&mut self, entity: Entity, direction: impl Into<Vec3>, turn_rate: f32) -> Result<(), Error> {
+        let direction = direction.into();
+        if !(direction.is_finite() && turn_rate.is_finite() && turn_rate >= 0.0) {
+            return Err(Error::Unsupported("facing needs a finite direction, and a finite turn rate of at least 0"));
+        }
+        match (direction.x, direction.z) {
+            (0.0, 0.0) => self.set_turning(entity, 0.0, None),
+            (x, z) => self.set_turning(entity, turn_rate, Some(math::atan2(x, z))),
+        }
+    }
+
+    fn set_turning(&mut self, entity: Entity, turn_rate: f32, facing: Option<f32>) -> Result<(), Error> {
+        let index = self.cast_index(entity)?;
+        let figure = &mut self.cast.figures[index];
+        figure.style = Style { turn_rate, ..figure.style }.checked()?;
+        figure.life.facing = facing;
+        Ok(())
+    }
+
     /// Bends a character's coming root motion so that it ends on a target. It replaces any warp under way.
     pub fn warp(&mut self, entity: Entity, warp: Warp) -> Result<(), Error> {
         let index = self.cast_index(entity)?;
@@ -75,7 +113,8 @@ impl Figure {
         }
         self.life.warp.take_if(|warp| warp.is_over());
 
-        let steering = math::rotation_about(Vec3::Y, self.style.turn_rate * seconds * mobility);
+        let turn = self.turn_from(place.rotation * travel.rotation, self.style.turn_rate * seconds * mobility);
+        let steering = math::rotation_about(Vec3::Y, turn);
         let shift = place.rotation * travel.position;
         let target = Isometry::new(place.position + shift, (place.rotation * travel.rotation * steering).normalize());
         match (body, walker) {
@@ -97,6 +136,13 @@ impl Figure {
             }
         }
         Ok(())
+    }
+
+    /// How far it steers in this step, given the most that it may, in radians.
+    fn turn_from(&self, rotation: Quat, most: f32) -> f32 {
+        let Some(heading) = self.life.facing else { return most };
+        let wanted = rotation.conjugate() * math::rotation_about(Vec3::Y, heading) * Vec3::Z;
+        math::atan2(wanted.x, wanted.z).min(most.abs()).max(-most.abs())
     }
 
     /// Goes to its walker or body, or down to the ground.

@@ -105,17 +105,28 @@ impl Simulation {
         Some((self.registry.entity(figure.slot), figure.gear.anatomy.as_ref()?.parts()[part].bone))
     }
 
+    /// Quick for the bodies that have a record, which are no ragdoll's.
+    #[inline]
+    pub(crate) fn joint_of_body(&self, body: BodyId) -> Option<usize> {
+        self.registry.slot_of_body(body).is_none().then(|| Some(self.bone_of_body(body)?.1))?
+    }
+
     /// Gives a character that has just joined its ragdoll's bodies.
     pub(crate) fn embody(&mut self, id: StableId, body: Option<BodyId>) -> Result<(), Error> {
         let Ok(index) = self.cast.search(id) else { return Ok(()) };
         let (figure, pose) = (&mut self.cast.figures[index], self.cast.animators[index].model_pose());
         if let (Some(settings), Some(anatomy)) = (figure.outfit.ragdoll, &figure.gear.anatomy) {
-            let owner = (body.filter(|&body| self.physics.is_walker(body)), id.0);
             figure.life.ragdoll =
-                Some(Ragdoll::new(anatomy, settings, (pose, &figure.placement), owner, &mut self.physics)?);
+                Some(Ragdoll::new(anatomy, settings, (pose, &figure.placement), id.0, &mut self.physics)?);
         }
         figure.record_capsules(pose);
-        Ok(())
+        self.attach_ragdoll(id, body)
+    }
+
+    /// Tells a character's ragdoll, if any, of its entity's body or walker.
+    pub(crate) fn attach_ragdoll(&mut self, id: StableId, body: Option<BodyId>) -> Result<(), Error> {
+        let ragdoll = self.cast.figure_mut(id).and_then(|figure| figure.life.ragdoll.as_mut());
+        Ok(ragdoll.map_or(Ok(()), |ragdoll| ragdoll.attach(body, &mut self.physics))?)
     }
 
     /// Takes a character out, with its ragdoll's bodies.

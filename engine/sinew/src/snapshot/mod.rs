@@ -52,6 +52,13 @@ pub struct Snapshot {
     attachment: Vec<u8>,
 }
 
+impl std::fmt::Debug for Snapshot {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = formatter.debug_struct("Snapshot");
+        fields.field("step", &self.step).field("entities", &self.records.len()).finish_non_exhaustive()
+    }
+}
+
 impl Snapshot {
     /// How many steps had been taken.
     pub fn step(&self) -> u64 {

@@ -134,7 +134,7 @@ impl Simulation {
                 }
             };
             let views = changed.iter().filter_map(|&entity| world.entity(entity).ok()).filter(is_due);
-            let mut queue: Vec<_> = views.map(|view| (order::rank(&view, &self.registry), view.entity())).collect();
+            let mut queue: Vec<_> = views.map(|view| (order::rank(&view, world, self), view.entity())).collect();
             queue.sort_unstable();
             for (_, entity) in queue {
                 if let Err(cause) = self.admit(world, entity, round) {
@@ -185,6 +185,8 @@ impl Simulation {
             newcomer.into_iter().for_each(|newcomer| self.cast.insert(record.id, slot, newcomer));
             outcome = outcome.and(self.embody(record.id, record.body));
             record.parts.adopt(Parts::CHARACTER, parts);
+        } else if record.body != before.body {
+            outcome = outcome.and(self.attach_ragdoll(record.id, record.body));
         }
         self.registry.update(slot, record);
         record.parts.mark(before.parts, world, entity);

@@ -1,14 +1,13 @@
 //! The order in which entities join. It follows from what they are, never from where hecs keeps them.
 
-use hecs::EntityRef;
+use hecs::{EntityRef, World};
 use serde::Serialize;
 use sinew_anim::Graph;
 use sinew_core::{StateHasher, Transform};
 use sinew_physics::{Body, Walker};
 
 use super::body::unscaled_colliders;
-use crate::registry::Registry;
-use crate::{Character, Connection, StableId};
+use crate::{Character, Connection, Simulation, StableId};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rank {
@@ -28,7 +27,8 @@ fn add(hasher: &mut StateHasher, value: &impl Serialize) {
     hasher.add_slice(&postcard::to_allocvec(value).unwrap_or_default());
 }
 
-pub(super) fn rank(entity: &EntityRef<'_>, registry: &Registry) -> Rank {
+pub(super) fn rank(entity: &EntityRef<'_>, world: &World, sim: &Simulation) -> Rank {
+    let registry = &sim.registry;
     let id_of = |entity| registry.slot_of_entity(entity).map(|slot| registry.record(slot).id);
     if let Some(id) = id_of(entity.entity()).or_else(|| entity.get::<&StableId>().map(|id| *id)) {
         return Rank::Named(id);
@@ -52,6 +52,13 @@ pub(super) fn rank(entity: &EntityRef<'_>, registry: &Registry) -> Rank {
         add(&mut hasher, &(geometry, surface, collider.layers, collider.mask, collider.sensor, collider.hooks));
     }
     crate::kept::hash_entity(entity, &mut hasher);
+    for registered in &sim.registered {
+        let mut bytes = Vec::new();
+        // One that cannot be written is reported by the first save.
+        if registered.write(world, entity.entity(), &mut bytes) == Ok(true) {
+            hasher.add_slice(registered.name.as_bytes()).add_slice(&bytes);
+        }
+    }
     let [x, y, z] = transform.position.to_array().map(sortable);
     Rank::Unnamed(character.map(|character| character.model.content_hash()), [y, z, x], hasher.finish())
 }

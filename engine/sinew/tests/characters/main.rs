@@ -1,5 +1,6 @@
 //! Where physics meets animation: on the mannequin, and on real characters from `../shared`.
 
+mod blows;
 mod feet;
 #[path = "../host/game.rs"]
 #[expect(dead_code, reason = "the host tests use the rest")]

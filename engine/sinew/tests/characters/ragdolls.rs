@@ -127,8 +127,7 @@ on_every_actor!(a_powered_ragdoll_tracks_a_walk_and_recovers_from_a_shove, track
 
 #[test]
 fn without_help_a_shove_fells_a_powered_ragdoll() {
-    let (mut game, mut settings) = (Game::with_floor(), RagdollSettings::from(Mode::Powered));
-    settings.root_help = 0.0;
+    let (mut game, settings) = (Game::with_floor(), RagdollSettings::from(Mode::Powered).root_help(0.0));
     let hero = game.world.spawn((Actor::mannequin().idle().ragdoll(settings),));
     game.run(5);
     game.sim.strike(hero, None, [0.0, 0.0, 100.0], None).unwrap();

@@ -11,7 +11,7 @@ fn playing(clip: &str) -> Character {
 
 fn gaits() -> Graph {
     let model = humanoid::model();
-    let [walk, run] = ["walk", "run"].map(|name| model.clip(model.find_clip(name).unwrap()).unwrap());
+    let [walk, run] = ["walk", "run"].map(|name| model.clip_named(name).unwrap());
     Graph::blend_1d("speed", &[(WALK_SPEED, &walk), (RUN_SPEED, &run)]).unwrap()
 }
 

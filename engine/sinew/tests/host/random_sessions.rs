@@ -109,7 +109,7 @@ fn new_game(workers: Workers) -> Game {
 
 fn run_clip() -> sinew::anim::Clip {
     let model = humanoid::model();
-    model.clip(model.find_clip("run").unwrap()).unwrap()
+    model.clip_named("run").unwrap()
 }
 
 #[test]

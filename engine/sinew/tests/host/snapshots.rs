@@ -147,3 +147,17 @@ fn an_enrolled_entity_is_saved_and_hashed_without_a_body() {
     game.sim.restore(&mut game.world, &saved).unwrap();
     assert_eq!(*game.world.get::<&Ammo>(stock).unwrap(), Ammo(5));
 }
+
+#[test]
+fn twins_that_differ_only_in_a_registered_component_join_alike_after_a_restore() {
+    let mut game = Game::new();
+    game.sim.register::<sinew::Random>("luck").unwrap();
+    let saved = game.save();
+    let outcomes = [(); 3].map(|()| {
+        game.sim.restore(&mut game.world, &saved).unwrap();
+        let twins = [1, 2].map(|seed| game.world.spawn((Body::dynamic(), ball(), sinew::Random::new(seed))));
+        game.run(2);
+        (twins.map(|twin| game.sim.id(twin).unwrap()), game.hash())
+    });
+    assert_eq!(outcomes, [outcomes[0]; 3]);
+}

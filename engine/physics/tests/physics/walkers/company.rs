@@ -157,3 +157,33 @@ fn a_walker_tips_a_see_saw_and_stays_on_it() {
         assert!((stage.at(id).x - 1.5).abs() < 0.2, "{} {stage}", stage.at(id));
     }
 }
+
+#[test]
+fn running_into_a_heavy_body_does_not_fling_it() {
+    for mut stage in stages() {
+        let blocks = [0.0, 0.03, 0.06, 0.09].map(|offset| {
+            let place = Vec3::new(2.0 + offset, 0.5, 100.0 * offset);
+            stage.walker(place.with_x(0.0).with_y(0.0), going(6.0, 0.0));
+            (stage.add(place, Quat::IDENTITY, Body::dynamic().mass(500.0), [0.5; 3]), place)
+        });
+        stage.run(1.0);
+        blocks.into_iter().for_each(|(block, place)| stage.assert_at(block, place, 0.01));
+    }
+}
+
+#[test]
+fn a_body_that_strikes_a_walker_raises_one_hit() {
+    for mut stage in stages() {
+        let (id, mut seen) = (stage.walker(Vec3::ZERO, Walker::new().braking(0.0)), Vec::new());
+        let body = Body::dynamic().mass(20.0).gravity_scale(0.0).velocity([10.0, 0.0, 0.0]).events(true);
+        let start = stage.origin + Vec3::new(-2.0, 1.0, 0.0);
+        stage.physics.add_body(start, body, [Shape::sphere(0.2).unwrap()]).unwrap();
+        stage.watch(0.5, |stage| {
+            seen.extend(stage.physics.events().iter().filter(|it| it.kind == EventKind::Hit).copied())
+        });
+        // With no bounce, the impulse is the closing speed times the reduced mass.
+        let [hit] = seen[..] else { panic!("{seen:?} {stage}") };
+        assert!((hit.impulse - 10.0 * 16.0).abs() < 2.0 && (hit.speed - 10.0).abs() < 0.1, "{hit:?} {stage}");
+        assert!(hit.a.body == id && hit.normal.x < -0.99);
+    }
+}
