@@ -4,7 +4,7 @@ use glam::Vec3;
 use sinew_core::lanes::{BLOCK, Mask, Simd, WideVec3};
 
 use super::solid::{LaneVectors, Solid, face_towards, furthest_vertex};
-use crate::shape::best_by;
+use crate::shape::{Face, Hull, best_by};
 use crate::store::set_bits;
 
 /// A round or many-sided face that tilts by less than this many radians counts as lying flat.
@@ -105,15 +105,22 @@ impl<S: Simd> Feature<S> {
         let mut normals = LaneVectors::of(self.normal);
         let [a, b, c, d] = self.corners;
         let mut corners = [LaneVectors::of(a), LaneVectors::of(b), LaneVectors::of(c), LaneVectors::of(d)];
-        for lane in set_bits(solid.hull_lanes) {
-            let Some(hull) = solid.hulls[lane % BLOCK] else { continue };
+        let hulls = || set_bits(solid.hull_lanes).filter_map(|lane| Some((lane % BLOCK, solid.hulls[lane % BLOCK]?)));
+        // Each loop starts the loads that the next needs, for all lanes at once.
+        hulls().for_each(|(_, hull)| hull.prefetch_faces());
+        let mut faces = [None; BLOCK];
+        for (lane, hull) in hulls() {
             let vertex = furthest_vertex(simd, hull, directions.get(lane));
-            let face = face_towards(simd, hull, vertex, directions.get(lane));
-            let quad = match hull.corners(face) {
-                many @ [_, _, _, _, _, ..] => four_of(many, face.normal, directions.get(lane), leans.get(lane)),
-                _ => face.quad,
+            let index = face_towards(simd, hull, vertex, directions.get(lane));
+            normals.set(lane, hull.plane(index).0);
+            faces[lane].insert(hull.face(index)).prefetch();
+        }
+        for (lane, hull) in hulls() {
+            let Some(face) = faces[lane] else { continue };
+            let quad = match face.corner_count() {
+                count @ ..=4 => [0, 1, 2, count - 1].map(|corner| hull.vertex(face.corner(corner))),
+                _ => four_of(hull, face, normals.get(lane), directions.get(lane), leans.get(lane)),
             };
-            normals.set(lane, face.normal);
             for (corner, point) in corners.iter_mut().zip(quad) {
                 corner.set(lane, point);
             }
@@ -126,16 +133,16 @@ impl<S: Simd> Feature<S> {
 }
 
 /// Four corners that stand in for a face with more.
-fn four_of(corners: &[Vec3], normal: Vec3, direction: Vec3, towards: Vec3) -> [Vec3; 4] {
-    let count = corners.len();
+fn four_of(hull: &Hull, face: Face<'_>, normal: Vec3, direction: Vec3, towards: Vec3) -> [Vec3; 4] {
+    let (count, at) = (face.corner_count(), |corner| hull.vertex(face.corner(corner)));
     let is_flat = normal.cross(direction).length_squared() < FLAT_TILT * FLAT_TILT;
     let (first, steps) = if is_flat {
-        let lean = towards + (corners[0] - corners[count / 2]) * 0.125;
-        (best_by(0..count, |corner| corners[corner].dot(lean)), [0, (count + 2) / 4, count / 2, (3 * count + 2) / 4])
+        let lean = towards + (at(0) - at(count / 2)) * 0.125;
+        (best_by(0..count, |corner| at(corner).dot(lean)), [0, (count + 2) / 4, count / 2, (3 * count + 2) / 4])
     } else {
         // A tilted face may rest on an edge, so both ends of the deepest one stay.
-        let deepest = best_by(0..count, |corner| (corners[corner] + corners[(corner + 1) % count]).dot(direction));
+        let deepest = best_by(0..count, |corner| (at(corner) + at((corner + 1) % count)).dot(direction));
         (deepest, [0, 1, 1 + count / 3, count - count / 3])
     };
-    steps.map(|step| corners[(first + step) % count])
+    steps.map(|step| at((first + step) % count))
 }

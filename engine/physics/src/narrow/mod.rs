@@ -13,6 +13,7 @@ mod finish;
 mod ghost;
 mod gjk;
 mod job;
+mod order;
 mod recycle;
 mod reduce;
 mod review;
@@ -25,6 +26,7 @@ mod tests;
 mod triangles;
 
 use commit::{Change, ChangeKind, SharedManifolds};
+use order::PairOrder;
 pub(crate) use review::review;
 use sinew_core::{PerWorker, SimdLevel, Team, zone};
 use task::Task;
@@ -47,6 +49,7 @@ struct Scene<'a> {
 
 #[derive(Default)]
 pub(crate) struct NarrowPhase {
+    order: PairOrder,
     tasks: PerWorker<Task>,
     changes: Vec<Change>,
     added: Vec<Manifold>,
@@ -55,6 +58,7 @@ pub(crate) struct NarrowPhase {
 
 impl NarrowPhase {
     pub(crate) fn run(&mut self, team: &Team<'_>, state: &mut State, hooks: Option<&dyn ContactHooks>) {
+        self.order.maintain(state);
         let (mut active, mut manifolds) =
             (std::mem::take(&mut state.pairs.active), std::mem::take(&mut state.pairs.manifolds));
         let scene = Scene { state, manifolds: SharedManifolds::new(&mut manifolds), hooks, level: team.level() };

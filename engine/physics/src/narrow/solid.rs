@@ -6,7 +6,7 @@ use sinew_core::lanes::{BLOCK, Column, Mask, Part, Wide, WideMat3, WideVec3};
 
 use super::feature::Feature;
 use super::job::{Job, Lanes};
-use crate::shape::{Face, Hull};
+use crate::shape::Hull;
 use crate::store::{Pieces, set_bits};
 use crate::wide::Slots;
 
@@ -46,6 +46,10 @@ impl<'a, S: Simd> Solid<'a, S> {
         let (hull_lanes, mut hulls) = (form.eighth().lt(0.0).bits(), [None; BLOCK]);
         for lane in set_bits(hull_lanes) {
             hulls[lane % BLOCK] = pieces.list[slots.at(part, lane)].convex().hull.as_deref();
+        }
+        // A loop of its own, so that the waits for all lanes overlap.
+        if hull_lanes != 0 {
+            hulls[..Wide::<S>::LANES].iter().flatten().for_each(|hull| hull.prefetch_vertices());
         }
         Self {
             position: pose.front(),
@@ -167,13 +171,12 @@ pub(super) fn furthest_vertex<S: Simd>(simd: S, hull: &Hull, direction: Vec3) ->
             |part| part.load_vec3(block).dot(direction),
         );
     }
-    let index = highest.index;
-    Vec3::from_array(hull.blocks[index / BLOCK].each_ref().map(|column| column.0[index % BLOCK]))
+    hull.vertex(highest.index as u32)
 }
 
 /// Among the faces that meet at `vertex`, the one that looks most nearly along `direction`.
 #[inline(always)]
-pub(super) fn face_towards<S: Simd>(simd: S, hull: &Hull, vertex: Vec3, direction: Vec3) -> &Face {
+pub(super) fn face_towards<S: Simd>(simd: S, hull: &Hull, vertex: Vec3, direction: Vec3) -> usize {
     /// What a face loses for lying the hull's whole reach from the vertex. A cosine is worth at most 1.
     const DISTANCE_PENALTY: f32 = 100.0;
     let (vertex, direction) = (WideVec3::splat(simd, vertex), WideVec3::splat(simd, direction));
@@ -189,7 +192,7 @@ pub(super) fn face_towards<S: Simd>(simd: S, hull: &Hull, vertex: Vec3, directio
             },
         );
     }
-    &hull.faces[highest.index]
+    highest.index
 }
 
 /// Vectors that are read and written one lane at a time.

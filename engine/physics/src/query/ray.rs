@@ -94,9 +94,8 @@ impl Ray {
         let (half, disc, radius) = (convex.half.as_dvec3(), f64::from(convex.disc), f64::from(convex.radius));
         let span = match (&convex.hull, convex.kind) {
             (Some(hull), _) => hull
-                .faces
-                .iter()
-                .fold(Span::WHOLE, |span, face| span.behind(self, face.normal.into(), face.offset.into())),
+                .all_planes()
+                .fold(Span::WHOLE, |span, (normal, offset)| span.behind(self, normal.into(), offset.into())),
             (_, ConvexKind::Sphere) => self.through_ball(DVec3::ZERO, radius)?,
             (_, ConvexKind::Capsule) => self.through_capsule(radius, half.y)?,
             (_, ConvexKind::Cylinder) => self.through_tube(disc)?.in_slab(self, DVec3::Y, half.y),

@@ -134,7 +134,7 @@ fn fewer_corners(points: &[Vec3], most: u32, tolerance: f32) -> Vec<Vec3> {
     while corners.len() < most as usize {
         let Ok((hull, centroid)) = Hull::new(&corners) else { return points.to_vec() };
         let height = |point: Vec3| {
-            hull.faces.iter().map(|face| face.normal.dot(point - centroid) - face.offset).fold(f32::MIN, f32::max)
+            hull.all_planes().map(|(normal, offset)| normal.dot(point - centroid) - offset).fold(f32::MIN, f32::max)
         };
         outside.retain(|&point| height(point) > tolerance);
         if outside.is_empty() {

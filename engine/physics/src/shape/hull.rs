@@ -1,8 +1,6 @@
-use std::ops::Range;
-
 use glam::{DVec2, DVec3, Vec3};
 use sinew_core::Aabb;
-use sinew_core::lanes::{BLOCK, Column};
+use sinew_core::lanes::{BLOCK, Column, prefetch};
 
 use super::MassProperties;
 use crate::Error;
@@ -12,29 +10,42 @@ const COPLANAR_TOLERANCE: f64 = 1e-5;
 /// A hull thinner than this share of its size has no usable volume.
 const MIN_THICKNESS: f64 = 1e-4;
 
-#[derive(Debug)]
-pub(crate) struct Face {
-    pub(crate) normal: Vec3,
-    /// The plane's distance from the origin.
-    pub(crate) offset: f32,
-    /// Its first four corners. A triangle repeats its last.
-    pub(crate) quad: [Vec3; 4],
-    corners: Range<u32>,
+/// One flat side of a hull, as a fan of triangles about its first corner.
+#[derive(Clone, Copy)]
+pub(crate) struct Face<'a>(&'a [[u32; 3]]);
+
+impl Face<'_> {
+    #[inline]
+    pub(crate) fn corner_count(self) -> usize {
+        self.0.len() + 2
+    }
+
+    /// The index of a corner's vertex. Corners run counter-clockwise seen from outside.
+    #[inline]
+    pub(crate) fn corner(self, corner: usize) -> u32 {
+        self.0[corner.saturating_sub(2)][corner.min(2)]
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(self) {
+        prefetch(&self.0[0]);
+    }
 }
 
 /// A convex polyhedron around its centroid, with coplanar triangles merged into faces.
+///
+/// Faces name their vertices by index, because a scene of many different hulls is limited by the cache.
 #[derive(Debug)]
 pub(crate) struct Hull {
-    pub(crate) vertices: Vec<Vec3>,
+    pub(crate) vertices: Box<[Vec3]>,
     /// The vertices again, as x, y and z columns. The last block is filled up with the first vertex.
-    pub(crate) blocks: Vec<[Column; 3]>,
-    pub(crate) faces: Vec<Face>,
-    /// Every face's corners in turn, counter-clockwise seen from outside.
-    corners: Vec<Vec3>,
-    /// The faces cut into triangles.
-    pub(crate) indices: Vec<[u32; 3]>,
-    /// The faces' normals and offsets as columns, filled up likewise.
-    pub(crate) planes: Vec<([Column; 3], Column)>,
+    pub(crate) blocks: Box<[[Column; 3]]>,
+    /// The faces' normals and their distances from the origin as columns, filled up likewise.
+    pub(crate) planes: Box<[([Column; 3], Column)]>,
+    /// The faces' fans in turn.
+    pub(crate) indices: Box<[[u32; 3]]>,
+    /// Where each face's fan starts, and then where the last ends.
+    fan_starts: Box<[u32]>,
     pub(crate) bounds: Aabb,
     pub(crate) reach: f32,
     pub(crate) inner_radius: f32,
@@ -51,66 +62,85 @@ impl Hull {
         let (vertices, faces) = merge_faces(&vertices, &triangles);
         let centroid = MassProperties::of_hull(&Self::from_faces(vertices.clone(), &faces)).centre.as_vec3();
         let hull = Self::from_faces(vertices.iter().map(|&vertex| vertex - centroid).collect(), &faces);
-        if hull.faces.len() >= 4 && hull.inner_radius > 0.0 { Ok((hull, centroid)) } else { Err(flat()) }
+        if faces.len() >= 4 && hull.inner_radius > 0.0 { Ok((hull, centroid)) } else { Err(flat()) }
     }
 
     /// A hull from its vertices and, for each face, its corners' indices.
     pub(crate) fn from_faces(vertices: Vec<Vec3>, face_indices: &[Vec<u32>]) -> Self {
-        let corner_count: usize = face_indices.iter().map(Vec::len).sum();
-        let (mut faces, mut corners) = (Vec::with_capacity(face_indices.len()), Vec::with_capacity(corner_count));
-        for indices in face_indices {
-            let start = corners.len();
-            corners.extend(indices.iter().map(|&index| vertices[index as usize]));
-            let area: DVec3 = fan(&corners[start..]).map(|[a, b, c]| (b - a).cross(c - a)).sum();
-            let normal = area.normalize_or_zero().as_vec3();
-            let quad = [0, 1, 2, 3].map(|corner| corners[(start + corner).min(corners.len() - 1)]);
-            faces.push(Face {
-                normal,
-                offset: normal.dot(corners[start]),
-                quad,
-                corners: start as u32..corners.len() as u32,
-            });
-        }
-        let mut hull = Self {
+        let planes: Vec<(Vec3, f32)> = face_indices.iter().map(|face| plane_of(&vertices, face)).collect();
+        let fan_ends = face_indices.iter().scan(0, |end, face| {
+            *end += face.len() as u32 - 2;
+            Some(*end)
+        });
+        Self {
             blocks: vector_columns(&vertices, |&vertex| vertex).collect(),
-            planes: vector_columns(&faces, |face| face.normal).zip(columns(&faces, |face| face.offset)).collect(),
+            planes: vector_columns(&planes, |plane| plane.0).zip(columns(&planes, |plane| plane.1)).collect(),
+            indices: face_indices.iter().flat_map(|face| fan(face)).collect(),
+            fan_starts: [0].into_iter().chain(fan_ends).collect(),
             bounds: Aabb::of_points(vertices.iter().copied()),
             reach: vertices.iter().map(|vertex| vertex.length()).fold(0.0, f32::max),
-            inner_radius: faces.iter().map(|face| face.offset).fold(f32::INFINITY, f32::min),
-            indices: face_indices
-                .iter()
-                .flat_map(|face| face[1..].windows(2).map(|pair| [face[0], pair[0], pair[1]]))
-                .collect(),
-            vertices,
-            faces,
-            corners,
-        };
-        hull.blocks.shrink_to_fit();
-        hull.planes.shrink_to_fit();
-        hull.indices.shrink_to_fit();
-        hull
+            inner_radius: planes.iter().map(|&(_, offset)| offset).fold(f32::INFINITY, f32::min),
+            vertices: vertices.into(),
+        }
+    }
+
+    /// Read from the columns, which a search has just brought into the cache.
+    #[inline]
+    pub(crate) fn vertex(&self, index: u32) -> Vec3 {
+        in_columns(&self.blocks[index as usize / BLOCK], index as usize)
     }
 
     #[inline]
-    pub(crate) fn corners(&self, face: &Face) -> &[Vec3] {
-        &self.corners[face.corners.start as usize..face.corners.end as usize]
+    pub(crate) fn face_count(&self) -> usize {
+        self.fan_starts.len() - 1
+    }
+
+    #[inline]
+    pub(crate) fn face(&self, index: usize) -> Face<'_> {
+        Face(&self.indices[self.fan_starts[index] as usize..self.fan_starts[index + 1] as usize])
+    }
+
+    /// A face's normal, and its distance from the origin.
+    #[inline]
+    pub(crate) fn plane(&self, face: usize) -> (Vec3, f32) {
+        let (normals, offsets) = &self.planes[face / BLOCK];
+        (in_columns(normals, face), offsets.0[face % BLOCK])
+    }
+
+    #[inline]
+    pub(crate) fn all_planes(&self) -> impl Iterator<Item = (Vec3, f32)> {
+        (0..self.face_count()).map(|face| self.plane(face))
+    }
+
+    /// Starts loading the first vertices, which for most hulls are all.
+    #[inline]
+    pub(crate) fn prefetch_vertices(&self) {
+        self.blocks[0].iter().for_each(prefetch);
+    }
+
+    /// Starts loading what a search for a face reads.
+    #[inline]
+    pub(crate) fn prefetch_faces(&self) {
+        for (normals, offsets) in &self.planes {
+            normals.iter().chain([offsets]).for_each(prefetch);
+        }
+        self.fan_starts.iter().step_by(BLOCK).for_each(prefetch);
     }
 
     /// The faces cut into triangles.
     pub(crate) fn triangles(&self) -> impl Iterator<Item = [DVec3; 3]> {
-        self.faces.iter().flat_map(|face| fan(self.corners(face)))
+        self.indices.iter().map(|&triangle| corners_of(&self.vertices, triangle))
     }
 
     #[inline]
     pub(crate) fn support(&self, direction: DVec3) -> DVec3 {
-        let (mut furthest, mut most) = (0, f64::MIN);
-        for (index, vertex) in self.vertices.iter().enumerate() {
-            let along = vertex.as_dvec3().dot(direction);
-            furthest = std::hint::select_unpredictable(along > most, index, furthest);
-            most = if along > most { along } else { most };
-        }
-        self.vertices[furthest].as_dvec3()
+        best_by(self.vertices.iter(), |vertex| vertex.as_dvec3().dot(direction)).as_dvec3()
     }
+}
+
+#[inline]
+fn in_columns(columns: &[Column; 3], index: usize) -> Vec3 {
+    Vec3::from_array(columns.each_ref().map(|column| column.0[index % BLOCK]))
 }
 
 /// One number of each item, a block at a time. The last block is filled up with the first item.
@@ -129,11 +159,22 @@ fn vector_columns<T>(items: &[T], vector: fn(&T) -> Vec3) -> impl Iterator<Item 
 #[inline]
 pub(crate) fn best_by<T: Copy, N: PartialOrd>(items: impl IntoIterator<Item = T>, score: impl Fn(T) -> N) -> T {
     let scored = items.into_iter().map(|item| (item, score(item)));
-    scored.reduce(|best, next| if next.1 > best.1 { next } else { best }).expect("there is an item").0
+    let better = |best: (T, N), next: (T, N)| std::hint::select_unpredictable(next.1 > best.1, next, best);
+    scored.reduce(better).expect("there is an item").0
 }
 
-fn fan(corners: &[Vec3]) -> impl Iterator<Item = [DVec3; 3]> {
-    corners[1..].windows(2).map(|pair| [corners[0], pair[0], pair[1]].map(Vec3::as_dvec3))
+fn fan(face: &[u32]) -> impl Iterator<Item = [u32; 3]> {
+    face[1..].windows(2).map(|pair| [face[0], pair[0], pair[1]])
+}
+
+fn corners_of(vertices: &[Vec3], triangle: [u32; 3]) -> [DVec3; 3] {
+    triangle.map(|index| vertices[index as usize].as_dvec3())
+}
+
+fn plane_of(vertices: &[Vec3], face: &[u32]) -> (Vec3, f32) {
+    let triangles = fan(face).map(|triangle| corners_of(vertices, triangle));
+    let normal = triangles.map(|[a, b, c]| (b - a).cross(c - a)).sum::<DVec3>().normalize_or_zero().as_vec3();
+    (normal, normal.dot(vertices[face[0] as usize]))
 }
 
 pub(super) fn spans_a_volume(points: &[Vec3]) -> bool {
@@ -155,7 +196,7 @@ fn merge_faces(vertices: &[Vec3], triangles: &[[u32; 3]]) -> (Vec<Vec3>, Vec<Vec
 
     let mut faces: Vec<Vec<u32>> = Vec::new();
     for triangle in triangles {
-        let [a, b, c] = triangle.map(|index| vertices[index as usize].as_dvec3());
+        let [a, b, c] = corners_of(vertices, *triangle);
         let Some(normal) = (b - a).cross(c - a).try_normalize() else { continue };
         let normal = normal * normal.dot(a - inside).signum();
         // A sliver's plane may cut the hull, so the face is whatever lies furthest out along its normal.

@@ -120,9 +120,9 @@ impl Colours {
     /// every colour, and finds them in its own cache. The order within a colour changes no result.
     pub(crate) fn tidy(&mut self) {
         let key = |constraint: &Constraint| constraint.bodies[1];
-        for list in &mut self.lists[..COLOURS * POINT_CLASSES] {
+        for list in self.lists[..COLOURS * POINT_CLASSES].iter_mut().filter(|list| list.len() >= SHORTEST_SORTED) {
             let descents = list.windows(2).filter(|pair| key(&pair[1]) < key(&pair[0])).count();
-            if list.len() >= SHORTEST_SORTED && descents * JUMBLED > list.len() {
+            if descents * JUMBLED > list.len() {
                 list.sort_unstable_by_key(key);
                 for (index, constraint) in (0..).zip(list) {
                     self.places[constraint.manifold as usize].index = index;

@@ -35,7 +35,7 @@ impl SavedGeometry {
     fn of(geometry: &Geometry) -> Self {
         match (geometry, geometry.form()) {
             (Geometry::Convex(Convex { hull: Some(hull), .. }), _) => {
-                Self::Hull { vertices: hull.vertices.clone(), faces: face_indices(hull) }
+                Self::Hull { vertices: hull.vertices.to_vec(), faces: face_indices(hull) }
             }
             (Geometry::Surface(Surface::Mesh(mesh)), _) => Self::Mesh {
                 vertices: mesh.vertices.clone(),
@@ -77,15 +77,9 @@ impl SavedGeometry {
     }
 }
 
-/// Puts each face together again from its fan of triangles.
 fn face_indices(hull: &Hull) -> Vec<Vec<u32>> {
-    let mut triangles = hull.indices.as_slice();
-    let faces = hull.faces.iter().map(|face| {
-        let fan;
-        (fan, triangles) = triangles.split_at(hull.corners(face).len() - 2);
-        fan[0][..2].iter().copied().chain(fan.iter().map(|triangle| triangle[2])).collect()
-    });
-    faces.collect()
+    let faces = (0..hull.face_count()).map(|index| hull.face(index));
+    faces.map(|face| (0..face.corner_count()).map(|corner| face.corner(corner)).collect()).collect()
 }
 
 fn check_corners(vertices: &[Vec3], corners: &[u32]) -> Result<(), Error> {

@@ -3,15 +3,13 @@
 use sinew_core::Aabb;
 use sinew_core::lanes::{BLOCK, Column, Simd};
 
+use super::waiting::Waiting;
 use super::{Entry, ITEM, NONE, Tree, half_area};
 use crate::shape::best_by;
-use crate::store::set_bits;
 
 const BINS: usize = 16;
 /// Deeper nodes are split evenly enough to bound the depth.
 const CAREFUL_LEVELS: u32 = 6;
-/// How many nodes can wait: each level leaves fewer than [`BLOCK`].
-const MAX_WAITING: usize = (CAREFUL_LEVELS as usize + 12) * BLOCK;
 
 /// A run of entries that is to become one child.
 #[derive(Clone, Copy)]
@@ -116,28 +114,15 @@ impl Tree {
         mut visit: impl FnMut(u32) -> f32,
     ) {
         let (inverse_motion, mut limit) = (motion.recip(), limit.min(0.25 * f32::MAX));
-        let (mut waiting, mut count, mut entries) = ([(0, 0.0); MAX_WAITING], 1, Column::default());
-        waiting[0] = (self.root, 0.0);
-        while count > 0 {
-            count -= 1;
-            let (node, entry) = waiting[count];
-            if entry > limit * super::query::RAY_SLACK {
-                continue;
-            }
+        let (mut waiting, mut entries) = (Waiting::default(), Column::default());
+        waiting.start_at(self.root);
+        while let Some(node) = waiting.next_within(limit) {
             if blocks[node as usize] != NONE {
                 limit = limit.min(visit(blocks[node as usize]));
                 continue;
             }
-            let (node, first) = (&self.nodes[node as usize], count);
-            for lane in set_bits(node.entered(simd, start, inverse_motion, limit, &mut entries)) {
-                let (next, mut at) = ((node.children[lane % BLOCK], entries.0[lane % BLOCK]), count);
-                while at > first && waiting[at - 1].1 < next.1 {
-                    waiting[at] = waiting[at - 1];
-                    at -= 1;
-                }
-                waiting[at] = next;
-                count += 1;
-            }
+            let node = &self.nodes[node as usize];
+            waiting.add(node, node.entered(simd, start, inverse_motion, limit, &mut entries), &entries);
         }
     }
 }

@@ -8,6 +8,7 @@ mod fixed;
 mod levels;
 mod nearest;
 mod query;
+mod waiting;
 
 use glam::Vec3;
 use sinew_core::lanes::{BLOCK, Column};

@@ -4,11 +4,10 @@ use glam::Vec3;
 use sinew_core::lanes::{BLOCK, Column, Part, Simd, Wide, WideVec3};
 use sinew_core::{Aabb, SimdLevel, dispatch};
 
+use super::waiting::Waiting;
 use super::{ITEM, Node, Tree};
 use crate::store::set_bits;
 
-/// Each level of a tree leaves fewer than [`BLOCK`] nodes waiting, and holds at least four times the items of the last.
-const MAX_PENDING: usize = 16 * BLOCK;
 /// Widens a ray's interval in a box by more than the rounding of the slab test, so that edges are never missed.
 pub(super) const RAY_SLACK: f32 = 1.0 + 8.0 * f32::EPSILON;
 
@@ -112,30 +111,15 @@ impl Tree {
         mut limit: f32,
         visit: &mut dyn FnMut(u32) -> f32,
     ) {
-        let (mut pending, mut count) = ([(0, 0.0); MAX_PENDING], 1);
-        pending[0] = (self.root, 0.0);
-        let mut entries = Column::default();
-        while count > 0 {
-            count -= 1;
-            let (child, entry) = pending[count];
-            if entry > limit * RAY_SLACK {
-                continue;
-            }
+        let (mut waiting, mut entries) = (Waiting::default(), Column::default());
+        waiting.start_at(self.root);
+        while let Some(child) = waiting.next_within(limit) {
             if child & ITEM != 0 {
                 limit = limit.min(visit(child & !ITEM));
                 continue;
             }
-            let (node, first) = (&self.nodes[child as usize], count);
-            for lane in set_bits(node.entered(simd, start, inverse_motion, limit, &mut entries)) {
-                let next = (node.children[lane % BLOCK], entries.0[lane % BLOCK]);
-                let mut at = count;
-                while at > first && pending[at - 1].1 < next.1 {
-                    pending[at] = pending[at - 1];
-                    at -= 1;
-                }
-                pending[at] = next;
-                count += 1;
-            }
+            let node = &self.nodes[child as usize];
+            waiting.add(node, node.entered(simd, start, inverse_motion, limit, &mut entries), &entries);
         }
     }
 }
