@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use sinew_core::{Isometry, setters};
+use sinew_core::{Isometry, StateHasher, setters};
 
 use crate::error::check;
 use crate::{Error, Shape};
@@ -89,6 +89,17 @@ impl From<Shape> for Collider {
 }
 
 impl Collider {
+    /// Adds all of it to a hash.
+    #[doc(hidden)]
+    pub fn hash_into(&self, hasher: &mut StateHasher) {
+        hasher.add(&self.shape.content_hash()).add(&self.offset.position).add(&self.offset.rotation).add(&self.density);
+        hasher.add(&[self.layers, self.mask]).add(&[self.sensor, self.hooks]);
+        hasher.add(&[self.surface_velocity, self.one_way.unwrap_or_default()]);
+        for material in [&self.material].into_iter().chain(self.triangle_materials.as_deref().unwrap_or_default()) {
+            hasher.add(&[material.friction, material.restitution, material.rolling_resistance]);
+        }
+    }
+
     /// A solid collider with the default material.
     pub fn new(shape: Shape) -> Self {
         Self {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hecs::Entity;
+use hecs::{Entity, World};
 use sinew_core::glam::Vec3;
 use sinew_core::{Isometry, Transform};
 use sinew_physics::{Body, BodyState, Collider, ContactHooks, Settings};
@@ -93,18 +93,22 @@ impl Simulation {
     }
 
     /// Moves everything so that the point `origin` becomes zero, to keep precision far from where the game started.
-    /// Water and what follows paths move at the next [`sync`](Self::sync) or step.
-    pub fn shift_origin(&mut self, origin: impl Into<Vec3>) -> Result<(), Error> {
+    /// It begins with a [`sync`](Self::sync), so entities that have just been spawned move too.
+    pub fn shift_origin(&mut self, world: &mut World, origin: impl Into<Vec3>) -> Result<(), Error> {
         let origin = origin.into();
+        self.sync(world)?;
         self.physics.shift_origin(origin)?;
         self.cast.shift_origin(origin);
-        self.pending_shift += origin;
         self.drawing.shift_origin(origin);
         for slot in self.registry.slots() {
             if let Some(pose) = self.pose_of(self.registry.record(slot)) {
                 self.drawing.restate(slot, pose);
+            } else if let Ok(transform) = world.query_one_mut::<&mut Transform>(self.registry.entity(slot)) {
+                transform.position -= origin;
             }
         }
+        Self::shift_kept(world, origin);
+        self.drawing.write_transforms(world, &self.registry);
         Ok(())
     }
 

@@ -24,7 +24,8 @@ impl fmt::Display for StableId {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Colliders(pub Vec<Collider>);
 
-/// Marks an entity whose components were refused. Mend them and remove this to have them read again.
+/// Marks an entity whose components were refused. If it has not joined, mend them and remove this to have them read
+/// again. If it has, the change was undone, and this only tells why.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Refused(pub(crate) Error);
 

@@ -8,7 +8,8 @@ use sinew_physics::{Body, BodyId, BodyKind, Collider, Walker};
 use crate::sync::Link;
 use crate::{Character, Colliders, Error, Simulation, StableId};
 
-/// A kinematic body that is further than this from its follower, in metres, is put there rather than swept there.
+/// A kinematic body that is further than this from its follower, in metres or radians, is put there rather than swept
+/// there.
 const ASTRAY: f32 = 0.01;
 /// A walker that has fallen behind goes this many times its follower's speed, and this many m/s more.
 const HASTE: f32 = 1.5;
@@ -24,6 +25,11 @@ struct Stride {
     from: Isometry,
     to: Isometry,
     speed: f32,
+}
+
+fn is_astray(pose: &Isometry, from: &Isometry) -> bool {
+    let half_turn = (pose.rotation * from.rotation.conjugate()).xyz().length();
+    pose.position.distance(from.position).max(2.0 * half_turn) > ASTRAY
 }
 
 fn write(follower: &Follower, transform: &mut Transform) {
@@ -91,12 +97,12 @@ impl Simulation {
                 self.steer_walker(walker, pose, &stride, seconds as f32)
             }
             // What has stopped may sleep, with all that rests on it.
-            _ if had_arrived && pose.position.distance(stride.to.position) <= ASTRAY => Ok(()),
+            _ if had_arrived && !is_astray(&pose, &stride.to) => Ok(()),
             _ if jumped || description.is_some_and(|body| body.kind == BodyKind::Static) => {
                 self.teleport(entity, stride.to)
             }
             Some(kinematic) => {
-                if pose.position.distance(stride.from.position) > ASTRAY {
+                if is_astray(&pose, &stride.from) {
                     self.teleport(entity, stride.from)?;
                 }
                 Ok(self.physics.move_to(kinematic, stride.to)?)

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use hecs::Entity;
 use serde::{Deserialize, Serialize};
+use sinew_core::glam::Vec3;
 use sinew_physics::{BodyId, JointId};
 
 use crate::sync::Parts;
@@ -18,6 +19,9 @@ pub(crate) struct Record {
     pub id: StableId,
     pub parts: Parts,
     pub body: Option<BodyId>,
+    /// The scale with which its body joined, unless that is 1.
+    #[serde(default)]
+    pub scale: Option<Vec3>,
     /// It stays after the joint has broken.
     pub joint: Option<JointId>,
 }

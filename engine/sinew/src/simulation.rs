@@ -1,5 +1,4 @@
 use hecs::{Entity, World};
-use sinew_core::glam::Vec3;
 use sinew_core::{FixedClock, Isometry, SimdLevel, StageTimes, StateHasher, Workers};
 use sinew_physics::{BodyId, Physics};
 
@@ -25,8 +24,6 @@ pub struct Simulation {
     pub(crate) floating: Floating,
     /// A buffer for the bodies, walkers and characters that follow paths.
     pub(crate) driven: Vec<(StableId, Entity)>,
-    /// A shift of the origin that kept components have yet to follow.
-    pub(crate) pending_shift: Vec3,
     pub(crate) registry: Registry,
     pub(crate) watcher: Watcher,
     pub(crate) drawing: Drawing,
@@ -75,7 +72,6 @@ impl Simulation {
             events: Events::default(),
             floating: Floating::default(),
             driven: Vec::new(),
-            pending_shift: Vec3::ZERO,
             registry: Registry::default(),
             watcher: Watcher::default(),
             drawing: Drawing::default(),
@@ -180,10 +176,11 @@ impl Simulation {
         self.times
     }
 
-    /// A hash of all that a snapshot would hold. Two simulations of one release that agree in it will go on agreeing.
+    /// A hash of the simulated state and the registered components. Two simulations of one release that agree in it
+    /// will go on agreeing, given the same calls, systems and hooks.
     pub fn hash(&self, world: &World) -> Result<u64, Error> {
         let mut hasher = StateHasher::new();
-        hasher.add(&self.step).add(&self.clock.hz());
+        hasher.add(&self.step).add(&self.clock.hz()).add(&self.registry.next_id.0);
         for slot in self.registry.slots() {
             hasher.add(&self.registry.record(slot).id.0);
         }

@@ -94,7 +94,7 @@ fn followers_survive_a_despawn_a_file_and_a_shift_of_origin() {
     assert_near(position(&world, bare).distance(path.position(1.0)), 0.0, 1e-3);
     assert_eq!(run(&mut sim, &mut world), late);
 
-    sim.shift_origin([100.0, 0.0, 0.0]).unwrap();
+    sim.shift_origin(&mut world, [100.0, 0.0, 0.0]).unwrap();
     run(&mut sim, &mut world);
     for entity in [bare, solid] {
         assert_near(position(&world, entity).distance(path.position(3.0) - Vec3::X * 100.0), 0.0, 1e-3);

@@ -27,7 +27,7 @@ impl Joints {
 
     /// Whether two bodies are of one family, and have not been let meet.
     #[inline]
-    pub(crate) fn are_estranged(&self, a: u32, b: u32) -> bool {
+    pub(super) fn are_estranged(&self, a: u32, b: u32) -> bool {
         let both = self.kin_of(a).zip(self.kin_of(b));
         both.is_some_and(|(a, b)| a.head == b.head && a.meets >> b.member & 1 == 0)
     }

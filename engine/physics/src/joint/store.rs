@@ -246,6 +246,7 @@ impl Joints {
         for slot in self.slots() {
             let (index, [a, b]) = (slot as usize, self.link(slot).bodies);
             hasher.add(&[slot, self.generations[index], a, b]).add(&[self.loads[index], self.reactions[index]]);
+            crate::stored::hash_described(self.get(slot), hasher);
         }
         for (body, kin) in self.families() {
             hasher.add(&body).add(&kin.words());

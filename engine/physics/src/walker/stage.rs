@@ -91,9 +91,12 @@ impl Physics {
         if before.crouched != next.crouched {
             _ = self.fit_collider(index, next.crouched);
         }
+        let treads = [before.ground(), next.ground()].map(|ground| Some(ground?.collider.body.slot));
+        if treads[0] != treads[1] {
+            self.wake_ground_of(body);
+        }
         let controller = &mut self.state.walkers.list[index];
-        controller.state = *next;
-        controller.treads = [before.ground(), next.ground()].map(|ground| Some(ground?.collider.body.slot));
+        (controller.state, controller.treads) = (*next, treads);
         let controller = *controller;
         let turn_rate = if next.heading == before.heading { 0.0 } else { self.turn_rate_of(&before) };
         self.change_velocities(body, velocity, Vec3::Y * turn_rate);
@@ -195,12 +198,26 @@ impl Physics {
         }
     }
 
-    /// Puts the walkers' bodies exactly where their walkers are, in place of where their velocities took them.
+    /// Wakes what a body's walker, if any, stands on. They have no contact that would.
+    pub(crate) fn wake_ground_of(&mut self, body: u32) {
+        let ground = self.state.walkers.find(body).and_then(|index| self.state.walkers.list[index].state.ground());
+        if let Some(slot) = ground.and_then(|ground| self.state.bodies.slot(ground.collider.body).ok()) {
+            self.state.wake(slot);
+        }
+    }
+
+    /// Puts the walkers' bodies exactly where their walkers are, in place of where their velocities took them. A
+    /// walker whose body has been made dynamic follows that instead.
     pub(crate) fn settle_walkers(&mut self) {
-        for Controller { body, state, .. } in &self.state.walkers.list {
-            if self.state.bodies.is_awake(*body) && is_walking(&self.state, *body) {
-                let centre = state.pose() * Isometry::from(self.state.bodies.info(*body).centre);
-                self.state.bodies.pose[*body as usize] = pose_row(&centre, 0.0);
+        let State { walkers, bodies, .. } = &mut self.state;
+        for Controller { body, state, .. } in &mut walkers.list {
+            match bodies.links[*body as usize].kind {
+                _ if !bodies.is_awake(*body) => {}
+                BodyKind::Dynamic => state.place(&bodies.frame_pose(*body)),
+                _ => {
+                    let centre = state.pose() * Isometry::from(bodies.info(*body).centre);
+                    bodies.pose[*body as usize] = pose_row(&centre, 0.0);
+                }
             }
         }
     }

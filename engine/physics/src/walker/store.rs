@@ -66,7 +66,7 @@ impl Walkers {
 
     pub(crate) fn hash(&self, hasher: &mut StateHasher) {
         for Controller { body, walker, state, .. } in &self.list {
-            hasher.add(&[*body, walker.crouching.into()]).add(&walker.velocity);
+            crate::stored::hash_described(walker, hasher.add(body));
             state.hash(hasher);
         }
     }

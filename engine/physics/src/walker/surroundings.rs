@@ -191,7 +191,8 @@ impl Surroundings<'_> {
     fn meets(&self, slot: u32) -> bool {
         let (state, walker) = (&self.physics.state, self.walker);
         let piece = state.pieces.get(slot);
-        let is_own = piece.body == self.own || state.joints.are_estranged(piece.body, self.own);
+        let is_own = piece.body == self.own
+            || (self.own != NONE && state.joints.keeps_apart(&state.bodies, piece.body, self.own));
         if is_own || piece.layers & walker.mask == 0 || piece.mask & walker.layers == 0 {
             return false;
         }

@@ -33,6 +33,7 @@ impl Physics {
     /// Removes a body and its joints, and wakes what touched it.
     pub fn remove_body(&mut self, id: BodyId) -> Result<(), Error> {
         let slot = self.state.bodies.slot(id)?;
+        self.wake_ground_of(slot);
         self.state.remove_joints_of(slot);
         self.state.uninstall(slot);
         self.state.walkers.remove(slot);
@@ -69,6 +70,7 @@ impl Physics {
 
     fn reinstall(&mut self, slot: u32, blueprint: Blueprint) {
         let frame = self.state.bodies.frame_pose(slot);
+        self.wake_ground_of(slot);
         self.state.uninstall(slot);
         self.state.install(slot, blueprint, &frame);
         self.state.walkers.follow(slot, &frame);
@@ -78,6 +80,7 @@ impl Physics {
     /// Puts a body's frame at `pose` at once, keeping its velocities. What it leaves and what it lands on wake.
     pub fn teleport(&mut self, id: BodyId, pose: impl Into<Isometry>) -> Result<(), Error> {
         let (slot, pose) = (self.state.bodies.slot(id)?, check::pose(pose)?);
+        self.wake_ground_of(slot);
         self.disturb(slot);
         self.state.drop_pairs(slot);
         self.state.walkers.follow(slot, &pose);

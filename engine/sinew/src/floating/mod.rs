@@ -77,9 +77,11 @@ pub(crate) struct Floating {
 }
 
 impl Simulation {
-    /// The volume of a body that was under water in the latest step, in m³.
+    /// The volume of a dynamic body that was under water in the latest step, in m³.
     pub fn submerged_volume(&self, entity: Entity) -> Result<f32, Error> {
-        Ok(self.floating.wetness.of(self.body_id(entity)?).map_or(0.0, |immersion| immersion.memory.volume()))
+        let body = self.body(entity)?;
+        let immersion = self.floating.wetness.of(self.body_id(entity)?);
+        Ok(immersion.filter(|_| body.enabled && body.kind == BodyKind::Dynamic).map_or(0.0, |it| it.memory.volume()))
     }
 
     pub(crate) fn move_water(&mut self, world: &mut World) -> Result<(), Error> {

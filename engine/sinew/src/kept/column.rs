@@ -60,7 +60,7 @@ impl<T: Kept> Column<T> {
 }
 
 /// Sets or removes an entity's component, reusing its memory.
-pub(super) fn put<T: Kept>(world: &mut World, entity: Entity, wanted: Option<&T>) {
+pub(crate) fn put<T: Component + Clone>(world: &mut World, entity: Entity, wanted: Option<&T>) {
     match (world.query_one_mut::<&mut T>(entity), wanted) {
         (Ok(component), Some(wanted)) => component.clone_from(wanted),
         (Err(_), Some(wanted)) => drop(world.insert_one(entity, wanted.clone())),

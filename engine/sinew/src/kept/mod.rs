@@ -4,6 +4,7 @@ mod column;
 
 use std::collections::HashMap;
 
+pub(crate) use column::put;
 use column::{Column, Kept};
 use hecs::{Entity, EntityRef, World};
 use serde::{Deserialize, Serialize};
@@ -77,7 +78,6 @@ macro_rules! kept {
             }
 
             pub(crate) fn restore_kept(&mut self, world: &mut World, saved: &SavedKept) {
-                self.pending_shift = Vec3::ZERO;
                 self.floating.wetness.copy_from(&saved.wetness);
                 $(saved.$name.restore(world, &self.registry);)*
                 following::write_transforms(world);
@@ -88,13 +88,9 @@ macro_rules! kept {
                 $(column::hash_all::<$type>(world, hasher);)*
             }
 
-            /// Passes on a shift of the origin, which was made without the world at hand.
-            pub(crate) fn shift_kept(&mut self, world: &mut World) {
-                let origin = std::mem::take(&mut self.pending_shift);
-                if origin != Vec3::ZERO {
-                    $(column::shift_all::<$type>(world, origin);)*
-                    following::write_transforms(world);
-                }
+            pub(crate) fn shift_kept(world: &mut World, origin: Vec3) {
+                $(column::shift_all::<$type>(world, origin);)*
+                following::write_transforms(world);
             }
         }
     };

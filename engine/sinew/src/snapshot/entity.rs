@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hecs::{Entity, World};
 use serde::{Deserialize, Serialize};
-use sinew_physics::{BodyId, BodyState, JointId, Physics, WalkerState};
+use sinew_physics::{BodyId, BodyKind, BodyState, JointId, Physics, WalkerState};
 
 use crate::registry::Record;
 use crate::{CharacterState, Error, KeptState, Simulation, Snapshot, StableId};
@@ -70,9 +70,10 @@ impl Simulation {
         let character =
             state.character.as_ref().map(|state| self.cast.in_state(record.id, state, &self.library)).transpose()?;
 
+        let is_dynamic = self.body(entity).is_ok_and(|body| body.kind == BodyKind::Dynamic);
         match (record.body, &state.walker, &state.body) {
-            (Some(body), Some(walker), _) => self.physics.set_walker_state(body, walker)?,
-            (Some(body), None, Some(motion)) => self.physics.set_state(body, motion)?,
+            (Some(body), Some(walker), _) if !is_dynamic => self.physics.set_walker_state(body, walker)?,
+            (Some(body), _, Some(motion)) => self.physics.set_state(body, motion)?,
             _ => {}
         }
         if let Some((character, state)) = character.zip(state.character.as_ref()) {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use sinew_core::{FixedClock, StateHasher};
+use sinew_core::{FixedClock, StateHasher, Transform};
 
 use super::components::Column;
 use crate::character::{Focus, SavedCharacter, Worn};
@@ -23,6 +23,8 @@ struct Contents<'a> {
     hz: f64,
     next_id: StableId,
     entities: Cow<'a, [Record]>,
+    #[serde(default)]
+    transforms: Cow<'a, [(StableId, Transform)]>,
     /// In the physics crate's own form, which keeps the solver's caches apart.
     #[serde(with = "serde_bytes")]
     physics: Vec<u8>,
@@ -56,6 +58,7 @@ impl Snapshot {
             hz: self.hz,
             next_id: self.next_id,
             entities: Cow::from(&self.records),
+            transforms: Cow::from(&self.transforms),
             physics: self.physics.to_bytes(),
             characters: Cow::from(&self.characters),
             cloths: Cow::from(&self.cloths),
@@ -90,6 +93,7 @@ impl Snapshot {
             hz: FixedClock::new(contents.hz)?.hz(),
             next_id: contents.next_id,
             records: contents.entities.into_owned(),
+            transforms: contents.transforms.into_owned(),
             physics: sinew_physics::Snapshot::from_bytes(&contents.physics)?,
             characters: contents.characters.into_owned(),
             cloths: contents.cloths.into_owned(),

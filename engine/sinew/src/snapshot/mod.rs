@@ -8,7 +8,7 @@ use components::Column;
 pub(crate) use components::Registered;
 pub use entity::EntityState;
 use hecs::{Entity, World};
-use sinew_core::zone;
+use sinew_core::{Transform, zone};
 
 use crate::character::{Focus, SavedCharacter, Worn};
 use crate::events::Departed;
@@ -42,6 +42,8 @@ pub struct Snapshot {
     next_id: StableId,
     /// In order of id.
     records: Vec<Record>,
+    /// Those of the entities that have no body or character yet, in order of id. One that they get starts there.
+    transforms: Vec<(StableId, Transform)>,
     physics: sinew_physics::Snapshot,
     characters: Vec<SavedCharacter>,
     cloths: Vec<Worn>,
@@ -101,6 +103,7 @@ impl Simulation {
         self.save_components(world, &mut snapshot.components)?;
         snapshot.records.clear();
         snapshot.records.extend(self.registry.slots().map(|slot| self.registry.record(slot)));
+        self.save_transforms(world, &mut snapshot.transforms);
         self.physics.save(&mut snapshot.physics);
         self.cast.save(&mut snapshot.characters);
         self.save_kept(world, &mut snapshot.kept);
@@ -152,6 +155,10 @@ impl Simulation {
         }
         // Only now can a joint's bodies be named.
         redescribed.into_iter().for_each(|(slot, known)| self.describe(world, slot, known));
+        if !restored.came_back.is_empty() || !stand_ins.is_empty() {
+            self.reconnect(world);
+        }
+        self.restore_transforms(world, &snapshot.transforms);
         self.cast.find_slots(&self.registry);
         self.restore_components(world, &snapshot.components);
         self.restore_kept(world, &snapshot.kept);
@@ -160,6 +167,32 @@ impl Simulation {
         }
         self.drawing.write_transforms(world, &self.registry);
         Ok(restored)
+    }
+
+    fn unposed(&self) -> impl Iterator<Item = (StableId, Entity)> {
+        let slots = self.registry.slots().filter(|&slot| !self.registry.record(slot).has_pose());
+        slots.map(|slot| (self.registry.record(slot).id, self.registry.entity(slot)))
+    }
+
+    fn save_transforms(&self, world: &World, saved: &mut Vec<(StableId, Transform)>) {
+        saved.clear();
+        saved.extend(self.unposed().filter_map(|(id, entity)| Some((id, *world.get::<&Transform>(entity).ok()?))));
+    }
+
+    fn restore_transforms(&self, world: &mut World, saved: &[(StableId, Transform)]) {
+        for (id, entity) in self.unposed() {
+            let index = saved.binary_search_by_key(&id, |&(id, _)| id).ok();
+            crate::kept::put(world, entity, index.map(|index| &saved[index].1));
+        }
+    }
+
+    /// Bodies that came back are new entities, which the joints that stayed must name.
+    fn reconnect(&self, world: &mut World) {
+        for slot in self.registry.slots() {
+            if let Some(connection) = self.connection(self.registry.record(slot)) {
+                world.insert_one(self.registry.entity(slot), connection).expect("a registered entity exists");
+            }
+        }
     }
 
     fn check_snapshot(&self, snapshot: &Snapshot) -> Result<(), Error> {
@@ -173,7 +206,7 @@ impl Simulation {
         self.check_components(&snapshot.components)
     }
 
-    /// A component that was refused on a simulated entity is in no snapshot, so it goes like any other late change.
+    /// The mark that a refused change left on a simulated entity is in no snapshot.
     fn forgive_refusals(&self, world: &mut World) {
         let refused = world.query_mut::<Entity>().with::<&Refused>().into_iter();
         let simulated: Vec<Entity> = refused.filter(|&entity| self.registry.slot_of_entity(entity).is_some()).collect();

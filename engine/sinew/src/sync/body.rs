@@ -15,17 +15,31 @@ pub(super) fn unscaled_colliders(entity: &EntityRef<'_>) -> Vec<Collider> {
     colliders
 }
 
-/// The entity's colliders, stretched by its transform's scale.
-fn colliders_of(entity: &EntityRef<'_>, transform: &Transform) -> Result<Vec<Collider>, Error> {
-    let mut colliders = unscaled_colliders(entity);
-    // A character's scale is its model's, and has nothing to do with a capsule that was made to fit it.
-    if transform.scale != Vec3::ONE && !entity.has::<Character>() {
-        for collider in &mut colliders {
-            let placed = Shape::compound([(std::mem::take(&mut collider.offset), collider.shape.clone())])?;
-            collider.shape = placed.scaled(transform.scale)?;
-        }
+/// Stretches colliders by the scale with which their entity's body joined.
+fn scaled(mut colliders: Vec<Collider>, scale: Option<Vec3>) -> Result<Vec<Collider>, Error> {
+    let Some(scale) = scale else { return Ok(colliders) };
+    for collider in &mut colliders {
+        let placed = Shape::compound([(std::mem::take(&mut collider.offset), collider.shape.clone())])?;
+        collider.shape = placed.scaled(scale)?;
     }
     Ok(colliders)
+}
+
+/// A body's colliders once its entity has gained or lost `Collider` or `Colliders`. What stands for the other of the two
+/// stays as it is, since it may have been edited.
+fn revised(live: &[Collider], entity: &EntityRef<'_>, parts: Parts, record: &Record) -> Result<Vec<Collider>, Error> {
+    let (first, rest) = live.split_at(match [Parts::COLLIDER, Parts::COLLIDERS].map(|part| record.parts.any(part)) {
+        [true, true] => live.len().min(1),
+        [true, false] => live.len(),
+        [false, _] => 0,
+    });
+    let revise = |part, old: &[Collider], new: Vec<Collider>| match parts.differences(record.parts).any(part) {
+        true => scaled(new, record.scale),
+        false => Ok(old.to_vec()),
+    };
+    let first = revise(Parts::COLLIDER, first, entity.get::<&Collider>().as_deref().cloned().into_iter().collect())?;
+    let rest = revise(Parts::COLLIDERS, rest, entity.get::<&Colliders>().map_or(Vec::new(), |more| more.0.clone()))?;
+    Ok([first, rest].concat())
 }
 
 impl Simulation {
@@ -47,17 +61,19 @@ impl Simulation {
             _ if !changed.any(Parts::PHYSICAL) => {}
             Some(_) if !parts.any(Parts::PHYSICAL) => self.remove_body(entity.entity(), record),
             old if old.is_none() || changed.any(Parts::WALKER) => {
+                // A character's scale is its model's, and has nothing to do with a capsule that was made to fit it.
+                let scale = Some(transform.scale).filter(|&scale| scale != Vec3::ONE && !entity.has::<Character>());
                 let new = match entity.get::<&Walker>() {
-                    Some(walker) => self.physics.add_walker(transform.position, *walker)?,
-                    None => self.physics.add_body(*transform, body, colliders_of(entity, transform)?)?,
+                    Some(walker) => self.physics.add_walker(*transform, *walker)?,
+                    None => self.physics.add_body(*transform, body, scaled(unscaled_colliders(entity), scale)?)?,
                 };
                 self.remove_body(entity.entity(), record);
-                record.body = Some(new);
+                (record.body, record.scale) = (Some(new), scale);
             }
             None => {}
             Some(id) => {
                 if changed.any(Parts::SHAPES) {
-                    self.physics.set_colliders(id, colliders_of(entity, transform)?)?;
+                    self.physics.set_colliders(id, revised(self.physics.colliders(id)?, entity, parts, record)?)?;
                     record.parts.adopt(Parts::SHAPES, parts);
                 }
                 if changed.any(Parts::BODY) {

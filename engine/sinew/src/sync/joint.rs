@@ -33,7 +33,7 @@ impl Simulation {
     }
 
     /// The component for a restored joint. One that is broken joins nothing.
-    pub(super) fn connection(&self, record: &Record) -> Option<Connection> {
+    pub(crate) fn connection(&self, record: &Record) -> Option<Connection> {
         let id = record.joint?;
         let (Ok((a, b)), Ok(joint)) = (self.physics.joint_bodies(id), self.physics.joint(id)) else {
             return Some(Connection::to_world(hecs::Entity::DANGLING, sinew_physics::Joint::ball([0.0; 3])));

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use hecs::{Component, Entity, EntityRef, With, Without, World};
+use hecs::{Component, Entity, EntityRef, Or, With, Without, World};
 use serde::{Deserialize, Serialize};
 use sinew_physics::{Body, Collider, Walker};
 
@@ -16,6 +16,9 @@ pub(crate) struct Parts(u8);
 
 /// The entity's `T` has been read.
 struct Known<T>(PhantomData<fn(T)>);
+
+/// The entities that have joined, or have not been refused.
+type Heeded<'a> = Or<&'a Link, Without<(), &'a Refused>>;
 
 /// What can be done for one kind of describing component.
 struct Kind {
@@ -31,8 +34,8 @@ const fn kind<T: Component>(part: Parts) -> Kind {
         part,
         is_on: |entity| entity.has::<T>(),
         find_changed: |world, changed| {
-            changed.extend(world.query_mut::<Without<Without<With<Entity, &T>, &Known<T>>, &Refused>>());
-            changed.extend(world.query_mut::<Without<Without<With<Entity, &Known<T>>, &T>, &Refused>>());
+            changed.extend(world.query_mut::<With<Without<With<Entity, &T>, &Known<T>>, Heeded<'_>>>());
+            changed.extend(world.query_mut::<Without<With<Entity, &Known<T>>, &T>>());
         },
         mark: |world, entity, known| match known {
             true => drop(world.insert_one(entity, Known::<T>(PhantomData))),

@@ -8,7 +8,9 @@ mod order;
 use hecs::{Entity, EntityRef, World};
 use markers::Departures;
 pub(crate) use markers::{Link, Parts};
+use sinew_core::glam::Vec3;
 use sinew_core::{Isometry, Transform, zone};
+use sinew_paths::Follower;
 
 use crate::character::Newcomer;
 use crate::registry::{Record, Slot};
@@ -36,12 +38,12 @@ impl Simulation {
     /// Takes in the entities that were spawned and despawned since the last call, and the components that were added
     /// or removed. Each step does this first; call it to query or edit a new entity before then.
     ///
-    /// An entity with a bad value gets a [`Refused`] and stays out. The rest join, and the first refusal is returned.
+    /// An entity with a bad value gets a [`Refused`]. A new one stays out, and one that has joined gets back the
+    /// components that it had. The rest join, and the first refusal is returned.
     pub fn sync(&mut self, world: &mut World) -> Result<(), Error> {
         zone!("sync");
         self.claim(world)?;
         self.drop_departed(world);
-        self.shift_kept(world);
         // Before new entities take the slots of those that went.
         self.drawing.write_transforms(world, &self.registry);
         let outcome = self.admit_changed(world);
@@ -130,7 +132,7 @@ impl Simulation {
                 let parts = Parts::of(view);
                 match round {
                     Round::Bodies => known.is_some() || parts != Parts::JOINT,
-                    Round::Joints => !view.has::<Refused>() && parts != known.unwrap_or_default(),
+                    Round::Joints => (known.is_some() || !view.has::<Refused>()) && parts != known.unwrap_or_default(),
                 }
             };
             let views = changed.iter().filter_map(|&entity| world.entity(entity).ok()).filter(is_due);
@@ -139,6 +141,10 @@ impl Simulation {
             for (_, entity) in queue {
                 if let Err(cause) = self.admit(world, entity, round) {
                     world.insert_one(entity, Refused(cause.clone())).expect("a query found the entity");
+                    if let Some(slot) = self.registry.slot_of_entity(entity) {
+                        // No snapshot could hold a change that is left waiting.
+                        self.describe(world, slot, self.registry.record(slot).parts);
+                    }
                     outcome = outcome.and(Err(Error::Refused { entity, cause: Box::new(cause) }));
                 }
             }
@@ -160,7 +166,9 @@ impl Simulation {
             return Err(Error::IdTaken(id));
         }
 
-        let mut transform = view.get::<&Transform>().map_or(Transform::IDENTITY, |transform| *transform);
+        let on_its_path = || Some(view.get::<&Follower>()?.pose_or(Default::default()).into());
+        let mut transform =
+            view.get::<&Transform>().as_deref().copied().or_else(on_its_path).unwrap_or(Transform::IDENTITY);
         if let Some(pose) = self.pose_of(&before) {
             Isometry { position: transform.position, rotation: transform.rotation } = pose;
         }
@@ -207,10 +215,10 @@ impl Simulation {
     pub(crate) fn show(&mut self, world: &mut World, slot: Slot, pose: Isometry) {
         let entity = self.registry.entity(slot);
         if !world.satisfies::<&Transform>(entity) {
-            let figure = self.cast.figure(self.registry.record(slot).id);
-            world
-                .insert_one(entity, figure.map_or(pose.into(), |figure| figure.placement))
-                .expect("a registered entity exists");
+            let record = self.registry.record(slot);
+            let of_body = Transform::from(pose).scaled(record.scale.unwrap_or(Vec3::ONE));
+            let transform = self.cast.figure(record.id).map_or(of_body, |figure| figure.placement);
+            world.insert_one(entity, transform).expect("a registered entity exists");
         }
         self.drawing.place(slot, pose);
     }

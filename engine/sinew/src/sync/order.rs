@@ -46,11 +46,7 @@ pub(super) fn rank(entity: &EntityRef<'_>, world: &World, sim: &Simulation) -> R
             &(graph.as_ref().map(Graph::content_hash), style, outfit, cloths, progress, speed, parameters),
         );
     }
-    for collider in unscaled_colliders(entity) {
-        let geometry = (collider.shape.content_hash(), collider.offset, collider.density, collider.one_way);
-        let surface = (collider.material, collider.triangle_materials.as_deref(), collider.surface_velocity);
-        add(&mut hasher, &(geometry, surface, collider.layers, collider.mask, collider.sensor, collider.hooks));
-    }
+    unscaled_colliders(entity).iter().for_each(|collider| collider.hash_into(&mut hasher));
     crate::kept::hash_entity(entity, &mut hasher);
     for registered in &sim.registered {
         let mut bytes = Vec::new();

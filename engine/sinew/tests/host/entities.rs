@@ -197,7 +197,7 @@ fn shifting_the_origin_moves_sleeping_transforms_too() {
     let mut game = Game::with_floor();
     let entity = game.drop_at([10.0, 0.5, 0.0], cube());
     game.run(120);
-    game.sim.shift_origin([10.0, 0.0, 4.0]).unwrap();
+    game.sim.shift_origin(&mut game.world, [10.0, 0.0, 4.0]).unwrap();
     game.run(1);
     assert!(game.sim.state(entity).unwrap().asleep);
     assert!(game.transform(entity).position.abs_diff_eq(Vec3::new(0.0, 0.5, -4.0), 0.002));

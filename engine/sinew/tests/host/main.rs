@@ -5,6 +5,7 @@ mod drawing;
 mod entities;
 mod events;
 mod game;
+mod life_cycles;
 mod random_sessions;
 mod snapshots;
 mod systems;

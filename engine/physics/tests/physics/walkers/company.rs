@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3};
 use sinew_core::{Random, SimdLevel, Workers};
-use sinew_physics::{Body, Collider, EventKind, Joint, Shape, Walker};
+use sinew_physics::{Body, BodyId, Collider, Error, EventKind, Joint, Physics, Shape, Walker};
 
 use super::{Stage, going, stages};
 use crate::samples::{STEP, hash, solid};
@@ -186,4 +186,35 @@ fn a_body_that_strikes_a_walker_raises_one_hit() {
         assert!((hit.impulse - 10.0 * 16.0).abs() < 2.0 && (hit.speed - 10.0).abs() < 0.1, "{hit:?} {stage}");
         assert!(hit.a.body == id && hit.normal.x < -0.99);
     }
+}
+
+#[test]
+fn what_a_walker_leaves_wakes_however_it_leaves() {
+    let ways: [fn(&mut Physics, BodyId) -> Result<(), Error>; 4] = [
+        |physics, id| physics.jump(id, 5.0),
+        |physics, id| physics.teleport(id, [9.0, 0.0, 0.0]),
+        |physics, id| physics.set_body(id, Body::kinematic().enabled(false)),
+        |physics, id| physics.remove_body(id),
+    ];
+    for leave in ways {
+        let mut stage = Stage::new(60.0, Vec3::ZERO, false);
+        let plate = stage.add([0.0, 0.5, 0.0], Quat::IDENTITY, Body::dynamic().mass(40.0), [0.5; 3]);
+        let id = stage.walker([0.0, 1.0, 0.0], Walker::new());
+        stage.run(2.0);
+        assert!(stage.physics.state(plate).unwrap().asleep);
+        leave(&mut stage.physics, id).unwrap();
+        stage.run(0.1);
+        assert!(!stage.physics.state(plate).unwrap().asleep);
+    }
+}
+
+#[test]
+fn what_is_welded_to_a_walker_does_not_block_it() {
+    let mut stage = Stage::new(60.0, Vec3::ZERO, false);
+    let id = stage.walker(Vec3::ZERO, going(3.0, 0.0));
+    let shield = stage.add([0.3, 1.0, 0.0], Quat::IDENTITY, Body::dynamic().mass(5.0), [0.15; 3]);
+    stage.physics.add_joint(id, shield, Joint::fixed([0.3, 1.0, 0.0])).unwrap();
+    stage.run(2.0);
+    stage.assert_at(id, [6.0, 0.0, 0.0], 1e-3);
+    stage.assert_at(shield, [6.3, 1.0, 0.0], 0.01);
 }
