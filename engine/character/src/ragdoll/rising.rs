@@ -5,6 +5,7 @@ use sinew_anim::{Animator, Clip, Model, ModelPose, OneShot, Pose, humanoid};
 use sinew_core::glam::Vec3;
 use sinew_core::math::smoothstep;
 use sinew_core::{Isometry, SimdLevel, Transform, math};
+use sinew_physics::{Contact, Physics};
 use sinew_rig::{Rig, TemplateClip};
 
 use super::balance::PERSON_SIZE;
@@ -16,6 +17,8 @@ const SLOT: u32 = u32::MAX;
 /// A body lies still once no part has been faster than this, in m/s for a person, for this many seconds.
 const STILL_SPEED: f32 = 0.3;
 const STILL_SECONDS: f32 = 0.4;
+/// A contact bears a body if its normal is within this cosine of straight up.
+const BEARING: f32 = 0.5;
 /// Seconds of blending from where it lies to the clip, from the clip to the graph, and straight to the graph.
 const BLEND_IN: f32 = 0.5;
 const BLEND_OUT: f32 = 0.4;
@@ -95,14 +98,33 @@ impl Ragdoll {
         }
     }
 
-    /// Says whether it is time to get up.
-    pub(super) fn advance_phase(&mut self, fastest: f32, seconds: f32) -> bool {
+    /// The velocity of what bears a body that is waiting to get up.
+    pub(super) fn ground_velocity(&self, physics: &Physics) -> Option<Vec3> {
+        let Phase::Down { patience: Some(_), .. } = self.phase else { return None };
+        let bears =
+            |contact: &Contact| contact.normal.y > BEARING && self.bodies().all(|own| own != contact.other.body);
+        let contact = self.bodies().filter_map(|body| physics.contacts(body).ok()).flatten().find(bears)?;
+        let ground = contact.other.body;
+        let belt = physics.colliders(ground).ok()?.get(contact.other.index as usize)?.surface_velocity;
+        Some(physics.velocity_at(ground, contact.points()[0]).ok()? + physics.pose(ground)?.rotation * belt)
+    }
+
+    /// Tells a body that is about to leave the limp mode that its placement has jumped, so that it is no velocity.
+    #[doc(hidden)]
+    pub fn note_jump(&mut self, shift: Vec3) {
+        if self.limbs[0].driven == Mode::Limp {
+            self.limbs[0].target.position += shift;
+        }
+    }
+
+    /// Says whether it is time to get up. `fastest` is against its ground, and `speed` is its animator's.
+    pub(super) fn advance_phase(&mut self, fastest: f32, seconds: f32, speed: f32) -> bool {
         match &mut self.phase {
             Phase::Down { still, patience: Some(patience) } => {
                 *still = if fastest < STILL_SPEED * (self.size / PERSON_SIZE).sqrt() { *still + seconds } else { 0.0 };
                 return *still >= *patience;
             }
-            Phase::Rising { elapsed, duration, .. } if *elapsed < *duration => *elapsed += seconds,
+            Phase::Rising { elapsed, duration, .. } if *elapsed < *duration => *elapsed += seconds * speed.max(0.0),
             Phase::Rising { .. } => (self.phase, self.lying) = (Phase::Standing, Pose::default()),
             _ => {}
         }
@@ -146,7 +168,12 @@ impl Ragdoll {
         Ok(())
     }
 
-    pub(super) fn blend_from_lying(&self, animator: &mut Animator) {
+    pub(super) fn blend_from_lying(&mut self, animator: &mut Animator) {
+        let was_interrupted = !self.is_rising() && self.lying.joint_count() > 0;
+        if was_interrupted {
+            self.lying = Pose::default();
+            drop(animator.stop_slot(SLOT, BLEND_OUT));
+        }
         if let Phase::Rising { elapsed, blend, .. } = self.phase
             && elapsed < blend
         {

@@ -40,6 +40,7 @@ impl Ragdoll {
         // Each part's shown rotation, in the step before and now.
         let mut in_world = [[Quat::IDENTITY; 2]; Anatomy::MAX_PARTS];
         let (mut lowest, mut fastest) = (f32::INFINITY, 0.0_f32);
+        let carried = self.ground_velocity(physics).unwrap_or_default();
         for (index, part) in anatomy.parts().iter().enumerate() {
             let (limb, above) = (&self.limbs[index], part.parent.map(|parent| &self.limbs[parent]));
             let mut shown = limb.goal;
@@ -47,7 +48,7 @@ impl Ragdoll {
                 let state = physics.state(limb.body)?;
                 let capsule = part.capsule.scaled(self.scale).moved(&state.pose);
                 lowest = lowest.min(capsule.from.y.min(capsule.to.y) - capsule.radius);
-                fastest = fastest.max(state.velocity.length());
+                fastest = fastest.max(state.velocity.distance(carried));
                 // A joint's gap is not shown, so that bones keep their lengths.
                 let physical = match above {
                     Some(above) => Isometry::new(
@@ -75,7 +76,7 @@ impl Ragdoll {
         if self.is_down() {
             placement.position = self.limbs[0].shown.position.with_y(lowest);
         }
-        let rises = self.advance_phase(fastest, seconds);
+        let rises = self.advance_phase(fastest, seconds, animator.speed());
         if rises {
             self.align((anatomy, get_up), animator, placement, ground)?;
         }
@@ -109,11 +110,8 @@ impl Ragdoll {
     pub fn finish(&mut self, anatomy: &Anatomy, placement: &Transform, physics: &mut Physics) -> Result<(), Error> {
         self.walker = self.walker.filter(|&walker| physics.contains(walker));
         if let Some(walker) = self.walker.filter(|_| self.has_parked_walker()) {
-            // It goes along, so that it tells where the body lies and comes back there.
-            let there = sinew_physics::WalkerState::at(placement.position);
-            if physics.walker_state(walker)? != there {
-                physics.set_walker_state(walker, &there)?;
-            }
+            // It goes along, to tell where the body lies and to come back there. It stands up if there is room.
+            physics.set_walker_state(walker, &sinew_physics::WalkerState::crouched_at(placement.position))?;
             if self.has_parked_walker != self.is_down() {
                 self.has_parked_walker = self.is_down();
                 physics.set_body(walker, physics.body(walker)?.enabled(!self.is_down()))?;

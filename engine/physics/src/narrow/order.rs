@@ -111,7 +111,9 @@ mod tests {
             physics
         });
         for _ in 0..30 {
-            [&mut plain, &mut sorted].map(|it| it.step(&mut Workers::serial(), 1.0 / 60.0).unwrap());
+            for physics in [&mut plain, &mut sorted] {
+                physics.step(&mut Workers::serial(), 1.0 / 60.0).unwrap();
+            }
             PairOrder::default().sort_if_jumbled(&mut sorted.state);
             assert_eq!(hash(&plain), hash(&sorted));
         }

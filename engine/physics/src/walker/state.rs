@@ -46,6 +46,11 @@ impl WalkerState {
         Self { feet: feet.into().as_dvec3(), ..Self::default() }
     }
 
+    /// The same at its crouching height.
+    pub fn crouched_at(feet: impl Into<Vec3>) -> Self {
+        Self { crouched: true, ..Self::at(feet) }
+    }
+
     /// The capsule's lowest point, in world space.
     pub fn feet(&self) -> Vec3 {
         self.feet.as_vec3()

@@ -100,10 +100,13 @@ impl Physics {
         Ok(self.state.walkers.list[self.walker_index(id)?].state)
     }
 
-    /// Replaces a walker's whole state, as for a server's correction.
+    /// Replaces a walker's whole state, as for a server's correction. A state that it has already changes nothing.
     pub fn set_walker_state(&mut self, id: BodyId, state: &WalkerState) -> Result<(), Error> {
         let index = self.walker_index(id)?;
         state.validate()?;
+        if self.state.walkers.list[index].state == *state {
+            return Ok(());
+        }
         if self.state.walkers.list[index].state.crouched != state.crouched {
             self.fit_collider(index, state.crouched)?;
         }

@@ -28,7 +28,7 @@ pub struct BoneHit {
     pub normal: Vec3,
 }
 
-const TOO_OLD: Error = Error::Unsupported("a character's hit boxes are not kept for that many steps");
+const TOO_OLD: Error = Error::Unsupported("no character's hit boxes are kept for that many steps");
 
 impl Simulation {
     /// One hit for each character, nearest first.
@@ -37,12 +37,14 @@ impl Simulation {
         steps_ago: u16,
         query: impl Fn([&[Capsule]; 2]) -> Result<Option<PartHit>, Error>,
     ) -> Result<Vec<BoneHit>, Error> {
+        let longest = self.cast.figures.iter().filter_map(|figure| figure.outfit.hit_boxes).max();
+        if longest.is_some_and(|longest| steps_ago > longest) {
+            return Err(TOO_OLD);
+        }
         let mut hits = Vec::new();
         for figure in &self.cast.figures {
             let (Some(history), Some(anatomy)) = (figure.outfit.hit_boxes, &figure.gear.anatomy) else { continue };
-            let at = |steps| {
-                figure.life.hit_boxes.at(usize::from(steps_ago) + steps).filter(|_| steps_ago <= history).ok_or(TOO_OLD)
-            };
+            let at = |steps| figure.life.hit_boxes.at(usize::from(steps_ago.min(history)) + steps).ok_or(TOO_OLD);
             let Some(PartHit { part, distance, point, normal, .. }) = query([at(1)?, at(0)?])? else { continue };
             let (entity, Some(part)) = (self.registry.entity(figure.slot), anatomy.parts().get(part)) else { continue };
             hits.push(BoneHit { entity, joint: part.bone, segment: part.segment, distance, point, normal });

@@ -24,6 +24,7 @@ impl Simulation {
 
     /// Turns a character at up to `turn_rate` rad/s until its +Z points along the horizontal part of `direction`, and
     /// keeps it so until the next call or [`steer`](Self::steer). With no such part, as from a stick at rest, it stops.
+    /// A [`warp`](Self::warp) comes first.
     ///
     /// ```
     /// # use sinew::{Character, Simulation, anim::humanoid, glam::Vec3, hecs};
@@ -97,10 +98,13 @@ impl Figure {
     ) -> Result<(), Error> {
         let walker = body.filter(|&body| physics.is_walker(body));
         self.heading = walker.map(|walker| physics.walker_state(walker)).transpose()?.map(|state| state.heading());
+        let mobility = self.life.ragdoll.as_ref().map_or(1.0, Ragdoll::mobility);
+        if let Some(walker) = walker.filter(|_| mobility == 0.0) {
+            physics.walk(walker, Vec3::ZERO)?;
+        }
         if !self.style.root_motion && self.style.turn_rate == 0.0 {
             return Ok(());
         }
-        let mobility = self.life.ragdoll.as_ref().map_or(1.0, Ragdoll::mobility);
         let mut travel = if self.style.root_motion { animator.root_motion() } else { Isometry::IDENTITY };
         travel.position *= self.placement.scale;
         if mobility < 1.0 {
@@ -141,17 +145,22 @@ impl Figure {
     /// How far it steers in this step, given the most that it may, in radians.
     fn turn_from(&self, rotation: Quat, most: f32) -> f32 {
         let Some(heading) = self.life.facing else { return most };
+        if self.life.warp.is_some() {
+            return 0.0;
+        }
         let wanted = rotation.conjugate() * math::rotation_about(Vec3::Y, heading) * Vec3::Z;
         math::atan2(wanted.x, wanted.z).min(most.abs()).max(-most.abs())
     }
 
     /// Goes to its walker or body, or down to the ground.
-    pub(super) fn follow(&mut self, physics: &Physics, registry: &Registry) {
+    pub(super) fn follow(&mut self, physics: &Physics, registry: &Registry, seconds: f32) {
         if self.life.ragdoll.as_ref().is_some_and(Ragdoll::has_parked_walker) {
             return;
         }
         let body = registry.record(self.slot).body;
         if let Some(state) = body.filter(|&body| physics.is_walker(body)).and_then(|it| physics.walker_state(it).ok()) {
+            let jump = state.feet() - state.velocity() * seconds - self.placement.position;
+            self.life.ragdoll.iter_mut().for_each(|ragdoll| ragdoll.note_jump(jump));
             self.placement.position = state.feet();
             // A turning platform turns it too.
             if let Some(before) = self.heading.take().filter(|&before| before != state.heading()) {

@@ -135,13 +135,22 @@ impl Simulation {
             ragdoll.bodies().for_each(|body| self.events.note_removal(body, id, entity));
             ragdoll.remove(&mut self.physics);
         }
+        let driven = self.cast.figure(id).filter(|figure| figure.style.root_motion);
+        if let Some(body) = driven.and_then(|figure| self.registry.record(figure.slot).body) {
+            // It may be gone, or be no walker.
+            drop(self.physics.walk(body, Vec3::ZERO));
+        }
         self.cast.remove(id);
         self.cast.cloths.retain(|worn| worn.wearer != id);
     }
 
+    pub(crate) fn carry_cloth(&mut self, id: StableId, by: &Isometry) {
+        self.cast.cloths.iter_mut().filter(|worn| worn.wearer == id).for_each(|worn| worn.state.carry(by));
+    }
+
     /// Moves what an entity takes along when it is teleported.
     pub(crate) fn carry_belongings(&mut self, id: StableId, by: &Isometry) -> Result<(), Error> {
-        self.cast.cloths.iter_mut().filter(|worn| worn.wearer == id).for_each(|worn| worn.state.carry(by));
+        self.carry_cloth(id, by);
         let Some(figure) = self.cast.figure_mut(id) else { return Ok(()) };
         figure.life.carry(by);
         Ok(figure.life.ragdoll.iter_mut().try_for_each(|ragdoll| ragdoll.carry(by, &mut self.physics))?)
@@ -173,13 +182,22 @@ impl Figure {
         (self.life.ragdoll, self.placement) = (ragdoll, placement);
     }
 
-    pub(super) fn finish(&mut self, physics: &mut Physics, drawing: &mut Drawing) -> Result<(), Error> {
+    pub(super) fn finish(
+        &mut self,
+        physics: &mut Physics,
+        registry: &Registry,
+        drawing: &mut Drawing,
+    ) -> Result<(), Error> {
         if self.life.ragdoll.is_none() {
             return Ok(());
         }
-        match std::mem::replace(&mut self.settled, Ok(false))? {
-            true => drawing.place(self.slot, self.pose()),
-            false => drawing.restate(self.slot, self.pose()),
+        let begins_to_rise = std::mem::replace(&mut self.settled, Ok(false))?;
+        if begins_to_rise {
+            drawing.place(self.slot, self.pose());
+            let own = registry.record(self.slot).body.filter(|&body| !physics.is_walker(body));
+            own.map_or(Ok(()), |body| physics.teleport(body, self.pose()))?;
+        } else {
+            drawing.restate(self.slot, self.pose());
         }
         Ok(self
             .ragdoll()

@@ -67,9 +67,9 @@ impl Simulation {
     }
 
     fn place(&mut self, team: &Team<'_>, run: Range<usize>) {
-        let (physics, registry) = (&self.physics, &self.registry);
+        let (physics, registry, seconds) = (&self.physics, &self.registry, self.clock.step_seconds());
         team.for_each_chunk(&mut self.cast.figures[run], FOLLOW_BATCH, |_, batch, _| {
-            batch.iter_mut().for_each(|figure| figure.follow(physics, registry));
+            batch.iter_mut().for_each(|figure| figure.follow(physics, registry, seconds));
         });
     }
 
@@ -102,7 +102,10 @@ impl Simulation {
             );
         });
         self.times.measure(Stage::Blend, || {
-            self.cast.figures.iter_mut().try_for_each(|it| it.finish(&mut self.physics, &mut self.drawing))
+            self.cast
+                .figures
+                .iter_mut()
+                .try_for_each(|it| it.finish(&mut self.physics, &self.registry, &mut self.drawing))
         })
     }
 

@@ -9,7 +9,7 @@ use sinew_physics::{BodyId, BodyKind, BodyState, JointId, Physics, WalkerState};
 use crate::registry::Record;
 use crate::{CharacterState, Error, KeptState, Simulation, Snapshot, StableId};
 
-/// All that changes about one entity as it is simulated. It can be sent in any serde format.
+/// All that changes about one entity as it is simulated, but for its cloth. It can be sent in any serde format.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct EntityState {
@@ -70,6 +70,7 @@ impl Simulation {
         let character =
             state.character.as_ref().map(|state| self.cast.in_state(record.id, state, &self.library)).transpose()?;
 
+        let before = self.pose_of(&record);
         let is_dynamic = self.body(entity).is_ok_and(|body| body.kind == BodyKind::Dynamic);
         match (record.body, &state.walker, &state.body) {
             (Some(body), Some(walker), _) if !is_dynamic => self.physics.set_walker_state(body, walker)?,
@@ -83,7 +84,10 @@ impl Simulation {
             (registered.read)(world, entity, state.components.get(&registered.name).map(Vec::as_slice));
         }
         state.kept.write(world, entity);
-        if let Some(pose) = self.pose_of(&record) {
+        if let Some((pose, before)) = self.pose_of(&record).zip(before) {
+            if pose != before {
+                self.carry_cloth(record.id, &(pose * before.inverse()));
+            }
             self.drawing.correct(slot, pose);
             self.drawing.write_transforms(world, &self.registry);
         }

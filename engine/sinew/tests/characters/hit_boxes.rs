@@ -37,3 +37,13 @@ fn a_swing_that_passes_within_one_step_hits() {
     let overlap = game.sim.overlap_bones(&blade, at(1.2, 0.0), 0).unwrap()[0];
     assert!(overlap.distance < 0.0 && overlap.segment == Segment::Abdomen);
 }
+
+#[test]
+fn a_character_with_a_short_history_counts_as_it_last_stood() {
+    let mut game = Game::new();
+    let [brief, _] = [0, 10].map(|steps| {
+        game.world.spawn((sinew::Transform::at(f32::from(steps), 0.0, 0.0), Actor::mannequin().idle().hit_boxes(steps)))
+    });
+    game.run(20);
+    assert_eq!(game.sim.cast_ray_at_bones([0.0, 1.2, 9.0], Vec3::NEG_Z, 99.0, 10).unwrap()[0].entity, brief);
+}

@@ -5,6 +5,7 @@ mod feet;
 #[path = "../host/game.rs"]
 #[expect(dead_code, reason = "the host tests use the rest")]
 mod game;
+mod getting_up;
 mod hit_boxes;
 mod ragdolls;
 mod rollback;

@@ -190,7 +190,8 @@ fn a_body_that_strikes_a_walker_raises_one_hit() {
 
 #[test]
 fn what_a_walker_leaves_wakes_however_it_leaves() {
-    let ways: [fn(&mut Physics, BodyId) -> Result<(), Error>; 4] = [
+    type Way = fn(&mut Physics, BodyId) -> Result<(), Error>;
+    let ways: [Way; 4] = [
         |physics, id| physics.jump(id, 5.0),
         |physics, id| physics.teleport(id, [9.0, 0.0, 0.0]),
         |physics, id| physics.set_body(id, Body::kinematic().enabled(false)),
