@@ -43,10 +43,6 @@ impl Simulation {
     }
 
     forward! { &mut self:
-        /// Replaces a body's kind, mass, locks and so on. Start from [`body`](Self::body), to keep its velocities.
-        set_body(body: Body);
-        /// Replaces a body's colliders.
-        set_colliders(colliders: impl IntoIterator<Item = impl Into<Collider>>);
         /// Sets the velocity of a body's centre of mass, in m/s.
         set_velocity(velocity: impl Into<Vec3>);
         /// Sets a body's angular velocity, in rad/s about world axes.
@@ -67,6 +63,31 @@ impl Simulation {
         move_to(pose: impl Into<Isometry>);
         /// Wakes a body and all that sleeps with it.
         wake();
+    }
+
+    /// Replaces a body's kind, mass, locks and so on. Start from [`body`](Self::body), to keep its velocities.
+    pub fn set_body(&mut self, entity: Entity, body: Body) -> Result<(), Error> {
+        self.physics.set_body(self.body_id(entity)?, body)?;
+        self.restate_pose(entity);
+        Ok(())
+    }
+
+    /// Replaces a body's colliders.
+    pub fn set_colliders(
+        &mut self,
+        entity: Entity,
+        colliders: impl IntoIterator<Item = impl Into<Collider>>,
+    ) -> Result<(), Error> {
+        self.physics.set_colliders(self.body_id(entity)?, colliders)?;
+        self.restate_pose(entity);
+        Ok(())
+    }
+
+    /// A new centre of mass rounds a body's pose anew. Its `Transform` must follow, as it would at a restore.
+    pub(crate) fn restate_pose(&mut self, entity: Entity) {
+        if let Some((slot, pose)) = self.registry.slot_of_entity(entity).zip(self.pose(entity).ok()) {
+            self.drawing.restate(slot, pose);
+        }
     }
 
     /// Where a body, walker or character is after the latest step or edit.

@@ -8,6 +8,7 @@ use components::Column;
 pub(crate) use components::Registered;
 pub use entity::EntityState;
 use hecs::{Entity, World};
+use sinew_core::glam::Vec3;
 use sinew_core::{Transform, zone};
 
 use crate::character::{Focus, SavedCharacter, Worn};
@@ -247,6 +248,12 @@ impl Simulation {
             self.registry.update(slot, *record);
         }
         let entity = self.registry.entity(slot);
+        // In another course of events, the id may have gone to an entity of another size.
+        if before.is_some_and(|before| before.scale != record.scale)
+            && let Ok(transform) = world.query_one_mut::<&mut Transform>(entity)
+        {
+            transform.scale = record.scale.unwrap_or(Vec3::ONE);
+        }
         match self.pose_of(record) {
             Some(pose) if before.is_some_and(|before| before.has_pose()) => self.drawing.rewind(slot, pose),
             Some(pose) => self.show(world, slot, pose),

@@ -16,8 +16,9 @@ pub(super) fn unscaled_colliders(entity: &EntityRef<'_>) -> Vec<Collider> {
 }
 
 /// Stretches colliders by the scale with which their entity's body joined.
-fn scaled(mut colliders: Vec<Collider>, scale: Option<Vec3>) -> Result<Vec<Collider>, Error> {
-    let Some(scale) = scale else { return Ok(colliders) };
+fn scaled(mut colliders: Vec<Collider>, entity: &EntityRef<'_>, scale: Option<Vec3>) -> Result<Vec<Collider>, Error> {
+    // A character's scale is its model's, and has nothing to do with a capsule that was made to fit it.
+    let Some(scale) = scale.filter(|_| !entity.has::<Character>()) else { return Ok(colliders) };
     for collider in &mut colliders {
         let placed = Shape::compound([(std::mem::take(&mut collider.offset), collider.shape.clone())])?;
         collider.shape = placed.scaled(scale)?;
@@ -34,7 +35,7 @@ fn revised(live: &[Collider], entity: &EntityRef<'_>, parts: Parts, record: &Rec
         [false, _] => 0,
     });
     let revise = |part, old: &[Collider], new: Vec<Collider>| match parts.differences(record.parts).any(part) {
-        true => scaled(new, record.scale),
+        true => scaled(new, entity, record.scale),
         false => Ok(old.to_vec()),
     };
     let first = revise(Parts::COLLIDER, first, entity.get::<&Collider>().as_deref().cloned().into_iter().collect())?;
@@ -61,11 +62,12 @@ impl Simulation {
             _ if !changed.any(Parts::PHYSICAL) => {}
             Some(_) if !parts.any(Parts::PHYSICAL) => self.remove_body(entity.entity(), record),
             old if old.is_none() || changed.any(Parts::WALKER) => {
-                // A character's scale is its model's, and has nothing to do with a capsule that was made to fit it.
-                let scale = Some(transform.scale).filter(|&scale| scale != Vec3::ONE && !entity.has::<Character>());
+                let scale = Some(transform.scale).filter(|&scale| scale != Vec3::ONE);
                 let new = match entity.get::<&Walker>() {
                     Some(walker) => self.physics.add_walker(*transform, *walker)?,
-                    None => self.physics.add_body(*transform, body, scaled(unscaled_colliders(entity), scale)?)?,
+                    None => {
+                        self.physics.add_body(*transform, body, scaled(unscaled_colliders(entity), entity, scale)?)?
+                    }
                 };
                 self.remove_body(entity.entity(), record);
                 (record.body, record.scale) = (Some(new), scale);

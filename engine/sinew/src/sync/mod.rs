@@ -200,6 +200,8 @@ impl Simulation {
         record.parts.mark(before.parts, world, entity);
         if let Some(pose) = self.pose_of(&record).filter(|_| !before.has_pose()) {
             self.show(world, slot, pose);
+        } else {
+            self.restate_pose(entity);
         }
         outcome
     }

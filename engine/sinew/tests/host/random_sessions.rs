@@ -4,11 +4,14 @@ use sinew::anim::humanoid;
 use sinew::glam::Vec3;
 use sinew::hecs::Entity;
 use sinew::{Body, BodyKind, Character, Collider, Connection, Event, EventKind, Joint, Motor, Random, Shape, Snapshot};
+use sinew::{Colliders, Error, Filter, Mode};
 use sinew::{FixedClock, SimdLevel, Simulation, StableId, Transform, Walker, Workers};
 
 use crate::game::Game;
 
 const TURNS: u64 = 250;
+/// In the last, a restore gives an id to an entity of another scale.
+const SEEDS: [u64; 13] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 49];
 
 fn collider(random: &mut Random) -> Collider {
     let size = random.point(Vec3::splat(0.2), Vec3::splat(0.6));
@@ -25,7 +28,13 @@ fn collider(random: &mut Random) -> Collider {
 }
 
 fn place(random: &mut Random) -> Transform {
-    Transform::from_position(random.point(Vec3::new(-2.0, 0.0, -2.0), Vec3::new(2.0, 3.0, 2.0)))
+    let scale = Vec3::splat(if random.below(4) == 0 { 1.2 } else { 1.0 });
+    Transform::from_position(random.point(Vec3::new(-2.0, 0.0, -2.0), Vec3::new(2.0, 3.0, 2.0))).scaled(scale)
+}
+
+fn runner(random: &mut Random) -> Character {
+    let character = Character::new(&humanoid::model()).clip("run").unwrap().root_motion(true).foot_ik(true);
+    [Mode::Animated, Mode::Powered].get(random.below(3)).map_or(character.clone(), |&mode| character.ragdoll(mode))
 }
 
 fn kind(random: &mut Random) -> BodyKind {
@@ -43,7 +52,7 @@ fn pick(game: &mut Game, random: &mut Random) -> Option<Entity> {
 fn edit(game: &mut Game, random: &mut Random) -> Option<()> {
     let (entity, other, push) = (pick(game, random)?, pick(game, random)?, random.direction() * 4.0);
     let (world, sim) = (&mut game.world, &mut game.sim);
-    match random.below(16) {
+    match random.below(26) {
         0..=2 => world.despawn(entity).ok(),
         3 => sim.teleport(entity, place(random)).ok(),
         4 => sim.set_velocity(entity, push * 5.0).ok(),
@@ -58,6 +67,16 @@ fn edit(game: &mut Game, random: &mut Random) -> Option<()> {
             let state = sim.entity_state(world, other).ok()?;
             sim.set_entity_state(world, entity, &state).ok()
         }
+        13 => world.insert_one(entity, Body::dynamic().mass(20.0).inertia([2.0; 3])).ok(),
+        14 => world.insert_one(entity, collider(random)).ok(),
+        15 => world.insert_one(entity, Colliders(vec![collider(random).offset(push * 0.1)])).ok(),
+        16 => world.remove_one::<Collider>(entity).ok().map(drop),
+        17 => world.insert_one(entity, Walker::new()).ok(),
+        18 => world.remove_one::<Walker>(entity).ok().map(drop),
+        19 => world.insert_one(entity, runner(random)).ok(),
+        20 => sim.explode(place(random).position, 3.0, 400.0, &Filter::new()).ok(),
+        21 => sim.shift_origin(world, push.with_y(0.0) * 0.1).ok(),
+        22 => sim.face(entity, push, 5.0).ok(),
         _ => {
             let anchor = sim.state(entity).ok()?.pose.position;
             sim.state(other).ok().filter(|_| other != entity)?;
@@ -74,13 +93,11 @@ fn play_turn(game: &mut Game, seed: u64, turn: u64) -> (u64, Vec<(u8, [StableId;
     match random.below(16) {
         0..=4 => _ = game.world.spawn((place(random), Body::new(kind(random)).events(true), collider(random))),
         5 => _ = game.world.spawn((place(random), Walker::new())),
-        6 => {
-            let character = Character::new(&humanoid::model()).clip("run").unwrap().root_motion(true).foot_ik(true);
-            game.world.spawn((place(random), character, Walker::new()));
-        }
+        6 => _ = game.world.spawn((place(random), runner(random), Walker::new())),
         _ => _ = edit(game, random),
     }
-    game.sync();
+    // Some components do not go together.
+    assert!(matches!(game.sim.sync(&mut game.world), Ok(()) | Err(Error::Refused { .. })));
     let mut events = Vec::new();
     for _ in 0..random.below(4) {
         game.run(1);
@@ -108,13 +125,12 @@ fn new_game(workers: Workers) -> Game {
 }
 
 fn run_clip() -> sinew::anim::Clip {
-    let model = humanoid::model();
-    model.clip_named("run").unwrap()
+    humanoid::model().clip_named("run").unwrap()
 }
 
 #[test]
 fn a_session_with_restores_matches_one_without() {
-    for seed in 0..12 {
+    for seed in SEEDS {
         let mut straight = new_game(Workers::serial());
         let expected: Vec<_> = (0..TURNS).map(|turn| play_turn(&mut straight, seed, turn)).collect();
 
