@@ -9,12 +9,19 @@ use super::row::{OK, VERSION};
 use super::{Row, Sweep, Trial};
 use crate::Error;
 
+/// Spreadsheets put this at the start of the files that they save.
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+const OTHER_SWEEP: &str = "this is not from the same scene, files, steps, seeds and grid";
+const NOT_A_ROW: &str = "this is not a row of a sweep";
+
 /// The file that a sweep writes, one line a run, as CSV or JSON Lines. It takes each run exactly once.
 pub struct Ledger {
     path: PathBuf,
     file: File,
     /// The grid's paths if the file is CSV.
     columns: Option<Vec<String>>,
+    /// New lines end as the file's first does.
+    line_ending: &'static str,
     trials: Vec<Trial>,
     /// By id: `None` until the run is written, and then whether it was healthy.
     outcomes: BTreeMap<String, Option<bool>>,
@@ -36,7 +43,7 @@ impl Ledger {
             return Err(Error::Usage(format!("{}: another sweep is writing this file", path.display())));
         }
         let outcomes = trials.iter().map(|trial| (trial.id.clone(), None)).collect();
-        let mut ledger = Self { path: path.to_owned(), file, columns, trials, outcomes };
+        let mut ledger = Self { path: path.to_owned(), file, columns, line_ending: "\n", trials, outcomes };
         ledger.resume()?;
         Ok(ledger)
     }
@@ -45,17 +52,22 @@ impl Ledger {
         let mut bytes = Vec::new();
         self.file.read_to_end(&mut bytes).map_err(Error::reading(&self.path))?;
         let whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1);
-        let header = self.columns.as_deref().map(|paths| csv_line(&Row::header(paths)));
-        let opening = header.clone().unwrap_or_else(|| format!("{{\"version\":{VERSION},\"id\":\"run-").into_bytes());
-        if !bytes.starts_with(&opening) && !opening.starts_with(&bytes) {
-            return Err(self.foreign(1));
+        let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
+        let mut lines = text.split_inclusive(|&byte| byte == b'\n').peekable();
+        let first = lines.peek().copied().unwrap_or_default();
+        self.check_opening(first)?;
+        if first.ends_with(b"\r\n") {
+            self.line_ending = "\r\n";
         }
-        let lines = bytes[..whole].split_inclusive(|&byte| byte == b'\n').enumerate();
-        for (index, line) in lines.skip(usize::from(header.is_some())) {
-            let (id, status) = self.identify(line).ok_or_else(|| self.foreign(index + 1))?;
+        let header = self.columns.as_deref().map(|paths| csv_line(&Row::header(paths)));
+        for (index, line) in lines.enumerate().skip(usize::from(header.is_some())) {
+            if !line.ends_with(b"\n") || line.trim_ascii().is_empty() {
+                continue;
+            }
+            let (id, status) = self.identify(line).ok_or_else(|| self.refusal(index + 1, NOT_A_ROW))?;
             match self.outcomes.get_mut(&id) {
                 Some(outcome) => *outcome = Some(status == OK),
-                None => return Err(self.foreign(index + 1)),
+                None => return Err(self.refusal(index + 1, OTHER_SWEEP)),
             }
         }
         let rewind = |file: &mut File| file.set_len(whole as u64).and_then(|()| file.seek(io::SeekFrom::End(0)));
@@ -63,23 +75,39 @@ impl Ledger {
         header.filter(|_| whole == 0).map_or(Ok(()), |header| self.append(&header))
     }
 
+    /// Refuses a first line, whole or cut short, that this sweep would not have written.
+    fn check_opening(&self, line: &[u8]) -> Result<(), Error> {
+        let is_start_of = |whole: &[u8]| !line.ends_with(b"\n") && whole.starts_with(line.trim_ascii_end());
+        let Some(paths) = &self.columns else {
+            let opening = format!("{{\"version\":{VERSION},\"id\":\"run-").into_bytes();
+            let fits = line.starts_with(&opening) || is_start_of(&opening);
+            return if fits { Ok(()) } else { Err(self.refusal(1, NOT_A_ROW)) };
+        };
+        let header = Row::header(paths);
+        let is_header = line.ends_with(b"\n") && csv_cells(line).is_some_and(|cells| cells == header);
+        if is_header || is_start_of(&csv_line(&header)) {
+            return Ok(());
+        }
+        Err(self.refusal(1, &format!("this sweep's header, in UTF-8, would be `{}`", header.join(","))))
+    }
+
     fn identify(&self, line: &[u8]) -> Option<(String, String)> {
         let Some(paths) = &self.columns else {
             return serde_json::from_slice(line).ok().map(|row: Row| (row.id, row.status));
         };
-        let record = csv::ReaderBuilder::new().has_headers(false).from_reader(line).into_records().next()?.ok()?;
+        let record = csv_cells(line)?;
         let header = Row::header(paths);
         let cell = |name| Some(record.get(header.iter().position(|column| column == name)?)?.to_owned());
         cell("id").zip(cell("status"))
     }
 
-    fn foreign(&self, line: usize) -> Error {
-        let cause = "this is not from the same scene, files, steps, seeds and grid; remove the file or name another";
-        Error::Usage(format!("{}:{line}: {cause}", self.path.display()))
+    fn refusal(&self, line: usize, cause: &str) -> Error {
+        Error::Usage(format!("{}:{line}: {cause}; remove the file or name another", self.path.display()))
     }
 
     fn append(&mut self, line: &[u8]) -> Result<(), Error> {
-        self.file.write_all(line).and_then(|()| self.file.sync_data()).map_err(Error::writing(&self.path))
+        let ended = [line, self.line_ending.as_bytes()].concat();
+        self.file.write_all(&ended).and_then(|()| self.file.sync_data()).map_err(Error::writing(&self.path))
     }
 
     /// Writes a run's row, unless the file has it.
@@ -91,7 +119,7 @@ impl Ledger {
         }
         let line = match &self.columns {
             Some(paths) => csv_line(&row.cells(paths)),
-            None => (serde_json::to_string(row).expect("a row is plain data") + "\n").into_bytes(),
+            None => serde_json::to_vec(row).expect("a row is plain data"),
         };
         self.append(&line)?;
         self.outcomes.insert(row.id.clone(), Some(row.status == OK));
@@ -118,8 +146,15 @@ impl Ledger {
     }
 }
 
+fn csv_cells(line: &[u8]) -> Option<csv::StringRecord> {
+    csv::ReaderBuilder::new().has_headers(false).from_reader(line).into_records().next()?.ok()
+}
+
+/// It has no line ending.
 fn csv_line(cells: &[String]) -> Vec<u8> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(cells).expect("memory takes any record");
-    writer.into_inner().expect("memory takes any record")
+    let mut line = writer.into_inner().expect("memory takes any record");
+    line.pop();
+    line
 }

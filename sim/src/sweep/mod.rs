@@ -7,9 +7,10 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
-use std::time::Instant;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
 
 pub use ledger::Ledger;
 pub use row::Row;
@@ -17,10 +18,12 @@ use serde::{Deserialize, Serialize};
 use sinew::input::{MAX_FILE_BYTES, read_stream};
 use sinew::{StateHasher, Workers};
 
-use crate::{Error, Overrides, Run, Scene};
+use crate::{Error, LiveRun, Overrides, Run, Scene};
 
 /// More runs than this are taken for a mistake.
 const MAX_RUNS: usize = 1_000_000;
+/// While no run ends, the caller is asked this often whether to go on.
+const POLL_PERIOD: Duration = Duration::from_millis(50);
 
 /// What to sweep. Change the fields of [`new`](Self::new).
 ///
@@ -136,21 +139,31 @@ impl Sweep {
 impl Trial {
     /// Runs it on this thread, with health measured. A run that cannot be made gives a row that says why.
     pub fn run(&self) -> Row {
-        self.run_scene(&self.scene, self.overrides())
+        self.run_scene(&self.scene, self.overrides(), Arc::default())
     }
 
     /// Runs it from a copy of [`Sweep::files`] under `root`, in which `scene` is the scene's file or built-in name.
     #[doc(hidden)]
     pub fn run_from_copy(&self, root: &Path, scene: &Path) -> Row {
-        self.run_scene(scene, self.overrides().files_under(root))
+        self.run_scene(scene, self.overrides().files_under(root), Arc::default())
+    }
+
+    /// A run that was stopped has no row, since it may have been cut short.
+    fn run_unless(&self, stop: &Arc<AtomicBool>) -> Option<Row> {
+        if stop.load(Ordering::Relaxed) {
+            return None;
+        }
+        let row = self.run_scene(&self.scene, self.overrides(), Arc::clone(stop));
+        (!stop.load(Ordering::Relaxed)).then_some(row)
     }
 
     fn overrides(&self) -> Overrides {
         self.values.iter().fold(Overrides::new().seed(self.seed), |overrides, (path, value)| overrides.set(path, value))
     }
 
-    fn run_scene(&self, scene: &Path, overrides: Overrides) -> Row {
-        let (start, run) = (Instant::now(), Run { steps: self.steps, check: true, ..Run::default() });
+    fn run_scene(&self, scene: &Path, overrides: Overrides, stop: Arc<AtomicBool>) -> Row {
+        let live = LiveRun { stop, ..LiveRun::default() };
+        let (start, run) = (Instant::now(), Run { steps: self.steps, check: true, live, ..Run::default() });
         let execute = || run.execute(&Scene::load_with(scene, &overrides)?, Workers::serial(), |_, _| {});
         let outcome = match catch_unwind(AssertUnwindSafe(execute)) {
             Ok(outcome) => outcome.map_err(|error| error.to_string()),
@@ -173,32 +186,53 @@ impl Trial {
 
 impl Ledger {
     /// Makes the runs that are missing, `threads` at a time, and writes each as it ends. `progress` is then told of
-    /// it, and may stop the sweep once the runs under way have ended.
+    /// it, and is called with `None` several times a second in between. If it breaks, the runs under way are dropped
+    /// and stay pending.
     pub fn run_pending(
         &mut self,
         threads: usize,
-        mut progress: impl FnMut(&Row) -> ControlFlow<()>,
+        progress: impl FnMut(Option<&Row>) -> ControlFlow<()>,
     ) -> Result<(), Error> {
         if threads == 0 {
             return Err(Error::Usage("a sweep needs at least one thread".to_owned()));
         }
         let (pending, next) = (self.pending(), AtomicUsize::new(0));
+        let stop = Arc::new(AtomicBool::new(false));
         let (sender, rows) = mpsc::channel();
         std::thread::scope(|scope| {
             for sender in vec![sender; threads.min(pending.len())] {
-                let (pending, next) = (&pending, &next);
+                let (pending, next, stop) = (&pending, &next, &stop);
                 scope.spawn(move || {
                     let mut claimed = std::iter::from_fn(|| pending.get(next.fetch_add(1, Ordering::Relaxed)));
-                    claimed.try_for_each(|trial| sender.send(trial.run()).ok())
+                    claimed.try_for_each(|trial| sender.send(trial.run_unless(stop)?).ok())
                 });
             }
-            for row in rows {
-                self.add(&row)?;
-                if progress(&row).is_break() {
-                    next.store(pending.len(), Ordering::Relaxed);
-                }
+            let outcome = self.receive(&rows, progress);
+            stop.store(true, Ordering::Relaxed);
+            outcome
+        })?;
+        // Runs may have ended whole just before the stop.
+        rows.try_iter().try_for_each(|row| self.add(&row))
+    }
+
+    /// Writes rows until there are no more, or `progress` breaks.
+    fn receive(
+        &mut self,
+        rows: &mpsc::Receiver<Row>,
+        mut progress: impl FnMut(Option<&Row>) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
+        loop {
+            let row = match rows.recv_timeout(POLL_PERIOD) {
+                Ok(row) => Some(row),
+                Err(RecvTimeoutError::Timeout) => None,
+                Err(RecvTimeoutError::Disconnected) => return Ok(()),
+            };
+            if let Some(row) = &row {
+                self.add(row)?;
             }
-            Ok(())
-        })
+            if progress(row.as_ref()).is_break() {
+                return Ok(());
+            }
+        }
     }
 }

@@ -13,5 +13,6 @@ mod paths;
 mod real_data;
 mod saving;
 mod support;
+mod sweeps;
 mod tuning;
 mod water;

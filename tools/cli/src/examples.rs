@@ -4,7 +4,7 @@ const EXAMPLES: &[&str] = &[
     "sinew run thousand",
     "sinew run level.toml --steps 600 --check --json",
     "sinew run ragdolls --record ragdolls.html",
-    "sinew sweep pile --seeds 8 --set scatter.body.count=100,400 --out runs.csv",
+    "sinew sweep crowd --seeds 4 --set crowds.person.count=5,10 --steps 120 --out runs.csv",
     "sinew tune knight.glb --out knight-body.toml",
     "sinew view ragdolls",
     "sinew view knight.glb",

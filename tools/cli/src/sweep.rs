@@ -120,8 +120,10 @@ pub fn execute(arguments: &Arguments) -> Result<Outcome> {
     let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} runs, {eta} left")?;
     let bar = ProgressBar::new(pending as u64).with_style(style);
     let threads = arguments.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
-    ledger.run_pending(threads, |_| {
-        bar.inc(1);
+    ledger.run_pending(threads, |row| {
+        if row.is_some() {
+            bar.inc(1);
+        }
         ControlFlow::Continue(())
     })?;
     bar.finish_and_clear();

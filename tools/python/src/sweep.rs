@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use sinew_sim::{Scene, Sweep, Trial};
+use sinew_sim::{Row, Scene, Sweep, Trial};
 
 use crate::{Failure, Outcome, threads_or_all};
 
@@ -79,13 +79,14 @@ impl Ledger {
         Ok((self.sweep.files()?, scene.is_file().then(|| Scene::place_in_copy(scene))))
     }
 
-    /// Makes the missing runs here, and calls `progress` after each.
+    /// Makes the missing runs here, and calls `progress` after each. Ctrl-C drops those under way.
     fn run(&mut self, py: Python<'_>, threads: Option<usize>, progress: Py<PyAny>) -> PyResult<()> {
         let (file, mut raised) = (self.file()?, Ok(()));
-        let report = |_: &_| {
-            if raised.is_ok() {
-                raised = Python::attach(|py| py.check_signals().and_then(|()| progress.call0(py).map(drop)));
-            }
+        let report = |row: Option<&Row>| {
+            raised = Python::attach(|py| {
+                py.check_signals()?;
+                row.map_or(Ok(()), |_| progress.call0(py).map(drop))
+            });
             if raised.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         py.detach(|| file.run_pending(threads_or_all(threads), report)).map_err(Failure::from)?;

@@ -59,3 +59,10 @@ fn every_command_has_examples_and_completions() {
     };
     assert!(listed.filter(|&command| command != "help").map(check).count() > 10);
 }
+
+#[test]
+fn the_examples_of_a_sweep_pass() {
+    let pages = snippets("sh").concat() + &Folder::new().sinew("sweep --help", 0).0;
+    let examples = pages.lines().filter_map(|line| line.trim().strip_prefix("sinew sweep "));
+    assert!(examples.map(|arguments| Folder::new().sinew(&format!("sweep {arguments}"), 0)).count() > 1);
+}

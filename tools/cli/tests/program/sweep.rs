@@ -62,3 +62,20 @@ fn a_bad_value_fails_its_own_run_and_a_bad_path_fails_the_sweep() {
     let (_, errors) = folder.sinew("sweep pile --out other.csv --set scatter.bdy.count=2", 2);
     assert!(errors.contains("did you mean `body`?"));
 }
+
+#[test]
+fn a_file_that_a_spreadsheet_saved_is_extended() {
+    let folder = Folder::new();
+    for (name, header) in [("runs.csv", 1), ("runs.jsonl", 0)] {
+        let sweep = format!("sweep pile --steps 1 --set scatter.body.count=2 --out {name}");
+        folder.sinew(&sweep, 0);
+        let saved = format!("\u{feff}{}", folder.read(name).replace('\n', "\r\n"));
+        folder.write(name, &saved);
+        assert_eq!(folder.json(&format!("{sweep} --seeds 2"), 0)["resumed"], 1);
+        let extended = folder.read(name);
+        assert!(extended.starts_with(&saved) && extended.matches("\r\n").count() == 2 + header, "{extended}");
+    }
+    folder.write("runs.csv", folder.read("runs.csv").replace(',', ";"));
+    let error = folder.sinew("sweep pile --steps 1 --set scatter.body.count=2 --out runs.csv", 2).1;
+    assert!(error.contains("runs.csv:1: this sweep's header"), "{error}");
+}

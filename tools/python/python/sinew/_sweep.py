@@ -8,7 +8,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from sinew import _ray
-from sinew._native import Ledger
+from sinew._native import Ledger, SinewError
 from sinew._values import PathLike, to_json
 
 
@@ -40,8 +40,15 @@ def sweep(
     if this process has joined a cluster already, that one is used.
     """
     listed = list(range(seeds) if isinstance(seeds, int) else seeds)
-    axes = [(path, [to_json(value) for value in values]) for path, values in (grid or {}).items()]
+    axes = [(path, _axis(path, values)) for path, values in (grid or {}).items()]
     return complete(Ledger(scene, out, listed, axes, steps), threads, ray)
+
+
+def _axis(path: str, values: Iterable[object]) -> list[str]:
+    # Text and mappings iterate too, but over their letters and keys.
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+        raise SinewError(f"the grid's `{path}` must be a list of values, such as [{values!r}]")
+    return [to_json(value) for value in values]
 
 
 def complete(ledger: Ledger, threads: int | None, ray: str | None) -> SweepResult:
