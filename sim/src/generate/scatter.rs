@@ -17,6 +17,8 @@ const MIN_STANDING_NORMAL_Y: f32 = 0.8;
 const PERSONAL_RADIUS: f32 = 0.5;
 /// A character starts on top of a bump that is higher than this, in metres, so that no limb starts inside it.
 const LEAST_LEDGE: f32 = 0.1;
+/// A point this near the ground, in metres, lies on it.
+const GROUND_TOLERANCE: f32 = 0.001;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Form {
@@ -102,7 +104,11 @@ impl Scatter {
                     && scenery.is_clear(centre, reach)
                     && (!self.over_ground || scenery.ground_below(centre).is_some())
             });
-            let centre = free.ok_or_else(|| no_room(bodies.len(), self.count))?;
+            let Some(centre) = free else {
+                let lacks_ground =
+                    self.over_ground && bodies.is_empty() && !has_ground(&self.region, scenery, &mut random);
+                return Err(if lacks_ground { no_ground() } else { no_room(bodies.len(), self.count) });
+            };
             taken.insert(centre, reach);
             bodies.push((shape, Isometry::new(centre, random.rotation())));
         }
@@ -123,18 +129,32 @@ pub(crate) fn standing_places(
         let starts = (0..MAX_TRIES).map(|_| random.point(region.min, region.max));
         let mut grounds = starts.filter_map(|start| match scenery.is_empty() {
             true => Some((start, Vec3::Y)),
-            false => scenery.ground_below(start),
+            false => ground_at_or_below(start, scenery),
         });
         let free = grounds.find(|&(point, normal)| {
             normal.y >= MIN_STANDING_NORMAL_Y
                 && taken.is_clear(point, PERSONAL_RADIUS)
                 && scenery.is_clear(point + Vec3::Y * 2.0 * PERSONAL_RADIUS, PERSONAL_RADIUS)
         });
-        let (point, normal) = free.ok_or_else(|| no_room(places.len(), count))?;
+        let Some((point, normal)) = free else {
+            let lacks_ground = places.is_empty() && !has_ground(region, scenery, random);
+            return Err(if lacks_ground { no_ground() } else { no_room(places.len(), count) });
+        };
         taken.insert(point, PERSONAL_RADIUS);
         places.push(point + Vec3::Y * ledge_beside(point, normal, scenery));
     }
     Ok(places)
+}
+
+/// A ray that starts on a surface misses it, so that case is looked for from just above.
+fn ground_at_or_below(point: Vec3, scenery: &Scenery) -> Option<(Vec3, Vec3)> {
+    let from_above = scenery.ground_below(point + Vec3::Y * GROUND_TOLERANCE);
+    let underfoot = from_above.filter(|(ground, _)| ground.y >= point.y - GROUND_TOLERANCE);
+    underfoot.or_else(|| scenery.ground_below(point))
+}
+
+fn has_ground(region: &Aabb, scenery: &Scenery, random: &mut Random) -> bool {
+    (0..MAX_TRIES).any(|_| ground_at_or_below(random.point(region.min, region.max), scenery).is_some())
 }
 
 /// How far a step or ledge within a character's stride rises above the plane that it stands on, or zero.
@@ -143,6 +163,10 @@ fn ledge_beside(point: Vec3, normal: Vec3, scenery: &Scenery) -> f32 {
     let starts = around.map(|way| point + (way.normalize_or_zero() + 2.0 * Vec3::Y) * PERSONAL_RADIUS);
     let rises = starts.filter_map(|start| Some((scenery.ground_below(start)?.0 - point).dot(normal)));
     rises.filter(|&rise| rise > LEAST_LEDGE).fold(0.0, f32::max)
+}
+
+fn no_ground() -> String {
+    "there is no ground below the region; raise it, or move it over a static body".to_owned()
 }
 
 fn no_room(placed: usize, count: u32) -> String {

@@ -16,7 +16,11 @@ pub(super) struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub fn root(node: &'a Node) -> Self {
-        Self { key: "scene", node }
+        Self::named("scene", node)
+    }
+
+    pub fn named(key: &'a str, node: &'a Node) -> Self {
+        Self { key, node }
     }
 
     pub fn offset(self) -> usize {

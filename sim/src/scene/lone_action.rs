@@ -16,7 +16,7 @@ impl Scene {
             names.declare(Group::Walker, self.walkers.iter().map(|it| (&it.name, 0)))?;
             names.declare(Group::Character, self.characters.iter().map(|it| (&it.name, 0)))?;
             names.declare(Group::Joint, self.joints.iter().map(|it| (&it.name, 0)))?;
-            Action::read(Field::root(&root), &names, &self.characters)
+            Action::read(Field::named("action", &root), &names, &self.characters)
         };
         read().map_err(|fault| Error::Usage(fault.cause))
     }

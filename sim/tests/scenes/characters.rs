@@ -78,3 +78,27 @@ fn a_bvh_character_travels_on_through_its_loops() {
         assert_near(number(&rows[210], PZ), end, 0.002);
     }
 }
+
+#[test]
+fn a_crowd_stands_on_the_floor_that_its_region_lies_on() {
+    let crowd = |y: f32| format!("[[crowds]]\ncount = 3\nregion = {{ min = [-4, {y}, -4], max = [4, {y}, 4] }}{FLOOR}");
+    let cellar = FLOOR.replace("floor", "cellar").replace("-0.5", "-9");
+    for text in [crowd(0.0), crowd(0.0) + &cellar] {
+        let scene = scene(&text);
+        let playing = play(&scene, 0);
+        for character in playing.characters() {
+            assert_near(playing.sim.pose(character.unwrap()).unwrap().position.y, 0.0, 1e-5);
+        }
+    }
+    for text in [crowd(-5.0), crowd(-5.0).replace("[[crowds]]", "[[scatter]]\nover_ground = true")] {
+        let error = Scene::parse("test.toml", &text).unwrap_err().to_string();
+        assert!(error.contains("no ground below the region"), "{error}");
+    }
+}
+
+#[test]
+fn a_scripts_misspelt_action_is_called_an_action() {
+    let scene = scene("characters = [{ name = 'hero' }]");
+    let error = play(&scene, 0).act("target = 'hero'\nimpuls = [0, 1, 0]").unwrap_err();
+    assert_eq!(error.to_string(), "unknown key `impuls` in `action`; did you mean `impulse`?");
+}
