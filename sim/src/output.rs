@@ -10,14 +10,20 @@ use crate::Error;
 
 /// Writes a file that appears whole or not at all.
 pub fn write_file(path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), Error> {
-    let mut file = AtomicFile::create(path.as_ref())?;
-    file.write_all(bytes).map_err(Error::writing(path.as_ref()))?;
-    file.commit()
+    AtomicFile::create(path.as_ref())?.commit_with(bytes)
 }
 
-/// Writes beside the destination, and takes its place only at [`commit`](Self::commit). On Linux the draft has no name
+/// Puts files in their places once all are on the disk, so that one that finds no room costs none of the old ones.
+pub(crate) fn commit_all(mut files: Vec<AtomicFile>) -> Result<(), Error> {
+    for file in &mut files {
+        file.sync().map_err(Error::writing(&file.path))?;
+    }
+    files.into_iter().try_for_each(AtomicFile::commit)
+}
+
+/// Writes beside the destination, and takes its place only when it is committed. On Linux the draft has no name
 /// until then, so even a process that is killed leaves nothing behind.
-pub(crate) struct AtomicFile {
+pub struct AtomicFile {
     path: PathBuf,
     writer: BufWriter<Sink>,
 }
@@ -30,6 +36,7 @@ enum Sink {
 
 impl Sink {
     fn open(path: &Path) -> io::Result<Self> {
+        check_name(path)?;
         if path.exists() && !path.is_file() {
             return File::options().write(true).open(path).map(Self::Direct);
         }
@@ -38,12 +45,31 @@ impl Sink {
     }
 }
 
+/// Refuses a name by which the user cannot have meant a file.
+fn check_name(path: &Path) -> io::Result<()> {
+    if path.as_os_str() == "-" {
+        return Err(io::Error::other("`-` does not stand for standard output; name a file"));
+    }
+    // `file_name` looks past a closing `/` or `/.`.
+    let text = path.as_os_str().as_encoded_bytes();
+    if !path.file_name().is_some_and(|name| text.ends_with(name.as_encoded_bytes())) {
+        return Err(io::Error::other("that names a folder, not a file"));
+    }
+    Ok(())
+}
+
+/// Marks an error as the output's own, for a writer that has other files too.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub(crate) struct OutputFault(io::Error);
+
 impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match self {
+        let written = match self {
             Self::Draft(draft) => draft.write(bytes),
             Self::Direct(file) => file.write(bytes),
-        }
+        };
+        written.map_err(|error| io::Error::new(error.kind(), OutputFault(error)))
     }
 
     /// Neither has a buffer.
@@ -58,7 +84,26 @@ impl AtomicFile {
         Ok(Self { path: path.to_owned(), writer: BufWriter::new(Sink::open(path).map_err(Error::writing(path))?) })
     }
 
-    pub fn commit(self) -> Result<(), Error> {
+    /// Writes these bytes, and puts the file in its place.
+    pub fn commit_with(mut self, bytes: &[u8]) -> Result<(), Error> {
+        self.append(bytes)?;
+        self.commit()
+    }
+
+    pub(crate) fn append(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        self.writer.write_all(bytes).map_err(Error::writing(&self.path))
+    }
+
+    /// Some file systems report a lack of room only now.
+    fn sync(&mut self) -> io::Result<()> {
+        self.writer.flush()?;
+        match self.writer.get_ref() {
+            Sink::Draft(draft) => draft.sync_all(),
+            Sink::Direct(_) => Ok(()),
+        }
+    }
+
+    pub(crate) fn commit(self) -> Result<(), Error> {
         let failed = Error::writing(&self.path);
         match self.writer.into_inner().map_err(|error| failed(error.into_error()))? {
             Sink::Draft(draft) => draft.commit().map_err(failed),
@@ -95,7 +140,7 @@ impl Table {
         self.writer.serialize(row).map_err(|error| Error::writing(&self.path)(error.into()))
     }
 
-    pub fn commit(self) -> Result<(), Error> {
-        self.writer.into_inner().map_err(|error| Error::writing(&self.path)(error.into_error()))?.commit()
+    pub fn finish(self) -> Result<AtomicFile, Error> {
+        self.writer.into_inner().map_err(|error| Error::writing(&self.path)(error.into_error()))
     }
 }

@@ -8,7 +8,7 @@ use sinew::Isometry;
 use sinew::glam::{Quat, Vec3};
 
 use crate::health::{Monitor, Motion};
-use crate::output::Table;
+use crate::output::{AtomicFile, Table};
 use crate::{Error, Health, Place, Scene};
 
 const HEADER: [&str; 16] =
@@ -30,8 +30,8 @@ impl Trace {
         self.0.row(row)
     }
 
-    pub fn commit(self) -> Result<(), Error> {
-        self.0.commit()
+    pub fn finish(self) -> Result<AtomicFile, Error> {
+        self.0.finish()
     }
 }
 

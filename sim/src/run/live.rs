@@ -132,10 +132,10 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// What became of the packets, if there was any input.
-    pub fn finish(mut self, last_step: u64) -> Result<Option<Counts>, Error> {
+    /// What became of the packets, if there was any input. Its log joins the files that the run is to commit.
+    pub fn finish(mut self, last_step: u64, files: &mut Vec<AtomicFile>) -> Result<Option<Counts>, Error> {
         if let Some((log, path)) = self.log {
-            log.finish(last_step).map_err(Error::writing(path))?.commit()?;
+            files.push(log.finish(last_step).map_err(Error::writing(path))?);
         }
         self.counts.flooding += self.options.listener.as_ref().map_or(0, |listener| listener.dropped());
         Ok((self.options.listener.is_some() || self.replay.is_some()).then_some(self.counts))

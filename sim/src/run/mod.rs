@@ -22,7 +22,7 @@ pub use report::{Report, SnapshotTimes, StepTimes};
 use rollback::Rollback;
 use sinew::{Workers, profile};
 
-use crate::output::AtomicFile;
+use crate::output::{self, AtomicFile};
 use crate::{Error, Scene, memory};
 
 const BYTES_PER_MB: f64 = 1024.0 * 1024.0;
@@ -111,11 +111,14 @@ impl Run {
         }
 
         let (steps, last_step) = (playing.sim.steps() - first_step, playing.sim.steps());
-        let packets = session.finish(last_step)?;
-        let health = observers.finish()?.map(|monitor| monitor.finish(true));
-        if let (Some(file), Some(path)) = (snapshot_file, &self.save) {
-            playing.save_to(file, path)?;
+        let mut files = Vec::new();
+        let packets = session.finish(last_step, &mut files)?;
+        let health = observers.finish(&mut files)?.map(|monitor| monitor.finish(true));
+        if let Some(mut file) = snapshot_file {
+            file.append(&playing.snapshot()?.to_bytes())?;
+            files.push(file);
         }
+        output::commit_all(files)?;
         let mut failures = health.as_ref().map_or(Vec::new(), |health| health.failures.clone());
         let diverged_at = rollback.as_ref().and_then(|rollback| rollback.diverged_at);
         failures.extend(diverged_at.map(|step| format!("the replay of step {step} gave another hash")));
@@ -144,16 +147,17 @@ impl Run {
         })
     }
 
-    /// Refuses to write one file twice, or over the scene.
+    /// Refuses to write one file twice, or over one that the run reads.
     fn check_paths(&self, scene: &Scene) -> Result<(), Error> {
-        let full = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-        let mut taken = vec![Path::new(scene.name()).canonicalize().ok()];
+        let full = |path: &Path| resolved(path).ok();
+        let mut taken = Vec::new();
         taken.extend(self.resume.iter().filter(|_| self.resume != self.save).map(|path| full(path)));
         taken.extend(self.live.replay.iter().map(|path| full(path)));
         let recording = self.record.as_ref().map(|record| record.path.clone());
         for path in
             [&self.trace, &self.events, &self.timings, &self.save, &recording, &self.live.log].into_iter().flatten()
         {
+            scene.check_output(path)?;
             let is_device = path.exists() && !path.is_file();
             if !is_device && taken.contains(&full(path)) {
                 return Err(Error::writing(path)(std::io::Error::other("the run uses that file for something else")));
@@ -162,4 +166,12 @@ impl Run {
         }
         Ok(())
     }
+}
+
+/// The one spelling of a path, whether or not its file exists yet.
+fn resolved(path: &Path) -> std::io::Result<PathBuf> {
+    let whole = std::path::absolute(path)?;
+    let folder = whole.parent().and_then(|folder| folder.canonicalize().ok());
+    let in_folder = folder.zip(whole.file_name()).map(|(folder, name)| folder.join(name));
+    Ok(whole.canonicalize().ok().or(in_folder).unwrap_or(whole))
 }

@@ -9,7 +9,7 @@ use super::recording::Recording;
 use super::report::milliseconds;
 use super::{Playing, Run};
 use crate::health::{Monitor, Motion};
-use crate::output::Table;
+use crate::output::{AtomicFile, Table};
 use crate::scene::Group;
 use crate::trace::Trace;
 use crate::{Error, Scene};
@@ -110,10 +110,12 @@ impl<'a> Observers<'a> {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Option<Monitor<'a>>, Error> {
-        self.trace.map(Trace::commit).transpose()?;
-        [self.events, self.timings].into_iter().flatten().try_for_each(Table::commit)?;
-        self.recording.map(Recording::commit).transpose()?;
+    /// Adds its files to those that the run is to commit.
+    pub fn finish(self, files: &mut Vec<AtomicFile>) -> Result<Option<Monitor<'a>>, Error> {
+        files.extend(self.trace.map(Trace::finish).transpose()?);
+        files.extend(self.events.map(Table::finish).transpose()?);
+        files.extend(self.timings.map(Table::finish).transpose()?);
+        files.extend(self.recording.map(Recording::finish).transpose()?);
         Ok(self.monitor)
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use sinew_viewer::{Baker, Catalogue, Recorder};
 
 use super::Playing;
-use crate::output::AtomicFile;
+use crate::output::{AtomicFile, OutputFault};
 use crate::scene::Group;
 use crate::{Error, Scene};
 
@@ -47,8 +47,9 @@ pub struct Recording {
 impl Recording {
     /// Starts one that will hold these steps.
     pub fn new(record: &Record, scene: &Scene, steps: RangeInclusive<u64>) -> Result<Self, Error> {
-        let (path, failed) = (&record.path, Error::writing(&record.path));
-        let refused = |cause: String| Err(failed(io::Error::other(cause)));
+        let (path, failed) = (&record.path, failure(&record.path));
+        let refused = |cause: String| Err(Error::writing(path)(io::Error::other(cause)));
+        scene.check_output(path)?;
         let (first, last) = steps.into_inner();
         if record.debug_steps.as_ref().is_some_and(|debug| *debug.start() > last || *debug.end() < first) {
             return refused(format!("the debug steps lie outside the run, which is {first}..{last}"));
@@ -79,16 +80,34 @@ impl Recording {
             Writer::Page(recorder) => recorder.capture(playing.sim.frame(), &playing.world),
             Writer::Gltf(baker) => baker.capture(playing.sim.frame()),
         };
-        outcome.map_err(Error::writing(&self.path))
+        outcome.map_err(failure(&self.path))
     }
 
     /// Ends it, and only now makes its file.
     pub fn commit(self) -> Result<(), Error> {
+        self.finish()?.commit()
+    }
+
+    pub(super) fn finish(self) -> Result<AtomicFile, Error> {
         let file = match self.writer {
             Writer::Page(recorder) => recorder.finish(),
             Writer::Gltf(baker) => baker.finish(),
         };
-        file.map_err(Error::writing(&self.path))?.commit()
+        file.map_err(failure(&self.path))
+    }
+}
+
+/// Blames the right place: the writers keep their frames in temporary files until the end.
+fn failure(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| {
+        let is_refusal = error.kind() == io::ErrorKind::Other;
+        let is_outputs = error.get_ref().is_some_and(|inner| inner.is::<OutputFault>());
+        if is_refusal || is_outputs {
+            return Error::writing(path)(error);
+        }
+        let cause =
+            format!("{error}; {} needs temporary files there, unless TMPDIR names another folder", path.display());
+        Error::writing(&std::env::temp_dir())(io::Error::new(error.kind(), cause))
     }
 }
 

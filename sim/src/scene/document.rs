@@ -63,7 +63,9 @@ pub(super) fn decode(bytes: &[u8], file: &str) -> Result<String, Error> {
     let is_wide = matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
     if let Some(error) = str::from_utf8(bytes).err().filter(|_| !is_wide) {
         let valid = String::from_utf8_lossy(&bytes[..error.valid_up_to()]);
-        return Err(Fault::new(valid.len(), "this is not UTF-8 text").locate(file, &valid));
+        return Err(
+            Fault::new(valid.len(), "this is not UTF-8 text; a scene is a TOML or JSON file").locate(file, &valid)
+        );
     }
     Ok(sinew::input::decode_lines(bytes))
 }

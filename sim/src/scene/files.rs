@@ -1,4 +1,4 @@
-//! The files that a scene needs, so that a sweep can ship them and notice when they change.
+//! The files that a scene needs, so that a sweep can ship them and notice when they change, and no output replaces one.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::document::{self, Node, Value};
 use super::overrides::{visit, without_root};
 use super::{Overrides, Scene};
+use crate::Error;
 
 /// Files of these kinds may name further files.
 const TEXT_FORMATS: [&str; 3] = ["gltf", "json", "toml"];
@@ -14,7 +15,16 @@ impl Scene {
     /// The scene's file, if it has one, and every file that it names, directly or through another.
     /// Each is keyed by its place in a copy of the file system, as [`Overrides::files_under`] expects it.
     pub fn files(&self, overrides: &Overrides) -> BTreeMap<PathBuf, PathBuf> {
-        let (mut found, path) = (BTreeMap::new(), Path::new(&self.name));
+        self.files_from(Path::new(&self.name), overrides)
+    }
+
+    /// Refuses an output that would replace the scene or a file that it reads.
+    pub(crate) fn check_output(&self, out: &Path) -> Result<(), Error> {
+        check_absent_from(out, || self.files_from(&self.location, &self.overrides))
+    }
+
+    fn files_from(&self, path: &Path, overrides: &Overrides) -> BTreeMap<PathBuf, PathBuf> {
+        let mut found = BTreeMap::new();
         note(path, &mut found);
         if let Ok(mut root) = document::parse(&self.text, false)
             && overrides.apply(&mut root).is_ok()
@@ -31,6 +41,25 @@ impl Scene {
     }
 }
 
+/// Refuses an output that would replace one of the inputs, or a file that one of them names.
+pub fn check_inputs_spared(out: &Path, inputs: &[&Path]) -> Result<(), Error> {
+    check_absent_from(out, || {
+        let mut found = BTreeMap::new();
+        inputs.iter().for_each(|input| gather(input, &mut found));
+        found
+    })
+}
+
+/// Lists the inputs only if there is a file to lose, since that reads them again.
+fn check_absent_from(out: &Path, inputs: impl FnOnce() -> BTreeMap<PathBuf, PathBuf>) -> Result<(), Error> {
+    let Ok(existing) = out.canonicalize() else { return Ok(()) };
+    if inputs().values().any(|input| input.canonicalize().is_ok_and(|input| input == existing)) {
+        let cause = "the output would replace an input; give it another name";
+        return Err(Error::writing(out)(std::io::Error::other(cause)));
+    }
+    Ok(())
+}
+
 /// Says whether the path is a file that was not yet known.
 fn note(path: &Path, found: &mut BTreeMap<PathBuf, PathBuf>) -> bool {
     path.is_file() && found.insert(Scene::place_in_copy(path), path.to_owned()).is_none()
@@ -40,19 +69,22 @@ fn follow(root: &mut Node, owner: &Path, found: &mut BTreeMap<PathBuf, PathBuf>)
     let folder = owner.parent().unwrap_or(Path::new(""));
     visit(root, "", &mut |key, node| {
         let Value::Text(text) = &node.value else { return };
-        let path = match key {
-            "name" | "target" => return,
-            "uri" => folder.join(&*percent_encoding::percent_decode_str(text).decode_utf8_lossy()),
-            _ => folder.join(text),
-        };
-        let is_text =
-            path.extension().is_some_and(|it| TEXT_FORMATS.iter().any(|known| it.eq_ignore_ascii_case(known)));
-        if note(&path, found)
-            && is_text
-            && let Ok(text) = sinew::input::read_text(&path)
-            && let Ok(mut inner) = document::parse(text.trim_start_matches('\u{feff}'), false)
-        {
-            follow(&mut inner, &path, found);
+        match key {
+            "file" | "motions" | "graph" | "anatomy" => gather(&folder.join(text), found),
+            "uri" => gather(&folder.join(&*percent_encoding::percent_decode_str(text).decode_utf8_lossy()), found),
+            _ => {}
         }
     });
+}
+
+/// Notes a file, and those that it names.
+fn gather(path: &Path, found: &mut BTreeMap<PathBuf, PathBuf>) {
+    let is_text = path.extension().is_some_and(|it| TEXT_FORMATS.iter().any(|known| it.eq_ignore_ascii_case(known)));
+    if note(path, found)
+        && is_text
+        && let Ok(text) = sinew::input::read_text(path)
+        && let Ok(mut inner) = document::parse(text.trim_start_matches('\u{feff}'), false)
+    {
+        follow(&mut inner, path, found);
+    }
 }

@@ -30,7 +30,8 @@ mod wardrobe;
 mod water;
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 pub(crate) use action::{Action, Change};
 pub(crate) use body::{BodySpec, Kind, Traits};
@@ -39,6 +40,7 @@ pub(crate) use character::CharacterSpec;
 pub(crate) use collider::{Filter, Surface};
 use document::Value;
 use field::{Field, Read, Table};
+pub use files::check_inputs_spared;
 pub(crate) use joint::{JointKind, JointSpec};
 use names::Names;
 pub(crate) use names::{Group, Target};
@@ -91,6 +93,11 @@ const KEYS: &[&str] = &[
 pub struct Scene {
     name: String,
     text: String,
+    overrides: Overrides,
+    /// The absolute form of `name`, since a script may change its working folder after loading.
+    location: PathBuf,
+    /// What its snapshots carry. It is made once, since a script may take one at every step.
+    pub(crate) label: OnceLock<Vec<u8>>,
     /// A hash of what the text says, whatever its layout and `steps`.
     pub(crate) fingerprint: u64,
     pub(crate) hz: f64,
@@ -146,7 +153,10 @@ impl Scene {
         let folder = path.parent().unwrap_or(Path::new(""));
         let root = document::parse(text, named_json).and_then(|mut root| overrides.apply(&mut root).map(|()| root));
         match root.and_then(|root| Self::read(Field::root(&root), folder)) {
-            Ok(scene) => Ok(Self { name, text: text.to_owned(), ..scene }),
+            Ok(scene) => {
+                let location = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+                Ok(Self { name, text: text.to_owned(), overrides: overrides.clone(), location, ..scene })
+            }
             Err(fault) => Err(fault.locate(&name, text)),
         }
     }
@@ -181,6 +191,9 @@ impl Scene {
         Ok(Self {
             name: String::new(),
             text: String::new(),
+            overrides: Overrides::new(),
+            location: PathBuf::new(),
+            label: OnceLock::new(),
             fingerprint: fingerprint(table),
             hz: table.or("hz", 60.0, read_hz)?,
             steps: table.or("steps", 300, Field::whole)?.into(),

@@ -11,7 +11,7 @@ use sinew::{Graph, Model};
 use super::document::Value;
 use super::field::{Field, Read, Table};
 use super::outfit::Outfit;
-use super::wardrobe::{Source, Travel, Wardrobe};
+use super::wardrobe::{MotionFault, Source, Travel, Wardrobe};
 use crate::error::{Fault, suggestion};
 
 pub(super) const ROLE_KEYS: &[&str] = &[
@@ -108,8 +108,10 @@ impl Role {
         }
         let place_of = |keys: &[&str]| keys.iter().find_map(|key| table.get(key)).map_or(table.offset(), Field::offset);
         let source = Source::read(table, wardrobe.folder)?;
-        let (model, asset) =
-            wardrobe.model(&source).map_err(|error| Fault::new(place_of(&["file", "physique", "motions"]), error))?;
+        let (model, asset) = wardrobe.model(&source).map_err(|error| {
+            let keys: &[&str] = if error.is::<MotionFault>() { &["motions"] } else { &["file", "physique", "motions"] };
+            Fault::new(place_of(keys), error)
+        })?;
         let point = |point: Field<'_>| {
             let point = point.table(&[&["clip", "at"]])?;
             Ok(BlendPoint { clip: clip_index(point.required("clip")?, &model)?, at: point.required("at")?.real()? })

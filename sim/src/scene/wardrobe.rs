@@ -1,21 +1,27 @@
 //! Where a character's model and clips come from. Each file is read, and each clip packed, once for a whole scene.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use sinew::anim::{Clip, GraphLoader, RootMotion, humanoid};
+use sinew::anim::{Clip, GraphLoader, RootMotion, SourceClip, humanoid};
 use sinew::assets::{Asset, Importer, UpAxis};
 use sinew::rig::{Physique, Rig, TemplateClip};
 use sinew::{Graph, Model, with_travel_from_feet};
 
 use super::field::{Field, Read, Table};
+use crate::check_clip_names;
 
 pub(super) const SOURCE_KEYS: &[&str] = &["file", "metres_per_unit", "up_axis", "physique", "motions"];
 
 /// A model, with the rest of its file if it has one.
 type Loaded = (Model, Option<Asset>);
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+
+/// A fault of the `motions`, rather than of the model.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(super) struct MotionFault(Box<dyn std::error::Error>);
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub(super) struct Source {
@@ -74,18 +80,33 @@ impl Source {
         if self.motions.is_empty() {
             return Ok((model, asset));
         }
-        let (target, mut clips) = (Rig::detect(&model)?, model.clips().to_vec());
-        for path in &self.motions {
-            let motion = sinew::assets::load_model(path)?;
-            let source = Rig::detect(&motion).map_err(|error| format!("{}: {error}", path.display()))?;
-            for clip in motion.clips() {
-                clips.push(TemplateClip::new(&source, clip)?.onto(&target)?);
-            }
-        }
+        let clips = self.clips_with_motions(&model, &Rig::detect(&model)?).map_err(MotionFault)?;
         let whole = Model::new(model.skeleton(), model.parts().to_vec(), clips)?
             .with_source_nodes(model.source_nodes().to_vec())?;
         Ok((whole.clone(), asset.map(|asset| asset.with_model(whole))))
     }
+
+    /// A motion's clip takes the place, and so the index, of the model's own of that name.
+    fn clips_with_motions(&self, model: &Model, target: &Rig) -> Outcome<Vec<SourceClip>> {
+        let by_file = self.motions.iter().map(|path| retargeted(path, target)).collect::<Outcome<Vec<_>>>()?;
+        check_clip_names(self.motions.iter().map(PathBuf::as_path).zip(&by_file))?;
+        let (mut clips, mut replaced) = (model.clips().to_vec(), BTreeSet::new());
+        for clip in by_file.into_iter().flatten() {
+            match model.find_clip(clip.name()) {
+                Ok(own) if !clip.name().is_empty() && replaced.insert(own) => clips[own] = clip,
+                _ => clips.push(clip),
+            }
+        }
+        Ok(clips)
+    }
+}
+
+fn retargeted(path: &Path, target: &Rig) -> Outcome<Vec<SourceClip>> {
+    let motion = sinew::assets::load_model(path)?;
+    let in_file = |error| format!("{}: {error}", path.display());
+    let source = Rig::detect(&motion).map_err(in_file)?;
+    let fitted = motion.clips().iter().map(|clip| TemplateClip::new(&source, clip)?.onto(target));
+    Ok(fitted.collect::<Result<_, _>>().map_err(in_file)?)
 }
 
 pub(super) struct Wardrobe<'a> {

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use sinew::Workers;
 use sinew_sim::{Difference, Run, Scene};
 
-use crate::support::{body, execute, scene};
+use crate::support::{body, execute, play, scene};
 
 const EVERYTHING: &str = include_str!("../everything.toml");
 
@@ -57,4 +57,18 @@ fn a_difference_names_the_first_entity_and_field() {
         let difference = Difference::between(&base, &saved("other", keys)).unwrap().unwrap();
         assert_eq!((difference.name.as_deref(), difference.field.as_str()), (Some("second"), field));
     }
+}
+
+#[test]
+fn a_scripts_snapshot_resumes_a_run_and_fits_no_other_scene() {
+    let (ball, cube) = (scene(&body("it", "ball", "")), scene(&body("it", "cube", "")));
+    let snapshot = play(&ball, 3).snapshot().unwrap();
+    assert!(play(&cube, 0).restore(&snapshot).unwrap_err().to_string().contains("another scene"));
+    play(&ball, 0).restore(&snapshot).unwrap();
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("saved");
+    std::fs::write(&path, snapshot.to_bytes()).unwrap();
+    let resumed = execute(&ball, Workers::serial(), |run| (run.steps, run.resume) = (Some(2), Some(path)));
+    assert_eq!(resumed.hash, execute(&ball, Workers::serial(), |run| run.steps = Some(5)).hash);
 }

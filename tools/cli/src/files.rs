@@ -47,11 +47,7 @@ pub fn check_output(out: &Path, inputs: &[&Path]) -> Result<()> {
     if !is_device && !out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("glb")) {
         return Err(format!("{}: the output is binary glTF, so its name must end in .glb", out.display()).into());
     }
-    let is_input = |out| inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == out));
-    if out.canonicalize().is_ok_and(is_input) {
-        return Err(format!("{}: the output would replace an input; give it another name", out.display()).into());
-    }
-    Ok(())
+    Ok(sinew_sim::check_inputs_spared(out, inputs)?)
 }
 
 pub fn write_glb(asset: &Asset, out: &Path) -> Result<()> {

@@ -9,6 +9,9 @@ use sinew::rig::fit_pose;
 use crate::files::{self, Import};
 use crate::{Outcome, Result};
 
+/// A smaller share of the points on the model, which would print as 0%, is no fit.
+const LEAST_INLIERS: f32 = 0.005;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A skinned model
@@ -29,6 +32,11 @@ pub fn execute(arguments: &Arguments) -> Result<Outcome> {
     let skeleton = asset.model().skeleton();
     let fit = fit_pose(asset.model(), skeleton.rest_pose(), &load_level(&arguments.to)?.vertices);
     let fit = fit.map_err(|error| format!("{}: {error}", arguments.file.display()))?;
+    if fit.inliers <= LEAST_INLIERS {
+        let (scan, model) = (arguments.to.display(), arguments.file.display());
+        let advice = "the scan must be in metres, near the model and facing its way";
+        return Err(format!("{scan}: 0% of the points lie on {model} in the best pose found; {advice}").into());
+    }
     let mut tracks = Vec::new();
     for joint in 0..skeleton.joint_count() {
         tracks.push(Track::translation(joint, Interpolation::Step, &[0.0], &[fit.pose.position(joint)])?);

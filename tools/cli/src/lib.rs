@@ -31,7 +31,7 @@ pub use sweep::RayRequest;
 
 /// Rigid-body physics and character animation, without a window.
 ///
-/// Exit status: 0 on success, 1 when a check that was asked for fails, 2 for bad input or usage.
+/// Exit status: 0 on success, 1 when a check that was asked for fails, 2 for bad input or usage, or a file that cannot be written.
 #[derive(Parser)]
 #[command(name = "sinew", bin_name = "sinew", version)]
 enum Command {

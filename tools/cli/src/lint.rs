@@ -33,7 +33,8 @@ pub fn execute(arguments: &Arguments) -> Result<Outcome> {
     let asset = arguments.import.read(&arguments.file)?;
     let (mut findings, mut fixed) = (lint.check(asset.model())?, Vec::new());
     if let Some(out) = &arguments.out {
-        files::check_output(out, &[&arguments.file])?;
+        let inputs: Vec<_> = [&arguments.file].into_iter().chain(&arguments.rules).map(PathBuf::as_path).collect();
+        files::check_output(out, &inputs)?;
         let repaired = lint.fix(asset.model())?;
         fixed = std::mem::replace(&mut findings, lint.check(&repaired)?);
         fixed.retain(|finding| !findings.contains(finding));

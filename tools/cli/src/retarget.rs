@@ -45,14 +45,18 @@ pub struct Arguments {
 type Fitted = (SourceClip, f32);
 
 pub fn execute(arguments: &Arguments) -> Result<Outcome> {
-    let inputs: Vec<&Path> = arguments.motion.iter().chain([&arguments.to]).map(PathBuf::as_path).collect();
+    let models = arguments.motion.iter().chain([&arguments.to]);
+    let inputs: Vec<&Path> = models.chain(&arguments.map).chain(&arguments.motion_map).map(PathBuf::as_path).collect();
     files::check_output(&arguments.out, &inputs)?;
     let character = Importer::new().asset(&arguments.to)?;
     let target = bones::rig(character.model(), &arguments.to, arguments.map.as_deref())?;
 
     let by_file: Vec<Result<Vec<Fitted>>> =
         arguments.motion.par_iter().map(|path| fit(path, &target, arguments)).collect();
-    let fitted: Vec<Fitted> = by_file.into_iter().collect::<Result<Vec<_>>>()?.concat();
+    let by_file = by_file.into_iter().collect::<Result<Vec<_>>>()?;
+    let clips_by_file = by_file.iter().map(|fitted| fitted.iter().map(|(clip, _)| clip));
+    sinew_sim::check_clip_names(arguments.motion.iter().map(PathBuf::as_path).zip(clips_by_file))?;
+    let fitted: Vec<Fitted> = by_file.concat();
     if let Some(name) = arguments.clip.iter().find(|name| !fitted.iter().any(|(clip, _)| clip.name() == *name)) {
         return Err(format!("no motion file has a clip `{name}`").into());
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use sinew::Workers;
-use sinew_sim::{Comparison, Tuning};
+use sinew_sim::{AtomicFile, Comparison, Tuning};
 
 use crate::files::Import;
 use crate::{Outcome, Result};
@@ -39,6 +39,10 @@ pub fn execute(arguments: &Arguments) -> Result<Outcome> {
     if let Some(out) = arguments.out.as_ref().filter(|out| out.extension().is_none_or(|it| it != "toml")) {
         return Err(format!("{}: the output is TOML, so its name must end in .toml", out.display()).into());
     }
+    if let Some(out) = &arguments.out {
+        sinew_sim::check_inputs_spared(out, arguments.file.as_deref().as_slice())?;
+    }
+    let output = arguments.out.as_deref().map(AtomicFile::create).transpose()?;
     let model = match &arguments.file {
         Some(file) => arguments.import.read(file)?.model().clone(),
         None => sinew::anim::humanoid::model(),
@@ -57,8 +61,8 @@ pub fn execute(arguments: &Arguments) -> Result<Outcome> {
     let (stiffness, strength, bodies) =
         (tuned.settings.stiffness, tuned.settings.strength, tuned.anatomy.parts().len());
     let key = format!("ragdoll = {{ mode = \"powered\", stiffness = {stiffness:.3}, strength = {strength:.3} }}");
-    if let Some(out) = &arguments.out {
-        sinew_sim::write_file(out, format!("# Tuned for: {key}\n{}", tuned.anatomy.to_toml()).as_bytes())?;
+    if let Some(output) = output {
+        output.commit_with(format!("# Tuned for: {key}\n{}", tuned.anatomy.to_toml()).as_bytes())?;
     }
     let line = |label: &str, Comparison { clips, default, tuned, .. }: &Comparison| {
         format!("{label:<8}{:.2} cm from {:.2} cm, on {} clips\n", 100.0 * tuned, 100.0 * default, clips.len())

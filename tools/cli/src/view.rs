@@ -93,6 +93,7 @@ fn write_page(arguments: &Arguments, out: &Path) -> Result<()> {
     if arguments.steps.is_some() || arguments.detail.is_given() {
         return Err(format!("{}: --steps, --debug-steps and --record-all are for scenes", file.display()).into());
     }
+    sinew_sim::check_inputs_spared(out, &[file])?;
     let (asset, title) = (arguments.import.read(file)?, file.file_name().unwrap_or_default().to_string_lossy());
     let page = sinew_viewer::show_clips(Vec::new(), &title, &asset)
         .map_err(|error| format!("{}: {}", file.display(), files::printable(&error.to_string())))?;

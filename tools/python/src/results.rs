@@ -17,7 +17,7 @@ pub struct Hit {
     name: Option<String>,
     /// Its row in `World.body_states`, if it is one of the scene's bodies.
     body: Option<usize>,
-    /// In metres.
+    /// In metres: along a ray, or for an overlap minus its depth.
     distance: f32,
     /// On its surface.
     point: [f32; 3],

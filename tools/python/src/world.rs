@@ -159,7 +159,7 @@ impl World {
         arrays::array(py, &[origins.len()], py.detach(|| self.shared.with(cast_all))?)
     }
 
-    /// Everything that a sphere overlaps.
+    /// Everything that a sphere overlaps. Each hit's `distance` is negative: minus the depth of the overlap.
     fn overlap_sphere(&self, centre: [f32; 3], radius: f32) -> Outcome<Vec<Hit>> {
         self.shared.with(|playing| {
             let place = sinew::Isometry::new(centre, sinew::glam::Quat::IDENTITY);
@@ -170,18 +170,12 @@ impl World {
 
     /// The whole state, to `restore` in this world or in another of the same scene.
     fn snapshot(&self) -> Outcome<Snapshot> {
-        let mut snapshot = sinew::Snapshot::default();
-        self.shared.with(|playing| Ok(playing.sim.save(&mut playing.world, &mut snapshot)?))?;
-        Ok(Snapshot(snapshot))
+        self.shared.with(|playing| Ok(Snapshot(playing.snapshot()?)))
     }
 
-    /// Goes back, or forward, to a snapshot.
+    /// Goes back, or forward, to a snapshot. One of another scene is refused.
     fn restore(&self, snapshot: &Snapshot) -> Outcome<()> {
-        self.shared.with(|playing| {
-            playing.sim.restore(&mut playing.world, &snapshot.0)?;
-            playing.sim.end_replay();
-            Ok(())
-        })
+        self.shared.with(|playing| Ok(playing.restore(&snapshot.0)?))
     }
 
     /// Makes the scene's live character take `receive`, and gives the actions that a command may name.

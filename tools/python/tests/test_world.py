@@ -1,15 +1,18 @@
 import doctest
+import json
 import os
 import pickle
 import re
 import signal
+import subprocess
 import threading
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pytest
 import sinew
-from conftest import DATA, ROOT, report
+from conftest import DATA, ROOT, SINEW, report
 
 BALL = {"name": "ball", "position": [0, 5, 0], "mass": 2, "shape": {"type": "sphere", "radius": 0.5}}
 
@@ -34,6 +37,7 @@ def test_states_are_written_queried_and_restored() -> None:
     assert hit and (hit.name, hit.body, hit.distance) == ("ball", 0, pytest.approx(6.5, abs=1e-3))
     np.testing.assert_allclose(world.cast_rays([[1, 9, 0], [5, 9, 0]], [[0, -1, 0]] * 2), [6.5, np.inf], atol=1e-3)
     assert [len(world.overlap_sphere([1, 3, 0], radius)) for radius in (0.4, 0.6)] == [0, 1]
+    assert world.overlap_sphere([1, 3, 0], 0.6)[0].distance == pytest.approx(-0.1, abs=1e-3)
     world.act("ball", remove=True)
     assert np.isnan(world.body_states()).all()
     world.restore(saved)
@@ -63,6 +67,46 @@ def test_errors_carry_the_engines_message() -> None:
         world.set_body_states(np.full((1, 13), np.nan))
     with pytest.raises(sinew.SinewError, match="did you mean `ball`"):
         world.act("bal", remove=True)
+    with pytest.raises(sinew.SinewError, match="`impuls` in `action`"):
+        world.act("ball", impuls=[0, 1, 0])
+
+
+def test_a_snapshot_resumes_the_command_and_fits_no_other_scene(tmp_path: Path) -> None:
+    scene, saved = tmp_path / "ball.json", tmp_path / "saved"
+    scene.write_text(json.dumps({"bodies": [BALL]}))
+    world = sinew.World(scene)
+    world.step(3)
+    saved.write_bytes(bytes(world.snapshot()))
+    world.step(2)
+    assert report("run", scene, "--resume", saved, "--steps", 2)["hash"] == world.hash
+    with pytest.raises(sinew.SinewError, match="another scene"):
+        sinew.World(sinew.Scene({"bodies": [{**BALL, "mass": 3}]})).restore(world.snapshot())
+
+
+def test_a_recording_spares_the_scenes_files(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    model = tmp_path / "body.glb"
+    subprocess.run([*SINEW, "body", "--out", model], check=True)
+    before = model.read_bytes()
+    monkeypatch.chdir(tmp_path)
+    world = sinew.World(sinew.Scene({"characters": [{"file": "body.glb"}]}))
+    monkeypatch.chdir(tmp_path.parent)
+    with pytest.raises(sinew.SinewError, match="replace an input"):
+        sinew.record(world, 5, model)
+    assert model.read_bytes() == before
+
+
+def test_ctrl_c_stops_a_sweep_in_the_middle_of_a_run(tmp_path: Path) -> None:
+    out = tmp_path / "runs.jsonl"
+    with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+        sinew.sweep("pile", out, grid={"scatter.0.count": [2]}, steps=10**9)
+    assert out.read_text() == ""
+
+
+@pytest.mark.parametrize("values", ["walk", {"clip": "walk"}, 3])
+def test_a_grid_takes_only_lists(tmp_path: Path, values: Any) -> None:  # noqa: ANN401
+    with pytest.raises(sinew.SinewError, match="must be a list of values"):
+        sinew.sweep("crowd", tmp_path / "runs.csv", grid={"crowds.0.clip": values})
 
 
 @pytest.mark.parametrize("is_batch", [False, True])

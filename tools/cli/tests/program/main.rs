@@ -4,5 +4,6 @@ mod folder;
 mod live;
 mod manual;
 mod models;
+mod outputs;
 mod runs;
 mod sweep;

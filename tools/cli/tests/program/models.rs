@@ -73,3 +73,41 @@ fn no_command_writes_over_its_input() {
         assert!(folder.sinew(&format!("{command} body.glb --out ./body.glb"), 2).1.contains("replace an input"));
     }
 }
+
+#[test]
+fn a_motion_replaces_the_models_clip_and_two_of_one_name_are_refused() {
+    let folder = with_body();
+    folder.sinew("body --legs 1.3 --height 1.2 --out small.glb", 0);
+    folder.sinew("export small.glb --clip walk --out a.glb", 0);
+    folder.sinew("export body.glb --clip idle --out no-walk.glb", 0);
+    folder.write("b.glb", folder.bytes("a.glb"));
+    let write_scene = |keys: &str| {
+        folder.write("scene.toml", format!("steps = 5\n[[characters]]\nname = 'c'\nclip = 'walk'\n{keys}"));
+    };
+    let trace = |keys: &str| {
+        write_scene(keys);
+        folder.sinew("run scene.toml --trace t.csv", 0);
+        folder.read("t.csv")
+    };
+    let replaced = trace("file = 'body.glb'\nmotions = ['a.glb']");
+    assert_eq!(replaced, trace("file = 'no-walk.glb'\nmotions = ['a.glb']"));
+    assert_ne!(replaced, trace("file = 'body.glb'"));
+
+    write_scene("file = 'body.glb'\nmotions = ['a.glb', 'b.glb']");
+    let cause = "b.glb: a.glb has a clip `walk` too";
+    assert!(folder.sinew("run scene.toml", 2).1.contains(&format!("scene.toml:6:11: {cause}")));
+    assert!(folder.sinew("retarget a.glb b.glb --to body.glb --out both.glb", 2).1.contains(cause));
+}
+
+#[test]
+fn a_scan_that_the_model_cannot_meet_is_refused() {
+    let folder = with_body();
+    folder.write("scan.obj", "v 900 0 0\nv -900 0 0\nv 0 900 0\nv 0 0 900\n");
+    assert!(folder.sinew("fit body.glb --to scan.obj --out fitted.glb", 2).1.contains("scan.obj: 0% of the points"));
+    assert!(!folder.0.path().join("fitted.glb").exists());
+}
+
+#[test]
+fn a_model_is_not_taken_for_a_scene() {
+    assert!(with_body().sinew("run body.glb", 2).1.contains("a scene is a TOML or JSON file"));
+}
