@@ -20,9 +20,14 @@ pub use batch::Batch;
 pub use difference::Difference;
 pub use error::{Error, Place};
 pub use health::Health;
-pub use motions::check_clip_names;
-pub use output::{AtomicFile, write_file};
+#[doc(hidden)]
+pub use motions::join_clips;
+#[doc(hidden)]
+pub use output::AtomicFile;
+pub use output::write_file;
 pub use run::{LiveRun, Playing, Record, Recording, Report, Run, SnapshotTimes, StepTimes};
-pub use scene::{BuiltIn, Overrides, Scene, check_inputs_spared};
+#[doc(hidden)]
+pub use scene::check_inputs_spared;
+pub use scene::{BuiltIn, Overrides, Scene};
 pub use sweep::{Ledger, Row, Sweep, Trial};
 pub use tune::{Comparison, Tuned, Tuning};

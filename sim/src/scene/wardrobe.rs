@@ -10,7 +10,7 @@ use sinew::rig::{Physique, Rig, TemplateClip};
 use sinew::{Graph, Model, with_travel_from_feet};
 
 use super::field::{Field, Read, Table};
-use crate::check_clip_names;
+use crate::join_clips;
 
 pub(super) const SOURCE_KEYS: &[&str] = &["file", "metres_per_unit", "up_axis", "physique", "motions"];
 
@@ -89,9 +89,8 @@ impl Source {
     /// A motion's clip takes the place, and so the index, of the model's own of that name.
     fn clips_with_motions(&self, model: &Model, target: &Rig) -> Outcome<Vec<SourceClip>> {
         let by_file = self.motions.iter().map(|path| retargeted(path, target)).collect::<Outcome<Vec<_>>>()?;
-        check_clip_names(self.motions.iter().map(PathBuf::as_path).zip(&by_file))?;
         let (mut clips, mut replaced) = (model.clips().to_vec(), BTreeSet::new());
-        for clip in by_file.into_iter().flatten() {
+        for clip in join_clips(&self.motions, by_file)? {
             match model.find_clip(clip.name()) {
                 Ok(own) if !clip.name().is_empty() && replaced.insert(own) => clips[own] = clip,
                 _ => clips.push(clip),

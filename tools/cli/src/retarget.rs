@@ -54,12 +54,13 @@ pub fn execute(arguments: &Arguments) -> Result<Outcome> {
     let by_file: Vec<Result<Vec<Fitted>>> =
         arguments.motion.par_iter().map(|path| fit(path, &target, arguments)).collect();
     let by_file = by_file.into_iter().collect::<Result<Vec<_>>>()?;
-    let clips_by_file = by_file.iter().map(|fitted| fitted.iter().map(|(clip, _)| clip));
-    sinew_sim::check_clip_names(arguments.motion.iter().map(PathBuf::as_path).zip(clips_by_file))?;
-    let fitted: Vec<Fitted> = by_file.concat();
-    if let Some(name) = arguments.clip.iter().find(|name| !fitted.iter().any(|(clip, _)| clip.name() == *name)) {
+    let is_found = |name: &String| by_file.iter().flatten().any(|(clip, _)| clip.name() == name);
+    if let Some(name) = arguments.clip.iter().find(|name| !is_found(name)) {
         return Err(format!("no motion file has a clip `{name}`").into());
     }
+    let planted: Vec<f32> = by_file.iter().flatten().map(|&(_, planted)| planted).collect();
+    let clips = by_file.into_iter().map(|fitted| fitted.into_iter().map(|(clip, _)| clip).collect()).collect();
+    let fitted: Vec<Fitted> = sinew_sim::join_clips(&arguments.motion, clips)?.into_iter().zip(planted).collect();
     files::write_glb(&character.with_clips(fitted.iter().map(|(clip, _)| clip.clone()).collect())?, &arguments.out)?;
 
     if arguments.json {

@@ -93,10 +93,13 @@ fn a_motion_replaces_the_models_clip_and_two_of_one_name_are_refused() {
     assert_eq!(replaced, trace("file = 'no-walk.glb'\nmotions = ['a.glb']"));
     assert_ne!(replaced, trace("file = 'body.glb'"));
 
-    write_scene("file = 'body.glb'\nmotions = ['a.glb', 'b.glb']");
-    let cause = "b.glb: a.glb has a clip `walk` too";
+    let (report, _) = folder.sinew("retarget a.glb b.glb --to body.glb --out both.glb", 0);
+    assert!(report.starts_with("a: ") && report.contains("\nb: "), "{report}");
+
+    write_scene("file = 'no-walk.glb'\nmotions = ['body.glb', 'small.glb']");
+    let cause = "small.glb: body.glb has a clip `idle` too";
     assert!(folder.sinew("run scene.toml", 2).1.contains(&format!("scene.toml:6:11: {cause}")));
-    assert!(folder.sinew("retarget a.glb b.glb --to body.glb --out both.glb", 2).1.contains(cause));
+    assert!(folder.sinew("retarget body.glb small.glb --to no-walk.glb --out both.glb", 2).1.contains(cause));
 }
 
 #[test]
