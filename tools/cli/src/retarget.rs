@@ -45,17 +45,22 @@ pub struct Arguments {
 type Fitted = (SourceClip, f32);
 
 pub fn execute(arguments: &Arguments) -> Result<Outcome> {
-    let inputs: Vec<&Path> = arguments.motion.iter().chain([&arguments.to]).map(PathBuf::as_path).collect();
+    let models = arguments.motion.iter().chain([&arguments.to]);
+    let inputs: Vec<&Path> = models.chain(&arguments.map).chain(&arguments.motion_map).map(PathBuf::as_path).collect();
     files::check_output(&arguments.out, &inputs)?;
     let character = Importer::new().asset(&arguments.to)?;
     let target = bones::rig(character.model(), &arguments.to, arguments.map.as_deref())?;
 
     let by_file: Vec<Result<Vec<Fitted>>> =
         arguments.motion.par_iter().map(|path| fit(path, &target, arguments)).collect();
-    let fitted: Vec<Fitted> = by_file.into_iter().collect::<Result<Vec<_>>>()?.concat();
-    if let Some(name) = arguments.clip.iter().find(|name| !fitted.iter().any(|(clip, _)| clip.name() == *name)) {
+    let by_file = by_file.into_iter().collect::<Result<Vec<_>>>()?;
+    let is_found = |name: &String| by_file.iter().flatten().any(|(clip, _)| clip.name() == name);
+    if let Some(name) = arguments.clip.iter().find(|name| !is_found(name)) {
         return Err(format!("no motion file has a clip `{name}`").into());
     }
+    let planted: Vec<f32> = by_file.iter().flatten().map(|&(_, planted)| planted).collect();
+    let clips = by_file.into_iter().map(|fitted| fitted.into_iter().map(|(clip, _)| clip).collect()).collect();
+    let fitted: Vec<Fitted> = sinew_sim::join_clips(&arguments.motion, clips)?.into_iter().zip(planted).collect();
     files::write_glb(&character.with_clips(fitted.iter().map(|(clip, _)| clip.clone()).collect())?, &arguments.out)?;
 
     if arguments.json {
