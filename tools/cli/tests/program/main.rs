@@ -1,6 +1,7 @@
 //! The built program, as its users run it.
 
 mod folder;
+mod formats;
 mod live;
 mod manual;
 mod models;
