@@ -14,7 +14,7 @@ const MIN_RADIUS: f32 = 0.01;
 /// Describes an upright capsule that walks. Up is +Y.
 ///
 /// ```
-/// use sinew_core::{Workers, setters};
+/// use sinew_core::Workers;
 /// use sinew_physics::{Body, Physics, Shape, Walker};
 ///
 /// let mut physics = Physics::new();
