@@ -28,7 +28,7 @@ check_install() {
     export CARGO_TARGET_DIR=$tools/install
     local url=file://$PWD commit crate patches=()
     commit=$(git rev-parse HEAD)
-    cargo package --locked --workspace --no-verify --quiet
+    cargo package --locked --workspace --exclude sinew-python --no-verify --quiet
     mkdir "$scratch/crates"
     for crate in "$CARGO_TARGET_DIR"/package/*.crate; do
         tar -xzf "$crate" -C "$scratch/crates"
