@@ -13,7 +13,7 @@ const TEXT_FORMATS: [&str; 3] = ["gltf", "json", "toml"];
 
 impl Scene {
     /// The scene's file, if it has one, and every file that it names, directly or through another.
-    /// Each is keyed by its place in a copy of the file system, as [`Overrides::files_under`] expects it.
+    /// Each is keyed by its place in a copy of the file system, as a sweep ships them.
     pub fn files(&self, overrides: &Overrides) -> BTreeMap<PathBuf, PathBuf> {
         self.files_from(Path::new(&self.name), overrides)
     }
