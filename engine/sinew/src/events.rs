@@ -124,7 +124,7 @@ impl Simulation {
                 entities: [a.0, b.0],
                 ids: [a.1, b.1],
                 colliders: [event.a.index, event.b.index],
-                joints: [event.a.body, event.b.body].map(|body| self.joint_of_body(body)),
+                joints: [event.a.body, event.b.body].map(|body| self.bone_of_body(body).map(|(_, joint)| joint)),
                 point: event.point,
                 normal: event.normal,
                 impulse: event.impulse,

@@ -33,7 +33,7 @@ impl Simulation {
     fn named(&self, hit: physics::Hit) -> Option<Hit> {
         let physics::Hit { collider, distance, point, normal, triangle, material, .. } = hit;
         let entity = self.entity_of_body(collider.body)?;
-        let joint = self.joint_of_body(collider.body);
+        let joint = self.bone_of_body(collider.body).map(|(_, joint)| joint);
         Some(Hit { entity, joint, collider: collider.index, distance, point, normal, triangle, material })
     }
 

@@ -100,15 +100,13 @@ impl Simulation {
 
     /// The character whose ragdoll has a body, with the joint of that part.
     pub fn bone_of_body(&self, body: BodyId) -> Option<(Entity, usize)> {
+        // A ragdoll's bodies have no record, which rules out most bodies at once.
+        if self.registry.slot_of_body(body).is_some() {
+            return None;
+        }
         let figure = self.cast.figure(StableId(self.physics.body(body).ok()?.user_data))?;
         let part = figure.life.ragdoll.as_ref()?.bodies().position(|own| own == body)?;
         Some((self.registry.entity(figure.slot), figure.gear.anatomy.as_ref()?.parts()[part].bone))
-    }
-
-    /// Quick for the bodies that have a record, which are no ragdoll's.
-    #[inline]
-    pub(crate) fn joint_of_body(&self, body: BodyId) -> Option<usize> {
-        self.registry.slot_of_body(body).is_none().then(|| Some(self.bone_of_body(body)?.1))?
     }
 
     /// Gives a character that has just joined its ragdoll's bodies.

@@ -157,7 +157,8 @@ impl Simulation {
         // Only now can a joint's bodies be named.
         redescribed.into_iter().for_each(|(slot, known)| self.describe(world, slot, known));
         if !restored.came_back.is_empty() || !stand_ins.is_empty() {
-            self.reconnect(world);
+            // Bodies that came back are new entities, which the joints that stayed must name.
+            self.registry.slots().for_each(|slot| self.describe_joint(world, slot));
         }
         self.restore_transforms(world, &snapshot.transforms);
         self.cast.find_slots(&self.registry);
@@ -184,15 +185,6 @@ impl Simulation {
         for (id, entity) in self.unposed() {
             let index = saved.binary_search_by_key(&id, |&(id, _)| id).ok();
             crate::kept::put(world, entity, index.map(|index| &saved[index].1));
-        }
-    }
-
-    /// Bodies that came back are new entities, which the joints that stayed must name.
-    fn reconnect(&self, world: &mut World) {
-        for slot in self.registry.slots() {
-            if let Some(connection) = self.connection(self.registry.record(slot)) {
-                world.insert_one(self.registry.entity(slot), connection).expect("a registered entity exists");
-            }
         }
     }
 

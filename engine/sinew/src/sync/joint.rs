@@ -1,9 +1,9 @@
 //! From a `Connection` component to a joint, and back.
 
-use hecs::EntityRef;
+use hecs::{EntityRef, World};
 
 use super::Parts;
-use crate::registry::Record;
+use crate::registry::{Record, Slot};
 use crate::{Connection, Error, Simulation};
 
 impl Simulation {
@@ -32,8 +32,15 @@ impl Simulation {
         }
     }
 
+    /// Gives an entity the component that describes its joint, if it has one.
+    pub(crate) fn describe_joint(&self, world: &mut World, slot: Slot) {
+        if let Some(connection) = self.connection(self.registry.record(slot)) {
+            world.insert_one(self.registry.entity(slot), connection).expect("a registered entity exists");
+        }
+    }
+
     /// The component for a restored joint. One that is broken joins nothing.
-    pub(crate) fn connection(&self, record: &Record) -> Option<Connection> {
+    fn connection(&self, record: &Record) -> Option<Connection> {
         let id = record.joint?;
         let (Ok((a, b)), Ok(joint)) = (self.physics.joint_bodies(id), self.physics.joint(id)) else {
             return Some(Connection::to_world(hecs::Entity::DANGLING, sinew_physics::Joint::ball([0.0; 3])));

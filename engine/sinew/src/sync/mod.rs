@@ -233,9 +233,7 @@ impl Simulation {
         if let Some(character) = self.cast.describe(record.id) {
             world.insert_one(entity, character).expect("a registered entity exists");
         }
-        if let Some(connection) = self.connection(record) {
-            world.insert_one(entity, connection).expect("a registered entity exists");
-        }
+        self.describe_joint(world, slot);
         record.parts.mark(known, world, entity);
     }
 }
