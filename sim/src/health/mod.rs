@@ -40,7 +40,7 @@ impl Motion {
         Self { pose, velocity: Vec3::ZERO, angular_velocity: Vec3::ZERO, asleep: false }
     }
 
-    fn is_finite(&self) -> bool {
+    pub fn is_finite(&self) -> bool {
         self.pose.is_finite() && self.velocity.is_finite() && self.angular_velocity.is_finite()
     }
 }

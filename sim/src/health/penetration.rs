@@ -1,7 +1,6 @@
 //! How deeply touching bodies overlap.
 
 use parry3d::bounding_volume::BoundingVolume;
-use parry3d::query;
 use sinew::Isometry;
 
 use super::{Health, Motion, mean};
@@ -56,10 +55,7 @@ impl Gauge {
                 if is_counted_from_other || frame[other.body].is_none() || !collide {
                     continue;
                 }
-                let contact = query::contact(&piece.pose, piece.shape(), &other.pose, other.shape(), TOUCHING_GAP);
-                if let Ok(Some(contact)) = contact {
-                    self.found.push((piece.body, other.body, (-contact.dist).max(0.0)));
-                }
+                self.found.extend(piece.overlap(other, TOUCHING_GAP).map(|depth| (piece.body, other.body, depth)));
             }
         }
 

@@ -1,5 +1,7 @@
 //! A scene's shapes in parry's general queries, which share no code with the engine's contacts.
 
+mod overlap;
+
 use parry3d::bounding_volume::{Aabb, BoundingVolume};
 use parry3d::math::Pose;
 use parry3d::partitioning::{Bvh, BvhBuildStrategy};
@@ -17,6 +19,8 @@ pub(crate) struct Piece {
     pub body: usize,
     pub pose: Pose,
     pub filter: Filter,
+    /// In kg/m³, if its collider states one.
+    pub density: Option<f32>,
     geometry: Geometry,
 }
 
@@ -35,8 +39,8 @@ impl Piece {
     pub fn of_body(body: usize, spec: &BodySpec, pose: Isometry) -> Vec<Self> {
         let mut pieces = Vec::new();
         for (shape, offset, surface) in spec.parts().filter(|(.., surface)| surface.is_solid()) {
-            let filter = surface.filter();
-            let mut add = |pose, geometry| pieces.push(Self { body, pose: to_pose(pose), filter, geometry });
+            let (filter, density) = (surface.filter(), surface.density);
+            let mut add = |pose, geometry| pieces.push(Self { body, pose: to_pose(pose), filter, density, geometry });
             split(shape, pose * offset, &mut add);
         }
         pieces
@@ -170,8 +174,25 @@ impl Scenery {
 
     /// Whether the straight path goes in through the front of a piece for which `blocks` holds.
     pub fn is_entered(&self, from: Vec3, to: Vec3, blocks: impl Fn(&Piece) -> bool) -> bool {
+        self.is_hit(from, to, blocks, |normal| normal.dot(to - from) < 0.0)
+    }
+
+    /// The same, through the back of a triangle too.
+    pub fn is_crossed(&self, from: Vec3, to: Vec3, blocks: impl Fn(&Piece) -> bool) -> bool {
+        from != to && self.is_hit(from, to, blocks, |_| true)
+    }
+
+    fn is_hit(&self, from: Vec3, to: Vec3, blocks: impl Fn(&Piece) -> bool, counts: impl Fn(Vec3) -> bool) -> bool {
         let (ray, bounds) = (Ray::new(from, to - from), Aabb::new(from.min(to), from.max(to)));
         let mut hits = self.near(&bounds).filter(|piece| blocks(piece)).filter_map(|piece| piece.cast(&ray, 1.0));
-        hits.any(|(_, normal)| normal.dot(ray.dir) < 0.0)
+        hits.any(|(_, normal)| counts(normal))
+    }
+
+    /// Whether the point is inside a solid piece for which `blocks` holds.
+    pub fn contains(&self, point: Vec3, blocks: impl Fn(&Piece) -> bool) -> bool {
+        self.near(&Aabb::new(point, point)).any(|piece| match &piece.geometry {
+            Geometry::Solid(solid) => blocks(piece) && solid.contains_point(&piece.pose, point),
+            Geometry::Triangle(_) => false,
+        })
     }
 }
