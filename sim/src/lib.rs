@@ -6,6 +6,7 @@ mod error;
 mod generate;
 mod geometry;
 mod health;
+mod laws;
 mod memory;
 mod motions;
 mod output;
@@ -20,6 +21,7 @@ pub use batch::Batch;
 pub use difference::Difference;
 pub use error::{Error, Place};
 pub use health::Health;
+pub use laws::{Law, Sample, Verdict};
 #[doc(hidden)]
 pub use motions::join_clips;
 #[doc(hidden)]

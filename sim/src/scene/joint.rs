@@ -161,6 +161,34 @@ impl JointSpec {
         self.a.iter().chain([&self.b]).map(|body| body.index)
     }
 
+    /// Each axis that has limits or a motor, and whether it is one that turns.
+    fn driven_axes(&self) -> impl Iterator<Item = (AxisSpec, bool)> {
+        let turns = matches!(self.kind, JointKind::Hinge | JointKind::Ball | JointKind::SwingTwist);
+        let six = self.axes.iter().flatten().map(|(name, &axis)| (axis, !matches!(name.as_str(), "x" | "y" | "z")));
+        six.chain([(AxisSpec { limits: self.limits, motor: self.motor }, turns)])
+    }
+
+    /// Whether it starts within its limits, with its springs slack and its motors no more than brakes.
+    pub fn is_passive(&self) -> bool {
+        let start = self.anchor_b.map_or(0.0, |far| far.distance(self.anchor));
+        let is_passive = |(axis, _): (AxisSpec, bool)| {
+            axis.limits.is_none_or(|[low, high]| (low..=high).contains(&start))
+                && axis.motor.is_none_or(|motor| motor.is_idle_at(start))
+        };
+        self.driven_axes().all(is_passive)
+            && self.length.is_none_or(|length| length >= start)
+            && self.rotation_motor.is_none_or(|motor| motor.is_idle())
+    }
+
+    /// The sums of the speeds that its motors ask for, in m/s and rad/s.
+    pub fn motor_speeds(&self) -> (f32, f32) {
+        let sum = |turning: bool| -> f32 {
+            let axes = self.driven_axes().filter(|&(_, turns)| turns == turning);
+            axes.filter_map(|(axis, _)| Some(axis.motor?.speed.abs())).sum()
+        };
+        (sum(false), sum(true) + self.rotation_motor.map_or(0.0, |motor| motor.speed.length()))
+    }
+
     /// Whether the joint is certain to hold still after `step`.
     pub fn lasts_until(&self, step: u64) -> bool {
         self.break_force.or(self.break_torque).is_none() && self.removed_at.is_none_or(|removal| step < removal)

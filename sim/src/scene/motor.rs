@@ -50,13 +50,18 @@ impl From<SpringSpec> for Spring {
 
 #[derive(Debug, Clone, Copy, Serialize)]
 pub(crate) struct MotorSpec {
-    speed: f32,
+    pub speed: f32,
     target: Option<f32>,
     spring: Option<SpringSpec>,
     max_force: Option<f32>,
 }
 
 impl MotorSpec {
+    /// Whether it does nothing to an axis that is still at `position`.
+    pub fn is_idle_at(&self, position: f32) -> bool {
+        self.speed == 0.0 && (self.spring.is_none() || self.target.unwrap_or(0.0) == position)
+    }
+
     pub(super) fn read(field: Field<'_>) -> Read<Self> {
         let table = field.table(&[&["speed", "max_force", "target", "spring"]])?;
         Ok(Self {
@@ -78,13 +83,18 @@ impl From<MotorSpec> for Motor {
 
 #[derive(Debug, Clone, Copy, Serialize)]
 pub(crate) struct RotationMotorSpec {
-    speed: Vec3,
+    pub speed: Vec3,
     target: Option<Quat>,
     spring: Option<SpringSpec>,
     max_torque: Option<f32>,
 }
 
 impl RotationMotorSpec {
+    /// Whether it does nothing to a joint that is still as it started.
+    pub fn is_idle(&self) -> bool {
+        self.speed == Vec3::ZERO && self.target.is_none_or(|target| target == Quat::IDENTITY)
+    }
+
     pub(super) fn read(field: Field<'_>) -> Read<Self> {
         let table = field.table(&[&["speed", "max_torque", "target", "spring"]])?;
         Ok(Self {

@@ -21,6 +21,9 @@ const EXAMPLES: &[&str] = &[
     "sinew scenes pile > my-pile.toml",
     "sinew diff server.snapshot client.snapshot",
     "sinew health level.toml trace.csv",
+    "sinew laws --count 1000 --out failures",
+    "sinew laws --law energy --seed 17 --count 1",
+    "sinew laws failures/energy-17.toml",
     "sinew completions bash > ~/.local/share/bash-completion/completions/sinew",
 ];
 

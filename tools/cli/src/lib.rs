@@ -10,6 +10,7 @@ mod files;
 mod fit;
 mod health;
 mod inspect;
+mod laws;
 mod lint;
 mod live;
 mod pose;
@@ -69,6 +70,8 @@ enum Command {
     Diff(diff::Arguments),
     /// Measure the health of a trace, which another engine may have written
     Health(health::Arguments),
+    /// Judge random scenes by the laws of mechanics
+    Laws(laws::Arguments),
     /// Print a script that completes these commands in a shell
     Completions(completions::Arguments),
 }
@@ -111,6 +114,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Scenes(arguments) => scenes::execute(&arguments),
         Command::Diff(arguments) => diff::execute(&arguments),
         Command::Health(arguments) => health::execute(&arguments),
+        Command::Laws(arguments) => laws::execute(&arguments),
         Command::Completions(arguments) => completions::execute(&arguments),
     };
     match outcome.and_then(print) {

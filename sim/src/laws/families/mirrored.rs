@@ -1,0 +1,83 @@
+//! Scenes that are their own mirror images across x = 0, and that end before an instability can grow.
+
+use serde_json::json;
+use sinew::glam::{Quat, Vec3};
+use sinew::math;
+
+use super::impacts::fall_time;
+use super::shapes::{cuboid, radius_of};
+use super::sketch::{GRAVITY, Sketch};
+use crate::scene::ShapeSpec;
+
+const MIRROR: Vec3 = Vec3::new(-1.0, 1.0, 1.0);
+
+/// A shape that is its own mirror image, with its half height.
+fn even_shape(s: &Sketch) -> (ShapeSpec, f32) {
+    let half = 0.5 * s.size * Vec3::new(1.0, s.spread(0.1, 2.0), s.between(0.5, 1.0));
+    match s.count(0, 5) {
+        0 => (ShapeSpec::Cone { radius: half.x, half_height: half.y }, half.y),
+        1 => (ShapeSpec::Sphere { radius: half.x }, half.x),
+        _ => (s.block(half), half.y),
+    }
+}
+
+/// A body lands flat on the ground, or on a block that lies there.
+pub(super) fn square_hit(s: &mut Sketch) {
+    let (ground, mut top) = (s.ground(10.0 * s.size, 0.0), 0.0);
+    s.any_surface(ground);
+    if s.chance(0.4) {
+        let half = s.size * Vec3::new(0.7, s.between(0.1, 0.5), 0.7);
+        s.body(cuboid(half), Vec3::Y * half.y, s.mass());
+        top = 2.0 * half.y;
+    }
+    let ((shape, half_height), speed) = (even_shape(s), s.speed(0.3, 10.0));
+    let gap = speed * s.between(0.5, 3.0) / s.hz;
+    let body = s.body(shape, Vec3::Y * (top + gap + half_height), s.mass());
+    s.any_surface(body);
+    s.set(body, "velocity", Vec3::NEG_Y * speed);
+    s.ends_after(fall_time(gap, speed) + 1.0 / s.hz);
+}
+
+/// Two bodies hit each other in empty space, or a third from both sides at once.
+pub(super) fn twins(s: &mut Sketch) {
+    s.gravity(Vec3::ZERO);
+    let (shape, speed) = (even_shape(s).0, s.speed(0.3, 10.0));
+    let mut distance = radius_of(&shape) + speed * s.between(0.5, 3.0) / s.hz;
+    if s.chance(0.6) {
+        let middle = even_shape(s).0;
+        distance += radius_of(&middle);
+        s.body(middle, Vec3::ZERO, s.mass());
+    }
+    let (rotation, mass) = (s.pick(&[Quat::IDENTITY, s.rotation()]), s.mass());
+    let (friction, restitution) = (s.between(0.0, 1.0), s.pick(&[0.0, s.between(0.0, 1.0)]));
+    for side in [Vec3::ONE, MIRROR] {
+        let body = s.body(shape.clone(), Vec3::X * side * distance, mass);
+        s.set(body, "rotation", (rotation.xyz() * side * side.x).extend(rotation.w));
+        s.set(body, "velocity", Vec3::NEG_X * side * speed);
+        s.set(body, "friction", friction);
+        s.set(body, "restitution", restitution);
+    }
+    s.ends_after(distance / speed);
+}
+
+/// A seat that hangs by two chains and swings forwards, for a quarter of a period.
+pub(super) fn swing(s: &mut Sketch) {
+    let (links, down) = (s.count(1, 5), math::rotation_about(Vec3::X, s.between(0.1, 1.0)) * Vec3::NEG_Y);
+    let (thin, kind) = (s.thin(s.size), s.pick(&["ball", "hinge"]));
+    let (rotation, drop) = (Quat::from_rotation_arc(Vec3::NEG_Y, down), s.size * links as f32);
+    let seat = s.body(cuboid(s.size * Vec3::new(0.7, 0.05, 0.3)), down * (drop + 0.1 * s.size), s.mass());
+    s.set(seat, "rotation", rotation);
+    let masses: Vec<f32> = (0..links).map(|_| s.mass()).collect();
+    for side in [-0.5, 0.5] {
+        let (mut above, mut anchor) = (None, Vec3::X * side * s.size);
+        for &mass in &masses {
+            let rod = ShapeSpec::Capsule { radius: thin, half_height: 0.45 * s.size - thin };
+            let body = s.body(rod, anchor + down * 0.5 * s.size, mass);
+            s.set(body, "rotation", rotation);
+            s.join(above.replace(body), body, json!({ "type": kind, "anchor": anchor, "axis": Vec3::X }));
+            anchor += down * s.size;
+        }
+        s.join(above, seat, json!({ "type": kind, "anchor": anchor, "axis": Vec3::X }));
+    }
+    s.ends_after((std::f32::consts::FRAC_PI_2 * (drop / GRAVITY).sqrt()).min(3.0));
+}

@@ -1,0 +1,84 @@
+//! The kinds of random scene. A new kind is one function, and one row of [`FAMILIES`].
+
+mod barriers;
+mod conflicts;
+mod impacts;
+mod joints;
+mod linkages;
+mod loose;
+mod mirrored;
+mod shapes;
+mod sketch;
+mod structures;
+
+use sketch::Sketch;
+
+use super::Law::{self, *};
+use super::draft::Draft;
+use super::shrink::Parts;
+
+#[derive(Debug)]
+pub(super) struct Family {
+    pub name: &'static str,
+    build: fn(&mut Sketch),
+    /// The laws that a perfect engine keeps in all of its scenes.
+    laws: &'static [Law],
+    pub parts: Parts,
+}
+
+const CONSERVED: &[Law] = &[Energy, LinearMomentum, AngularMomentum];
+/// For scenes that end before chaos can set in.
+const REGULAR: &[Law] = &[Translation, Rotation, Deck, Sleep];
+const STABLE: &[Law] = &[Balance, Translation, Rotation, Deck, Sleep];
+
+const fn family(name: &'static str, build: fn(&mut Sketch), laws: &'static [Law], parts: Parts) -> Family {
+    Family { name, build, laws, parts }
+}
+
+const FAMILIES: &[Family] = &[
+    family("tumble", loose::tumble, &[Energy, AngularMomentum], Parts::Any),
+    family("cluster", loose::cluster, CONSERVED, Parts::Any),
+    family("bounce", loose::bounce, &[Energy], Parts::Any),
+    family("heap", loose::heap, &[Energy, Solidity], Parts::Any),
+    family("jumble", loose::jumble, &[Finite], Parts::Any),
+    family("chain", linkages::chain, CONSERVED, Parts::Any),
+    family("tree", linkages::tree, CONSERVED, Parts::Any),
+    family("hub", linkages::hub, CONSERVED, Parts::Any),
+    family("loop", linkages::ring, CONSERVED, Parts::Any),
+    family("top", linkages::top, &[Energy], Parts::Any),
+    family("tangle", linkages::tangle, &[Finite], Parts::Any),
+    family("collision", impacts::collision, REGULAR, Parts::None),
+    family("landing", impacts::landing, REGULAR, Parts::None),
+    family("knock", impacts::knock, REGULAR, Parts::None),
+    family("slide", impacts::slide, REGULAR, Parts::None),
+    family("pendulum", impacts::pendulum, REGULAR, Parts::None),
+    family("belt", impacts::belt, REGULAR, Parts::None),
+    family("rest", structures::rest, STABLE, Parts::None),
+    family("column", structures::column, STABLE, Parts::Last),
+    family("pyramid", structures::pyramid, STABLE, Parts::Last),
+    family("bridge", structures::bridge, STABLE, Parts::Last),
+    family("arch", structures::arch, STABLE, Parts::None),
+    family("hanging", structures::hanging, STABLE, Parts::Last),
+    family("cantilever", structures::cantilever, STABLE, Parts::Last),
+    family("gripper", structures::gripper, STABLE, Parts::None),
+    family("cart", structures::cart, STABLE, Parts::None),
+    family("square_hit", mirrored::square_hit, &[Symmetry], Parts::None),
+    family("twins", mirrored::twins, &[Symmetry], Parts::None),
+    family("swing", mirrored::swing, &[Symmetry], Parts::None),
+    family("pyramid", structures::pyramid, &[Symmetry], Parts::Last),
+    family("shot", barriers::shot, &[Solidity], Parts::Any),
+    family("cage", barriers::cage, &[Solidity], Parts::Any),
+    family("bat", barriers::bat, &[Solidity], Parts::Any),
+    family("crush", barriers::crush, &[Solidity, Energy], Parts::Any),
+    family("overheld", conflicts::overheld, &[Conflict], Parts::Any),
+    family("misfit", conflicts::misfit, &[Conflict], Parts::Any),
+    family("wrestle", conflicts::wrestle, &[Conflict], Parts::Any),
+    family("jam", conflicts::jam, &[Conflict], Parts::Any),
+];
+
+pub(super) fn generate(law: Law, seed: u64) -> (&'static Family, Draft) {
+    let mut sketch = Sketch::new(law, seed);
+    let family = sketch.pick(&FAMILIES.iter().filter(|family| family.laws.contains(&law)).collect::<Vec<_>>());
+    (family.build)(&mut sketch);
+    (family, sketch.draft)
+}

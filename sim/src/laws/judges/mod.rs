@@ -1,0 +1,73 @@
+//! Each law's measure. A judge works from the scene and its bodies' motion alone, so it can take any scene file.
+
+mod balance;
+mod conflict;
+mod conserved;
+mod premises;
+mod sameness;
+mod solidity;
+
+use sameness::Change;
+
+use super::history::{self, Frame};
+use super::solid::Solid;
+use super::{Law, Verdict};
+use crate::{Error, Scene};
+
+/// A scene and how it went.
+struct Evidence<'a> {
+    scene: &'a Scene,
+    solids: &'a [Solid],
+    frames: &'a [Frame],
+}
+
+pub(super) fn judge(law: Law, scene: &Scene) -> Result<Verdict, Error> {
+    let solids = Solid::all(scene);
+    premises::check(law, scene, &solids)
+        .map_err(|cause| Error::Usage(format!("{}: the law `{}` needs {cause}", scene.name(), law.name())))?;
+    let frames = match history::record(scene)? {
+        Ok(frames) => frames,
+        Err(lost) => return Ok(lost),
+    };
+    let evidence = Evidence { scene, solids: &solids, frames: &frames };
+    Ok(match law {
+        Law::Energy => conserved::energy(&evidence),
+        Law::LinearMomentum => conserved::linear_momentum(&evidence),
+        Law::AngularMomentum => conserved::angular_momentum(&evidence),
+        Law::Translation => sameness::under(Change::translation(&solids), &evidence)?,
+        Law::Rotation => sameness::under(Change::rotation(), &evidence)?,
+        Law::Deck => sameness::under(Change::deck(&solids), &evidence)?,
+        Law::Sleep => sameness::under(Change::sleep(), &evidence)?,
+        Law::Symmetry => sameness::symmetry(&evidence),
+        Law::Solidity => solidity::judge(&evidence),
+        Law::Conflict => conflict::judge(&evidence),
+        Law::Balance => balance::judge(&evidence),
+        Law::Finite => Verdict::new("values that are NaN or infinite", 0.0, 0.0, frames.len() - 1),
+    })
+}
+
+/// The greatest of some readings, with the step and body of the first that was so great.
+#[derive(Default)]
+struct Peak {
+    value: f64,
+    step: usize,
+    body: usize,
+}
+
+impl Peak {
+    /// Zero over zero is no reading.
+    fn note(&mut self, value: f64, step: usize, body: usize) {
+        if value > self.value {
+            *self = Self { value: value.min(f64::MAX), step, body };
+        }
+    }
+
+    fn verdict(&self, measure: impl Into<String>, bound: f64) -> Verdict {
+        Verdict::new(measure, self.value, bound, self.step)
+    }
+}
+
+/// The furthest that rounding to `f32` could have carried a body that has moved at `distance` from the origin.
+fn rounding(distance: f64, steps: usize) -> f64 {
+    0.5 * f64::from(f32::EPSILON) * distance * steps as f64
+}

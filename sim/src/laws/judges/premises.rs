@@ -1,0 +1,69 @@
+//! What a scene must be like for a law to cover it, as far as its text can tell.
+
+use sinew::glam::Vec3;
+
+use super::sameness::twin;
+use crate::Scene;
+use crate::geometry::Scenery;
+use crate::laws::Law;
+use crate::laws::solid::Solid;
+use crate::scene::{BodySpec, JointSpec, Kind, Traits};
+
+/// An overlap of this share of the largest dynamic body's size is rounding.
+const TOUCHING: f64 = 1e-4;
+
+/// The error ends the sentence "the law needs …".
+pub(super) fn check(law: Law, scene: &Scene, solids: &[Solid]) -> Result<(), &'static str> {
+    let need = |holds: bool, what| if holds { Ok(()) } else { Err(what) };
+    let all = |holds: fn(&Traits) -> bool| scene.bodies.iter().all(|body| holds(&body.traits));
+    need(!solids.is_empty(), "a dynamic body")?;
+    if law == Law::Finite {
+        return Ok(());
+    }
+    need(scene.walkers.is_empty() && scene.characters.is_empty() && scene.soak.is_none(), "only bodies and joints")?;
+    need(all(|traits| traits.centre_of_mass.is_none()), "centres of mass that follow from the shapes")?;
+    need(!starts_overlapping(scene, solids), "bodies that do not overlap at the start")?;
+    need(law == Law::Solidity || scene.actions.is_empty(), "a scene with no actions")?;
+    match law {
+        Law::Energy => {
+            need(scene.bodies.iter().all(is_passive), "a scene with no moving kinematic body or conveyor")?;
+            need(scene.joints.iter().all(JointSpec::is_passive), "joints that start closed and drive nothing")
+        }
+        Law::LinearMomentum | Law::AngularMomentum => {
+            need(scene.settings.gravity == Vec3::ZERO, "a scene with no gravity")?;
+            let is_free = all(|traits| traits.kind == Kind::Dynamic && is_unlocked(traits));
+            need(is_free && scene.joints.iter().all(|joint| joint.a.is_some()), "bodies that nothing holds in place")?;
+            need(all(|traits| traits.linear_damping + traits.angular_damping == 0.0), "bodies with no damping")
+        }
+        Law::Rotation => need(all(is_unlocked), "bodies with no locked axes"),
+        Law::Deck => need(all(|traits| is_unlocked(traits) && traits.linear_damping == 0.0), "no locks or damping"),
+        Law::Symmetry => {
+            need(solids.iter().all(|solid| twin(scene, solids, solid).is_some()), "a mirror image across x = 0")
+        }
+        _ => Ok(()),
+    }
+}
+
+fn is_unlocked(traits: &Traits) -> bool {
+    ![traits.lock_translation, traits.lock_rotation].into_iter().flatten().flatten().any(|locked| locked)
+}
+
+fn is_passive(body: &BodySpec) -> bool {
+    let Traits { kind, velocity, angular_velocity, .. } = body.traits;
+    (kind != Kind::Kinematic || [velocity, angular_velocity] == [Vec3::ZERO; 2])
+        && body.parts().all(|(.., surface)| surface.surface_velocity.is_none_or(|speed| speed == Vec3::ZERO))
+}
+
+fn starts_overlapping(scene: &Scene, solids: &[Solid]) -> bool {
+    let allowed = TOUCHING * solids.iter().map(Solid::size).fold(0.0, f64::max);
+    let scenery = Scenery::of_bodies(&scene.bodies, |_| true);
+    let mut dynamic = scenery.pieces.iter().filter(|piece| scene.bodies[piece.body].traits.kind == Kind::Dynamic);
+    dynamic.any(|piece| {
+        scenery.near(&piece.bounds()).any(|other| {
+            other.body != piece.body
+                && piece.filter.meets(other.filter)
+                && !scene.are_joined(piece.body, other.body)
+                && piece.overlap(other, 0.0).is_some_and(|depth| f64::from(depth) > allowed)
+        })
+    })
+}

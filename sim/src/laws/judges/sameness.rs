@@ -1,0 +1,189 @@
+//! Two runs, or two halves of one, that must agree.
+
+use serde_json::{Value, json};
+use sinew::glam::{DMat3, DVec3, Quat, Vec3};
+
+use super::{Evidence, Peak, rounding};
+use crate::laws::Verdict;
+use crate::laws::draft::{Draft, get};
+use crate::laws::history::{self, Frame, label};
+use crate::laws::solid::{Solid, all_corners, place, width};
+use crate::{Error, Scene};
+
+const MAX_DIFFERENCE: f64 = 0.01;
+/// In sizes of the smallest body. So near, `f32` positions are still thousands of times finer than the bound.
+const OFFSET: Vec3 = Vec3::new(23.1, -9.7, -16.3);
+/// About no axis of the world, and by no round angle.
+const TURN: [f32; 4] = [0.43, -0.31, 0.57, 0.63];
+/// In units of `natural_speed`.
+const DECK_VELOCITY: Vec3 = Vec3::new(1.7, 0.4, -1.1);
+const DECK: &str = "#deck";
+/// In m/s².
+const EARTH_GRAVITY: f64 = 9.81;
+/// Twins' centres are nearer than this share of their size to being mirror images.
+const TWIN_TOLERANCE: f64 = 1e-4;
+const MIRROR: DVec3 = DVec3::new(-1.0, 1.0, 1.0);
+
+/// Something to do to a whole scene that must not alter its outcome.
+#[derive(Default)]
+pub(super) struct Change {
+    turn: Quat,
+    offset: Vec3,
+    velocity: Vec3,
+    toggles_sleep: bool,
+}
+
+/// The speed of a fall by half of a size, which stands in where nothing else gives a scale.
+fn natural_speed(size: f64) -> f64 {
+    (EARTH_GRAVITY * size).sqrt()
+}
+
+fn least_size(solids: &[Solid]) -> f64 {
+    solids.iter().map(Solid::size).fold(f64::INFINITY, f64::min)
+}
+
+impl Change {
+    pub fn translation(solids: &[Solid]) -> Self {
+        Self { offset: OFFSET * least_size(solids) as f32, ..Self::default() }
+    }
+
+    pub fn rotation() -> Self {
+        Self { turn: Quat::from_array(TURN).normalize(), ..Self::default() }
+    }
+
+    pub fn deck(solids: &[Solid]) -> Self {
+        Self { velocity: DECK_VELOCITY * natural_speed(least_size(solids)) as f32, ..Self::default() }
+    }
+
+    pub fn sleep() -> Self {
+        Self { toggles_sleep: true, ..Self::default() }
+    }
+
+    pub fn apply(&self, scene: &Scene) -> Result<Scene, Error> {
+        let (mut draft, moves) = (Draft::of(scene), self.velocity != Vec3::ZERO);
+        draft.set("gravity", json!(self.turn * scene.settings.gravity));
+        draft.set("sleep", scene.settings.sleep != self.toggles_sleep);
+        for body in draft.list_mut("bodies") {
+            self.carry(body);
+            if moves && body["kind"] == "static" {
+                body["kind"] = json!("kinematic");
+            }
+        }
+        for joint in draft.list_mut("joints") {
+            self.carry(joint);
+            if moves && joint["a"].is_null() {
+                joint["a"] = json!(DECK);
+            }
+        }
+        if moves {
+            let shape = json!({ "type": "sphere", "radius": 1 });
+            let deck =
+                json!({ "name": DECK, "kind": "kinematic", "velocity": self.velocity, "shape": shape, "mask": 0 });
+            draft.list_mut("bodies").push(deck);
+        }
+        draft.scene(scene.name())
+    }
+
+    /// Changes the keys of a body or joint that are in world space.
+    fn carry(&self, table: &mut Value) {
+        let points = ["position", "anchor", "anchor_b"].map(|key| (key, self.offset));
+        let others = [("velocity", self.velocity), ("angular_velocity", Vec3::ZERO), ("axis", Vec3::ZERO)];
+        for (key, added) in points.into_iter().chain(others) {
+            if let Some(vector) = get::<Vec3>(table, key) {
+                table[key] = json!(self.turn * vector + added);
+            }
+        }
+        if let Some(rotation) = get::<Quat>(table, "rotation") {
+            table["rotation"] = json!(self.turn * rotation);
+        }
+    }
+
+    fn image(&self) -> Image {
+        let linear = DMat3::from_quat(self.turn.as_dquat().normalize());
+        Image { linear, offset: self.offset.as_dvec3(), velocity: self.velocity.as_dvec3() }
+    }
+}
+
+/// Where the points of one run should be in the other.
+struct Image {
+    linear: DMat3,
+    offset: DVec3,
+    velocity: DVec3,
+}
+
+impl Image {
+    fn of(&self, point: DVec3, seconds: f64) -> DVec3 {
+        self.linear * point + self.offset + self.velocity * seconds
+    }
+}
+
+pub(super) fn under(change: Change, evidence: &Evidence) -> Result<Verdict, Error> {
+    let changed = history::record(&change.apply(evidence.scene)?)?;
+    Ok(changed.map_or_else(|lost| lost, |frames| agreement(&change, evidence, &frames)))
+}
+
+pub(super) fn agreement(change: &Change, evidence: &Evidence, changed: &[Frame]) -> Verdict {
+    compare(evidence, changed, &change.image(), evidence.solids.iter().map(|solid| (solid, solid)))
+}
+
+/// Across the plane x = 0.
+pub(super) fn symmetry(evidence: &Evidence) -> Verdict {
+    let Evidence { scene, solids, frames } = evidence;
+    let image = Image { linear: DMat3::from_diagonal(MIRROR), offset: DVec3::ZERO, velocity: DVec3::ZERO };
+    compare(evidence, frames, &image, solids.iter().filter_map(|solid| Some((solid, twin(scene, solids, solid)?))))
+}
+
+/// The body that starts as this one's mirror image, which may be itself.
+pub(super) fn twin<'a>(scene: &Scene, solids: &'a [Solid], solid: &Solid) -> Option<&'a Solid> {
+    let own = &scene.bodies[solid.body];
+    let is_near = |a: Vec3, b: Vec3| (a.as_dvec3() * MIRROR).distance(b.as_dvec3()) <= TWIN_TOLERANCE * solid.size();
+    solids.iter().find(|other| {
+        let spec = &scene.bodies[other.body];
+        is_near(own.position, spec.position)
+            && is_near(own.traits.velocity, spec.traits.velocity)
+            && is_near(-own.traits.angular_velocity, spec.traits.angular_velocity)
+            && (other.mass / solid.mass - 1.0).abs() <= TWIN_TOLERANCE
+    })
+}
+
+/// Follows the corners of each body, and the points of its counterpart that start at their images. Places are
+/// compared throughout. Velocities are compared at the end alone, since rounding may put an impact in either of two
+/// steps.
+fn compare<'a>(
+    Evidence { scene, solids, frames }: &Evidence,
+    others: &[Frame],
+    image: &Image,
+    pairs: impl Iterator<Item = (&'a Solid, &'a Solid)>,
+) -> Verdict {
+    // That of the whole structure, but without the empty space that a shot has yet to cross.
+    let size = width(all_corners(solids, &frames[0])).min(solids.iter().map(Solid::size).sum());
+    let (last, mut top_speed) = (frames.len() - 1, natural_speed(size));
+    let (mut apart, mut unlike) = (Peak::default(), Peak::default());
+    for (solid, counterpart) in pairs {
+        for corner in solid.corners().map(|corner| corner.as_dvec3()) {
+            let (start, other_start) = (place(&frames[0][solid.body], corner), others[0][counterpart.body].pose);
+            let from_origin = image.of(start, 0.0) - other_start.position.as_dvec3();
+            let other_corner = other_start.rotation.as_dquat().normalize().inverse() * from_origin;
+            let mut reach = size;
+            for (step, (frame, other_frame)) in frames.iter().zip(others).enumerate() {
+                let (motion, other) = (&frame[solid.body], &other_frame[counterpart.body]);
+                let (here, there) = (place(motion, corner), place(other, other_corner));
+                let expected = image.of(here, step as f64 / scene.hz);
+                reach = reach.max(here.distance(start));
+                apart.note((expected.distance(there) - rounding(expected.length(), step)) / reach, step, solid.body);
+                let velocity = solid.velocity_at(motion, corner);
+                top_speed = top_speed.max(velocity.length());
+                if step == last {
+                    let expected = image.linear * velocity + image.velocity;
+                    unlike.note(expected.distance(counterpart.velocity_at(other, other_corner)), step, solid.body);
+                }
+            }
+        }
+    }
+    unlike.value /= top_speed;
+    let (peak, what) = match apart.value >= unlike.value {
+        true => (apart, "place differs, as a share of size or travel"),
+        false => (unlike, "velocity differs, as a share of the top speed"),
+    };
+    peak.verdict(format!("{}'s {what}", label(scene, peak.body)), MAX_DIFFERENCE)
+}

@@ -1,0 +1,161 @@
+//! Makes a scene that breaks a law smaller and plainer, for as long as it still does.
+
+use std::ops::Range;
+
+use serde_json::{Value, json};
+
+use super::Verdict;
+use super::draft::Draft;
+
+/// The most scenes that are run to shrink one.
+const MAX_TRIES: usize = 300;
+const PLAIN_HZ: u64 = 60;
+/// Significant digits of a rounded number.
+const PLAIN_DIGITS: usize = 2;
+/// The keys by which other things name a body.
+const BODY_REFERENCES: [&str; 3] = ["a", "b", "target"];
+/// Keys that fall back on their defaults, where that cannot take a scene out of its law.
+const OPTIONAL_KEYS: &[(&str, &[&str])] = &[
+    ("bodies", &["restitution", "friction", "rolling_resistance", "lock_rotation", "lock_translation", "mass"]),
+    ("bodies", &["angular_velocity", "velocity", "rotation"]),
+    ("joints", &["motor", "rotation_motor", "limits", "cone", "axes", "collide"]),
+];
+const ROUNDED_KEYS: [&str; 7] =
+    ["mass", "friction", "restitution", "velocity", "angular_velocity", "shape", "position"];
+
+/// What may be taken from a family's scenes without taking them out of their law. No judge can tell whether a
+/// structure is still stable, or a run still short of chaos.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Parts {
+    /// Any body, joint or key.
+    Any,
+    /// The bodies that were listed last.
+    Last,
+    None,
+}
+
+struct Search<J> {
+    draft: Draft,
+    verdict: Verdict,
+    tries: usize,
+    judge: J,
+}
+
+/// `judge` gives `None` for a scene that is not valid, or that the law does not cover.
+pub(super) fn shrink(
+    draft: Draft,
+    verdict: Verdict,
+    parts: Parts,
+    judge: impl Fn(&Draft) -> Option<Verdict>,
+) -> (Draft, Verdict) {
+    let mut search = Search { draft, verdict, tries: 0, judge };
+    while !search.verdict.is_kept() {
+        let before = search.draft.clone();
+        search.drop_things(parts);
+        search.attempt(set_plain_rate);
+        let step = search.verdict.step;
+        search.attempt(|draft| draft.set("steps", step));
+        match parts {
+            Parts::Any => search.simplify_values(),
+            Parts::Last | Parts::None => search.drop_key("bodies", 0..usize::MAX, "restitution"),
+        }
+        if search.draft == before {
+            break;
+        }
+    }
+    (search.draft, search.verdict)
+}
+
+impl<J: Fn(&Draft) -> Option<Verdict>> Search<J> {
+    /// Keeps an edit if the scene still fails in the same way.
+    fn attempt(&mut self, edit: impl FnOnce(&mut Draft)) -> bool {
+        let mut draft = self.draft.clone();
+        edit(&mut draft);
+        if draft == self.draft || self.tries == MAX_TRIES {
+            return false;
+        }
+        self.tries += 1;
+        let fails_alike = |verdict: &Verdict| !verdict.is_kept() && verdict.is_finite() == self.verdict.is_finite();
+        let Some(verdict) = (self.judge)(&draft).filter(fails_alike) else { return false };
+        (self.draft, self.verdict) = (draft, verdict);
+        true
+    }
+
+    /// Tries long runs of each list first, and single items last.
+    fn drop_things(&mut self, parts: Parts) {
+        let lists: &[&str] = match parts {
+            Parts::Any => &["bodies", "joints", "actions"],
+            Parts::Last => &["bodies"],
+            Parts::None => &[],
+        };
+        for list in lists {
+            let mut run = self.draft.list(list).len().next_power_of_two();
+            while run > 0 {
+                let mut end = self.draft.list(list).len();
+                while end >= run {
+                    if !self.attempt(|draft| remove(draft, list, end - run..end)) && parts == Parts::Last {
+                        break;
+                    }
+                    end -= run;
+                }
+                run /= 2;
+            }
+        }
+    }
+
+    fn drop_key(&mut self, list: &str, items: Range<usize>, key: &str) {
+        if !self.draft.list(list).is_empty() {
+            self.attempt(|draft| {
+                let chosen = draft.list_mut(list).iter_mut().take(items.end).skip(items.start);
+                chosen.filter_map(Value::as_object_mut).for_each(|table| _ = table.remove(key));
+            });
+        }
+    }
+
+    fn simplify_values(&mut self) {
+        for &(list, keys) in OPTIONAL_KEYS {
+            for key in keys {
+                self.drop_key(list, 0..usize::MAX, key);
+                (0..self.draft.list(list).len()).for_each(|item| self.drop_key(list, item..item + 1, key));
+            }
+        }
+        for body in 0..self.draft.list("bodies").len() {
+            let children = self.draft.list("bodies")[body]["shape"]["children"].as_array().cloned().unwrap_or_default();
+            let mut alone = children.iter().map(|child| child["shape"].clone());
+            alone.any(|shape| self.attempt(|draft| draft.list_mut("bodies")[body]["shape"] = shape));
+            for key in ROUNDED_KEYS {
+                self.attempt(|draft| draft.list_mut("bodies")[body].get_mut(key).into_iter().for_each(round));
+            }
+        }
+    }
+}
+
+/// Removes items, and whatever names a body among them.
+fn remove(draft: &mut Draft, list: &str, items: Range<usize>) {
+    let names: Vec<Value> = draft.list_mut(list).drain(items).filter_map(|item| item.get("name").cloned()).collect();
+    for others in draft.0.values_mut().filter_map(Value::as_array_mut) {
+        others.retain(|other| !BODY_REFERENCES.iter().any(|key| names.contains(&other[key])));
+    }
+}
+
+/// Everything happens at the same times as before.
+fn set_plain_rate(draft: &mut Draft) {
+    let hz = draft.0.get("hz").and_then(Value::as_u64).unwrap_or(PLAIN_HZ);
+    let rescale = |steps: &mut Value| *steps = json!((steps.as_u64().unwrap_or(1) * PLAIN_HZ).div_ceil(hz));
+    draft.0.get_mut("steps").into_iter().for_each(rescale);
+    let actions = draft.0.get_mut("actions").and_then(Value::as_array_mut);
+    actions.into_iter().flatten().for_each(|action| rescale(&mut action["step"]));
+    draft.set("hz", PLAIN_HZ);
+}
+
+fn round(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(round),
+        Value::Object(members) => members.values_mut().for_each(round),
+        Value::Number(number) if number.is_f64() => {
+            let digits = format!("{:.*e}", PLAIN_DIGITS - 1, number.as_f64().unwrap_or_default());
+            *value = json!(digits.parse::<f64>().unwrap_or_default());
+        }
+        _ => {}
+    }
+}

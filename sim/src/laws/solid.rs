@@ -1,0 +1,125 @@
+//! A dynamic body's mass and extent, worked out by parry and not by the engine under test.
+
+use parry3d::bounding_volume::{Aabb, BoundingVolume};
+use sinew::Isometry;
+use sinew::glam::{DMat3, DVec3, Vec3};
+
+use crate::Scene;
+use crate::geometry::Piece;
+use crate::health::Motion;
+use crate::scene::{BodySpec, Kind};
+
+/// In kg/m³, of a collider that states none.
+const DEFAULT_DENSITY: f32 = 1000.0;
+
+pub(super) struct Solid {
+    /// The body's index in the scene.
+    pub body: usize,
+    pub mass: f64,
+    /// Of mass, in the body's frame.
+    centre: DVec3,
+    /// About `centre`, in the body's axes.
+    inertia: DMat3,
+    /// In the body's frame.
+    bounds: Aabb,
+}
+
+/// The inertia of a unit mass at `offset`.
+fn point_inertia(offset: DVec3) -> DMat3 {
+    DMat3::IDENTITY * offset.length_squared()
+        - DMat3::from_cols(offset * offset.x, offset * offset.y, offset * offset.z)
+}
+
+/// A piece's mass, centre and inertia about that centre, in the frame of its pose.
+fn weigh(piece: &Piece) -> (f64, DVec3, DMat3) {
+    // parry works in `f32` with absolute tolerances, so ask for a density at which the inertia is near 1.
+    let width = piece.shape().compute_local_aabb().extents().max_element();
+    let trial_density = 1.0 / (width * width * width * width * width);
+    let own = piece.shape().mass_properties(trial_density);
+    let scale = f64::from(piece.density.unwrap_or(DEFAULT_DENSITY)) / f64::from(trial_density);
+    let turn = DMat3::from_quat(piece.pose.rotation.as_dquat());
+    let inertia = turn * own.reconstruct_inertia_matrix().as_dmat3() * turn.transpose();
+    (f64::from(own.mass()) * scale, (piece.pose * own.local_com).as_dvec3(), inertia * scale)
+}
+
+impl Solid {
+    /// The scene's dynamic bodies.
+    pub fn all(scene: &Scene) -> Vec<Self> {
+        let dynamic = scene.bodies.iter().enumerate().filter(|(_, spec)| spec.traits.kind == Kind::Dynamic);
+        dynamic.filter_map(|(body, spec)| Self::new(body, spec)).collect()
+    }
+
+    fn new(body: usize, spec: &BodySpec) -> Option<Self> {
+        let pieces = Piece::of_body(body, spec, Isometry::IDENTITY);
+        let bounds = pieces.iter().map(Piece::bounds).reduce(|a, b| a.merged(&b))?;
+        let parts: Vec<_> = pieces.iter().map(weigh).collect();
+        let own_mass: f64 = parts.iter().map(|(mass, ..)| mass).sum();
+        let centre = parts.iter().map(|&(mass, centre, _)| centre * mass).sum::<DVec3>() / own_mass;
+        let inertia: DMat3 = parts.iter().map(|&(mass, at, inertia)| inertia + point_inertia(at - centre) * mass).sum();
+        let mass = spec.traits.mass.map_or(own_mass, f64::from);
+        let stated = spec.traits.inertia.map(|moments| DMat3::from_diagonal(moments.as_dvec3()));
+        Some(Self { body, mass, centre, inertia: stated.unwrap_or(inertia * (mass / own_mass)), bounds })
+    }
+
+    /// Its greatest width along its own axes.
+    pub fn size(&self) -> f64 {
+        self.bounds.extents().max_element().into()
+    }
+
+    /// Its least width along its own axes.
+    pub fn thickness(&self) -> f64 {
+        self.bounds.extents().min_element().into()
+    }
+
+    /// Points of its own frame that move at least as far as any point of it.
+    pub fn corners(&self) -> [Vec3; 8] {
+        self.bounds.vertices()
+    }
+
+    pub fn centre(&self, motion: &Motion) -> DVec3 {
+        place(motion, self.centre)
+    }
+
+    /// Of the point that is at `local` in its frame.
+    pub fn velocity_at(&self, motion: &Motion, local: DVec3) -> DVec3 {
+        motion.velocity.as_dvec3()
+            + motion.angular_velocity.as_dvec3().cross(place(motion, local) - self.centre(motion))
+    }
+
+    /// Its angular momentum about its own centre.
+    pub fn spin(&self, motion: &Motion) -> DVec3 {
+        let turn = motion.pose.rotation.as_dquat().normalize();
+        turn * (self.inertia * (turn.inverse() * motion.angular_velocity.as_dvec3()))
+    }
+
+    pub fn kinetic_energy(&self, motion: &Motion) -> f64 {
+        let turning = self.spin(motion).dot(motion.angular_velocity.as_dvec3());
+        0.5 * (self.mass * motion.velocity.as_dvec3().length_squared() + turning)
+    }
+}
+
+/// Where a point of a body's frame is in the world.
+pub(super) fn place(motion: &Motion, local: DVec3) -> DVec3 {
+    motion.pose.position.as_dvec3() + motion.pose.rotation.as_dquat().normalize() * local
+}
+
+/// The mean of something over bodies, by their masses.
+pub(super) fn mean_by_mass(solids: &[Solid], of: impl Fn(&Solid) -> DVec3) -> DVec3 {
+    solids.iter().map(|solid| of(solid) * solid.mass).sum::<DVec3>() / total_mass(solids)
+}
+
+pub(super) fn total_mass(solids: &[Solid]) -> f64 {
+    solids.iter().map(|solid| solid.mass).sum()
+}
+
+/// The greatest width of the box around some points.
+pub(super) fn width(points: impl Iterator<Item = DVec3>) -> f64 {
+    let grow = |(low, high): (DVec3, DVec3), point: DVec3| (low.min(point), high.max(point));
+    let (low, high) = points.fold((DVec3::INFINITY, DVec3::NEG_INFINITY), grow);
+    (high - low).max_element()
+}
+
+/// The corners of all the bodies, in the world.
+pub(super) fn all_corners<'a>(solids: &'a [Solid], frame: &'a [Motion]) -> impl Iterator<Item = DVec3> {
+    solids.iter().flat_map(|solid| solid.corners().map(|corner| place(&frame[solid.body], corner.as_dvec3())))
+}
