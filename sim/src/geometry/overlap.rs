@@ -62,8 +62,9 @@ impl<'a> Difference<'a> {
     }
 
     /// Expands a polytope inside it, always at the face that is nearest to the origin or furthest short of it. That
-    /// face bounds the depth from below, and every reach bounds it from above, starting with `known`.
-    fn least_reach(&self, known: f64) -> f64 {
+    /// face bounds the depth from below, and every reach bounds it from above, starting with `known`. It stops at
+    /// any reach under `floor`.
+    fn least_reach(&self, known: f64, floor: f64) -> f64 {
         let mut points = self.tetrahedron().to_vec();
         let noise = ROUNDING * points.iter().map(|point| point.length()).fold(0.0, f64::max);
         let sides = [[0, 1, 2], [1, 0, 3], [2, 1, 3], [0, 2, 3]];
@@ -73,7 +74,7 @@ impl<'a> Difference<'a> {
             let Some(nearest) = faces.iter().min_by(|a, b| a.distance.total_cmp(&b.distance)) else { break };
             let point = self.support(nearest.normal);
             least = least.min(point.dot(nearest.normal));
-            if least - nearest.distance <= PRECISION * least.abs() + noise {
+            if least < floor || least - nearest.distance <= PRECISION * least.abs() + noise {
                 break;
             }
             let is_seen = |face: &mut Face| face.normal.dot(point) - face.distance > ROUNDING * noise;
@@ -110,22 +111,101 @@ impl Piece {
     /// How deeply it overlaps another, in metres, or `None` if they are more than `gap` apart.
     pub fn overlap(&self, other: &Self, gap: f32) -> Option<f32> {
         let guess = query::contact(&self.pose, self.shape(), &other.pose, other.shape(), gap).ok()?;
-        if guess.is_none()
-            && !query::intersection_test(&self.pose, self.shape(), &other.pose, other.shape()).ok()?.intersecting
-        {
-            return None;
-        }
         let (difference, gap) = (Difference::new(self, other), f64::from(gap));
         let checked =
             guess.and_then(|guess| Some((guess, difference.reach(guess.normal1.as_dvec3().try_normalize()?))));
+        // Reaches can understate a gap, so they overrule parry's word that there is one only for pieces that meet.
+        let floor = if guess.is_some() { -gap } else { -AGREEMENT * gap };
         let depth = match checked {
             Some((guess, reach))
                 if reach <= TRUSTED_GAPS * gap && (reach + f64::from(guess.dist)).abs() <= AGREEMENT * gap =>
             {
                 reach
             }
-            _ => difference.least_reach(checked.map_or(f64::INFINITY, |(_, reach)| reach)),
+            _ => difference.least_reach(checked.map_or(f64::INFINITY, |(_, reach)| reach), floor),
         };
-        (depth >= -gap).then_some(depth.max(0.0) as f32)
+        (depth >= floor).then_some(depth.max(0.0) as f32)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sinew::glam::{Quat, Vec3};
+    use sinew::{Isometry, Random};
+
+    use super::*;
+    use crate::Scene;
+
+    const GAP: f32 = 0.001;
+
+    fn piece(shape: &str, pose: Isometry) -> Piece {
+        let scene = Scene::parse("piece.toml", &format!("bodies = [{{ shape = {{ {shape} }} }}]")).unwrap();
+        Piece::of_body(0, &scene.bodies[0], pose).remove(0)
+    }
+
+    fn cuboid(half: Vec3, pose: Isometry) -> Piece {
+        piece(&format!("type = 'box', half_extents = {half}"), pose)
+    }
+
+    /// `depth` is negative for a gap. Only one within rounding of `GAP` may go either way.
+    #[track_caller]
+    fn assert_overlap(first: &Piece, second: &Piece, depth: f32) {
+        for found in [first.overlap(second, GAP), second.overlap(first, GAP)] {
+            match found {
+                Some(found) => {
+                    assert!((found - depth.max(0.0)).abs() < 5e-5 + 0.002 * depth.abs(), "{found} for {depth}")
+                }
+                None => assert!(depth < -0.5 * GAP, "nothing for {depth}"),
+            }
+            assert!(found.is_none() || depth > -1.5 * GAP, "{found:?} for {depth}");
+        }
+    }
+
+    #[test]
+    fn a_shape_on_a_wide_floor_sinks_by_its_lowest_point() {
+        // How far each reaches along a unit vector in its own axes.
+        type Reach = fn(Vec3) -> f32;
+        let shapes: [(&str, Reach); 5] = [
+            ("type = 'sphere', radius = 0.3", |_| 0.3),
+            ("type = 'box', half_extents = [0.1, 0.2, 0.3]", |way| way.abs().dot(Vec3::new(0.1, 0.2, 0.3))),
+            ("type = 'capsule', radius = 0.2, half_height = 0.3", |way| 0.2 + 0.3 * way.y.abs()),
+            ("type = 'cylinder', radius = 0.2, half_height = 0.3", |way| {
+                0.2 * way.with_y(0.0).length() + 0.3 * way.y.abs()
+            }),
+            ("type = 'cone', radius = 0.2, half_height = 0.3", |way| {
+                (0.2 * way.with_y(0.0).length() - 0.3 * way.y).max(0.3 * way.y)
+            }),
+        ];
+        let (floor, mut random) = (cuboid(Vec3::new(50.0, 0.5, 50.0), Isometry::at(0.0, -0.5, 0.0)), Random::new(1));
+        for (shape, reach) in shapes {
+            for depth in [-0.01, 0.0, 1e-5, 3e-4, 0.004, 0.05, 0.35].repeat(100) {
+                let lying = sinew::math::rotation_about(Vec3::Y, random.between(0.0, 6.0));
+                let rotation = [lying, random.rotation()][random.below(2)];
+                let height = reach(rotation.inverse() * Vec3::NEG_Y) - depth;
+                let position = random.point(Vec3::splat(-9.0), Vec3::splat(9.0)).with_y(height);
+                assert_overlap(&floor, &piece(shape, Isometry::new(position, rotation)), depth);
+            }
+        }
+    }
+
+    #[test]
+    fn boxes_overlap_by_the_least_of_their_fifteen_axes() {
+        let mut random = Random::new(2);
+        for trial in 0..3000 {
+            let halves = [(); 2].map(|()| random.point(Vec3::splat(0.02), Vec3::ONE));
+            let rotation = [Quat::IDENTITY, random.rotation()][trial % 2];
+            let position = random.direction() * random.between(0.0, 1.2);
+            let (own, turned) = (Vec3::AXES, Vec3::AXES.map(|axis| rotation * axis));
+            let across = own.into_iter().flat_map(|a| turned.map(|b| a.cross(b))).filter_map(Vec3::try_normalize);
+            let along = |axis: Vec3| {
+                axis.abs().dot(halves[0]) + (rotation.inverse() * axis).abs().dot(halves[1]) - axis.dot(position).abs()
+            };
+            let depth = across.chain(own).chain(turned).map(along).fold(f32::INFINITY, f32::min);
+            // The axes give no more than a lower bound on a gap.
+            if !(-2.0 * GAP..0.0).contains(&depth) {
+                let second = cuboid(halves[1], Isometry::new(position, rotation));
+                assert_overlap(&cuboid(halves[0], Isometry::IDENTITY), &second, depth);
+            }
+        }
     }
 }
