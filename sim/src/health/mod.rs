@@ -62,6 +62,7 @@ pub struct Health {
     /// How many pairs were read, over all samples.
     pub penetration_samples: u64,
     /// The RMS speed of awake bodies that stay within 1 cm and 1° of one pose for a second before and after.
+    /// Outside a soak, while any body travels and so may knock others, each is read in its calmest half second.
     pub jitter: f64,
     /// How many readings that is.
     pub jitter_samples: u64,

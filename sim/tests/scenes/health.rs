@@ -86,6 +86,30 @@ fn a_body_that_rattles_jitters_and_one_that_travels_does_not() {
 }
 
 #[test]
+fn beside_a_travelling_body_a_rattle_is_jitter_and_a_knock_is_not() {
+    let scene = scene(&(body("a", "ball", "position = [2, 0, 0]") + &body("b", "ball", "")));
+    let health = |travel: f32, speed: fn(u64) -> f32| {
+        let mut trace = "step,name,px,py,pz,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz,asleep\n".to_owned();
+        let mut x = 0.0;
+        for step in 0..=scene.steps() {
+            x += speed(step) / 60.0;
+            for (name, x, speed) in [("a", 2.0 + travel * step as f32 / 60.0, travel), ("b", x, speed(step))] {
+                writeln!(trace, "{step},{name},{x},0,0,0,0,0,1,{speed},0,0,0,0,0,0").unwrap();
+            }
+        }
+        Health::of_trace(&scene, scene.steps(), trace.as_bytes(), "made up").unwrap()
+    };
+    let knock = |step| if (150..160).contains(&step) { 0.03 } else { 0.0 };
+    let knocked = health(1.0, knock);
+    assert!(knocked.jitter == 0.0 && knocked.jitter_samples > 20, "{knocked:?}");
+    // With nothing to cause it, the same motion is a fault.
+    assert_fails(&health(0.0, knock), "jitter");
+    // Two frames of every ten move.
+    let rattling = health(1.0, |step| [0.1, -0.1].get(step as usize % 10).copied().unwrap_or(0.0));
+    assert_near(rattling.jitter, 0.1 * 0.2_f64.sqrt(), 1e-6);
+}
+
+#[test]
 fn a_state_that_was_ever_nan_is_counted() {
     let health = health_of_path(&scene(&body("b", "ball", "")), |step| [if step == 7 { f32::NAN } else { 0.0 }; 6]);
     assert_fails(&health, "non_finite");
