@@ -31,12 +31,18 @@ pub(super) fn record(scene: &Scene) -> Result<Result<Vec<Frame>, Verdict>, Error
         let Some(frame) = motions.collect::<Option<Frame>>() else {
             return Err(Error::Usage(format!("{}: no law covers a scene that removes bodies", scene.name())));
         };
-        if let Some(body) = frame.iter().position(|motion| !motion.is_finite()) {
-            return lost(format!("{} is NaN or infinite", label(scene, body)));
+        if let Some(verdict) = non_finite(scene, &frame, step) {
+            return Ok(Err(verdict));
         }
         frames.push(frame);
     }
     Ok(Ok(frames))
+}
+
+/// The verdict on a frame, if it holds a NaN or an infinity.
+pub(super) fn non_finite(scene: &Scene, frame: &[Motion], step: usize) -> Option<Verdict> {
+    let body = frame.iter().position(|motion| !motion.is_finite())?;
+    Some(Verdict::new(format!("{} is NaN or infinite", label(scene, body)), f64::INFINITY, 0.0, step))
 }
 
 /// What a verdict calls a body.

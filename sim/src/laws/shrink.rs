@@ -107,6 +107,8 @@ impl<J: Fn(&Draft) -> Option<Verdict>> Search<J> {
         if !self.draft.list(list).is_empty() {
             self.attempt(|draft| {
                 let chosen = draft.list_mut(list).iter_mut().take(items.end).skip(items.start);
+                // A heightfield has no behind, so it must go on facing what it stops.
+                let chosen = chosen.filter(|item| key != "rotation" || item["shape"]["type"] != "heightfield");
                 chosen.filter_map(Value::as_object_mut).for_each(|table| _ = table.remove(key));
             });
         }
@@ -157,5 +159,47 @@ fn round(value: &mut Value) {
             *value = json!(digits.parse::<f64>().unwrap_or_default());
         }
         _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Nine balls in a chain, in which it is a fault that `b3` is joined to a bouncy `b4`.
+    fn shrunk(parts: Parts) -> Draft {
+        let shape = json!({ "type": "sphere", "radius": 0.12345 });
+        let body = |n| json!({ "name": format!("b{n}"), "shape": shape, "restitution": 0.5, "velocity": [1, 2, 3] });
+        let joint = |n: u32| json!({ "type": "ball", "a": format!("b{}", n - 1), "b": format!("b{n}") });
+        let mut draft = Draft::default();
+        draft.set("hz", 240);
+        draft.set("steps", 720);
+        draft.list_mut("bodies").extend((0..9).map(body));
+        draft.list_mut("joints").extend((1..9).map(joint));
+        let judge = |draft: &Draft| {
+            let scene = draft.scene("chain.toml").expect("no joint outlives its bodies");
+            let is_bouncy = draft.list("bodies").iter().any(|body| body["name"] == "b4" && body["restitution"] == 0.5);
+            let step = scene.steps_in(0.5);
+            let fails = is_bouncy && draft.list("joints").contains(&joint(4)) && scene.steps() >= step;
+            Some(Verdict::new("faults", f64::from(u8::from(fails)), 0.0, step as usize))
+        };
+        shrink(draft.clone(), judge(&draft).unwrap(), parts, judge).0
+    }
+
+    #[test]
+    fn only_what_the_fault_needs_is_left() {
+        let shape = json!({ "type": "sphere", "radius": 0.12 });
+        let least = json!({
+            "hz": 60,
+            "steps": 30,
+            "bodies": [{ "name": "b3", "shape": shape }, { "name": "b4", "shape": shape, "restitution": 0.5 }],
+            "joints": [{ "type": "ball", "a": "b3", "b": "b4" }],
+        });
+        assert_eq!(Value::Object(shrunk(Parts::Any).0), least);
+    }
+
+    #[test]
+    fn a_structure_keeps_what_it_stands_on() {
+        assert_eq!([Parts::Last, Parts::None].map(|parts| shrunk(parts).list("bodies").len()), [5, 9]);
     }
 }

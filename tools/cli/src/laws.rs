@@ -11,6 +11,8 @@ use crate::{Outcome, Result};
 const MIN_KEPT_PERCENT: u64 = 99;
 
 #[derive(clap::Args)]
+// So that `.ci/slow laws` can be given another count or folder.
+#[command(args_override_self = true)]
 pub struct Arguments {
     /// Judge this scene file instead, by --law or the law that its name begins with
     #[arg(conflicts_with_all = ["seed", "count", "out", "all"])]

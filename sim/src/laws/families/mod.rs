@@ -82,3 +82,28 @@ pub(super) fn generate(law: Law, seed: u64) -> (&'static Family, Draft) {
     (family.build)(&mut sketch);
     (family, sketch.draft)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::laws::judges::premises;
+    use crate::laws::solid::Solid;
+
+    #[test]
+    fn every_family_makes_scenes_that_its_laws_cover() {
+        let mut unseen: Vec<_> = FAMILIES.iter().flat_map(|it| it.laws.iter().map(|&law| (it.name, law))).collect();
+        for (&law, seed) in Law::ALL.iter().flat_map(|law| (0..200).map(move |seed| (law, seed))) {
+            let (family, draft) = generate(law, seed);
+            let scene = draft.scene("random.toml").unwrap();
+            assert_eq!(premises::check(law, &scene, &Solid::all(&scene)), Ok(()), "{law:?} {seed}");
+            unseen.retain(|&pair| pair != (family.name, law));
+        }
+        assert_eq!(unseen, []);
+    }
+
+    #[test]
+    fn a_seed_names_one_scene() {
+        assert_eq!(generate(Energy, 3).1, generate(Energy, 3).1);
+        assert_ne!(generate(Energy, 3).1, generate(Energy, 4).1);
+    }
+}

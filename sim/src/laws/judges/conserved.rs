@@ -2,7 +2,7 @@
 
 use sinew::glam::DVec3;
 
-use super::{Evidence, Peak, rounding};
+use super::{Evidence, Peak};
 use crate::laws::Verdict;
 use crate::laws::history::Frame;
 use crate::laws::solid::{Solid, mean_by_mass};
@@ -66,4 +66,9 @@ pub(super) fn angular_momentum(Evidence { solids, frames, .. }: &Evidence) -> Ve
         drift.note((total.distance(*start.get_or_insert(total)) - noise) / scale, step, 0);
     }
     drift.verdict("share of angular momentum changed", MAX_ANGULAR_DRIFT)
+}
+
+/// The furthest that rounding to `f32` could have carried a body that has moved at `distance` from the origin.
+fn rounding(distance: f64, steps: usize) -> f64 {
+    0.5 * f64::from(f32::EPSILON) * distance * steps as f64
 }

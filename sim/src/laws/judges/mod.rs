@@ -3,9 +3,11 @@
 mod balance;
 mod conflict;
 mod conserved;
-mod premises;
+pub(super) mod premises;
 mod sameness;
 mod solidity;
+#[cfg(test)]
+mod tests;
 
 use sameness::Change;
 
@@ -65,9 +67,4 @@ impl Peak {
     fn verdict(&self, measure: impl Into<String>, bound: f64) -> Verdict {
         Verdict::new(measure, self.value, bound, self.step)
     }
-}
-
-/// The furthest that rounding to `f32` could have carried a body that has moved at `distance` from the origin.
-fn rounding(distance: f64, steps: usize) -> f64 {
-    0.5 * f64::from(f32::EPSILON) * distance * steps as f64
 }

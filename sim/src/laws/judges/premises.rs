@@ -13,7 +13,7 @@ use crate::scene::{BodySpec, JointSpec, Kind, Traits};
 const TOUCHING: f64 = 1e-4;
 
 /// The error ends the sentence "the law needs …".
-pub(super) fn check(law: Law, scene: &Scene, solids: &[Solid]) -> Result<(), &'static str> {
+pub(in crate::laws) fn check(law: Law, scene: &Scene, solids: &[Solid]) -> Result<(), &'static str> {
     let need = |holds: bool, what| if holds { Ok(()) } else { Err(what) };
     let all = |holds: fn(&Traits) -> bool| scene.bodies.iter().all(|body| holds(&body.traits));
     need(!solids.is_empty(), "a dynamic body")?;
@@ -41,6 +41,24 @@ pub(super) fn check(law: Law, scene: &Scene, solids: &[Solid]) -> Result<(), &'s
             need(solids.iter().all(|solid| twin(scene, solids, solid).is_some()), "a mirror image across x = 0")
         }
         _ => Ok(()),
+    }?;
+    need(has_scale(law, scene, solids), "bodies that start in motion")
+}
+
+/// Whether the scene starts with some of what the law conserves. If not, a judge would set rounding against rounding.
+fn has_scale(law: Law, scene: &Scene, solids: &[Solid]) -> bool {
+    let any = |holds: &dyn Fn(&Traits) -> bool| solids.iter().any(|solid| holds(&scene.bodies[solid.body].traits));
+    let moves_against = |velocity: Vec3| any(&|traits| traits.velocity != velocity);
+    let spins = any(&|traits| traits.angular_velocity != Vec3::ZERO);
+    match law {
+        Law::Energy => {
+            spins
+                || moves_against(Vec3::ZERO)
+                || any(&|traits| scene.settings.gravity * traits.gravity_scale != Vec3::ZERO)
+        }
+        Law::LinearMomentum => moves_against(Vec3::ZERO),
+        Law::AngularMomentum => spins || moves_against(scene.bodies[solids[0].body].traits.velocity),
+        _ => true,
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use sinew::glam::{DMat3, DVec3, Quat, Vec3};
 
-use super::{Evidence, Peak, rounding};
+use super::{Evidence, Peak};
 use crate::laws::Verdict;
 use crate::laws::draft::{Draft, get};
 use crate::laws::history::{self, Frame, label};
@@ -170,7 +170,7 @@ fn compare<'a>(
                 let (here, there) = (place(motion, corner), place(other, other_corner));
                 let expected = image.of(here, step as f64 / scene.hz);
                 reach = reach.max(here.distance(start));
-                apart.note((expected.distance(there) - rounding(expected.length(), step)) / reach, step, solid.body);
+                apart.note(expected.distance(there) / reach, step, solid.body);
                 let velocity = solid.velocity_at(motion, corner);
                 top_speed = top_speed.max(velocity.length());
                 if step == last {

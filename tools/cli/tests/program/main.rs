@@ -2,6 +2,7 @@
 
 mod folder;
 mod formats;
+mod laws;
 mod live;
 mod manual;
 mod models;
