@@ -6,7 +6,7 @@ use sinew_core::{Aabb, SimdLevel, dispatch};
 
 use super::waiting::Waiting;
 use super::{ITEM, Node, Tree};
-use crate::store::set_bits;
+use crate::store::{NONE, set_bits};
 
 /// Widens a ray's interval in a box by more than the rounding of the slab test, so that edges are never missed.
 pub(super) const RAY_SLACK: f32 = 1.0 + 8.0 * f32::EPSILON;
@@ -115,7 +115,10 @@ impl Tree {
         waiting.start_at(self.root);
         while let Some(child) = waiting.next_within(limit) {
             if child & ITEM != 0 {
-                limit = limit.min(visit(child & !ITEM));
+                // A box that is not finite enters the free lanes too.
+                if child != NONE {
+                    limit = limit.min(visit(child & !ITEM));
+                }
                 continue;
             }
             let node = &self.nodes[child as usize];
@@ -129,6 +132,17 @@ mod tests {
     use sinew_core::Random;
 
     use super::*;
+
+    #[test]
+    fn a_cast_of_an_infinite_box_meets_only_real_items() {
+        let (mut tree, mut met) = (Tree::default(), Vec::new());
+        tree.insert(3, &Aabb::around(Vec3::ZERO, Vec3::ONE));
+        tree.cast(SimdLevel::default(), &Aabb::around(Vec3::ZERO, Vec3::INFINITY), Vec3::X, 1.0, &mut |item| {
+            met.push(item);
+            1.0
+        });
+        assert_eq!(met, [3]);
+    }
 
     #[test]
     fn edits_and_rebuilds_keep_agreeing_with_brute_force() {
