@@ -47,8 +47,7 @@ fn add_body(physics: &mut Physics, spec: &scene::Body) -> Result<BodyId, Error> 
         .angular_velocity(spec.angular_velocity)
         .linear_damping(spec.linear_damping)
         .angular_damping(spec.angular_damping)
-        .gravity_scale(spec.gravity_scale)
-        .bullet(spec.bullet);
+        .gravity_scale(spec.gravity_scale);
     body.mass = spec.mass;
     let collider =
         Collider::new(shape(&spec.shape)?).density(spec.density).friction(spec.friction).restitution(spec.restitution);

@@ -59,8 +59,6 @@ pub struct Body {
     pub angular_damping: f32,
     /// The share of gravity that it feels.
     pub gravity_scale: f32,
-    /// Whether it is swept against moving bodies too. Every body is swept against static ones.
-    pub bullet: bool,
     /// Whether it may go to sleep.
     pub can_sleep: bool,
     /// A disabled body keeps its state, but neither moves, collides nor shows in queries.
@@ -73,9 +71,6 @@ pub struct Body {
     pub events: bool,
     /// A number of the caller's, which the engine only keeps.
     pub user_data: u64,
-    /// Saves the cost of sweeps, so that it may pass through thin things when it is fast.
-    #[serde(default)]
-    pub unswept: bool,
 }
 
 impl Body {
@@ -91,8 +86,6 @@ impl Body {
             linear_damping: 0.0,
             angular_damping: 0.0,
             gravity_scale: 1.0,
-            bullet: false,
-            unswept: false,
             can_sleep: true,
             enabled: true,
             locked_translation: [false; 3],
@@ -125,8 +118,6 @@ impl Body {
         linear_damping(per_second: f32) => per_second;
         angular_damping(per_second: f32) => per_second;
         gravity_scale(scale: f32) => scale;
-        bullet(on: bool) => on;
-        unswept(on: bool) => on;
         can_sleep(on: bool) => on;
         enabled(on: bool) => on;
         locked_translation(axes: [bool; 3]) => axes;

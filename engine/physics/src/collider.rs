@@ -78,6 +78,8 @@ pub struct Collider {
     pub surface_velocity: Vec3,
     /// If set, it stops only what comes from this side, in the body's axes: up, for a one-way platform.
     pub one_way: Option<Vec3>,
+    /// Whether its triangles stop only what is in front of them. By default they stop things from both sides.
+    pub one_sided: bool,
     /// Whether the world's [`ContactHooks`](crate::ContactHooks) are asked about its pairs.
     pub hooks: bool,
 }
@@ -93,7 +95,7 @@ impl Collider {
     #[doc(hidden)]
     pub fn hash_into(&self, hasher: &mut StateHasher) {
         hasher.add(&self.shape.content_hash()).add(&self.offset.position).add(&self.offset.rotation).add(&self.density);
-        hasher.add(&[self.layers, self.mask]).add(&[self.sensor, self.hooks]);
+        hasher.add(&[self.layers, self.mask]).add(&[self.sensor, self.one_sided, self.hooks]);
         hasher.add(&[self.surface_velocity, self.one_way.unwrap_or_default()]);
         for material in [&self.material].into_iter().chain(self.triangle_materials.as_deref().unwrap_or_default()) {
             hasher.add(&[material.friction, material.restitution, material.rolling_resistance]);
@@ -113,6 +115,7 @@ impl Collider {
             sensor: false,
             surface_velocity: Vec3::ZERO,
             one_way: None,
+            one_sided: false,
             hooks: false,
         }
     }
@@ -127,6 +130,7 @@ impl Collider {
         sensor(on: bool) => on;
         surface_velocity(velocity: impl Into<Vec3>) => velocity.into();
         one_way(side: impl Into<Vec3>) => Some(side.into());
+        one_sided(on: bool) => on;
         hooks(on: bool) => on;
     }
 

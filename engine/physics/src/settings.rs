@@ -11,8 +11,10 @@ const MAX_PASSES: u32 = 64;
 
 /// Shapes this close get a contact even when they are not approaching, in metres.
 pub(crate) const CONTACT_MARGIN: f32 = 0.02;
-/// The furthest that contacts look ahead along a body's motion in one step, in metres. Sweeps take over beyond it.
-pub(crate) const MAX_LOOK_AHEAD: f32 = 0.4;
+/// Contacts follow a turn of up to this many radians a step well enough.
+pub(crate) const TRUSTED_TURN: f32 = 0.35;
+/// A body is swept if it strays from its expected motion by more than this share of its inner radius.
+pub(crate) const TRUSTED_STRAY: f32 = 0.5;
 /// Shapes this close count as touching, in metres.
 pub(crate) const TOUCH_DISTANCE: f32 = 0.005;
 
@@ -45,8 +47,6 @@ pub struct Settings {
     pub sleep_speed: f32,
     /// How long an island must be still before it sleeps, in seconds. The default is 0.5.
     pub sleep_seconds: f32,
-    /// A body is swept when it moves further in a step than this share of its inner radius. The default is 0.5.
-    pub sweep_threshold: f32,
     /// Slower impacts do not bounce, in m/s. The default is 1.
     pub restitution_speed: f32,
     /// Slower impacts raise no hit event, in m/s. The default is 1.
@@ -68,7 +68,6 @@ impl Default for Settings {
             sleep: true,
             sleep_speed: 0.05,
             sleep_seconds: 0.5,
-            sweep_threshold: 0.5,
             restitution_speed: 1.0,
             hit_speed: 1.0,
             max_push_speed: 3.0,
@@ -86,7 +85,6 @@ impl Settings {
         }
         check::non_negative("sleep_speed", self.sleep_speed)?;
         check::non_negative("sleep_seconds", self.sleep_seconds)?;
-        check::non_negative("sweep_threshold", self.sweep_threshold)?;
         check::non_negative("restitution_speed", self.restitution_speed)?;
         check::non_negative("hit_speed", self.hit_speed)?;
         check::positive("max_push_speed", self.max_push_speed)?;

@@ -21,6 +21,8 @@ pub(crate) struct Piece {
     pub filter: Filter,
     /// In kg/m³, if its collider states one.
     pub density: Option<f32>,
+    /// Whether a triangle lets things through from behind.
+    one_sided: bool,
     geometry: Geometry,
 }
 
@@ -39,8 +41,9 @@ impl Piece {
     pub fn of_body(body: usize, spec: &BodySpec, pose: Isometry) -> Vec<Self> {
         let mut pieces = Vec::new();
         for (shape, offset, surface) in spec.parts().filter(|(.., surface)| surface.is_solid()) {
-            let (filter, density) = (surface.filter(), surface.density);
-            let mut add = |pose, geometry| pieces.push(Self { body, pose: to_pose(pose), filter, density, geometry });
+            let (filter, density, one_sided) = (surface.filter(), surface.density, surface.one_sided == Some(true));
+            let mut add =
+                |pose, geometry| pieces.push(Self { body, pose: to_pose(pose), filter, density, one_sided, geometry });
             split(shape, pose * offset, &mut add);
         }
         pieces
@@ -172,20 +175,13 @@ impl Scenery {
         (normal.y > 0.0).then(|| (ray.point_at(depth), normal))
     }
 
-    /// Whether the straight path goes in through the front of a piece for which `blocks` holds.
-    pub fn is_entered(&self, from: Vec3, to: Vec3, blocks: impl Fn(&Piece) -> bool) -> bool {
-        self.is_hit(from, to, blocks, |normal| normal.dot(to - from) < 0.0)
-    }
-
-    /// The same, through the back of a triangle too.
+    /// Whether the straight path goes into a piece for which `blocks` holds, from a side that should stop it.
     pub fn is_crossed(&self, from: Vec3, to: Vec3, blocks: impl Fn(&Piece) -> bool) -> bool {
-        from != to && self.is_hit(from, to, blocks, |_| true)
-    }
-
-    fn is_hit(&self, from: Vec3, to: Vec3, blocks: impl Fn(&Piece) -> bool, counts: impl Fn(Vec3) -> bool) -> bool {
         let (ray, bounds) = (Ray::new(from, to - from), Aabb::new(from.min(to), from.max(to)));
-        let mut hits = self.near(&bounds).filter(|piece| blocks(piece)).filter_map(|piece| piece.cast(&ray, 1.0));
-        hits.any(|(_, normal)| counts(normal))
+        let stops = |piece: &Piece| {
+            piece.cast(&ray, 1.0).is_some_and(|(_, normal)| !piece.one_sided || normal.dot(ray.dir) < 0.0)
+        };
+        from != to && self.near(&bounds).any(|piece| blocks(piece) && stops(piece))
     }
 
     /// Whether the point is inside a solid piece for which `blocks` holds.

@@ -76,7 +76,7 @@ impl Watch {
                 let now = pose.transform_point(probe.local);
                 let last = probe.last.get_or_insert(now);
                 if last.distance(now) > MIN_PATH {
-                    watched.escaped |= fixed.is_entered(*last, now, blocks);
+                    watched.escaped |= fixed.is_crossed(*last, now, blocks);
                     *last = now;
                 }
             }

@@ -94,7 +94,6 @@ fn body(traits: &Traits) -> Body {
         .linear_damping(traits.linear_damping)
         .angular_damping(traits.angular_damping)
         .gravity_scale(traits.gravity_scale)
-        .bullet(traits.bullet)
         .can_sleep(traits.can_sleep.unwrap_or(true))
         .enabled(traits.enabled.unwrap_or(true))
         .locked_translation(traits.lock_translation.unwrap_or_default())
@@ -114,6 +113,7 @@ fn collider(shape: Shape, surface: &Surface) -> Collider {
     collider.density = surface.density.unwrap_or(collider.density);
     collider.triangle_materials = surface.triangle_materials.as_deref().map(Arc::from);
     collider.one_way = surface.one_way;
+    collider.one_sided = surface.one_sided.unwrap_or(false);
     collider
 }
 

@@ -50,6 +50,7 @@ pub(crate) struct Traits {
     pub linear_damping: f32,
     pub angular_damping: f32,
     pub gravity_scale: f32,
+    /// Sinew needs no such flag. The benchmarks pass it on to other engines.
     pub bullet: bool,
     pub can_sleep: Option<bool>,
     pub enabled: Option<bool>,

@@ -32,6 +32,8 @@ pub(crate) struct Surface {
     pub sensor: Option<bool>,
     pub surface_velocity: Option<Vec3>,
     pub one_way: Option<Vec3>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub one_sided: Option<bool>,
 }
 
 const MATERIAL_KEYS: &[&str] = &["friction", "restitution", "rolling_resistance"];
@@ -46,6 +48,7 @@ pub(super) const SURFACE_KEYS: &[&str] = &[
     "sensor",
     "surface_velocity",
     "one_way",
+    "one_sided",
 ];
 
 fn read_material(table: Table<'_>) -> Read<Material> {
@@ -68,6 +71,7 @@ impl Surface {
             sensor: table.optional("sensor", Field::flag)?,
             surface_velocity: table.optional("surface_velocity", Field::vector)?,
             one_way: table.optional("one_way", Field::direction)?,
+            one_sided: table.optional("one_sided", Field::flag)?,
         })
     }
 

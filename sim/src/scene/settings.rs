@@ -32,7 +32,8 @@ pub(super) fn read(scene: Table<'_>) -> Read<Settings> {
     settings.iterations = table.or("iterations", settings.iterations, passes)?;
     settings.sleep_speed = table.or("sleep_speed", settings.sleep_speed, Field::non_negative)?;
     settings.sleep_seconds = table.or("sleep_seconds", settings.sleep_seconds, Field::non_negative)?;
-    settings.sweep_threshold = table.or("sweep_threshold", settings.sweep_threshold, Field::non_negative)?;
+    // Older files have this key, which no longer does anything.
+    table.optional("sweep_threshold", Field::non_negative)?;
     settings.restitution_speed = table.or("restitution_speed", settings.restitution_speed, Field::non_negative)?;
     settings.max_push_speed = table.or("max_push_speed", settings.max_push_speed, Field::positive)?;
     settings.max_speed = table.or("max_speed", settings.max_speed, Field::positive)?;

@@ -41,11 +41,15 @@ fn a_body_that_falls_off_or_out_of_bounds_has_escaped() {
 }
 
 #[test]
-fn a_body_that_goes_through_a_front_face_has_escaped() {
+fn a_body_that_goes_through_a_side_that_should_stop_it_has_escaped() {
     let sheet = "{ type = 'mesh', vertices = [[-9,0,-9], [-9,0,99], [99,0,-9]], triangles = [[0,1,2]] }";
     let field = "{ type = 'heightfield', size = [9, 9], heights = [[0, 0], [0, 0]] }";
-    for (wall, from_behind) in [(sheet, 0), (field, 0), ("{ type = 'box', half_extents = [9, 0.01, 9] }", 1)] {
-        let scene = scene(&format!("steps = 1\n{}{}", body("wall", wall, "kind = 'static'"), body("b", "ball", "")));
+    let slab = "{ type = 'box', half_extents = [9, 0.01, 9] }";
+    for (wall, one_sided, from_behind) in
+        [(sheet, true, 0), (field, true, 0), (sheet, false, 1), (field, false, 1), (slab, false, 1)]
+    {
+        let wall = body("wall", wall, &format!("kind = 'static'; one_sided = {one_sided}"));
+        let scene = scene(&format!("steps = 1\n{wall}{}", body("b", "ball", "")));
         let jump =
             |from: f32| health_of_path(&scene, |step| [1.0, if step == 0 { from } else { -from }, 0.0, 0.0, 0.0, 0.0]);
         assert_eq!([jump(2.0).escaped, jump(-2.0).escaped], [1, from_behind], "{wall}");
@@ -53,12 +57,9 @@ fn a_body_that_goes_through_a_front_face_has_escaped() {
 }
 
 #[test]
-fn an_unswept_shot_has_escaped_and_a_teleported_one_has_not() {
+fn a_body_that_is_teleported_through_a_floor_has_not_escaped() {
     let thin = body("sheet", "{ type = 'box', half_extents = [9, 0.05, 9] }", "kind = 'static'");
     let ball = body("b", "cube", "position = [0, 0.55, 0]");
-    let unswept = "settings = { sweep_threshold = 1e9 }\nsteps = 30\n";
-    let shot = body("b", "{ type = 'sphere', radius = 0.05 }", "position = [0, 4, 0]; velocity = [0, -150, 0]");
-    assert_eq!(health_of(&format!("{unswept}{thin}{shot}")).escaped, 1);
     let teleport = "[[actions]]\nstep = 5\ntarget = 'b'\nposition = [0, -2, 0]";
     assert_eq!(health_of(&format!("steps = 30\n{thin}{ball}{teleport}")).escaped, 0);
 }

@@ -165,7 +165,7 @@ impl Ragdoll {
         })
     }
 
-    /// Far away, a ragdoll gets one pass of the solver, no sweeps and no collisions with itself.
+    /// Far away, a ragdoll gets one pass of the solver and no collisions with itself.
     #[doc(hidden)]
     pub fn set_coarse(&mut self, on: bool, physics: &mut Physics) -> Result<(), Error> {
         // A change would wake it.
@@ -185,7 +185,7 @@ impl Ragdoll {
     pub(super) fn restate_body(&self, part: usize, physics: &mut Physics) -> Result<(), Error> {
         let limb = &self.limbs[part];
         let old = physics.body(limb.body)?;
-        let mut body = old.unswept(self.is_coarse).enabled(!self.is_left_out(part));
+        let mut body = old.enabled(!self.is_left_out(part));
         body.kind = if limb.is_dynamic { BodyKind::Dynamic } else { BodyKind::Kinematic };
         if body.enabled && !old.enabled {
             physics.teleport(limb.body, limb.goal_in_world)?;

@@ -4,7 +4,7 @@
 use sinew_core::lanes::{BLOCK, Column, Part, Row, Simd, Wide, WideVec3};
 use sinew_core::{Aabb, PerWorker, SharedSlice, Team, dispatch, zone};
 
-use crate::settings::{CONTACT_MARGIN, MAX_LOOK_AHEAD};
+use crate::settings::CONTACT_MARGIN;
 use crate::store::{Bodies, Pieces, State, set_bits};
 use crate::wide::{Fields, Slots, used_lanes};
 
@@ -12,8 +12,10 @@ const BODIES_PER_TASK: usize = 256;
 /// The room to spare on each side of a moving piece's box: a share of its size, up to a length in metres.
 const SPARE_SHARE: f32 = 0.125;
 const MAX_SPARE: f32 = 0.025;
-/// A new box reaches this many further steps along the motion.
+/// A new box reaches this many further steps along the motion, up to a length in metres. Longer ones would find more
+/// pairs than they save searches.
 const STEPS_AHEAD: f32 = 1.5;
+const MAX_AHEAD: f32 = 0.6;
 /// A box is replaced when it has this many times the room that a new one would get.
 const TOO_ROOMY: f32 = 4.0;
 
@@ -46,6 +48,7 @@ impl Refit {
             poses: SharedSlice::new(&mut poses),
             travel: SharedSlice::new(&mut travel),
             step_seconds: state.step_seconds,
+            longest_shift: state.settings.max_speed * state.step_seconds,
         };
         self.fitters.prepare(team);
         let (fitters, level) = (&self.fitters, team.level());
@@ -82,6 +85,7 @@ struct Pass<'a> {
     poses: SharedSlice<'a, Row>,
     travel: SharedSlice<'a, Row>,
     step_seconds: f32,
+    longest_shift: f32,
 }
 
 impl Pass<'_> {
@@ -111,12 +115,15 @@ impl Pass<'_> {
             // The box around a turned box is far larger than a roundish hull, so the ball about its origin trims it.
             let ball = part.load(&reaches);
             let ball = everywhere(ball.gt(0.0).select(ball - radius, f32::INFINITY));
-            let margin = everywhere(radius + swing + 0.5 * CONTACT_MARGIN);
-            let min = (centre - extent).max(position - ball) - margin + back;
-            let max = (centre + extent).min(position + ball) + margin + ahead;
+            // However it turns, it stays in the ball about its body's centre of mass.
+            let orbit = everywhere(bodies.gather(part, &self.bodies.traits).back().x);
+            let (margin, swing) = (everywhere(radius + 0.5 * CONTACT_MARGIN), everywhere(swing));
+            let min = ((centre - extent).max(position - ball) - swing).max(body.front() - orbit) - margin + back;
+            let max = ((centre + extent).min(position + ball) + swing).min(body.front() + orbit) + margin + ahead;
+            let steps_ahead = (MAX_AHEAD / shift.length()).min(STEPS_AHEAD);
             let size = extent.x.max(extent.y).max(extent.z) + radius;
             let spare = everywhere((size * (2.0 * SPARE_SHARE)).min(MAX_SPARE));
-            let excess = (spare + shift.abs() * STEPS_AHEAD) * TOO_ROOMY;
+            let excess = (spare + shift.abs() * steps_ahead) * TOO_ROOMY;
 
             let mut old = [Row::ZERO; BLOCK];
             for (lane, row) in old.iter_mut().enumerate().take(Wide::<S>::LANES) {
@@ -128,7 +135,7 @@ impl Pass<'_> {
             let worst = room_below.min(room_above).min(excess - room_below.max(room_above));
             let misfits = worst.x.min(worst.y).min(worst.z).lt(0.0).bits() & used_lanes(part, block.len());
             if misfits != 0 {
-                let (min, max) = (min - spare + back * STEPS_AHEAD, max + spare + ahead * STEPS_AHEAD);
+                let (min, max) = (min - spare + back * steps_ahead, max + spare + ahead * steps_ahead);
                 for lane in set_bits(misfits) {
                     refits.push((pieces.at(part, lane) as u32, Aabb { min: min.lane(lane), max: max.lane(lane) }));
                 }
@@ -142,8 +149,8 @@ impl Pass<'_> {
         let velocity = bodies.gather(part, &self.bodies.velocity);
         let core_reach = bodies.gather(part, &self.bodies.traits).back().x;
         let shift = velocity.front() * self.step_seconds;
-        let shift = shift * (MAX_LOOK_AHEAD / shift.length().max(MAX_LOOK_AHEAD));
-        let swing = ((velocity.back().length() * self.step_seconds).min(1.0) * core_reach).min(MAX_LOOK_AHEAD);
+        let shift = shift * (self.longest_shift / shift.length()).min(1.0);
+        let swing = velocity.back().length() * self.step_seconds * core_reach;
         Fields::new(shift, swing, shift, swing).store(|lane, row| {
             // SAFETY: a body belongs to one task.
             unsafe { self.travel.get_mut(bodies.at(part, lane)) }.0[4..].copy_from_slice(&row.0[4..]);

@@ -4,7 +4,7 @@ use glam::DVec3;
 use sinew_core::{Aabb, Isometry};
 
 use crate::Physics;
-use crate::geometry::{Motion, Placed, separation, time_of_impact};
+use crate::geometry::{Approach, Course, Motion, Placed, separation};
 use crate::query::Found;
 use crate::shape::Geometry;
 use crate::store::{NONE, State, pose_of};
@@ -72,12 +72,16 @@ impl Physics {
         let solid = Placed::convex(state.pieces.get(mover).geometry.convex()?, &path.start).shrunk(PASSING_DEPTH);
         let time_with = |other: Placed<'_>| {
             let tolerance = 0.5 * PASSING_DEPTH;
-            match separation(&other, &solid, solid.centre() - other.centre(), f64::INFINITY) {
-                Some(start) if start.gap > tolerance => Some((
-                    time_of_impact((&other, &target_path.motion), (&solid, &path.motion), tolerance, 1.0)?,
-                    start.normal,
-                )),
-                _ => Some((0.0, (solid.centre() - other.centre()).normalize_or(DVec3::Y))),
+            let guess = solid.centre() - other.centre();
+            match Course::new(other, target_path.motion).approach(
+                &Course::new(solid, path.motion),
+                guess,
+                tolerance,
+                1.0,
+            ) {
+                Approach::Close => Some((0.0, guess.normalize_or(DVec3::Y))),
+                Approach::Meets(time, contact) if contact.gap <= tolerance => Some((time, contact.normal)),
+                _ => None,
             }
         };
         let (time, normal) = match &state.pieces.get(target).geometry {

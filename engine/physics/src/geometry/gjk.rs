@@ -9,6 +9,8 @@ const MAX_ITERATIONS: usize = 48;
 const TOLERANCE: f64 = 1e-6;
 /// Cores closer than this have no trustworthy direction between them, in metres.
 const TOUCHING: f64 = 1e-7;
+/// A rough gap is at least this share of the true one.
+const ROUGH_SHARE: f64 = 0.9;
 
 /// How two solids lie to each other.
 #[derive(Debug, Clone, Copy)]
@@ -95,6 +97,17 @@ impl Nearest {
 ///
 /// The search stops early, with a gap that is only a lower bound, once that exceeds `enough`.
 pub(crate) fn separation(a: &Placed<'_>, b: &Placed<'_>, guess: DVec3, enough: f64) -> Option<Separation> {
+    search(a, b, guess, |lower, _| lower > enough)
+}
+
+/// The same, but a gap of over `near` is only known roughly, from below. That is all that an advance needs.
+pub(super) fn rough_separation(a: &Placed<'_>, b: &Placed<'_>, guess: DVec3, near: f64) -> Option<Separation> {
+    search(a, b, guess, |lower, upper| lower > near && lower > ROUGH_SHARE * upper)
+}
+
+/// `suffices` is given bounds on the gap.
+#[inline]
+fn search(a: &Placed<'_>, b: &Placed<'_>, guess: DVec3, suffices: impl Fn(f64, f64) -> bool) -> Option<Separation> {
     let corner = |axis: DVec3| {
         let on_b = b.support(-axis);
         Corner { difference: on_b - a.support(axis), on_b }
@@ -108,7 +121,7 @@ pub(crate) fn separation(a: &Placed<'_>, b: &Placed<'_>, guess: DVec3, enough: f
         if distance < TOUCHING {
             return None;
         }
-        if lower_bound - radii > enough {
+        if suffices(lower_bound - radii, distance - radii) {
             break;
         }
         let axis = nearest.point.difference / distance;

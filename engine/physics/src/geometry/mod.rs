@@ -1,10 +1,12 @@
 //! Exact queries between two convex solids, one pair at a time, in `f64` so that huge shapes stay accurate.
 
 mod cast;
+mod course;
 mod deep;
 mod gjk;
 
-pub(crate) use cast::{Motion, cast, time_of_impact};
+pub(crate) use cast::cast;
+pub(crate) use course::{Approach, Course, Motion};
 pub(crate) use deep::Penetration;
 pub(crate) use gjk::{Separation, separation};
 use glam::{DMat3, DVec3, Vec3};
@@ -48,13 +50,13 @@ impl<'a> Placed<'a> {
         Self { core: Core::Point, position: centre, axes: DMat3::IDENTITY, radius }
     }
 
-    /// The solid with its surface moved in by about `depth`, but to no less than half its size.
+    /// The solid with its surface moved in by about `depth`, but to no less than a quarter of its size.
     pub(crate) fn shrunk(mut self, depth: f64) -> Self {
         if self.radius > 0.0 {
-            self.radius = (self.radius - depth).max(0.5 * self.radius);
+            self.radius = (self.radius - depth).max(0.25 * self.radius);
         } else if let Core::Convex(convex, scale) = &mut self.core {
             let bounds = convex.bounds();
-            *scale = (1.0 - depth / bounds.max.min(-bounds.min).as_dvec3()).max(DVec3::splat(0.5));
+            *scale = (1.0 - depth / bounds.max.min(-bounds.min).as_dvec3()).max(DVec3::splat(0.25));
         }
         self
     }
@@ -79,14 +81,19 @@ impl<'a> Placed<'a> {
         }
     }
 
-    /// How far the core reaches from `point`, at most.
-    pub(crate) fn reach_from(&self, point: DVec3) -> f64 {
-        let local = self.axes.transpose() * (point - self.position);
-        match self.core {
-            Core::Point => local.length(),
-            Core::Convex(convex, _) => local.length() + f64::from(convex.core_reach()),
-            Core::Triangle(corners) => corners.map(|corner| corner.distance(local)).into_iter().fold(0.0, f64::max),
-        }
+    /// The point of the rounded surface that lies furthest along a unit vector.
+    pub(crate) fn surface_towards(&self, direction: DVec3) -> DVec3 {
+        self.support(direction) + direction * self.radius
+    }
+
+    /// How far it reaches from its position, at most.
+    pub(crate) fn reach(&self) -> f64 {
+        self.radius
+            + match self.core {
+                Core::Point => 0.0,
+                Core::Convex(convex, _) => convex.core_reach().into(),
+                Core::Triangle(corners) => corners.map(DVec3::length).into_iter().fold(0.0, f64::max),
+            }
     }
 
     /// The gap between the surfaces of `self` and `other` along a unit vector from the one to the other.

@@ -131,6 +131,11 @@ impl Joints {
         self.of_body(body).map(move |joint| self.link(joint).partner_of(body)).filter(|&partner| partner != WORLD)
     }
 
+    /// What each of a body's joints joins it to, with `None` for the world.
+    pub(crate) fn ends_from(&self, body: u32) -> impl Iterator<Item = Option<u32>> {
+        self.of_body(body).map(move |joint| Some(self.link(joint).partner_of(body)).filter(|&end| end != WORLD))
+    }
+
     /// Whether a joint or a family keeps two bodies from colliding.
     #[inline]
     pub(crate) fn keeps_apart(&self, bodies: &Bodies, a: u32, b: u32) -> bool {

@@ -3,7 +3,7 @@
 use sinew_core::lanes::{Mask, Simd, Wide, WideMat3, WideVec3};
 
 use super::Scene;
-use super::feature::Feature;
+use super::feature::{FLAT_TILT, Feature};
 use super::job::{Job, Lanes, Outlook, enqueue, for_lanes};
 use super::reduce::{Candidate, reduce};
 use super::solid::{Solid, Support};
@@ -26,6 +26,9 @@ const WIDEST_STRIP_SHARE: f32 = 0.03;
 /// Points closer than this share of the solid's thickness are one.
 const SPACING_SHARE: f32 = 0.05;
 
+/// One less the cosine of the tilt up to which a face lies flat.
+const FLAT_VERSINE: f32 = 0.5 * FLAT_TILT * FLAT_TILT;
+
 /// Jobs that miss their closest point go to `pointless`.
 pub(super) fn clip_solids(
     scene: &Scene<'_>,
@@ -35,7 +38,7 @@ pub(super) fn clip_solids(
     pointless: &mut Vec<u32>,
 ) {
     for_lanes!(scene.level, queue, |lanes, used| {
-        let (a, b) = Solid::load_pair(lanes.part, &lanes.pieces(jobs), &scene.state.pieces);
+        let (a, b) = Solid::load_both(lanes, scene, jobs);
         let found = clip(lanes, &a, &b, jobs);
         enqueue(touching, lanes, found & used);
         enqueue(pointless, lanes, !found & used)
@@ -44,7 +47,7 @@ pub(super) fn clip_solids(
 
 pub(super) fn clip_triangles(scene: &Scene<'_>, jobs: &mut [Job], facets: &[Facet], queue: &[u32]) {
     for_lanes!(scene.level, queue, |lanes, _used| {
-        clip(lanes, &Triangles::load(lanes, facets), &Solid::load_second(lanes, jobs, &scene.state.pieces), jobs)
+        clip(lanes, &Triangles::load(lanes, facets), &Solid::load_second(lanes, scene, jobs), jobs)
     });
 }
 
@@ -93,20 +96,86 @@ impl<S: Simd> Outline<S> {
         self.has_height = self.has_height & (widened | !is_edge);
     }
 
+    /// 1 if its corners run counter-clockwise, and else -1.
+    #[inline(always)]
+    fn winding(&self) -> Wide<S> {
+        let [a, b, c, d] = self.corners;
+        area(c - a, d - b).signum()
+    }
+
     /// For each of this outline's edges, how far inside it each of the points lies, times the edge's length.
     #[inline(always)]
-    fn depths_inside(&self, points: &[WideVec3<S>; 4]) -> [[Wide<S>; 4]; 4] {
-        let [a, b, c, d] = self.corners;
-        let winding = area(c - a, d - b).signum();
+    fn depths_inside(&self, points: &[WideVec3<S>; 4], tolerance: Wide<S>) -> [[Wide<S>; 4]; 4] {
+        let ([a, b, c, d], winding) = (self.corners, self.winding());
         let mut depths = [[winding; 4]; 4];
         for (depths, (from, to)) in depths.iter_mut().zip([(a, b), (b, c), (c, d), (d, a)]) {
-            let edge = (to - from) * winding;
-            let tolerance = (edge.x.abs() + edge.y.abs()) * EDGE_TOLERANCE;
-            for (depth, &point) in depths.iter_mut().zip(points) {
-                *depth = area(edge, point - from) + tolerance;
-            }
+            *depths = depths_behind(from, (to - from) * winding, points, tolerance);
         }
         depths
+    }
+}
+
+#[inline(always)]
+fn depths_behind<S: Simd>(
+    from: WideVec3<S>,
+    edge: WideVec3<S>,
+    points: &[WideVec3<S>; 4],
+    tolerance: Wide<S>,
+) -> [Wide<S>; 4] {
+    let mut depths = [(edge.x.abs() + edge.y.abs()) * tolerance; 4];
+    for (depth, &point) in depths.iter_mut().zip(points) {
+        *depth += area(edge, point - from);
+    }
+    depths
+}
+
+/// For each of a feature's edges, the shares of its length between which it lies in the window. They cross if it does not.
+#[derive(Clone, Copy)]
+struct Spans<S: Simd>([[Wide<S>; 2]; 4]);
+
+const EDGES: [(usize, usize); 4] = [(0, 1), (1, 2), (2, 3), (3, 0)];
+
+impl<S: Simd> Spans<S> {
+    #[inline(always)]
+    fn whole(simd: S) -> Self {
+        Self([[Wide::zero(simd), Wide::splat(simd, 1.0)]; 4])
+    }
+
+    #[inline(always)]
+    fn replace(&mut self, mask: Mask<S>, other: &Self) {
+        for (span, other) in self.0.iter_mut().zip(&other.0) {
+            *span = [mask.select(other[0], span[0]), mask.select(other[1], span[1])];
+        }
+    }
+
+    /// Keeps what lies inside one of the window's edges, from the corners' depths there.
+    #[inline(always)]
+    fn cut(&mut self, depths: &[Wide<S>; 4]) {
+        for ([enter, leave], (from, to)) in self.0.iter_mut().zip(EDGES) {
+            let (starts_outside, ends_outside) = (depths[from].lt(0.0), depths[to].lt(0.0));
+            let crossing = depths[from] / (depths[from] - depths[to]);
+            *enter = starts_outside.select(ends_outside.select(2.0, enter.max(crossing)), *enter);
+            *leave = (ends_outside & !starts_outside).select(leave.min(crossing), *leave);
+        }
+    }
+
+    /// What lies over a cap with the given radius.
+    #[inline(always)]
+    fn over_disc(cap: &Outline<S>, radius: Wide<S>, corners: &[WideVec3<S>; 4]) -> Self {
+        let (centre, mut offsets) = ((cap.corners[0] + cap.corners[2]) * 0.5, *corners);
+        for offset in &mut offsets {
+            *offset = WideVec3::new(offset.x, offset.y, cap.height_at(*offset)) - centre;
+        }
+        let mut spans = Self::whole(radius.simd());
+        for (span, (from, to)) in spans.0.iter_mut().zip(EDGES) {
+            let edge = offsets[to] - offsets[from];
+            let per_length = edge.length_squared().recip_above(f32::MIN_POSITIVE);
+            let nearest = -offsets[from].dot(edge) * per_length;
+            let room = radius * radius - (offsets[from] + edge * nearest).length_squared();
+            let half_chord = (room.max(0.0) * per_length).sqrt();
+            *span = [room.lt(0.0).select(2.0, (nearest - half_chord).max(0.0)), (nearest + half_chord).min(1.0)];
+        }
+        spans
     }
 }
 
@@ -127,6 +196,12 @@ impl<S: Simd> Sides<S> {
     }
 }
 
+/// The squared diagonal of four corners that stand in for a face, or zero.
+#[inline(always)]
+fn stand_in_size<S: Simd>(feature: &Feature<S>) -> Wide<S> {
+    feature.outline.equals(0.0).select(0.0, (feature.corners[2] - feature.corners[0]).length_squared())
+}
+
 /// Gives the lanes that got a point about as deep as the axis says.
 #[inline(always)]
 fn clip<S: Simd>(lanes: Lanes<'_, S>, a: &impl Support<S>, b: &Solid<'_, S>, jobs: &mut [Job]) -> u32 {
@@ -136,7 +211,10 @@ fn clip<S: Simd>(lanes: Lanes<'_, S>, a: &impl Support<S>, b: &Solid<'_, S>, job
     let (on_a, on_b) = (a.feature(normal, -a.centre()), b.feature(-normal, a.centre()));
 
     // The other feature's edges are clipped to the window: a face if there is one, and else the one that lies flatter.
-    let (a_fit, b_fit) = (on_a.normal.dot(normal), -on_b.normal.dot(normal));
+    // Only the window has its true outline, so of two that lie flat it is the one that four corners describe worse.
+    let (a_size, b_size) = (stand_in_size(&on_a), stand_in_size(&on_b));
+    let a_fit = on_a.normal.dot(normal) + a_size.gt(b_size).select(FLAT_VERSINE, 0.0);
+    let b_fit = b_size.gt(a_size).select(FLAT_VERSINE, 0.0) - on_b.normal.dot(normal);
     let window_is_a = on_a.is_face.select(a_fit + 2.0, a_fit).ge(on_b.is_face.select(b_fit + 2.0, b_fit));
     let (window_feature, other_feature) =
         (Feature::select(window_is_a, &on_a, &on_b), Feature::select(window_is_a, &on_b, &on_a));
@@ -151,23 +229,39 @@ fn clip<S: Simd>(lanes: Lanes<'_, S>, a: &impl Support<S>, b: &Solid<'_, S>, job
     };
     let mut candidates = [witness; 12];
 
-    let inside_window = window.depths_inside(&other.corners);
-    for (from, to) in [(0, 1), (1, 2), (2, 3), (3, 0)] {
-        let (mut enter, mut leave) = (Wide::zero(lanes.part.simd), Wide::splat(lanes.part.simd, 1.0));
-        let mut valid = window.has_height;
-        for depths in &inside_window {
-            let (starts_outside, ends_outside) = (depths[from].lt(0.0), depths[to].lt(0.0));
-            let crossing = depths[from] / (depths[from] - depths[to]);
-            enter = starts_outside.select(enter.max(crossing), enter);
-            leave = ends_outside.select(leave.min(crossing), leave);
-            valid = valid & !(starts_outside & ends_outside);
+    let (outlook, mut spans) = (Outlook::load(lanes, jobs), Spans::whole(lanes.part.simd));
+    let (tolerance, outline) = (outlook.scale * EDGE_TOLERANCE, window_feature.outline);
+    for depths in &window.depths_inside(&other.corners, tolerance) {
+        spans.cut(depths);
+    }
+    if outline.gt(0.0).any() {
+        spans.replace(outline.gt(0.0), &Spans::over_disc(&window, outline + tolerance, &other.corners));
+    }
+    if outline.lt(0.0).any() {
+        let (of_a, of_b) = ((outline.lt(0.0) & window_is_a).bits(), (outline.lt(0.0) & !window_is_a).bits());
+        let (mut over_face, winding, mut from) = (Spans::whole(lanes.part.simd), window.winding(), normal);
+        for corner in 0.. {
+            let ((on_a, a_goes_on), (on_b, b_goes_on)) =
+                (a.corner_of(outline, of_a, corner), b.corner_of(outline, of_b, corner));
+            let to = frame.transpose_mul(WideVec3::select(window_is_a, on_a, on_b));
+            if corner > 0 {
+                over_face.cut(&depths_behind(from, (to - from) * winding, &other.corners, tolerance));
+            }
+            if !(a_goes_on || b_goes_on) {
+                break;
+            }
+            from = to;
         }
+        spans.replace(outline.lt(0.0), &over_face);
+    }
+    for (&[enter, leave], (from, to)) in spans.0.iter().zip(EDGES) {
         for (place, share) in [(2 * from, enter), (2 * from + 1, leave)] {
             let point = other.corners[from] + (other.corners[to] - other.corners[from]) * share;
-            candidates[place] = sides.candidate(point, window.height_at(point), point.z, valid & enter.le(leave));
+            candidates[place] =
+                sides.candidate(point, window.height_at(point), point.z, window.has_height & enter.le(leave));
         }
     }
-    let inside_other = other.depths_inside(&window.corners);
+    let inside_other = other.depths_inside(&window.corners, tolerance);
     for (corner, &point) in window.corners.iter().enumerate() {
         let depth = inside_other[0][corner]
             .min(inside_other[1][corner])
@@ -176,9 +270,10 @@ fn clip<S: Simd>(lanes: Lanes<'_, S>, a: &impl Support<S>, b: &Solid<'_, S>, job
         candidates[8 + corner] = sides.candidate(point, point.z, other.height_at(point), valid);
     }
 
+    // A body that lands on one corner may bring the others down within the step.
     let (plane, depths) =
-        reduce(&candidates, &witness, Outlook::load(lanes, jobs).margin, b.thickness() * SPACING_SHARE);
+        reduce(&candidates, &witness, outlook.margin + outlook.travel, b.thickness() * SPACING_SHARE, outlook.scale);
     lanes.store(jobs, plane, |job| &mut job.plane);
     lanes.store(jobs, depths, |job| &mut job.depths);
-    depths.0[0].le(axis.fourth() + DEPTH_TOLERANCE).bits()
+    depths.0[0].le(axis.fourth() + outlook.scale * DEPTH_TOLERANCE).bits()
 }

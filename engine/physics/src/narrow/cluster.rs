@@ -27,7 +27,8 @@ const DEPTH_TOLERANCE: f32 = 1e-3;
 pub(super) fn merge(scene: &Scene<'_>, jobs: &mut [Job], facets: &[Facet], due: &Due, touching: &mut Vec<u32>) {
     let start = touching.len();
     // A face that seems to cut a piece which is apart from the triangle only lies beside it.
-    let touches = |job: &Job| job.point_count() > 0 && !(job.gap() > 0.0 && job.deepest() < -DEPTH_TOLERANCE);
+    let touches =
+        |job: &Job| job.point_count() > 0 && !(job.gap() > 0.0 && job.deepest() < -DEPTH_TOLERANCE * job.scale());
     touching.extend(due.jobs.clone().filter(|&index| touches(&jobs[index as usize])));
     if touching.len() == start {
         return;
@@ -60,12 +61,30 @@ pub(super) fn merge(scene: &Scene<'_>, jobs: &mut [Job], facets: &[Facet], due: 
                 touching[end] = touching[place];
                 end += 1;
             }
+            None if job.deepest() < job.graze() => {
+                let new = touching[place];
+                make_room(jobs, &mut touching[start..end], new);
+            }
             None => {}
         }
     }
     touching.truncate(end);
 
-    choose_heirs(scene, pair, jobs, &touching[start..]);
+    if scene.ahead.is_none() {
+        choose_heirs(scene, pair, jobs, &touching[start..]);
+    }
+}
+
+/// Lets a job from a new direction replace the shallower of the two leaders that are most alike, if that spreads the
+/// directions. Otherwise the deepest side of a funnel would take every manifold.
+fn make_room(jobs: &[Job], leaders: &mut [u32], new: u32) {
+    let cosine = |a: u32, b: u32| jobs[a as usize].normal().dot(jobs[b as usize].normal());
+    let nearest = |job: u32, others: &[u32]| others.iter().map(|&other| cosine(job, other)).fold(-1.0, f32::max);
+    let spare = best_by(1..leaders.len(), |place| nearest(leaders[place], &leaders[..place]));
+    if nearest(leaders[spare], &leaders[..spare]) > nearest(new, leaders) {
+        leaders[spare..].rotate_left(1);
+        leaders[leaders.len() - 1] = new;
+    }
 }
 
 /// Gives each leader, deepest first, the free old manifold that is most like it in direction and place.
@@ -116,12 +135,12 @@ fn absorb(leader: &mut Job, other: &Job, spacing: f32) {
         count += 1;
     }
 
-    let (origin, deepest) = points[0];
+    let ((origin, deepest), [half_weight, level]) = (points[0], [HALF_WEIGHT_GAP, LEVEL].map(|it| it * leader.scale()));
     let best = |floor: f32, highest: f32, score: &dyn Fn(Vec2) -> f32| {
         let scored = points[..count].iter().map(|&point| (point, score(point.0)));
         let allowed = scored.filter(|&((_, gap), score)| score > floor && gap < highest);
-        let weighted = allowed
-            .map(|(point, score)| (Some(point), score / (HALF_WEIGHT_GAP + (point.1 - deepest.max(0.0)).max(0.0))));
+        let weighted =
+            allowed.map(|(point, score)| (Some(point), score / (half_weight + (point.1 - deepest.max(0.0)).max(0.0))));
         best_by([(None, 0.0)].into_iter().chain(weighted), |(_, score)| score).0
     };
     let mut kept =
@@ -132,7 +151,7 @@ fn absorb(leader: &mut Job, other: &Job, spacing: f32) {
         kept[3] = kept[2]
             .and_then(|(wide, _)| best(least_area, ABSENT_GAP, &|point| area_outside([origin, far, wide], point)));
         if let [_, _, Some((wide, _)), Some((last, _))] = kept {
-            kept[0] = best(least_area, deepest + LEVEL, &|point| area_outside([far, wide, last], point)).or(kept[0]);
+            kept[0] = best(least_area, deepest + level, &|point| area_outside([far, wide, last], point)).or(kept[0]);
         }
     }
     leader.depths.0[MAX_POINTS] = kept.iter().flatten().count() as f32;

@@ -4,18 +4,20 @@
 use sinew_core::{SharedSlice, zone};
 
 use super::finish::{Finished, finish};
-use super::ghost::is_ghost;
-use super::job::{Due, Job, for_lanes};
+use super::foresee::{SAME_PLANE, Verdict, judge};
+use super::job::{Due, for_lanes};
 use super::task::Task;
 use super::{Scene, recycle, review};
 use crate::settings::CONTACT_MARGIN;
 use crate::shape::Geometry;
-use crate::store::{ActivePair, Colours, Manifold, NONE, PairClass, set_bits};
+use crate::store::{ActivePair, Colours, MAX_MANIFOLDS, Manifold, NONE, PairClass, set_bits};
 
 /// A piece deeper in static geometry than this share of its inner radius is swept however slow it is.
 const SUNKEN_SHARE: f32 = 0.25;
 /// A contact within this cosine of its triangle's normal lies on the face.
 const ON_FACE: f32 = 0.9999;
+/// At a meeting, a contact with an edge counts within this cosine of the normal that the cast found.
+const AS_CAST: f32 = 0.95;
 /// Odd, so that multiplying by it shuffles the pairs without joining any.
 const SHUFFLE: u32 = 0x9e37_79b9;
 
@@ -59,6 +61,8 @@ pub(super) struct Change {
     rank: u8,
     /// For [`ChangeKind::Add`], its place among the added manifolds.
     pub(super) manifold: u32,
+    /// When an added manifold's pieces meet, in steps from now, or zero if it was made where they are.
+    pub(super) time: f32,
 }
 
 impl Change {
@@ -81,49 +85,53 @@ impl Change {
 pub(super) struct Outbox {
     pub(super) changes: Vec<Change>,
     pub(super) added: Vec<Manifold>,
-    pub(super) sunken: Vec<u32>,
+    pub(super) suspects: Vec<u32>,
 }
 
 impl Outbox {
     pub(super) fn part(&mut self, pair: u32) {
-        self.changes.push(Change { pair, kind: ChangeKind::Part, rank: 0, manifold: NONE });
+        self.changes.push(Change { pair, kind: ChangeKind::Part, rank: 0, manifold: NONE, time: 0.0 });
     }
 }
 
 impl Task {
-    pub(super) fn commit(&mut self, scene: &Scene<'_>, pairs: &mut [ActivePair]) {
+    pub(super) fn commit(&mut self, scene: &Scene<'_>) {
         zone!("make_manifolds");
         let (touching, mut finished) = (std::mem::take(&mut self.queues.touching), Finished::default());
         for_lanes!(scene.level, touching, |lanes, used| {
             finish(lanes, scene, &self.jobs, &mut finished);
             for lane in set_bits(used) {
                 if finished.expected_gaps.0[lane] < CONTACT_MARGIN {
-                    self.admit(scene, lanes.index(lane), &mut finished.manifolds[lane]);
+                    self.admit(scene, lanes.index(lane), &mut finished.manifolds[lane], finished.expected_gaps.0[lane]);
                 }
             }
         });
         self.queues.touching = touching;
-        for due in &self.due {
-            settle(
-                scene,
-                due,
-                &self.jobs[due.jobs.start as usize..due.jobs.end as usize],
-                &mut pairs[due.active as usize],
-                &mut self.outbox,
-            );
-        }
     }
 
     /// Keeps a manifold that is near enough, unless it is a ghost or its colliders object.
-    fn admit(&mut self, scene: &Scene<'_>, index: usize, manifold: &mut Manifold) {
+    fn admit(&mut self, scene: &Scene<'_>, index: usize, manifold: &mut Manifold, expected_gap: f32) {
         let (state, job) = (scene.state, &self.jobs[index]);
         let due = &mut self.due[job.due as usize];
         let [a, b] = job.pieces.map(|piece| state.pieces.get(piece));
         due.restless |= a.hooked || b.hooked;
-        if manifold.total_impulse() == 0.0 {
-            let on_face = self.facets.get(index).is_some_and(|facet| facet.normal().dot(job.normal()) > ON_FACE);
-            if is_ghost(state, job, &self.jobs[due.jobs.start as usize..due.jobs.end as usize], on_face) {
+        let on_face = self.facets.get(index).is_some_and(|facet| facet.normal().dot(job.normal()) > ON_FACE);
+        if let Some(ahead) = scene.ahead {
+            let meeting = &ahead.meetings[job.due as usize];
+            let is_met = on_face || meeting.axis.front().truncate().dot(job.normal()) > AS_CAST;
+            let is_held = meeting.held.iter().any(|normal| normal.dot(job.normal()) > SAME_PLANE);
+            if !is_met || is_held || usize::from(due.manifold_count) == MAX_MANIFOLDS {
                 return;
+            }
+        } else if manifold.total_impulse() == 0.0 || job.deepest() > job.graze() {
+            let siblings = &self.jobs[due.jobs.start as usize..due.jobs.end as usize];
+            match judge(state, job, siblings, due.leaps, on_face, expected_gap) {
+                Verdict::Real => {}
+                Verdict::Ghost => return,
+                Verdict::Later(meeting) => {
+                    due.is_cast = true;
+                    return self.ahead.meetings.push(meeting);
+                }
             }
         }
         if a.special || b.special {
@@ -142,12 +150,17 @@ impl Task {
             manifold.set_material(&a.material.against(&b.material));
         }
         if job.deepest() < -SUNKEN_SHARE * b.inner_radius && !state.bodies.is_dynamic(a.body) {
-            self.outbox.sunken.push(b.body);
+            self.outbox.suspects.push(b.body);
             due.restless = true;
         }
 
-        let change =
-            Change { pair: due.pair, kind: ChangeKind::Recount, rank: due.manifold_count, manifold: job.heir_of };
+        let change = Change {
+            pair: due.pair,
+            kind: ChangeKind::Recount,
+            rank: due.manifold_count,
+            manifold: job.heir_of,
+            time: scene.time_of(job),
+        };
         if job.heir_of == NONE {
             self.outbox.changes.push(Change {
                 kind: ChangeKind::Add,
@@ -160,27 +173,31 @@ impl Task {
         }
         due.kept[usize::from(due.manifold_count)] = job.heir_of;
         due.manifold_count += 1;
+        self.jobs[index].is_kept = true;
     }
 }
 
 /// Removes a pair's old manifolds that found no heir, and gives it new slack.
 #[inline]
-fn settle(scene: &Scene<'_>, due: &Due, jobs: &[Job], active: &mut ActivePair, outbox: &mut Outbox) {
+pub(super) fn settle(scene: &Scene<'_>, due: &Due, active: &mut ActivePair, outbox: &mut Outbox) {
     let pair = &scene.state.pairs.list[due.pair as usize];
     for (rank, &manifold) in (0..).zip(pair.manifolds()) {
         if !due.kept.contains(&manifold) {
-            outbox.changes.push(Change { pair: due.pair, kind: ChangeKind::Remove, rank, manifold });
+            outbox.changes.push(Change { pair: due.pair, kind: ChangeKind::Remove, rank, manifold, time: 0.0 });
         }
     }
-    if pair.class != PairClass::Triangles {
-        active.axis = jobs[0].normal();
+    let is_triangles = pair.class == PairClass::Triangles;
+    // A meeting may have come to nothing or hide a later one with other triangles, and no plane holds for a whirl.
+    let is_uncovered = scene.ahead.is_some() && (is_triangles || due.manifold_count == 0);
+    if is_uncovered || (due.whirls && due.manifold_count > 0) {
+        outbox.suspects.push(pair.bodies[1]);
     }
-    active.is_apart = due.manifold_count == 0 && pair.class != PairClass::Triangles;
+    active.is_apart = due.manifold_count == 0 && !is_triangles;
     active.slack = if due.restless {
         -1.0
     } else if due.manifold_count > 0 {
         recycle::allowance(scene.state, pair)
     } else {
-        jobs.iter().map(Job::gap).fold(due.least_gap, f32::min) - recycle::UNWATCHED_GAP
+        due.least_gap - recycle::UNWATCHED_GAP
     };
 }

@@ -1,14 +1,14 @@
 //! The part of a solid's surface that can touch along a given direction, as at most four corners.
 
 use glam::Vec3;
-use sinew_core::lanes::{BLOCK, Mask, Simd, WideVec3};
+use sinew_core::lanes::{BLOCK, Column, Mask, Simd, Wide, WideVec3};
 
 use super::solid::{LaneVectors, Solid, face_towards, furthest_vertex};
 use crate::shape::{Face, Hull, best_by};
 use crate::store::set_bits;
 
 /// A round or many-sided face that tilts by less than this many radians counts as lying flat.
-const FLAT_TILT: f32 = 0.02;
+pub(super) const FLAT_TILT: f32 = 0.02;
 
 /// A convex polygon, an edge `[p, q, q, p]` or a point. A triangle repeats its last corner.
 #[derive(Clone, Copy)]
@@ -17,6 +17,8 @@ pub(super) struct Feature<S: Simd> {
     /// Outwards and of unit length. An edge takes the one of its normals that is nearest the direction.
     pub(super) normal: WideVec3<S>,
     pub(super) is_face: Mask<S>,
+    /// Where the corners only stand in for a face: a cap's radius, or minus one more than the index of a hull's face.
+    pub(super) outline: Wide<S>,
 }
 
 impl<S: Simd> Feature<S> {
@@ -27,7 +29,8 @@ impl<S: Simd> Feature<S> {
             *corner = WideVec3::select(mask, other, *corner);
         }
         let is_face = (mask & if_true.is_face) | (!mask & if_false.is_face);
-        Self { corners, normal: WideVec3::select(mask, if_true.normal, if_false.normal), is_face }
+        let outline = mask.select(if_true.outline, if_false.outline);
+        Self { corners, normal: WideVec3::select(mask, if_true.normal, if_false.normal), is_face, outline }
     }
 
     #[inline(always)]
@@ -52,7 +55,7 @@ impl<S: Simd> Feature<S> {
     #[inline(always)]
     fn face(centre: WideVec3<S>, to_corner: WideVec3<S>, to_next: WideVec3<S>, normal: WideVec3<S>) -> Self {
         let corners = [centre + to_corner, centre + to_next, centre - to_corner, centre - to_next];
-        Self { corners, normal, is_face: Mask::splat(normal.x.simd(), true) }
+        Self { corners, normal, is_face: Mask::splat(normal.x.simd(), true), outline: Wide::zero(normal.x.simd()) }
     }
 
     #[inline(always)]
@@ -80,14 +83,22 @@ impl<S: Simd> Feature<S> {
         let line = top - bottom;
         let across = local * line.length_squared() - line * line.dot(local);
         let normal = across.normalize_or(local);
-        let side = Self { corners: [top, bottom, bottom, top], normal, is_face: Mask::splat(simd, false) };
+        let side = Self {
+            corners: [top, bottom, bottom, top],
+            normal,
+            is_face: Mask::splat(simd, false),
+            outline: Wide::zero(simd),
+        };
 
         // A flat cap points a corner at the other solid, or along its own X if that lies over its middle.
         let is_flat = (local.x * local.x + local.z * local.z).lt(FLAT_TILT * FLAT_TILT);
         let lean = WideVec3::new(towards.x + solid.disc * 0.25, towards.y, towards.z);
         let spoke = WideVec3::select(is_flat, solid.rim(lean), rim);
         let up = WideVec3::splat(simd, Vec3::Y) * local.y.signum();
-        let cap = Self::face(up * half.y, spoke, WideVec3::new(-spoke.z, spoke.y, spoke.x), up);
+        let cap = Self {
+            outline: solid.disc,
+            ..Self::face(up * half.y, spoke, WideVec3::new(-spoke.z, spoke.y, spoke.x), up)
+        };
 
         let has_cap = solid.disc.gt(0.0) & (!solid.is_cone | local.y.lt(0.0));
         let side_alignment = side.normal.dot(local);
@@ -108,12 +119,14 @@ impl<S: Simd> Feature<S> {
         let hulls = || set_bits(solid.hull_lanes).filter_map(|lane| Some((lane % BLOCK, solid.hulls[lane % BLOCK]?)));
         // Each loop starts the loads that the next needs, for all lanes at once.
         hulls().for_each(|(_, hull)| hull.prefetch_faces());
-        let mut faces = [None; BLOCK];
+        let (mut faces, mut outlines) = ([None; BLOCK], Column::default());
+        self.outline.store(&mut outlines.0);
         for (lane, hull) in hulls() {
             let vertex = furthest_vertex(simd, hull, directions.get(lane));
             let index = face_towards(simd, hull, vertex, directions.get(lane));
             normals.set(lane, hull.plane(index).0);
             faces[lane].insert(hull.face(index)).prefetch();
+            outlines.0[lane] = if hull.face(index).corner_count() > 4 { -1.0 - index as f32 } else { 0.0 };
         }
         for (lane, hull) in hulls() {
             let Some(face) = faces[lane] else { continue };
@@ -125,7 +138,7 @@ impl<S: Simd> Feature<S> {
                 corner.set(lane, point);
             }
         }
-        self.normal = normals.wide(simd);
+        (self.normal, self.outline) = (normals.wide(simd), Wide::load(simd, &outlines.0));
         for (corner, lanes) in self.corners.iter_mut().zip(&corners) {
             *corner = lanes.wide(simd);
         }

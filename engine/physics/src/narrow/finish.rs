@@ -50,26 +50,26 @@ fn centre_of<S: Simd>(
 pub(super) fn finish<S: Simd>(lanes: Lanes<'_, S>, scene: &Scene<'_>, jobs: &[Job], out: &mut Finished) {
     let (simd, state, zero) = (lanes.part.simd, scene.state, Wide::zero(lanes.part.simd));
     let nothing = Manifold::default();
-    let (mut old, mut bodies, mut pieces) = ([&nothing; BLOCK], [[0; 2]; BLOCK], [0; BLOCK]);
+    let (mut old, mut bodies) = ([&nothing; BLOCK], [[0; 2]; BLOCK]);
     for lane in 0..Wide::<S>::LANES {
         let job = &jobs[lanes.index(lane)];
-        (bodies[lane], pieces[lane]) = (job.bodies.map(|body| body as usize), job.pieces[1] as usize);
+        bodies[lane] = job.bodies.map(|body| body as usize);
         old[lane] = if job.heir_of == crate::store::NONE { &nothing } else { scene.manifolds.get(job.heir_of) };
     }
 
     let normal = lanes.load(jobs, |job| &job.axis).front();
     let (first, second) = normal.tangents();
     let (mut u, mut v) = lanes.load(jobs, |job| &job.plane).halves();
-    let (gaps, [count, height, ..]) = lanes.load(jobs, |job| &job.depths).halves();
+    let (mut gaps, [count, height, ..]) = lanes.load(jobs, |job| &job.depths).halves();
     let [centre_u, centre_v, twist_radius] = centre_of(&u, &v, &gaps);
     for point in 0..MAX_POINTS {
         let present = gaps[point].lt(ABSENT_GAP);
         (u[point], v[point]) = (present.select(u[point] - centre_u, 0.0), present.select(v[point] - centre_v, 0.0));
     }
 
-    let centre_a = Fields::load(simd, |lane| &state.bodies.pose[bodies[lane][0]]).front();
-    let centre_b = Fields::load(simd, |lane| &state.bodies.pose[bodies[lane][1]]).front();
-    let origin = Fields::load(simd, |lane| &state.pieces.pose[pieces[lane]]).front();
+    let centre_a = Fields::load(simd, |lane| scene.centre_row(&jobs[lanes.index(lane)], 0)).front();
+    let centre_b = Fields::load(simd, |lane| scene.centre_row(&jobs[lanes.index(lane)], 1)).front();
+    let origin = Fields::load(simd, |lane| scene.piece_row(&jobs[lanes.index(lane)], 1)).front();
     let lever_b = (origin - centre_b) + first * centre_u + second * centre_v + normal * height;
     let lever_a = (centre_b - centre_a) + lever_b - normal * gaps[0];
 
@@ -83,6 +83,18 @@ pub(super) fn finish<S: Simd>(lanes: Lanes<'_, S>, scene: &Scene<'_>, jobs: &[Jo
             expected_gap.min(gaps[point] + (speed + tilt_u * u[point] + tilt_v * v[point]) * state.step_seconds);
     }
     expected_gap.store(&mut out.expected_gaps.0);
+    if scene.ahead.is_some() {
+        // The solver counts from now, so each gap grows by what it closes until the meeting.
+        let mut times = Column::default();
+        for lane in 0..Wide::<S>::LANES {
+            times.0[lane] = scene.time_of(&jobs[lanes.index(lane)]);
+        }
+        let seconds = Wide::load(simd, &times.0) * state.step_seconds;
+        for point in 0..MAX_POINTS {
+            let closed = (speed + tilt_u * u[point] + tilt_v * v[point]).min(0.0) * seconds;
+            gaps[point] = gaps[point].lt(ABSENT_GAP).select(gaps[point] - closed, gaps[point]);
+        }
+    }
 
     let (impulses, grip) = inherit(simd, &old, [normal, first, second], lever_b, [&u, &v, &gaps]);
     let manifolds = &mut out.manifolds;

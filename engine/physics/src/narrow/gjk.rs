@@ -131,13 +131,14 @@ fn search<S: Simd>(
     queues: &mut Queues,
 ) {
     let (simd, radii) = (lanes.part.simd, a.radius() + b.radius);
+    let (scale, tolerance) = (outlook.scale, outlook.scale * TOLERANCE);
     let first_guess = (-a.centre()).normalize_or(WideVec3::splat(simd, Vec3::Y));
     let cached = lanes.load(jobs, |job| &job.axis);
     let old_axis = cached.front().normalize_or(first_guess);
 
     let on_b = b.support(-old_axis, u32::MAX);
     let difference = on_b - a.support(old_axis, u32::MAX);
-    let lift = (CLEARANCE - difference.dot(old_axis)).clamp(0.0, MAX_LIFT);
+    let lift = (scale * CLEARANCE - difference.dot(old_axis)).clamp(0.0, scale * MAX_LIFT);
     let offset = old_axis * lift;
     let start = Corner { difference: difference + offset, on_b };
     let nearest = Nearest {
@@ -153,7 +154,7 @@ fn search<S: Simd>(
     let mut active = outlook.reaches(axis, gap);
     for _ in 0..MAX_ITERATIONS {
         let distance = simplex.nearest.distance_squared.sqrt();
-        active = active & (distance - lifted_gap).gt(TOLERANCE) & distance.gt(TOLERANCE);
+        active = active & (distance - lifted_gap).gt(tolerance) & distance.gt(tolerance);
         if !active.any() {
             break;
         }
@@ -171,12 +172,13 @@ fn search<S: Simd>(
     let witness = simplex.nearest_on_b() - axis * b.radius;
     lanes.store(jobs, Fields::new(axis, gap, witness, Wide::splat(simd, 1.0)), |job| &mut job.axis);
     let near = outlook.reaches(axis, gap).bits() & used;
-    let deep = near & !lifted_gap.gt(TOLERANCE).bits();
-    let rough = (simplex.nearest.distance_squared.sqrt() - lifted_gap).gt(ROUGH);
+    let deep = near & !lifted_gap.gt(tolerance).bits();
+    let rough = (simplex.nearest.distance_squared.sqrt() - lifted_gap).gt(scale * ROUGH);
     let again = near & !deep & (rough | (lift.gt(0.0) & axis.dot(old_axis).lt(SAME_AXIS))).bits();
     let has_left_face = Mask::splat(simd, starts_on_face) & axis.dot(old_axis).lt(SAME_AS_FACE);
     let is_doubtful = Mask::splat(simd, queues.is_repeat) | cached.eighth().equals(0.0) | has_left_face;
-    let deep = deep | (near & !again & (gap + radii).lt(is_doubtful.select(-MAX_DOUBTFUL_DEPTH, -MAX_DEPTH)).bits());
+    let deep =
+        deep | (near & !again & (gap + radii).lt(is_doubtful.select(-MAX_DOUBTFUL_DEPTH, -MAX_DEPTH) * scale).bits());
     enqueue(&mut queues.deep, lanes, deep);
     enqueue(&mut queues.again, lanes, again);
     enqueue(&mut queues.near, lanes, near & !deep & !again);
@@ -184,8 +186,7 @@ fn search<S: Simd>(
 
 pub(super) fn search_solids(scene: &Scene<'_>, jobs: &mut [Job], _: &[Facet], queue: &[u32], queues: &mut Queues) {
     for_lanes!(scene.level, queue, |lanes, used| {
-        let ((mut a, b), outlook) =
-            (Solid::load_pair(lanes.part, &lanes.pieces(jobs), &scene.state.pieces), Outlook::load(lanes, jobs));
+        let ((mut a, b), outlook) = (Solid::load_both(lanes, scene, jobs), Outlook::load(lanes, jobs));
         let reach = lanes.load(jobs, |job| &job.outlook).back().x;
         a.crop(reach + a.radius + outlook.margin + outlook.shift.length() + HORIZON);
         search((lanes, used), (&a, &b), &outlook, false, jobs, queues)
@@ -200,7 +201,7 @@ pub(super) fn search_triangles(
     queues: &mut Queues,
 ) {
     for_lanes!(scene.level, queue, |lanes, used| {
-        let (a, b) = (Triangles::load(lanes, facets), Solid::load_second(lanes, jobs, &scene.state.pieces));
+        let (a, b) = (Triangles::load(lanes, facets), Solid::load_second(lanes, scene, jobs));
         search((lanes, used), (&a, &b), &Outlook::load(lanes, jobs), true, jobs, queues)
     });
 }

@@ -5,8 +5,18 @@ use std::ops::Range;
 use glam::Vec3;
 use sinew_core::lanes::{Mask, Part, Row, Simd, Wide, WideVec3};
 
+use super::Scene;
 use crate::store::{MAX_MANIFOLDS, MAX_POINTS, NONE, Pair};
 use crate::wide::{Fields, Slots};
+
+/// The reaches of the pieces for which tolerances in metres hold as they are written.
+const PLAIN_REACHES: [f32; 2] = [0.125, 10.0];
+
+/// The factor on a piece's tolerances: a small one needs finer ones, and a large one's `f32` coordinates are coarser.
+#[inline]
+pub(super) fn scale_of(reach: f32) -> f32 {
+    reach / reach.clamp(PLAIN_REACHES[0], PLAIN_REACHES[1])
+}
 
 /// A pair that needs another look in this step.
 #[derive(Debug, Clone)]
@@ -23,6 +33,13 @@ pub(super) struct Due {
     pub(super) manifold_count: u8,
     /// Whether it must be looked at again in the next step, however little it moves.
     pub(super) restless: bool,
+    /// Whether it moves so far that its jobs look only for what is near now, and a cast for the rest.
+    pub(super) leaps: bool,
+    pub(super) whirls: bool,
+    /// Whether a cast has already found its meeting.
+    pub(super) is_cast: bool,
+    /// Whether the second piece is near the back of a triangle that nothing hides.
+    pub(super) sees_backs: bool,
 }
 
 /// Positions are in world axes, from the origin of the second piece.
@@ -31,7 +48,8 @@ pub(super) struct Job {
     /// The axis from the first piece to the second, the gap along it, the closest point on the second, and 1 if that
     /// point is known. Before the first kernel: the last axis, and at the end 1 if the pair has a manifold.
     pub(super) axis: Row,
-    /// The second piece's expected shift against the first; the gap that is near enough without any; and its reach.
+    /// The second piece's expected shift against the first; the gap that is near enough without any; its reach; the
+    /// length of the whole shift, which a leaping pair's jobs leave out; and its [scale](scale_of).
     pub(super) outlook: Row,
     /// Four `u`, then four `v`, along the axis's tangents.
     pub(super) plane: Row,
@@ -44,6 +62,8 @@ pub(super) struct Job {
     pub(super) triangle: u32,
     /// The old manifold that this job takes over, or [`NONE`].
     pub(super) heir_of: u32,
+    /// Whether it has become a manifold.
+    pub(super) is_kept: bool,
 }
 
 impl Job {
@@ -51,7 +71,29 @@ impl Job {
     pub(super) fn new(pair: &Pair, due: u32, axis: Vec3, outlook: Row) -> Self {
         let (&Pair { pieces, bodies, .. }, heir_of) = (pair, pair.manifolds().first().copied().unwrap_or(NONE));
         let axis = Row::new(axis.extend(0.0), [0.0, 0.0, 0.0, f32::from(heir_of != NONE)]);
-        Self { axis, outlook, plane: Row::ZERO, depths: Row::ZERO, pieces, bodies, due, triangle: NONE, heir_of }
+        Self {
+            axis,
+            outlook,
+            plane: Row::ZERO,
+            depths: Row::ZERO,
+            pieces,
+            bodies,
+            due,
+            triangle: NONE,
+            heir_of,
+            is_kept: false,
+        }
+    }
+
+    #[inline]
+    pub(super) fn scale(&self) -> f32 {
+        self.outlook.0[6]
+    }
+
+    /// In metres.
+    #[inline]
+    pub(super) fn graze(&self) -> f32 {
+        super::foresee::GRAZE * self.scale()
     }
 
     #[inline]
@@ -100,15 +142,18 @@ impl<S: Simd> Lanes<'_, S> {
         self.jobs.at(self.part, lane)
     }
 
-    /// The jobs' first and second pieces.
+    /// The jobs' first or second pieces, and their poses.
     #[inline(always)]
-    pub(super) fn pieces(&self, jobs: &[Job]) -> [Slots; 2] {
-        let mut pieces = [Slots::default(); 2];
+    pub(super) fn pieces(&self, scene: &Scene<'_>, jobs: &[Job], side: usize) -> (Slots, Fields<S>) {
+        let mut pieces = Slots::default();
         for lane in 0..Wide::<S>::LANES {
-            let place = self.part.first() + lane;
-            [pieces[0].0[place], pieces[1].0[place]] = jobs[self.index(lane)].pieces;
+            pieces.0[self.part.first() + lane] = jobs[self.index(lane)].pieces[side];
         }
-        pieces
+        let poses = match scene.ahead {
+            Some(_) => Fields::load(self.part.simd, |lane| scene.piece_row(&jobs[self.index(lane)], side)),
+            None => pieces.gather(self.part, &scene.state.pieces.pose),
+        };
+        (pieces, poses)
     }
 
     #[inline(always)]
@@ -127,20 +172,27 @@ impl<S: Simd> Lanes<'_, S> {
 pub(super) struct Outlook<S: Simd> {
     pub(super) shift: WideVec3<S>,
     pub(super) margin: Wide<S>,
+    pub(super) travel: Wide<S>,
+    pub(super) scale: Wide<S>,
 }
 
 impl<S: Simd> Outlook<S> {
     #[inline(always)]
     pub(super) fn load(lanes: Lanes<'_, S>, jobs: &[Job]) -> Self {
         let row = lanes.load(jobs, |job| &job.outlook);
-        Self { shift: row.front(), margin: row.fourth() }
+        Self { shift: row.front(), margin: row.fourth(), travel: row.0[5], scale: row.0[6] }
     }
 
     /// Whether pieces that are `gap` apart along `axis` may come near in this step.
     #[inline(always)]
     pub(super) fn reaches(&self, axis: WideVec3<S>, gap: Wide<S>) -> Mask<S> {
-        gap.lt(self.margin + (-self.shift.dot(axis)).max(0.0))
+        reaches(self.shift, self.margin, axis, gap)
     }
+}
+
+#[inline(always)]
+pub(super) fn reaches<S: Simd>(shift: WideVec3<S>, margin: Wide<S>, axis: WideVec3<S>, gap: Wide<S>) -> Mask<S> {
+    gap.lt(margin + (-shift.dot(axis)).max(0.0))
 }
 
 /// Runs a kernel over the jobs that a queue names. It gets their lanes, and a bit for each that is no repeat.

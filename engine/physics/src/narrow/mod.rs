@@ -2,15 +2,19 @@
 //!
 //! A task takes a run of pairs through passes that each drop what they can: the scan skips pairs that have hardly
 //! moved, a kernel for each kind of pair finds the separating axis, the clipper finds the points, and a last kernel
-//! makes manifolds of them. Each pass works on full lanes. Only changes to the lists wait for the leading thread.
+//! makes manifolds of them. Each pass works on full lanes. Pairs that will meet later in the step go
+//! through the passes again, at the poses of that time. Only changes to the lists wait for the leading thread.
+//!
+//! Tolerances in metres are for pieces of a plain size, and are multiplied by a job's [scale](job::scale_of).
 
 mod boxes;
+mod buried;
 mod clip;
 mod cluster;
 mod commit;
 mod feature;
 mod finish;
-mod ghost;
+mod foresee;
 mod gjk;
 mod job;
 mod order;
@@ -25,11 +29,16 @@ mod task;
 mod tests;
 mod triangles;
 
+use buried::Foreseen;
 use commit::{Change, ChangeKind, SharedManifolds};
+use job::Job;
 use order::PairOrder;
+pub(crate) use recycle::UNWATCHED_GAP;
 pub(crate) use review::review;
+use sinew_core::lanes::Row;
 use sinew_core::{PerWorker, SimdLevel, Team, zone};
-use task::Task;
+pub(crate) use solid::axis_holds_afar;
+use task::{Ahead, Task};
 
 use crate::ContactHooks;
 use crate::store::{Manifold, State};
@@ -39,12 +48,41 @@ const PAIRS_PER_TASK: std::ops::RangeInclusive<usize> = 256..=2048;
 const TASKS_PER_THREAD: usize = 4;
 
 /// What every task of a narrow phase shares.
+#[derive(Clone, Copy)]
 struct Scene<'a> {
     /// Without its active pairs and manifolds, which the tasks divide among themselves.
     state: &'a State,
-    manifolds: SharedManifolds<'a>,
+    manifolds: &'a SharedManifolds<'a>,
     hooks: Option<&'a dyn ContactHooks>,
     level: SimdLevel,
+    /// Set while jobs are looked at where they will meet.
+    ahead: Option<&'a Ahead>,
+}
+
+impl Scene<'_> {
+    /// The pose of a job's first or second piece.
+    #[inline(always)]
+    fn piece_row(&self, job: &Job, side: usize) -> &Row {
+        match self.ahead {
+            Some(ahead) => &ahead.pieces[2 * job.due as usize + side],
+            None => &self.state.pieces.pose[job.pieces[side] as usize],
+        }
+    }
+
+    /// The pose of a body's centre of mass.
+    #[inline(always)]
+    fn centre_row(&self, job: &Job, side: usize) -> &Row {
+        match self.ahead {
+            Some(ahead) => &ahead.centres[2 * job.due as usize + side],
+            None => &self.state.bodies.pose[job.bodies[side] as usize],
+        }
+    }
+
+    /// In steps from now.
+    #[inline(always)]
+    fn time_of(&self, job: &Job) -> f32 {
+        self.ahead.map_or(0.0, |ahead| ahead.meetings[job.due as usize].time)
+    }
 }
 
 #[derive(Default)]
@@ -53,7 +91,8 @@ pub(crate) struct NarrowPhase {
     tasks: PerWorker<Task>,
     changes: Vec<Change>,
     added: Vec<Manifold>,
-    sunken: Vec<u32>,
+    foreseen: Vec<Foreseen>,
+    suspects: Vec<u32>,
 }
 
 impl NarrowPhase {
@@ -61,7 +100,8 @@ impl NarrowPhase {
         self.order.maintain(state);
         let (mut active, mut manifolds) =
             (std::mem::take(&mut state.pairs.active), std::mem::take(&mut state.pairs.manifolds));
-        let scene = Scene { state, manifolds: SharedManifolds::new(&mut manifolds), hooks, level: team.level() };
+        let shared = SharedManifolds::new(&mut manifolds);
+        let scene = Scene { state, manifolds: &shared, hooks, level: team.level(), ahead: None };
         let share = if team.threads() == 1 { usize::MAX } else { active.len() / (team.threads() * TASKS_PER_THREAD) };
         self.tasks.prepare(team);
         let tasks = &self.tasks;
@@ -77,9 +117,9 @@ impl NarrowPhase {
         self.apply_changes(state);
     }
 
-    /// Bodies that lie so deep in static geometry that even a slow step could take their centres into it.
-    pub(crate) fn sunken_bodies(&self) -> impl Iterator<Item = u32> {
-        self.sunken.iter().copied()
+    /// Bodies whose contacts may not cover even the motion that they are expected to make.
+    pub(crate) fn suspects(&self) -> impl Iterator<Item = u32> {
+        self.suspects.iter().copied()
     }
 
     fn apply_changes(&mut self, state: &mut State) {
@@ -88,15 +128,15 @@ impl NarrowPhase {
             state.bodies.refitted[slot as usize] = false;
         }
         self.added.clear();
-        self.sunken.clear();
+        self.suspects.clear();
         for task in self.tasks.iter_mut() {
             let offset = self.added.len() as u32;
             self.changes.extend(task.outbox.changes.drain(..).map(|change| change.offset(offset)));
             self.added.append(&mut task.outbox.added);
-            self.sunken.append(&mut task.outbox.sunken);
+            self.suspects.append(&mut task.outbox.suspects);
         }
         self.changes.sort_unstable_by_key(Change::order);
-        for Change { pair, kind, manifold, .. } in self.changes.drain(..) {
+        for Change { pair, kind, manifold, time, .. } in self.changes.drain(..) {
             let links = &mut state.bodies.links;
             match kind {
                 ChangeKind::Part => state.pairs.remove(links, pair),
@@ -106,10 +146,30 @@ impl NarrowPhase {
                 }
                 ChangeKind::Add => {
                     state.pairs.add_manifold(links, pair, &self.added[manifold as usize]);
-                    for body in state.pairs.list[pair as usize].bodies {
-                        state.wake(body);
+                    let record = state.pairs.list[pair as usize];
+                    match record.manifolds().last().filter(|_| time > 0.0) {
+                        Some(&manifold) => self.foreseen.push(Foreseen { pair, manifold, time, is_buried: false }),
+                        None => record.bodies.into_iter().for_each(|body| state.wake(body)),
                     }
                 }
+            }
+        }
+        self.weed_foreseen(state);
+    }
+
+    /// Wakes what is to be hit in this step, and leaves the contacts that will not come about to the sweep.
+    fn weed_foreseen(&mut self, state: &mut State) {
+        for contact in &mut self.foreseen {
+            let reach = state.pieces.get(state.pairs.list[contact.pair as usize].pieces[1]).reach;
+            contact.is_buried = contact.lies_buried(state, foresee::GRAZE * job::scale_of(reach));
+        }
+        for Foreseen { pair, manifold, is_buried, .. } in self.foreseen.drain(..) {
+            let bodies = state.pairs.list[pair as usize].bodies;
+            if is_buried {
+                state.pairs.remove_manifold(&mut state.bodies.links, pair, manifold);
+                self.suspects.extend(bodies);
+            } else {
+                bodies.into_iter().for_each(|body| state.wake(body));
             }
         }
     }

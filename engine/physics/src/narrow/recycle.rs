@@ -1,6 +1,6 @@
 //! How long a manifold serves before it is made anew.
 
-use glam::Vec4;
+use glam::{Vec3, Vec4};
 
 use super::Scene;
 use crate::BodyKind;
@@ -12,7 +12,7 @@ use crate::store::{ActivePair, Manifold, Pair, PairClass, State};
 const ALLOWANCE_SHARE: f32 = 0.02;
 const MAX_ALLOWANCE: f32 = 0.005;
 /// Pieces with no manifold are looked at again before they can be closer than this, in metres.
-pub(super) const UNWATCHED_GAP: f32 = CONTACT_MARGIN - MAX_ALLOWANCE;
+pub(crate) const UNWATCHED_GAP: f32 = CONTACT_MARGIN - MAX_ALLOWANCE;
 /// A seated manifold serves until its pieces have turned by the angle whose half has this cosine: about 6°.
 const SEATED_TURN_COSINE: f32 = 0.9986;
 /// Friction below this share of its limit is not slipping.
@@ -31,8 +31,9 @@ pub(super) fn renew(scene: &Scene<'_>, pair: &Pair, active: &mut ActivePair) -> 
     let (state, &[manifold]) = (scene.state, pair.manifolds()) else { return false };
     let (manifold, allowance) = (scene.manifolds.get(manifold), allowance(state, pair));
     let is_slow = active.slack > -2.0 * allowance;
-    let is_carried = state.bodies.links[pair.bodies[0] as usize].kind == BodyKind::Kinematic;
-    if is_slow && !is_carried && pair.class != PairClass::Triangles && is_seated(manifold) {
+    let is_kinematic = state.bodies.links[pair.bodies[0] as usize].kind == BodyKind::Kinematic;
+    let is_turned = is_kinematic && state.bodies.velocities(pair.bodies[0]).1 != Vec3::ZERO;
+    if is_slow && !is_turned && pair.class != PairClass::Triangles && is_seated(manifold) {
         let rotation = state.bodies.centre_pose(pair.bodies[1]).rotation;
         if !std::mem::replace(&mut active.is_seated, true) {
             active.axis = rotation.xyz() * rotation.w.signum();

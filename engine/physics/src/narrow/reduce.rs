@@ -75,18 +75,19 @@ pub(super) fn reduce<S: Simd, const N: usize>(
     witness: &Candidate<S>,
     margin: Wide<S>,
     spacing: Wide<S>,
+    scale: Wide<S>,
 ) -> (Fields<S>, Fields<S>) {
     let mut first = candidates[0];
     for candidate in &candidates[1..] {
         first = Candidate::select(candidate.gap.lt(first.gap), candidate, &first);
     }
-    first = Candidate::select((witness.gap + WITNESS_PREFERENCE).lt(first.gap), witness, &first);
+    first = Candidate::select((witness.gap + scale * WITNESS_PREFERENCE).lt(first.gap), witness, &first);
 
     let cut_off = (first.gap.max(0.0) + margin).min(ABSENT_GAP);
-    let mut weights = [margin; N];
+    let (mut weights, half_weight) = ([margin; N], scale * HALF_WEIGHT_GAP);
     for (weight, candidate) in weights.iter_mut().zip(candidates) {
         let height = candidate.gap.max(0.0) - first.gap.max(0.0);
-        *weight = candidate.gap.lt(cut_off).select(HALF_WEIGHT_GAP / (HALF_WEIGHT_GAP + height), 0.0);
+        *weight = candidate.gap.lt(cut_off).select(half_weight / (half_weight + height), 0.0);
     }
     let (pool, origin) = ((candidates, &weights), first.point);
     let second = best(
@@ -117,7 +118,7 @@ pub(super) fn reduce<S: Simd, const N: usize>(
     let has_fourth = fourth.gap.lt(ABSENT_GAP);
     if has_fourth.any() {
         for (weight, candidate) in weights.iter_mut().zip(candidates) {
-            *weight = candidate.gap.lt(first.gap + LEVEL).select(1.0, 0.0);
+            *weight = candidate.gap.lt(first.gap + scale * LEVEL).select(1.0, 0.0);
         }
         let others = [second.point, third.point, fourth.point];
         let corner = furthest_outside((candidates, &weights), least_area, others);

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use sinew_core::lanes::{BLOCK, Column, Part, Simd, WideVec3};
 
-use super::job::Outlook;
+use super::job::reaches;
 use super::recycle::UNWATCHED_GAP;
 use super::solid::{LaneVectors, Solid, Support};
 use crate::settings::CONTACT_MARGIN;
@@ -94,8 +94,8 @@ fn try_old_axes<S: Simd>(simd: S, state: &State, pairs: &mut [ActivePair], block
 
         let (a, b) = (bodies[0].gather(part, &state.bodies.travel), bodies[1].gather(part, &state.bodies.travel));
         let margin = CONTACT_MARGIN + a.eighth() + b.eighth();
-        let outlook = Outlook { shift: b.back() - a.back(), margin };
-        near |= (outlook.reaches(axis, gap).bits() & used_lanes(part, block.len())) << part.first();
+        near |=
+            (reaches(b.back() - a.back(), margin, axis, gap).bits() & used_lanes(part, block.len())) << part.first();
     }
     for (&place, slack) in block.iter().zip(slack.0) {
         pairs[place as usize].slack = slack;

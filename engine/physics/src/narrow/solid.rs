@@ -4,11 +4,21 @@ use glam::Vec3;
 use sinew_core::lanes::fearless_simd::prelude::*;
 use sinew_core::lanes::{BLOCK, Column, Mask, Part, Wide, WideMat3, WideVec3};
 
+use super::Scene;
 use super::feature::Feature;
 use super::job::{Job, Lanes};
 use crate::shape::Hull;
 use crate::store::{Pieces, set_bits};
-use crate::wide::Slots;
+use crate::wide::{Fields, Slots};
+
+/// A box is cropped if it is this many times as large as the region that is searched.
+const CROP_RATIO: f32 = 2.0;
+
+/// Whether an axis that separates two convex pieces holds for the whole of them. Otherwise it may have been found on
+/// a cropped box, and says nothing of where a long motion ends.
+pub(crate) fn axis_holds_afar(pieces: &Pieces, pair: [u32; 2]) -> bool {
+    pieces.get(pair[0]).reach <= CROP_RATIO * pieces.get(pair[1]).reach
+}
 
 /// Something convex in each lane, placed from the origin of the job's second piece.
 pub(super) trait Support<S: Simd> {
@@ -18,6 +28,10 @@ pub(super) trait Support<S: Simd> {
     /// The face, edge or point of the core that looks along `direction`. Of a face with more than four corners it
     /// takes the part that lies `towards` the other solid.
     fn feature(&self, direction: WideVec3<S>, towards: WideVec3<S>) -> Feature<S>;
+
+    /// A corner of the hulls' faces that `outline` names in the lanes of `wanted`, counted round and round, and whether
+    /// one of them has an edge yet to start there.
+    fn corner_of(&self, outline: Wide<S>, wanted: u32, corner: usize) -> (WideVec3<S>, bool);
 
     fn radius(&self) -> Wide<S>;
 
@@ -41,8 +55,8 @@ pub(super) struct Solid<'a, S: Simd> {
 impl<'a, S: Simd> Solid<'a, S> {
     /// At their places in the world.
     #[inline(always)]
-    fn load(part: Part<S>, slots: &Slots, pieces: &'a Pieces) -> Self {
-        let (pose, form) = (slots.gather(part, &pieces.pose), slots.gather(part, &pieces.form));
+    fn load(part: Part<S>, (slots, pose): (Slots, Fields<S>), pieces: &'a Pieces) -> Self {
+        let form = slots.gather(part, &pieces.form);
         let (hull_lanes, mut hulls) = (form.eighth().lt(0.0).bits(), [None; BLOCK]);
         for lane in set_bits(hull_lanes) {
             hulls[lane % BLOCK] = pieces.list[slots.at(part, lane)].convex().hull.as_deref();
@@ -64,19 +78,31 @@ impl<'a, S: Simd> Solid<'a, S> {
         }
     }
 
-    /// Two pieces, placed from the second's origin.
+    #[inline(always)]
+    fn around_second(mut a: Self, mut b: Self) -> (Self, Self) {
+        a.position -= b.position;
+        b.position = WideVec3::zero(b.radius.simd());
+        (a, b)
+    }
+
+    /// Two pieces as they are now, placed from the second's origin.
     #[inline(always)]
     pub(super) fn load_pair(part: Part<S>, [first, second]: &[Slots; 2], pieces: &'a Pieces) -> (Self, Self) {
-        let (mut a, mut b) = (Self::load(part, first, pieces), Self::load(part, second, pieces));
-        a.position -= b.position;
-        b.position = WideVec3::zero(part.simd);
-        (a, b)
+        let a = Self::load(part, (*first, first.gather(part, &pieces.pose)), pieces);
+        Self::around_second(a, Self::load(part, (*second, second.gather(part, &pieces.pose)), pieces))
+    }
+
+    /// Both pieces of the jobs, placed from the second's origin.
+    #[inline(always)]
+    pub(super) fn load_both(lanes: Lanes<'_, S>, scene: &Scene<'a>, jobs: &[Job]) -> (Self, Self) {
+        let a = Self::load(lanes.part, lanes.pieces(scene, jobs, 0), &scene.state.pieces);
+        Self::around_second(a, Self::load(lanes.part, lanes.pieces(scene, jobs, 1), &scene.state.pieces))
     }
 
     /// The second pieces of the jobs, at the origin.
     #[inline(always)]
-    pub(super) fn load_second(lanes: Lanes<'_, S>, jobs: &[Job], pieces: &'a Pieces) -> Self {
-        let mut solid = Self::load(lanes.part, &lanes.pieces(jobs)[1], pieces);
+    pub(super) fn load_second(lanes: Lanes<'_, S>, scene: &Scene<'a>, jobs: &[Job]) -> Self {
+        let mut solid = Self::load(lanes.part, lanes.pieces(scene, jobs, 1), &scene.state.pieces);
         solid.position = WideVec3::zero(lanes.part.simd);
         solid
     }
@@ -87,7 +113,7 @@ impl<'a, S: Simd> Solid<'a, S> {
     pub(super) fn crop(&mut self, reach: Wide<S>) {
         let simd = reach.simd();
         let is_box = self.disc.equals(0.0) & !Mask::from_bits(simd, self.hull_lanes);
-        let cropped = is_box & self.half.x.max(self.half.y).max(self.half.z).gt(reach * 2.0);
+        let cropped = is_box & self.half.x.max(self.half.y).max(self.half.z).gt(reach * CROP_RATIO);
         let (origin, reach) = (self.axes.transpose_mul(-self.position), WideVec3::new(reach, reach, reach));
         let low = (origin - reach).max(-self.half).min(self.half);
         let high = (origin + reach).max(-self.half).min(self.half);
@@ -250,6 +276,17 @@ impl<S: Simd> Support<S> for Solid<'_, S> {
     #[inline(always)]
     fn feature(&self, direction: WideVec3<S>, towards: WideVec3<S>) -> Feature<S> {
         Feature::of_solid(self, direction, towards)
+    }
+
+    #[inline(always)]
+    fn corner_of(&self, outline: Wide<S>, wanted: u32, corner: usize) -> (WideVec3<S>, bool) {
+        let (mut points, mut goes_on) = (LaneVectors::default(), false);
+        for (lane, hull) in set_bits(wanted).filter_map(|lane| Some((lane, self.hulls[lane % BLOCK]?))) {
+            let face = hull.face((-1.0 - outline.lane(lane)) as usize);
+            points.set(lane, hull.vertex(face.corner(corner % face.corner_count())));
+            goes_on |= corner < face.corner_count();
+        }
+        (self.position + self.axes * points.wide(outline.simd()), goes_on)
     }
 
     #[inline(always)]

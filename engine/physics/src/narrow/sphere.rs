@@ -39,12 +39,13 @@ fn offset_from_core<S: Simd>(solid: &Solid<'_, S>, point: WideVec3<S>) -> WideVe
 /// Gives the lanes that are near, and those whose cores are apart.
 #[inline(always)]
 fn kernel<S: Simd>(lanes: Lanes<'_, S>, scene: &Scene<'_>, jobs: &mut [Job]) -> (u32, u32) {
-    let ((a, b), simd) = (Solid::load_pair(lanes.part, &lanes.pieces(jobs), &scene.state.pieces), lanes.part.simd);
+    let ((a, b), simd) = (Solid::load_both(lanes, scene, jobs), lanes.part.simd);
     let b_is_sphere = b.half.y.equals(0.0);
     let offset = WideVec3::select(b_is_sphere, offset_from_core(&a, b.position), -offset_from_core(&b, a.position));
     let distance = offset.length();
     let apart = distance.gt(MIN_DISTANCE);
-    let normal = offset * distance.recip_above(MIN_DISTANCE);
+    let old_axis = lanes.load(jobs, |job| &job.axis).front();
+    let normal = WideVec3::select(apart, offset * distance.recip(), old_axis);
     let gap = distance - a.radius - b.radius;
     let point = WideVec3::select(b_is_sphere, b.position, a.position + offset) - normal * b.radius;
 

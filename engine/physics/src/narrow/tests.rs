@@ -68,7 +68,11 @@ impl Sample {
     /// How far a point in the world lies outside one of the pieces. parry's projection stops millimetres short.
     fn distance_to_shape(&self, physics: &Physics, side: usize, point: Vec3) -> f32 {
         let second = physics.state.bodies.links[self.second.index()].first_piece;
-        let (solid, ball) = (placed(&physics.state, second + side as u32 - 1, 0), Placed::ball(point.as_dvec3(), 0.0));
+        let piece = second + side as u32 - 1;
+        let (solid, ball) = (
+            placed(&physics.state, piece, 0, &physics.state.pieces.world_pose(piece)),
+            Placed::ball(point.as_dvec3(), 0.0),
+        );
         separation(&solid, &ball, glam::DVec3::Y, f64::INFINITY).map_or(0.0, |apart| apart.gap as f32)
     }
 
@@ -124,7 +128,7 @@ fn assert_agrees_with_parry(gaps: std::ops::Range<f32>, tolerance: f32) {
             continue;
         };
         let axis = sample.poses[0].rotation.conjugate() * manifold.normal();
-        // A triangle is one-sided, so what has sunk into its face may leave by the front though an edge is nearer.
+        // What has sunk into a triangle's face may leave by the front though an edge is nearer.
         let leaves_by_the_front = kinds[0] == TRIANGLE && axis.y > 0.9999 && manifold.gap() < 0.0;
         let (ours, oracle_axis) = (sample.gap_along(axis), if leaves_by_the_front { Vec3::Y } else { oracle_axis });
         if (manifold.gap() - ours).abs() > tolerance || ours < sample.gap_along(oracle_axis) - tolerance {

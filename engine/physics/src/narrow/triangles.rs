@@ -6,12 +6,12 @@ use sinew_core::{Aabb, Isometry};
 
 use super::Scene;
 use super::feature::Feature;
-use super::job::{Job, Lanes, Outlook, enqueue, for_lanes};
+use super::job::{Due, Job, Lanes, Outlook, enqueue, for_lanes};
 use super::solid::{Solid, Support};
 use super::task::Task;
 use crate::settings::CONTACT_MARGIN;
 use crate::shape::{Geometry, Surface};
-use crate::store::State;
+use crate::store::pose_of;
 use crate::wide::Fields;
 
 /// An axis within this cosine of the face's normal is that normal.
@@ -25,6 +25,8 @@ const FROM_BEHIND: f32 = -0.5;
 const ON_EDGE: f32 = 2e-3;
 
 /// A job's triangle, placed from the origin of its second piece: two corners, then the third and the unit normal.
+///
+/// It is wound to face the piece. The last number is 1 if that turned it over.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Facet([Row; 2]);
 
@@ -35,6 +37,10 @@ impl Facet {
 
     pub(super) fn normal(&self) -> Vec3 {
         self.0[1].back().truncate()
+    }
+
+    fn is_turned_over(&self) -> bool {
+        self.0[1].0[7] > 0.0
     }
 }
 
@@ -62,7 +68,18 @@ impl<S: Simd> Support<S> for Triangles<S> {
     #[inline(always)]
     fn feature(&self, _: WideVec3<S>, _: WideVec3<S>) -> Feature<S> {
         let [a, b, c] = self.corners;
-        Feature { corners: [a, b, c, c], normal: self.normal, is_face: Mask::splat(a.x.simd(), true) }
+        let simd = a.x.simd();
+        Feature {
+            corners: [a, b, c, c],
+            normal: self.normal,
+            is_face: Mask::splat(simd, true),
+            outline: Wide::zero(simd),
+        }
+    }
+
+    #[inline(always)]
+    fn corner_of(&self, _: Wide<S>, _: u32, _: usize) -> (WideVec3<S>, bool) {
+        (self.corners[0], false)
     }
 
     #[inline(always)]
@@ -78,19 +95,19 @@ impl<S: Simd> Support<S> for Triangles<S> {
 
 /// A job's surface, and the second piece's pose in that surface's frame.
 #[inline]
-pub(super) fn surface_of<'a>(state: &'a State, job: &Job) -> (&'a Surface, Isometry) {
-    let Geometry::Surface(surface) = &state.pieces.get(job.pieces[0]).geometry else {
+fn surface_of<'a>(scene: &Scene<'a>, job: &Job) -> (&'a Surface, Isometry) {
+    let Geometry::Surface(surface) = &scene.state.pieces.get(job.pieces[0]).geometry else {
         unreachable!("only surfaces make triangle jobs")
     };
-    (surface, state.pieces.world_pose(job.pieces[0]).inverse_mul(&state.pieces.world_pose(job.pieces[1])))
+    (surface, pose_of(scene.piece_row(job, 0)).inverse_mul(&pose_of(scene.piece_row(job, 1))))
 }
 
 impl Task {
-    /// Makes a copy of `job` for each triangle that the piece may reach and lies in front of.
+    /// Makes a copy of `job` for each triangle that the piece may reach.
     pub(super) fn make_triangle_jobs(&mut self, scene: &Scene<'_>, due: usize, job: Job) {
         let pieces = &scene.state.pieces;
-        let ((surface, pose), form) = (surface_of(scene.state, &job), &pieces.form[job.pieces[1] as usize]);
-        let to_world = Mat3A::from_quat(pieces.world_pose(job.pieces[0]).rotation);
+        let ((surface, pose), form) = (surface_of(scene, &job), &pieces.form[job.pieces[1] as usize]);
+        let to_world = Mat3A::from_quat(pose_of(scene.piece_row(&job, 0)).rotation);
         let (outlook, [.., disc]) = (job.outlook.front(), form.front().to_array());
         let core = Aabb::around(form.back().truncate(), form.front().truncate() + Vec3::new(disc, 0.0, disc))
             .transformed(&pose);
@@ -102,12 +119,15 @@ impl Task {
         surface.triangles_in(scene.level, &region, &mut self.found_triangles);
 
         let (start, origin) = (self.jobs.len() as u32, Vec3A::from(pose.position));
+        let is_one_sided = pieces.get(job.pieces[0]).one_sided;
         for &triangle in &self.found_triangles {
             let [a, b, c] = surface.triangle(triangle).map(Vec3A::from);
             let normal = (b - a).cross(c - a);
-            if normal.dot(origin - a) >= 0.0 {
-                let [a, b, c, normal] = [a - origin, b - origin, c - origin, normal.normalize_or_zero()];
-                let [a, b, c, normal] = [a, b, c, normal].map(|vector| (to_world * vector).extend(0.0));
+            let is_behind = normal.dot(origin - a) < 0.0;
+            if !(is_behind && is_one_sided) {
+                let (b, c, normal) = if is_behind { (c, b, -normal) } else { (b, c, normal) };
+                let [a, b, c] = [a, b, c].map(|corner| (to_world * (corner - origin)).extend(0.0));
+                let normal = (to_world * normal.normalize_or_zero()).extend(f32::from(is_behind));
                 self.facets.push(Facet([Row::new(a, b), Row::new(c, normal)]));
                 self.jobs.push(Job { triangle, ..job });
             }
@@ -134,6 +154,39 @@ pub(super) fn sort_out(
     });
 }
 
+/// Drops the triangles that others hide from a piece which sees some from behind: the inner sides of what it rests on.
+pub(super) fn drop_hidden(
+    scene: &Scene<'_>,
+    jobs: &[Job],
+    facets: &[Facet],
+    dues: &mut [Due],
+    mut queues: [&mut Vec<u32>; 2],
+) {
+    let is_seen = |job: &Job| {
+        let (surface, pose) = surface_of(scene, job);
+        !surface.hides(scene.level, job.triangle, pose.position)
+    };
+    let mut sees_backs = false;
+    for queue in &mut queues {
+        queue.retain(|&index| {
+            if !facets[index as usize].is_turned_over() {
+                return true;
+            }
+            let job = &jobs[index as usize];
+            let is_seen = is_seen(job);
+            dues[job.due as usize].sees_backs |= is_seen;
+            sees_backs |= is_seen;
+            is_seen
+        });
+    }
+    for queue in queues.into_iter().filter(|_| sees_backs) {
+        queue.retain(|&index| {
+            let job = &jobs[index as usize];
+            !dues[job.due as usize].sees_backs || facets[index as usize].is_turned_over() || is_seen(job)
+        });
+    }
+}
+
 #[inline(always)]
 fn try_planes<S: Simd>(
     lanes: Lanes<'_, S>,
@@ -141,7 +194,7 @@ fn try_planes<S: Simd>(
     scene: &Scene<'_>,
     jobs: &mut [Job],
 ) -> (u32, u32) {
-    let (solid, outlook) = (Solid::load_second(lanes, jobs, &scene.state.pieces), Outlook::load(lanes, jobs));
+    let (solid, outlook) = (Solid::load_second(lanes, scene, jobs), Outlook::load(lanes, jobs));
     let (&Triangles { corners: [a, b, c], normal }, simd) = (triangles, lanes.part.simd);
     let deepest = solid.support(-normal, u32::MAX) - normal * solid.radius;
     let mut gap = (deepest - a).dot(normal);
@@ -162,24 +215,25 @@ fn try_planes<S: Simd>(
 ///
 /// A contact leans away from the face only on a ridge or an open edge, and only so far that no neighbour rises above
 /// its plane. Any other belongs to a neighbour, and would be a ghost here.
-pub(super) fn smooth_inner_edges(state: &State, job: &mut Job, facet: &Facet) {
+pub(super) fn smooth_inner_edges(scene: &Scene<'_>, job: &mut Job, facet: &Facet) {
     let (face, axis) = (facet.normal(), job.normal());
     if axis.dot(face) > SAME_AS_FACE {
         job.axis.0[..3].copy_from_slice(&face.to_array());
         return;
     }
-    let ((surface, pose), corners) = (surface_of(state, job), facet.corners());
-    let to_world = state.pieces.world_pose(job.pieces[0]).rotation;
+    let ((surface, pose), corners) = (surface_of(scene, job), facet.corners());
+    let to_world = pose_of(scene.piece_row(job, 0)).rotation;
     let contact = job.witness() - axis * job.gap();
     let (mut on_ridge, mut overshadowed) = (false, false);
     for (edge, (from, to)) in
         [(0, 1), (1, 2), (2, 0)].map(|(from, to)| (corners[from], corners[to])).into_iter().enumerate()
     {
         let outwards = (to - from).cross(face).normalize_or_zero();
-        if (contact - from).dot(outwards) < -(ON_EDGE + job.gap().min(0.0).abs()) {
+        if (contact - from).dot(outwards) < -(ON_EDGE * job.scale() + job.gap().min(0.0).abs()) {
             continue;
         }
-        let Some(wing) = surface.wing(job.triangle, edge) else {
+        let edge = if facet.is_turned_over() { 2 - edge } else { edge };
+        let Some(wing) = surface.wing(job.triangle, edge, facet.is_turned_over()) else {
             on_ridge |= axis.dot(face) > FROM_BEHIND;
             continue;
         };

@@ -24,8 +24,8 @@ pub(crate) struct Mesh {
     pub(crate) materials: Vec<u16>,
     /// Each triangle's index in the caller's list.
     pub(crate) sources: Vec<u32>,
-    /// For each edge, the far vertex of the triangle across it.
-    wings: Vec<[u32; 3]>,
+    /// For each edge, the far vertex of the triangle across it: first as seen from the front, then from the back.
+    wings: Vec<[[u32; 2]; 3]>,
     pub(crate) tree: Tree,
     pub(super) blocks: Blocks,
     pub(crate) bounds: Aabb,
@@ -63,8 +63,9 @@ impl Mesh {
     ) -> Self {
         let bounds_of = |&triangle: &[u32; 3]| Aabb::of_points(corners(&vertices, triangle));
         let tree = Tree::fixed((0..).zip(triangles.iter().map(bounds_of)));
+        let edges = sorted_edges(&triangles);
         Self {
-            wings: find_wings(&vertices, &triangles),
+            wings: find_wings(&vertices, &triangles, &edges),
             blocks: Blocks::new(&tree, |index| corners(&vertices, triangles[index as usize])),
             tree,
             bounds: triangles.iter().fold(Aabb::EMPTY, |all, triangle| all.union(&bounds_of(triangle))),
@@ -81,8 +82,8 @@ impl Mesh {
     }
 
     #[inline]
-    pub(crate) fn wing(&self, index: u32, edge: usize) -> Option<Vec3> {
-        self.vertices.get(self.wings[index as usize][edge] as usize).copied()
+    pub(crate) fn wing(&self, index: u32, edge: usize, from_behind: bool) -> Option<Vec3> {
+        self.vertices.get(self.wings[index as usize][edge][usize::from(from_behind)] as usize).copied()
     }
 }
 
@@ -117,24 +118,36 @@ fn lowest_first(mut triangle: [u32; 3]) -> [u32; 3] {
     triangle
 }
 
-fn find_wings(vertices: &[Vec3], triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
-    let edges_of = |[a, b, c]: [u32; 3]| [[a, b, c], [b, c, a], [c, a, b]];
-    let mut edges: Vec<[u32; 3]> = triangles.iter().copied().flat_map(edges_of).collect();
+/// Each edge's two ends, and the corner that faces it.
+fn edges_of([a, b, c]: [u32; 3]) -> [[u32; 3]; 3] {
+    [[a, b, c], [b, c, a], [c, a, b]]
+}
+
+/// All edges with their lower end first. A triangle that is listed with both windings counts once.
+fn sorted_edges(triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
+    let edges = triangles.iter().copied().flat_map(edges_of);
+    let mut edges: Vec<_> = edges.map(|[from, to, corner]| [from.min(to), from.max(to), corner]).collect();
     edges.sort_unstable();
-    let wing_of = |edge @ [from, to, own]: [u32; 3]| {
-        let reversed = edges[edges.partition_point(|other| other[..2] < [to, from][..])..].iter();
-        // A two-sided triangle is not its own neighbour.
-        let wings =
-            reversed.take_while(|other| other[..2] == [to, from]).map(|other| other[2]).filter(|&wing| wing != own);
+    edges.dedup();
+    edges
+}
+
+fn find_wings(vertices: &[Vec3], triangles: &[[u32; 3]], edges: &[[u32; 3]]) -> Vec<[[u32; 2]; 3]> {
+    let wings_of = |edge @ [from, to, own]: [u32; 3]| {
+        let ends = [from.min(to), from.max(to)];
+        let shared = edges[edges.partition_point(|other| other[..2] < ends[..])..].iter();
+        let wings = shared.take_while(|other| other[..2] == ends).map(|other| other[2]).filter(|&wing| wing != own);
+        let wings = wings.take(MAX_NEIGHBOURS);
         let [start, end, corner] = corners(vertices, edge);
         let normal = (end - start).cross(corner - start).normalize_or_zero();
         let outward = (end - start).cross(normal).normalize_or_zero();
-        // Where several triangles meet, a body in front of this one meets the steepest of them first.
+        // Where several triangles meet, a body on one side of this one meets the steepest towards that side first.
         let rise = |wing: u32| {
             let offset = vertices[wing as usize] - start;
             math::atan2(offset.dot(normal), offset.dot(outward))
         };
-        wings.take(MAX_NEIGHBOURS).max_by(|&a, &b| rise(a).total_cmp(&rise(b))).unwrap_or(OPEN)
+        let by_rise = |&a: &u32, &b: &u32| rise(a).total_cmp(&rise(b));
+        [wings.clone().max_by(by_rise), wings.min_by(by_rise)].map(|wing| wing.unwrap_or(OPEN))
     };
-    triangles.iter().map(|&triangle| edges_of(triangle).map(wing_of)).collect()
+    triangles.iter().map(|&triangle| edges_of(triangle).map(wings_of)).collect()
 }

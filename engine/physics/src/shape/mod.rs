@@ -8,6 +8,7 @@ mod heightfield;
 mod hull;
 mod mass;
 mod mesh;
+mod path;
 mod scale;
 mod search;
 mod surface;
@@ -23,6 +24,7 @@ pub(crate) use heightfield::Heightfield;
 pub(crate) use hull::{Face, Hull, best_by};
 pub(crate) use mass::MassProperties;
 pub(crate) use mesh::Mesh;
+pub(crate) use path::MovingSurface;
 use sinew_core::{Aabb, Isometry, StateHasher};
 pub(crate) use surface::{Surface, Triangle};
 
@@ -125,8 +127,8 @@ impl Shape {
 
     /// Triangles, counter-clockwise seen from outside, for a static or kinematic body.
     ///
-    /// Coincident vertices are welded, and zero-area and duplicate triangles are dropped. Nothing passes through a
-    /// front face; a back face lets bodies out.
+    /// Coincident vertices are welded, and zero-area and duplicate triangles are dropped. They stop bodies from
+    /// both sides, unless their collider is [`one_sided`](crate::Collider#structfield.one_sided).
     pub fn mesh<P: Copy + Into<Vec3>>(vertices: &[P], triangles: &[[u32; 3]]) -> Result<Self, Error> {
         Self::mesh_with_materials(vertices, triangles, &vec![0; triangles.len()])
     }

@@ -8,7 +8,7 @@ use super::{Heightfield, Mesh};
 /// Corners, counter-clockwise seen from the front. Edge `n` runs from corner `n` to the next.
 pub(crate) type Triangle = [Vec3; 3];
 
-/// One-sided triangles that know their neighbours.
+/// Triangles that know their neighbours.
 #[derive(Debug, Clone)]
 pub(crate) enum Surface {
     Mesh(Arc<Mesh>),
@@ -42,9 +42,9 @@ impl Surface {
 
     /// The far corner of the triangle across an edge, unless the edge is open.
     #[inline]
-    pub(crate) fn wing(&self, index: u32, edge: usize) -> Option<Vec3> {
+    pub(crate) fn wing(&self, index: u32, edge: usize, from_behind: bool) -> Option<Vec3> {
         match self {
-            Self::Mesh(mesh) => mesh.wing(index, edge),
+            Self::Mesh(mesh) => mesh.wing(index, edge, from_behind),
             Self::Heightfield(field) => field.wing(index, edge),
         }
     }

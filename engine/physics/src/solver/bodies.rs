@@ -7,6 +7,7 @@ use sinew_core::lanes::{Column, Part, Row, Simd, Wide, WideQuat, WideVec3};
 use super::rows::free_axes;
 use super::{SharedRows, StepContext, Symmetric};
 use crate::BodyKind;
+use crate::settings::TRUSTED_STRAY;
 use crate::store::set_bits;
 use crate::wide::{Fields, Slots, used_lanes};
 
@@ -194,13 +195,15 @@ impl BodyBlock {
             let speed = velocity.front().length() + velocity.back().length() * reach;
             let speed = speed.max((distance + turn * reach) / step.step_seconds);
             let (slow, halted) = (speed.le(step.settings.sleep_speed).bits(), speed.equals(0.0).bits());
-            let fast = (distance + swing).gt(inner_radius * step.settings.sweep_threshold).bits();
+            let uneven_turn = (part.load_vec3(&self.turn) - velocity.back() * step.step_seconds).length();
+            let stray =
+                (shift - expected.back()).length() + uneven_turn * core_reach + (swing - expected.eighth()).abs();
+            self.fast |= (stray.gt(inner_radius * TRUSTED_STRAY).bits() & used_lanes(part, self.count)) << part.first();
             for lane in set_bits(used_lanes(part, self.count)) {
                 let slot = self.slots.at(part, lane);
                 let links = &rows.links[slot];
                 let still = if links.kind == BodyKind::Dynamic { slow * u32::from(links.can_sleep) } else { halted };
                 rows.count_stillness(slot, still >> lane & 1 != 0, step.step_seconds);
-                self.fast |= (fast >> lane & 1 | u32::from(links.bullet)) << (part.first() + lane);
             }
         }
     }

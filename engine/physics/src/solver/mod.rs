@@ -138,7 +138,7 @@ impl Solver {
         self.joints.finish(team, state);
     }
 
-    /// Bodies that moved far enough to need a sweep, and awake bullets.
+    /// Bodies that strayed far enough from their expected motion to need a sweep.
     pub(crate) fn fast_bodies(&self) -> impl Iterator<Item = u32> {
         let blocks = self.blocks[..self.block_count].iter();
         blocks.flat_map(|block| set_bits(block.fast).map(|lane| block.slots.0[lane]))

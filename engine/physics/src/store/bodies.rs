@@ -35,7 +35,6 @@ pub(crate) struct Links {
     /// The next body of its sleeping island, in a ring.
     pub(crate) next_asleep: u32,
     pub(crate) kind: BodyKind,
-    pub(crate) bullet: bool,
     pub(crate) can_sleep: bool,
     pub(crate) events: bool,
 }
@@ -173,11 +172,6 @@ impl Bodies {
         self.traits[slot as usize].0[3]
     }
 
-    #[inline]
-    pub(crate) fn inner_radius(&self, slot: u32) -> f32 {
-        self.traits[slot as usize].0[5]
-    }
-
     /// The change in linear and angular velocity that an impulse and an angular impulse about the centre make.
     pub(crate) fn respond(&self, slot: u32, impulse: Vec3, angular_impulse: Vec3) -> (Vec3, Vec3) {
         let (mass, body) = (&self.mass[slot as usize], &self.info(slot).body);
@@ -205,7 +199,6 @@ impl Bodies {
             awake: NONE,
             next_asleep: slot,
             kind: BodyKind::Static,
-            bullet: false,
             can_sleep: true,
             events: false,
         };

@@ -43,6 +43,7 @@ pub(crate) struct Piece {
     /// or a walker.
     pub(crate) special: bool,
     pub(crate) hooked: bool,
+    pub(crate) one_sided: bool,
     /// The radii of the balls about its origin that hold it and that it holds. Zero for triangles.
     pub(crate) reach: f32,
     pub(crate) inner_radius: f32,

@@ -81,8 +81,7 @@ impl State {
         bodies.response[index] = Row::ZERO;
         bodies.still_seconds[index] = 0.0;
         let links = &mut bodies.links[index];
-        (links.kind, links.bullet, links.can_sleep, links.events) =
-            (body.kind, body.bullet, body.can_sleep, body.events);
+        (links.kind, links.can_sleep, links.events) = (body.kind, body.can_sleep, body.events);
 
         let (mut reach, mut core_reach, mut inner_radius) = (0f32, 0f32, f32::MAX);
         let solid_tree = if body.kind == BodyKind::Static { TreeKind::Static } else { TreeKind::Awake };
@@ -104,6 +103,7 @@ impl State {
                     mask: collider.mask,
                     special: collider.is_special() || self.walkers.find(slot).is_some(),
                     hooked: collider.hooks,
+                    one_sided: collider.one_sided,
                     reach: part.geometry.convex().map_or(0.0, |convex| convex.core_reach() + convex.radius),
                     inner_radius: part.geometry.convex().map_or(0.0, Convex::inner_radius),
                     tree: if collider.sensor { TreeKind::Sensor } else { solid_tree },

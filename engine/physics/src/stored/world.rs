@@ -33,6 +33,8 @@ struct SavedCollider {
     sensor: bool,
     surface_velocity: Vec3,
     one_way: Option<Vec3>,
+    #[serde(default)]
+    one_sided: bool,
     hooks: bool,
 }
 
@@ -86,6 +88,7 @@ impl SavedCollider {
             sensor,
             surface_velocity,
             one_way,
+            one_sided,
             hooks,
         } = collider.clone();
         let shape = *list.places.entry(shape.content_hash()).or_insert_with(|| {
@@ -104,6 +107,7 @@ impl SavedCollider {
             sensor,
             surface_velocity,
             one_way,
+            one_sided,
             hooks,
         }
     }
@@ -120,6 +124,7 @@ impl SavedCollider {
             sensor,
             surface_velocity,
             one_way,
+            one_sided,
             hooks,
         } = self;
         let shape =
@@ -136,6 +141,7 @@ impl SavedCollider {
             sensor,
             surface_velocity,
             one_way,
+            one_sided,
             hooks,
         }
         .validated()

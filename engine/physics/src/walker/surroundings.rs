@@ -47,6 +47,7 @@ pub(super) struct Obstacle {
     corners: Triangle,
     /// A triangle's unit normal in world axes; zero for a solid.
     face: DVec3,
+    is_one_sided: bool,
     frame: Frame,
     bounds: Aabb,
     one_way: Option<Vec3>,
@@ -143,9 +144,15 @@ fn capsule_at(capsule: &Convex, feet: DVec3) -> Placed<'_> {
 }
 
 impl Obstacle {
+    /// The normal of the side with which a triangle stops what is at `point`.
+    fn face_towards(&self, point: DVec3) -> DVec3 {
+        let is_behind = (point - self.frame.to_world(self.corners[0].into())).dot(self.face) < 0.0;
+        if is_behind && !self.is_one_sided { -self.face } else { self.face }
+    }
+
     fn stops(&self, contact: &Separation) -> bool {
         let on_its_side = |side: Vec3| contact.normal.dot(side.into()) > ONE_WAY_COSINE && contact.gap > -ONE_WAY_DEPTH;
-        contact.normal.dot(self.face) > BACK_FACE && self.one_way.is_none_or(on_its_side)
+        (!self.is_one_sided || contact.normal.dot(self.face) > BACK_FACE) && self.one_way.is_none_or(on_its_side)
     }
 }
 
@@ -246,8 +253,18 @@ impl Surroundings<'_> {
         let one_way = piece.special.then(|| state.bodies.info(piece.body).colliders[piece.collider as usize].one_way);
         let one_way = one_way.flatten().map(|side| (centre.axes * side.as_dvec3()).normalize().as_vec3());
         let (corners, face, bounds) = ([Vec3::ZERO; 3], DVec3::ZERO, Aabb::EMPTY);
-        let whole =
-            Obstacle { piece: slot, body: piece.body, role, triangle: NONE, corners, face, frame, bounds, one_way };
+        let whole = Obstacle {
+            piece: slot,
+            body: piece.body,
+            role,
+            triangle: NONE,
+            corners,
+            face,
+            is_one_sided: piece.one_sided,
+            frame,
+            bounds,
+            one_way,
+        };
         let Scratch { obstacles, triangles, .. } = &mut *self.scratch;
         let Geometry::Surface(surface) = &piece.geometry else {
             let bounds = bounds_of(&placed(state, &whole), &Frame::WORLD);
@@ -271,11 +288,11 @@ impl Surroundings<'_> {
         }));
     }
 
-    /// How the capsule lies to an obstacle, unless it is behind a triangle. Beyond `enough`, the gap may be too small.
+    /// How the capsule lies to an obstacle, unless it is behind a one-sided triangle. Beyond `enough`, the gap may be too small.
     fn separation(&mut self, obstacle: &Obstacle, feet: DVec3, enough: f64) -> Option<Separation> {
         let (solid, capsule) = (placed(&self.physics.state, obstacle), capsule_at(&self.capsule, feet));
         let outward = capsule.position - solid.centre();
-        let guess = if obstacle.triangle == NONE { outward } else { obstacle.face };
+        let guess = if obstacle.triangle == NONE { outward } else { obstacle.face_towards(capsule.position) };
         if let Some(apart) = separation(&solid, &capsule, guess, enough) {
             return Some(apart);
         }
@@ -283,8 +300,10 @@ impl Surroundings<'_> {
             level(outward).normalize_or(if self.own < obstacle.body { DVec3::NEG_X } else { DVec3::X })
         } else if obstacle.triangle == NONE {
             return Some(self.scratch.penetration.signed_separation(&solid, &capsule, guess));
-        } else if outward.dot(obstacle.face) >= 0.0 || obstacle.face.y > ONE_WAY_COSINE {
+        } else if obstacle.face.y > ONE_WAY_COSINE {
             obstacle.face
+        } else if outward.dot(guess) >= 0.0 {
+            guess
         } else {
             return None;
         };
@@ -331,8 +350,9 @@ impl Surroundings<'_> {
     fn run_into(&mut self, obstacle: Obstacle, feet: DVec3, direction: DVec3, length: f64) -> Option<(f64, Contact)> {
         let solid = placed(&self.physics.state, &obstacle);
         if obstacle.triangle != NONE {
-            let above = solid.gap_along(&capsule_at(&self.capsule, feet), obstacle.face);
-            if above + (length * direction.dot(obstacle.face)).min(0.0) > -GRAZE {
+            let capsule = capsule_at(&self.capsule, feet);
+            let face = obstacle.face_towards(capsule.position);
+            if solid.gap_along(&capsule, face) + (length * direction.dot(face)).min(0.0) > -GRAZE {
                 return None;
             }
         }
@@ -363,7 +383,8 @@ impl Surroundings<'_> {
             let ray = Ray::in_frame(origin, direction, &obstacle.frame, geometry.bounds().half_extents().max_element());
             let Some(convex) = geometry.convex() else {
                 let entry = ray.sight().cross_triangle(&obstacle.corners)?;
-                return (direction.dot(obstacle.face) < 0.0).then_some((entry.distance, obstacle.face));
+                let face = obstacle.face_towards(origin);
+                return (direction.dot(face) < 0.0).then_some((entry.distance, face));
             };
             let entry = ray.enter_solid(convex)?;
             Some(if entry.distance < 0.0 {

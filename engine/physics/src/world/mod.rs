@@ -135,7 +135,7 @@ impl Physics {
         self.moved.clear();
         self.moved.extend(state.bodies.awake.iter().map(|&slot| state.bodies.id(slot)));
         self.solver.run(team, state);
-        let suspects = self.solver.fast_bodies().chain(self.narrow.sunken_bodies());
+        let suspects = self.solver.fast_bodies().chain(self.narrow.suspects());
         self.sweeps.run(team, state, self.hooks.as_deref(), suspects);
         self.solver.joints.mend(state);
         self.stop_at_targets();

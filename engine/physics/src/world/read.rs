@@ -116,7 +116,7 @@ impl Physics {
             hasher.add(&[bodies.pose[index], bodies.velocity[index], bodies.force[index], bodies.mass[index]]);
             hasher.add(&bodies.still_seconds[index]).add(&bodies.traits[index]);
             let BodyInfo { body, colliders, .. } = bodies.info(slot);
-            let flags = [body.enabled, body.bullet, body.unswept, body.can_sleep, body.events];
+            let flags = [body.enabled, body.can_sleep, body.events];
             hasher.add(&flags).add(&(body.kind as u8));
             colliders.iter().for_each(|collider| collider.hash_into(hasher));
             let own_pairs = pairs.of_body(&bodies.links[index]).filter(|&(_, side)| side == 1);

@@ -18,7 +18,7 @@ impl Game {
     }
 
     fn shoot(&mut self, mass: f32, speed: f32) {
-        let body = Body::dynamic().mass(mass).velocity(Vec3::Z * speed).gravity_scale(0.0).bullet(true).events(true);
+        let body = Body::dynamic().mass(mass).velocity(Vec3::Z * speed).gravity_scale(0.0).events(true);
         self.world.spawn((Transform::at(0.0, 1.3, -2.0), body, Collider::new(Shape::sphere(0.15).unwrap())));
     }
 

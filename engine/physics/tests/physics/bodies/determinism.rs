@@ -12,7 +12,7 @@ fn falling_pile() -> (Physics, Vec<BodyId>) {
     let colliders = (0..60).flat_map(|round| solids(0.15 + 0.002 * round as f32));
     let bodies = colliders.map(|(_, collider)| {
         let pose = Isometry::new(random.point(Vec3::new(-3.0, 3.0, -3.0), Vec3::new(3.0, 9.0, 3.0)), random.rotation());
-        let body = Body::dynamic().velocity(random.direction() * 5.0).bullet(random.below(20) == 0);
+        let body = Body::dynamic().velocity(random.direction() * 5.0);
         world.add(pose, body, collider.restitution(random.between(-0.5, 0.5).max(0.0)))
     });
     let bodies = bodies.collect();

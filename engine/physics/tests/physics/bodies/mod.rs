@@ -3,7 +3,10 @@
 mod contacts;
 mod determinism;
 mod edits;
+mod faces;
+mod impacts;
 mod seams;
+mod sides;
 mod stacks;
 mod sweeps;
 

@@ -73,7 +73,7 @@ fn a_near_miss_is_not_deflected() {
             for (phase, (name, collider)) in
                 (0..4).flat_map(|phase| solids(0.1).into_iter().map(move |solid| (phase, solid)))
             {
-                let moving = Body::dynamic().velocity([speed, 0.0, 0.0]).bullet(phase % 2 == 1);
+                let moving = Body::dynamic().velocity([speed, 0.0, 0.0]);
                 let body = world.add([-1.5 - phase as f32 * 0.27 * speed / hz, 0.11, 0.0], moving, collider);
                 world.run(3.0 / speed + 3.0 / hz);
                 let error =

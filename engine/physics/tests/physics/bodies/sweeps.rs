@@ -1,4 +1,4 @@
-//! Nothing passes through static geometry, and bullets pass through nothing.
+//! Nothing passes through anything solid.
 
 use sinew_core::Random;
 
@@ -68,7 +68,7 @@ fn a_bullet_shares_its_momentum_with_a_thin_plate_that_flies_towards_it() {
             Body::dynamic().mass(1.0).velocity([-plate_speed, 0.0, 0.0]),
             cuboid([0.005, 0.5, 0.5]),
         );
-        let shot = Body::dynamic().mass(0.05).velocity([200.0, 0.0, 0.0]).bullet(true);
+        let shot = Body::dynamic().mass(0.05).velocity([200.0, 0.0, 0.0]);
         let bullet = world.add([-10.0 - phase, 0.0, 0.0], shot, ball(0.01));
         world
             .watch(0.25, |world| assert!(world.position(bullet).x < world.position(plate).x, "{phase}, {plate_speed}"));
@@ -83,7 +83,7 @@ fn a_bullet_shares_its_momentum_with_a_thin_plate_that_flies_towards_it() {
 fn a_whirling_bullet_strikes_what_its_tip_sweeps() {
     for spin in [40.0, 60.0, 80.0] {
         let mut world = World::new(60.0).weightless();
-        let whirling = Body::dynamic().angular_velocity([0.0, spin, 0.0]).bullet(true).locked_translation([true; 3]);
+        let whirling = Body::dynamic().angular_velocity([0.0, spin, 0.0]).locked_translation([true; 3]);
         world.add([0.0; 3], whirling, cuboid([1.0, 0.02, 0.02]));
         let target = world.add([0.0, 0.0, 0.9], Body::dynamic(), cuboid([0.01, 0.1, 0.05]));
         world.run(4.0 / 60.0);

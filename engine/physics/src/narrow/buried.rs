@@ -1,0 +1,65 @@
+//! Drops foreseen contacts that an earlier impact will prevent.
+//!
+//! A cast follows a body as if nothing stopped it, so it also finds what lies behind a wall, and the side of the next
+//! tile below the floor.
+
+use glam::Vec3;
+
+use super::foresee::SAME_PLANE;
+use crate::store::{Manifold, Pair, State};
+
+/// A point less than this share of a graze above a plane lies on it.
+const ON_PLANE: f32 = 0.5;
+
+/// A manifold that was made for a later time, in steps from now.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Foreseen {
+    pub(super) pair: u32,
+    pub(super) manifold: u32,
+    pub(super) time: f32,
+    pub(super) is_buried: bool,
+}
+
+/// Each of a manifold's points from the centre of the body on one side, with its gap after `seconds` of free motion.
+fn points_after(
+    state: &State,
+    (pair, manifold): (&Pair, &Manifold),
+    side: usize,
+    seconds: f32,
+) -> impl Iterator<Item = (Vec3, f32)> {
+    let [(linear_a, angular_a), (linear_b, angular_b)] = pair.bodies.map(|body| state.bodies.velocities(body));
+    let to_a = (manifold.head.back() - manifold.tail.front()).truncate();
+    manifold.points().map(move |(on_b, gap)| {
+        let velocity = linear_b + angular_b.cross(on_b) - linear_a - angular_a.cross(on_b + to_a);
+        (if side == 0 { on_b + to_a } else { on_b }, gap + velocity.dot(manifold.normal()) * seconds)
+    })
+}
+
+impl Foreseen {
+    /// Whether all of it lies behind the plane of a contact that one of its bodies reaches first.
+    pub(super) fn lies_buried(&self, state: &State, graze: f32) -> bool {
+        let (pairs, seconds) = (&state.pairs, self.time * state.step_seconds);
+        let own @ (pair, manifold) = (&pairs.list[self.pair as usize], &pairs.manifolds[self.manifold as usize]);
+        let own_gap = points_after(state, own, 1, seconds).map(|(_, gap)| gap).fold(f32::MAX, f32::min);
+        let is_fixed = !state.bodies.is_dynamic(pair.bodies[0]);
+        let towards = |manifold: &Manifold, side: usize| if side == 0 { -manifold.normal() } else { manifold.normal() };
+        (usize::from(is_fixed)..2).any(|side| {
+            let others = pairs.of_body(&state.bodies.links[pair.bodies[side] as usize]);
+            // A dynamic body may give way, and then the wall behind it must still be there.
+            let mut others = others.filter(|(other, _)| {
+                other.pieces != pair.pieces && !(is_fixed && state.bodies.is_dynamic(other.bodies[0]))
+            });
+            others.any(|(other, other_side)| {
+                other.manifolds().iter().map(|&index| &pairs.manifolds[index as usize]).any(|earlier| {
+                    let up = towards(earlier, other_side);
+                    let points = points_after(state, (other, earlier), other_side, seconds);
+                    let (lever, gap) = crate::shape::best_by(points, |(_, gap)| -gap);
+                    let is_behind = |(point, _): (Vec3, f32)| (point - lever).dot(up) + gap < ON_PLANE * graze;
+                    gap < own_gap.min(0.0)
+                        && up.dot(towards(manifold, side)) < SAME_PLANE
+                        && points_after(state, own, side, seconds).all(is_behind)
+                })
+            })
+        })
+    }
+}

@@ -1,0 +1,238 @@
+//! What a body hits first on the way that it went in the step.
+
+use glam::DVec3;
+use sinew_core::{Aabb, SimdLevel};
+
+use crate::ContactHooks;
+use crate::geometry::{Approach, Course, Motion, Placed, Separation, cast, separation};
+use crate::narrow::{UNWATCHED_GAP, axis_holds_afar, review};
+use crate::query::{Frame, bounds_of, rounded_out};
+use crate::settings::TRUSTED_TURN;
+use crate::shape::{Geometry, MovingSurface};
+use crate::store::{Pair, PairClass, State, TreeKind, pose_of};
+use crate::tree::Tree;
+
+/// How deep a swept piece may sink, as shares of its inner radius. It takes the first that it starts well short of, so
+/// that sliding over seams is no impact and a stopped body always gets further in the next step.
+const SKINS: [f64; 3] = [0.1, 0.3, 0.55];
+/// The share by which it must start short.
+const CLEARANCE: f64 = 0.05;
+/// A sweep ends within this share, and each round sinks twice that deeper, so as not to find the last one's stop.
+const TOLERANCE: f64 = 0.005;
+/// The radius of the ball at a piece's centre that never enters what cannot be pushed, as such a share.
+const HEART: f64 = 0.25;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Hit {
+    pub(super) body: u32,
+    pub(super) other: u32,
+    /// The share of the step.
+    pub(super) time: f64,
+    /// If only the ball at a piece's centre hit: the shift that takes it back to the surface.
+    pub(super) way_out: Option<DVec3>,
+}
+
+#[derive(Default)]
+pub(super) struct Sweeper {
+    /// The body's pairs: its own piece, the other, and whether they surely stayed clear.
+    paired: Vec<(u32, u32, bool)>,
+    pieces: Vec<u32>,
+    triangles: Vec<u32>,
+    pub(super) hits: Vec<Hit>,
+}
+
+pub(super) fn solid_pieces(state: &State, slot: u32) -> impl Iterator<Item = u32> {
+    let pieces = state.pieces.chain(state.bodies.links[slot as usize].first_piece);
+    pieces.filter(|&piece| state.pieces.get(piece).tree != TreeKind::Sensor)
+}
+
+/// How a body moved in the step.
+pub(super) fn motion_of(state: &State, slot: u32) -> Motion {
+    let (bodies, end) = (&state.bodies, state.bodies.centre_pose(slot));
+    let start = if bodies.is_awake(slot) { pose_of(&bodies.previous[slot as usize]) } else { end };
+    Motion::between(&start, &end).wound_like(bodies.delta[slot as usize].back().truncate().as_dvec3())
+}
+
+fn course_of<'a>(state: &'a State, piece: u32, motion: &Motion) -> Course<'a> {
+    Course::new(Placed::convex(state.pieces.get(piece).convex(), &state.pieces.world_pose(piece)), *motion)
+}
+
+pub(super) fn swept_bounds(state: &State, piece: u32, motion: &Motion) -> Aabb {
+    bounds_along(&course_of(state, piece, motion))
+}
+
+fn bounds_along(course: &Course<'_>) -> Aabb {
+    let (start, end, reach) = (course.solid, course.at(1.0), course.solid.reach());
+    // An arc strays from its chord by an eighth of its length times its angle.
+    let bow = (0.125 * course.motion.turn.length()).min(1.0);
+    let ends = bounds_of(&start, &Frame::WORLD).union(&bounds_of(&end, &Frame::WORLD));
+    let ends = ends.grown((std::f64::consts::SQRT_2 * course.swing * bow) as f32);
+    let balls = rounded_out(start.position.min(end.position) - reach, start.position.max(end.position) + reach);
+    Aabb::new(ends.min.max(balls.min), ends.max.min(balls.max)).grown((course.orbit * bow) as f32)
+}
+
+/// The first of the skins that a pair uses. Stopping a second body or a whole island for a slight overlap would do
+/// more harm than good.
+fn first_skin(is_loose: bool, is_jointed: bool) -> usize {
+    if is_loose { SKINS.len() - 1 } else { usize::from(is_jointed) }
+}
+
+/// Whether what the narrow phase and the solver know of a pair rules out a hit, which spares most sweeps in a heap.
+fn stayed_clear(state: &State, pair: &Pair) -> bool {
+    // A body that has been stopped has an infinite swing.
+    let [a, b] = pair.bodies.map(|body| state.bodies.travel[body as usize].front());
+    let (shift, swing, is_loose) = ((b - a).truncate(), a.w + b.w, state.bodies.is_dynamic(pair.bodies[0]));
+    let [first, second] = pair.pieces.map(|piece| state.pieces.get(piece).inner_radius);
+    let skin = SKINS[first_skin(is_loose, false)] as f32 * if is_loose { first.min(second) } else { second };
+    let is_steady = |&body: &u32| {
+        let (travel, core_reach) = (state.bodies.travel[body as usize], state.bodies.traits[body as usize].back().x);
+        travel.front().w.max(travel.back().w) <= TRUSTED_TURN * core_reach
+    };
+    match (pair.manifolds(), &state.pairs.active[pair.active as usize]) {
+        ([], active) if active.is_apart && axis_holds_afar(&state.pieces, pair.pieces) => {
+            (-shift.dot(active.axis)).max(0.0) + swing < active.slack + UNWATCHED_GAP + skin
+        }
+        ([], active) => shift.length() + swing < active.slack + UNWATCHED_GAP + skin,
+        // The solver has moved its gaps to the end of the step.
+        (&[manifold], _) if pair.class != PairClass::Triangles => {
+            state.pairs.manifolds[manifold as usize].gap() > -skin && pair.bodies.iter().all(is_steady)
+        }
+        _ => false,
+    }
+}
+
+pub(super) struct Pass<'a> {
+    pub(super) state: &'a State,
+    pub(super) hooks: Option<&'a dyn ContactHooks>,
+    pub(super) level: SimdLevel,
+    pub(super) strays: &'a Tree,
+    pub(super) round: u32,
+    pub(super) is_last: bool,
+}
+
+/// One piece on its way, and the piece that it is tried against.
+struct Encounter<'a> {
+    /// The other first.
+    pieces: [u32; 2],
+    mover: &'a Course<'a>,
+    is_jointed: bool,
+}
+
+impl Pass<'_> {
+    pub(super) fn sweep_body(&self, slot: u32, Sweeper { paired, pieces, triangles, hits }: &mut Sweeper) {
+        let (state, motion) = (self.state, motion_of(self.state, slot));
+        let is_jointed = state.joints.ends_from(slot).next().is_some();
+        let mut first: Option<Hit> = None;
+        let pairs = state.pairs.of_body(&state.bodies.links[slot as usize]);
+        paired.clear();
+        paired.extend(pairs.map(|(pair, side)| (pair.pieces[side], pair.pieces[1 - side], stayed_clear(state, pair))));
+        paired.sort_unstable();
+        for piece in solid_pieces(state, slot) {
+            let mover = course_of(state, piece, &motion);
+            let bounds = bounds_along(&mover);
+            let paired = &paired[paired.partition_point(|it| it.0 < piece)..paired.partition_point(|it| it.0 <= piece)];
+            pieces.clear();
+            if state.pieces.bounds[piece as usize].contains(&bounds) {
+                let others = paired.iter().filter(|&&(_, _, is_clear)| !is_clear).map(|&(_, other, _)| other);
+                pieces.extend(others.filter(|&other| state.pieces.bounds[other as usize].overlaps(&bounds)));
+            } else {
+                for kind in TreeKind::SOLID {
+                    state.pieces.tree(kind).overlapping(self.level, &bounds, pieces);
+                }
+            }
+            self.strays.overlapping(self.level, &bounds, pieces);
+            pieces.retain(|&index| {
+                let other = state.pieces.get(index);
+                paired.binary_search(&(piece, index, true)).is_err()
+                    && state.pieces.get(piece).meets(other)
+                    && !(self.is_last && state.bodies.is_awake(other.body))
+                    && !state.joints.keeps_apart(&state.bodies, slot, other.body)
+            });
+            pieces.sort_unstable();
+            pieces.dedup();
+            for &other in pieces.iter() {
+                self.sweep_piece(
+                    &Encounter { pieces: [other, piece], mover: &mover, is_jointed },
+                    triangles,
+                    &mut first,
+                );
+            }
+        }
+        hits.extend(first);
+    }
+
+    /// Replaces `first` with any earlier hit.
+    fn sweep_piece(&self, encounter: &Encounter<'_>, triangles: &mut Vec<u32>, first: &mut Option<Hit>) {
+        let (state, other, mover) = (self.state, encounter.pieces[0], encounter.mover);
+        let (piece, limit) = (state.pieces.get(other), |first: &Option<Hit>| first.map_or(1.0, |hit| hit.time));
+        let motion = motion_of(state, piece.body);
+        let Geometry::Surface(surface) = &piece.geometry else {
+            let obstacle = course_of(state, other, &motion);
+            let (apart, shift) = (mover.solid.position - obstacle.solid.position, mover.motion.shift - motion.shift);
+            let nearest =
+                apart + shift * (-apart.dot(shift) / shift.length_squared().max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
+            if nearest.length() < mover.solid.reach() + obstacle.solid.reach() + mover.orbit + obstacle.orbit {
+                *first = self.sweep_solid(encounter, &obstacle, nearest, limit(first)).or(*first);
+            }
+            return;
+        };
+        let moving =
+            MovingSurface { surface, pose: state.pieces.world_pose(other), motion, is_one_sided: piece.one_sided };
+        moving.triangles_along(self.level, mover, 1.0, triangles);
+        for &triangle in triangles.iter() {
+            let (obstacle, face) = moving.course_of(triangle, mover.solid.position);
+            *first = self.sweep_solid(encounter, &obstacle, face, limit(first)).or(*first);
+        }
+    }
+
+    fn sweep_solid(&self, encounter: &Encounter<'_>, obstacle: &Course<'_>, guess: DVec3, limit: f64) -> Option<Hit> {
+        let (state, mover) = (self.state, encounter.mover);
+        let [other, own] = encounter.pieces.map(|piece| state.pieces.get(piece));
+        let is_loose = state.bodies.is_dynamic(other.body);
+        // Only the thinner of two sinks in, or it could hide in the cracks between thick ones.
+        let other_sinks = is_loose && other.inner_radius < own.inner_radius;
+        let inner_radius = f64::from(if other_sinks { other.inner_radius } else { own.inner_radius });
+        let hit = |time: f64, contact: &Separation, way_out: Option<DVec3>| {
+            let contact = (contact.normal.as_vec3(), contact.point.as_vec3(), 0.0);
+            let counts = time < limit && review(state, self.hooks, encounter.pieces, 0, contact).is_some();
+            counts.then_some(Hit { body: own.body, other: other.body, time, way_out })
+        };
+
+        // The way between the two poses is only a guess, so a slight turn is trusted if they end on the same sides.
+        let is_steady = [obstacle, mover].iter().all(|it| it.motion.turn.length() < TRUSTED_TURN.into());
+        for skin in &SKINS[first_skin(is_loose, encounter.is_jointed)..] {
+            let depth = (skin + 2.0 * TOLERANCE * f64::from(self.round)) * inner_radius;
+            let (a, b) = if other_sinks { (obstacle.shrunk(depth), *mover) } else { (*obstacle, mover.shrunk(depth)) };
+            let stays_beyond = |axis: DVec3| is_steady && a.at(1.0).gap_along(&b.at(1.0), axis) > 0.0;
+            let (mut axis, clearance) = (guess.normalize_or(DVec3::Y), CLEARANCE * inner_radius);
+            if a.solid.gap_along(&b.solid, axis) <= clearance {
+                let start = separation(&a.solid, &b.solid, axis, f64::INFINITY);
+                let Some(start) = start.filter(|start| start.gap > clearance) else { continue };
+                axis = start.normal;
+            }
+            if stays_beyond(axis) {
+                return None;
+            }
+            let Approach::Meets(time, contact) = a.approach(&b, axis, TOLERANCE * inner_radius, limit) else {
+                return None;
+            };
+            return if stays_beyond(contact.normal) { None } else { hit(time, &contact, None) };
+        }
+        if is_loose {
+            return None;
+        }
+
+        let is_alone = solid_pieces(state, own.body).nth(1).is_none();
+        let holds_centre =
+            mover.solid.position.distance(mover.motion.centre) < 0.5 * f64::from(own.convex().core_reach());
+        let centre = if is_alone && holds_centre { mover.motion.centre } else { mover.solid.position };
+        let heart = Placed::ball(centre, HEART * inner_radius);
+        let shift = mover.motion.carry(&heart, 1.0).position - obstacle.motion.carry(&heart, 1.0).position;
+        let impact = cast(&obstacle.solid, &heart, shift, guess, HEART * heart.radius)?;
+        let contact = impact.contact?;
+        let depth = -shift.dot(contact.normal) * (1.0 - impact.time);
+        // Rounding leaves a ball that was taken back to the surface still closing a little.
+        let is_inside = depth > (0.5 * HEART * heart.radius).min(contact.gap + 0.5 * heart.radius);
+        hit(impact.time, &contact, Some(contact.normal * depth)).filter(|_| is_inside)
+    }
+}

@@ -1,0 +1,176 @@
+//! Takes the bodies that hit back to where they met, and carries them on together for the rest of the step.
+//!
+//! All the bodies that are joined to one go back with it, so no joint opens. So do those that it has hit before,
+//! which makes each round join islands and never part them: the impact zones of cloth simulation.
+
+use glam::{DVec3, Quat, Vec3};
+use sinew_core::Isometry;
+
+use super::hit::{Hit, motion_of};
+use crate::geometry::Motion;
+use crate::store::{Bodies, State, pose_of, pose_row, row_of};
+
+/// A body that is turned back keeps its angular momentum, unless that multiplies its spin's energy by more than this.
+const MOST_GAIN: f32 = 1.01;
+
+/// What happened to a body in this step's sweeps.
+#[derive(Debug, Clone, Copy, Default)]
+struct Mark {
+    /// It is among the members of the hit under way.
+    is_member: bool,
+    /// Its way has changed since this round's hits were found.
+    has_moved: bool,
+    /// It was stopped by something that cannot give way, so it cannot either.
+    is_pinned: bool,
+    /// The next in a ring of the bodies that have hit one another.
+    companion: Option<u32>,
+}
+
+#[derive(Default)]
+pub(super) struct Stops {
+    /// By slot.
+    marks: Vec<Mark>,
+    marked: Vec<u32>,
+    members: Vec<u32>,
+}
+
+/// The dynamic bodies that joints, or this step's earlier hits, hold together.
+#[derive(Clone, Copy)]
+struct Island {
+    /// How what it is joined to moved, if it is joined to something that cannot be pushed.
+    anchor: Option<Motion>,
+    is_pinned: bool,
+}
+
+const STANDSTILL: Motion = Motion { centre: DVec3::ZERO, shift: DVec3::ZERO, turn: DVec3::ZERO };
+
+impl Stops {
+    pub(super) fn clear(&mut self) {
+        self.marked.drain(..).for_each(|slot| self.marks[slot as usize] = Mark::default());
+    }
+
+    /// Takes a round's hits, earliest first, and appends to `again` the bodies that need another sweep.
+    pub(super) fn apply(&mut self, state: &mut State, hits: &[Hit], again: &mut Vec<u32>) {
+        self.marks.resize(state.bodies.info.len(), Mark::default());
+        for hit in hits {
+            again.push(hit.body);
+            if [hit.body, hit.other].iter().all(|&slot| !self.marks[slot as usize].has_moved) {
+                self.stop(state, hit);
+                again.extend(&self.members);
+            }
+        }
+        again.iter().for_each(|&slot| self.marks[slot as usize].has_moved = false);
+    }
+
+    fn stop(&mut self, state: &mut State, hit: &Hit) {
+        self.members.clear();
+        let own = self.gather(state, hit.body);
+        let own_count = self.members.len();
+        let is_loose = state.bodies.is_dynamic(hit.other) && state.bodies.is_awake(hit.other);
+        let other = is_loose.then(|| self.gather(state, hit.other));
+        for (&slot, &next) in self.members.iter().zip(self.members.iter().cycle().skip(1)) {
+            let mark = &mut self.marks[slot as usize];
+            (mark.is_member, mark.companion) = (false, Some(next));
+        }
+        self.marked.extend(&self.members);
+
+        let is_free = |island: Island| island.anchor.is_none() && !island.is_pinned;
+        let (carrier, is_pinned) = match other {
+            None => (motion_of(state, hit.other), true),
+            Some(other) if is_free(own) && is_free(other) => (self.common_motion(state), false),
+            Some(other) if is_free(own) && other.is_pinned => {
+                self.members.truncate(own_count);
+                (motion_of(state, hit.other), true)
+            }
+            Some(other) if is_free(other) && own.is_pinned && self.members.len() > own_count => {
+                self.members.drain(..own_count);
+                (motion_of(state, hit.body), true)
+            }
+            Some(other) => (own.anchor.or(other.anchor).unwrap_or(STANDSTILL), true),
+        };
+        for &slot in &self.members {
+            match hit.way_out.filter(|_| own.anchor.is_none()) {
+                Some(way_out) => {
+                    let end = state.bodies.centre_pose(slot);
+                    place(&mut state.bodies, slot, Isometry::new(end.position + way_out.as_vec3(), end.rotation));
+                }
+                None => take_back(state, slot, hit.time, &carrier),
+            }
+            self.marks[slot as usize].has_moved = true;
+            self.marks[slot as usize].is_pinned |= is_pinned;
+        }
+    }
+
+    /// Appends a body's island to the members, unless it is among them.
+    fn gather(&mut self, state: &State, slot: u32) -> Island {
+        let (mut island, mut next) = (Island { anchor: None, is_pinned: false }, self.members.len());
+        self.admit(slot);
+        while let Some(&member) = self.members.get(next) {
+            island.is_pinned |= self.marks[member as usize].is_pinned;
+            self.marks[member as usize].companion.into_iter().for_each(|companion| self.admit(companion));
+            for end in state.joints.ends_from(member) {
+                match end {
+                    Some(partner) if state.bodies.is_dynamic(partner) && state.bodies.is_awake(partner) => {
+                        self.admit(partner)
+                    }
+                    _ => island.anchor = island.anchor.or(Some(end.map_or(STANDSTILL, |it| motion_of(state, it)))),
+                }
+            }
+            next += 1;
+        }
+        island
+    }
+
+    fn admit(&mut self, slot: u32) {
+        if !std::mem::replace(&mut self.marks[slot as usize].is_member, true) {
+            self.members.push(slot);
+        }
+    }
+
+    /// That of the members' centre of mass, which a hit among them cannot change.
+    fn common_motion(&self, state: &State) -> Motion {
+        let (mut moment, mut total) = (DVec3::ZERO, 0.0);
+        for &slot in &self.members {
+            let mass = f64::from(state.bodies.mass[slot as usize].0[0]).recip();
+            (moment, total) = (moment + motion_of(state, slot).shift * mass, total + mass);
+        }
+        Motion { shift: moment / total, ..STANDSTILL }
+    }
+}
+
+/// Puts a body where it was at `time`, and lets `carrier` take it from there to the end of the step.
+fn take_back(state: &mut State, slot: u32, time: f64, carrier: &Motion) {
+    let motion = motion_of(state, slot);
+    let then = motion.carry_pose(&pose_of(&state.bodies.previous[slot as usize]), time);
+    let rest = Motion { centre: carrier.centre + carrier.shift * time, ..*carrier };
+    place(&mut state.bodies, slot, rest.carry_pose(&then, 1.0 - time));
+    let delta = &mut state.bodies.delta[slot as usize];
+    *delta = row_of(delta.front().truncate(), (motion.turn * time + carrier.turn * (1.0 - time)).as_vec3());
+}
+
+/// Moves a body as far as its locks allow.
+fn place(bodies: &mut Bodies, slot: u32, mut pose: Isometry) {
+    let (before, body) = (bodies.centre_pose(slot), bodies.info(slot).body);
+    pose.position = Vec3::select(body.locked_translation.into(), before.position, pose.position);
+    if body.locked_rotation == [true; 3] {
+        pose.rotation = before.rotation;
+    } else if body.locked_rotation == [false; 3] && pose.rotation != before.rotation {
+        keep_spin(bodies, slot, before.rotation, pose.rotation);
+    }
+    bodies.pose[slot as usize] = pose_row(&pose, 0.0);
+    // The solver moved its manifolds to where it would have got, so they must be made anew.
+    bodies.travel[slot as usize].0[3] = f32::INFINITY;
+}
+
+/// Gives a body the angular velocity that its angular momentum has at another rotation. Where that would add energy,
+/// as it can to a slender body, the spin turns with the body instead.
+fn keep_spin(bodies: &mut Bodies, slot: u32, before: Quat, after: Quat) {
+    let (mass, (linear, angular)) = (bodies.mass[slot as usize], bodies.velocities(slot));
+    let inverse_moments = Vec3::from_slice(&mass.0[1..]);
+    let [old_axes, new_axes] = [before, after].map(|rotation| rotation * Quat::from_vec4(mass.back()));
+    let momentum = old_axes * (old_axes.conjugate() * angular / inverse_moments);
+    let kept = new_axes * (new_axes.conjugate() * momentum * inverse_moments);
+    let is_safe = kept.dot(momentum) <= MOST_GAIN * angular.dot(momentum);
+    bodies.velocity[slot as usize] =
+        row_of(linear, if is_safe { kept } else { after * (before.conjugate() * angular) });
+}
