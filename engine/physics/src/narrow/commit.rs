@@ -6,11 +6,12 @@ use sinew_core::{SharedSlice, zone};
 use super::finish::{Finished, finish};
 use super::foresee::{SAME_PLANE, Verdict, judge};
 use super::job::{Due, for_lanes};
+use super::patch::whole_face;
 use super::task::Task;
 use super::{Scene, recycle, review};
 use crate::settings::CONTACT_MARGIN;
 use crate::shape::Geometry;
-use crate::store::{ActivePair, Colours, MAX_MANIFOLDS, Manifold, NONE, PairClass, set_bits};
+use crate::store::{ActivePair, Colours, MAX_MANIFOLDS, MAX_POINTS, Manifold, NONE, PairClass, pose_of, set_bits};
 
 /// A piece deeper in static geometry than this share of its inner radius is swept however slow it is.
 const SUNKEN_SHARE: f32 = 0.25;
@@ -148,6 +149,17 @@ impl Task {
             manifold.set_surface_velocity(velocity);
         } else {
             manifold.set_material(&a.material.against(&b.material));
+        }
+        if manifold.point_count() == MAX_POINTS && manifold.twist_radius() > 0.0 {
+            for (side, piece) in [a, b].into_iter().enumerate() {
+                let Some(convex) = piece.geometry.convex().filter(|it| it.has_many_sided_face()) else { continue };
+                let (mut pose, centre) = (pose_of(scene.piece_row(job, side)), pose_of(scene.centre_row(job, 1)));
+                pose.position -= centre.position;
+                let outwards = if side == 0 { job.normal() } else { -job.normal() };
+                if let Some((centre, radius)) = whole_face(convex, &pose, outwards, manifold) {
+                    manifold.set_patch(centre, radius);
+                }
+            }
         }
         if job.deepest() < -SUNKEN_SHARE * b.inner_radius && !state.bodies.is_dynamic(a.body) {
             self.outbox.suspects.push(b.body);

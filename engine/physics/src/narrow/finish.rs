@@ -5,14 +5,13 @@
 use sinew_core::lanes::{BLOCK, Column, Simd, Wide, WideVec3};
 
 use super::Scene;
-use super::job::{Job, Lanes};
+use super::job::{Job, Lanes, Outlook};
+use super::patch::centre_and_radius;
 use crate::store::{ABSENT_GAP, MAX_POINTS, Manifold};
 use crate::wide::Fields;
 
 /// An old manifold at a smaller cosine to the new one hands on nothing.
 const RELATED: f32 = 0.7;
-/// A point that lies this much above the deepest bears no load, so friction does not act there, in metres.
-const BEARING_GAP: f32 = 0.005;
 
 /// One part's new manifolds, without their materials.
 #[derive(Default)]
@@ -20,30 +19,6 @@ pub(super) struct Finished {
     pub(super) manifolds: [Manifold; BLOCK],
     /// The smallest gap that the step would leave if nothing acted, in metres.
     pub(super) expected_gaps: Column,
-}
-
-/// The points' centre, weighted to those that bear the load, and their mean distance from it.
-#[inline(always)]
-fn centre_of<S: Simd>(
-    u: &[Wide<S>; MAX_POINTS],
-    v: &[Wide<S>; MAX_POINTS],
-    gaps: &[Wide<S>; MAX_POINTS],
-) -> [Wide<S>; 3] {
-    let zero = Wide::zero(u[0].simd());
-    let (mut weights, mut total, mut centre_u, mut centre_v) = ([zero; MAX_POINTS], zero, zero, zero);
-    for point in 0..MAX_POINTS {
-        weights[point] = (2.0 - (gaps[point] - gaps[0]) * (2.0 / BEARING_GAP)).clamp(0.0, 1.0);
-        total += weights[point];
-        centre_u += u[point] * weights[point];
-        centre_v += v[point] * weights[point];
-    }
-    let per_total = total.recip();
-    let (centre_u, centre_v, mut spread) = (centre_u * per_total, centre_v * per_total, zero);
-    for point in 0..MAX_POINTS {
-        let (along, across) = (u[point] - centre_u, v[point] - centre_v);
-        spread += (along * along + across * across).sqrt() * weights[point];
-    }
-    [centre_u, centre_v, spread * per_total]
 }
 
 #[inline(always)]
@@ -61,7 +36,7 @@ pub(super) fn finish<S: Simd>(lanes: Lanes<'_, S>, scene: &Scene<'_>, jobs: &[Jo
     let (first, second) = normal.tangents();
     let (mut u, mut v) = lanes.load(jobs, |job| &job.plane).halves();
     let (mut gaps, [count, height, ..]) = lanes.load(jobs, |job| &job.depths).halves();
-    let [centre_u, centre_v, twist_radius] = centre_of(&u, &v, &gaps);
+    let [centre_u, centre_v, twist_radius] = centre_and_radius([&u, &v, &gaps], Outlook::load(lanes, jobs).scale);
     for point in 0..MAX_POINTS {
         let present = gaps[point].lt(ABSENT_GAP);
         (u[point], v[point]) = (present.select(u[point] - centre_u, 0.0), present.select(v[point] - centre_v, 0.0));

@@ -18,6 +18,7 @@ mod foresee;
 mod gjk;
 mod job;
 mod order;
+mod patch;
 mod recycle;
 mod reduce;
 mod review;

@@ -89,6 +89,12 @@ impl Convex {
         }
     }
 
+    /// Whether it may have a face that four corners cannot describe.
+    #[inline]
+    pub(crate) fn has_many_sided_face(&self) -> bool {
+        self.disc > 0.0 || self.hull.as_ref().is_some_and(|hull| hull.indices.len() > hull.face_count() + 1)
+    }
+
     /// How far the core reaches from the origin.
     pub(crate) fn core_reach(&self) -> f32 {
         match &self.hull {

@@ -15,7 +15,7 @@ pub(crate) struct Manifold {
     /// The normal from A to B, friction, the centre on A from A's centre of mass, restitution.
     pub(crate) head: Row,
     /// The centre on B from B's centre of mass, rolling resistance, the surface velocity along the two tangents,
-    /// the number of points, and their mean distance from the centre.
+    /// the number of points, and the twist radius.
     pub(crate) tail: Row,
     /// Four `u`, then four `v`.
     pub(crate) plane: Row,
@@ -59,10 +59,20 @@ impl Manifold {
         self.head.0[3]
     }
 
-    /// The points' mean distance from the centre, in metres.
+    /// The mean distance from the centre over the patch that bears the load, in metres.
     #[inline]
     pub(crate) fn twist_radius(&self) -> f32 {
         self.tail.0[7]
+    }
+
+    /// Has friction act about `centre`, which is given from B's centre of mass. The points stay where they are.
+    pub(crate) fn set_patch(&mut self, centre: Vec3, twist_radius: f32) {
+        let ((first, second), offset) = (tangents(self.normal()), centre - self.tail.front().truncate());
+        let (u, v) = (offset.dot(first), offset.dot(second));
+        let shift = (first * u + second * v).extend(0.0);
+        self.head = Row::new(self.head.front(), self.head.back() + shift);
+        self.tail = Row::new(self.tail.front() + shift, self.tail.back().with_w(twist_radius));
+        self.plane = Row::new(self.plane.front() - u, self.plane.back() - v);
     }
 
     /// The smallest gap, in metres.
