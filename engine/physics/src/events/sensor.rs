@@ -6,11 +6,15 @@ use sinew_core::{Aabb, Isometry};
 use crate::Physics;
 use crate::geometry::{Approach, Course, Motion, Placed, separation};
 use crate::query::Found;
-use crate::shape::Geometry;
+use crate::shape::{Geometry, Surface};
 use crate::store::{NONE, State, pose_of};
 
 /// What passes through must get at least half this deep, in metres, so that a near miss does not count.
 const PASSING_DEPTH: f64 = 0.002;
+/// A unit vector along which no modelled edge or face is likely to run.
+const ASKEW: DVec3 = DVec3::new(0.327_1, 0.571_9, 0.752_287_166);
+/// Crossings closer than this share of a ray's length are one.
+const SAME_CROSSING: f64 = 1e-12;
 
 /// A piece's way through the step.
 struct Path {
@@ -56,6 +60,24 @@ impl Physics {
             separation(&a, &b, b.centre() - a.centre(), 0.0).is_none_or(|apart| apart.gap < 0.0)
         };
         solid(sensor).zip(solid(visitor)).is_some_and(overlap)
+    }
+
+    /// Whether the sensor is a closed mesh that holds the visitor's origin: a ray from there crosses it an odd number
+    /// of times, however its triangles are wound.
+    pub(super) fn encloses(&self, sensor: u32, visitor: u32, crossings: &mut Vec<f64>) -> bool {
+        let pieces = &self.state.pieces;
+        let Geometry::Surface(surface @ Surface::Mesh(mesh)) = &pieces.get(sensor).geometry else { return false };
+        let origin = pieces.world_pose(sensor).inverse_transform_point(pieces.world_pose(visitor).position);
+        if !mesh.is_closed || !mesh.bounds.contains(&Aabb::new(origin, origin)) {
+            return false;
+        }
+        let length = 4.0 * f64::from(mesh.bounds.half_extents().length());
+        crossings.clear();
+        surface.crossings(self.level, origin.as_dvec3(), ASKEW, length, &mut |_, distance| crossings.push(distance));
+        // An edge belongs to two triangles, and a face may be listed with both windings.
+        crossings.sort_unstable_by(f64::total_cmp);
+        crossings.dedup_by(|a, b| *a - *b < SAME_CROSSING * length);
+        !crossings.len().is_multiple_of(2)
     }
 
     /// How far the two pieces can have moved against each other in the step, in metres.

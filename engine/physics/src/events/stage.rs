@@ -6,6 +6,7 @@ use sinew_core::{PerWorker, Team, zone};
 use super::touches::Touch;
 use super::{Event, EventKind};
 use crate::geometry::Penetration;
+use crate::query::Found;
 use crate::settings::TOUCH_DISTANCE;
 use crate::store::TreeKind;
 use crate::tree::Tree;
@@ -65,6 +66,7 @@ impl Sighting {
 struct Watcher {
     sightings: Vec<Sighting>,
     sensors: Vec<u32>,
+    crossings: Vec<f64>,
     penetration: Penetration,
     events: Vec<(Phase, Event)>,
 }
@@ -229,7 +231,7 @@ impl Physics {
     }
 
     fn sight_sensors(&self, owner: u32, moving_sensors: &Tree, watcher: &mut Watcher) {
-        let (state, Watcher { sightings, sensors, penetration, .. }) = (&self.state, watcher);
+        let (state, Watcher { sightings, sensors, crossings, penetration, .. }) = (&self.state, watcher);
         let pieces = state.pieces.chain(state.bodies.links[owner as usize].first_piece);
         for visitor in
             pieces.filter(|&piece| matches!(state.pieces.get(piece).tree, TreeKind::Resting | TreeKind::Awake))
@@ -255,15 +257,18 @@ impl Physics {
                     continue;
                 }
                 let was_inside = state.touches.of_owner(owner).any(|known| known.key() == touch.key());
-                if was_inside && self.are_solids_overlapping(sensor, visitor) {
+                let is_enclosed = self.encloses(sensor, visitor, crossings);
+                if was_inside && (is_enclosed || self.are_solids_overlapping(sensor, visitor)) {
                     // It raises no event, so the costly depth is not needed.
                     sightings.push(Sighting::of_sensor(touch, Grip::Firm, sightings.len(), Vec3::ZERO, Vec3::ZERO));
                     continue;
                 }
                 let reach = SENSOR_PARTING + f64::from(self.relative_travel(sensor, visitor));
+                let reach = if is_enclosed { f64::INFINITY } else { reach };
                 let Some(now) = self.between_pieces(visitor, sensor, reach, penetration) else { continue };
                 let (grip, found) = match now.distance {
                     ..0.0 => (Grip::Firm, Some(now)),
+                    _ if is_enclosed => (Grip::Firm, Some(Found { normal: -now.normal, ..now })),
                     ..=SENSOR_PARTING => (Grip::Brink, Some(now)),
                     _ => (Grip::Passed, self.passing(sensor, visitor)),
                 };

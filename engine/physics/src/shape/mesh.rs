@@ -26,6 +26,8 @@ pub(crate) struct Mesh {
     pub(crate) sources: Vec<u32>,
     /// For each edge, the far vertex of the triangle across it: first as seen from the front, then from the back.
     wings: Vec<[[u32; 2]; 3]>,
+    /// Whether an even number of triangles meet at every edge, so that it has an inside.
+    pub(crate) is_closed: bool,
     pub(crate) tree: Tree,
     pub(super) blocks: Blocks,
     pub(crate) bounds: Aabb,
@@ -66,6 +68,7 @@ impl Mesh {
         let edges = sorted_edges(&triangles);
         Self {
             wings: find_wings(&vertices, &triangles, &edges),
+            is_closed: edges.chunk_by(|a, b| a[..2] == b[..2]).all(|same| same.len().is_multiple_of(2)),
             blocks: Blocks::new(&tree, |index| corners(&vertices, triangles[index as usize])),
             tree,
             bounds: triangles.iter().fold(Aabb::EMPTY, |all, triangle| all.union(&bounds_of(triangle))),

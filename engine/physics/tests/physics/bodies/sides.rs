@@ -1,5 +1,7 @@
 //! Triangles stop things from both sides, unless they are told not to, and closed sensors have an inside.
 
+use sinew_physics::EventKind;
+
 use super::*;
 
 fn box_mesh(half_extents: [f32; 3], turn_over: impl Fn(usize) -> bool) -> Collider {
@@ -69,4 +71,24 @@ fn a_ball_rests_in_the_middle_of_a_funnel_of_many_sides() {
     let run = sinew_core::math::sin_cos(std::f32::consts::PI / 24.0).1;
     assert_near(world.position(body).distance(Vec3::Y * 0.2 * (1.0 + run * run).sqrt() / run), 0.0, 0.002);
     assert!(world.state(body).asleep);
+}
+
+#[test]
+fn a_closed_mesh_senses_what_is_inside_and_an_open_one_only_what_crosses_it() {
+    use EventKind::{Enter, Exit};
+    let (vertices, triangles) = cuboid([2.0; 3]).shape.triangulate();
+    let lidless: Collider = Shape::mesh(&vertices, &triangles[..10]).unwrap().into();
+    for (sensor, start, speed, wanted) in [
+        (box_mesh([2.0; 3], |_| false), -5.0, 4.0, &[Enter, Exit][..]),
+        (box_mesh([2.0; 3], |it| it % 2 == 0), -5.0, 4.0, &[Enter, Exit]),
+        (box_mesh([2.0; 3], |_| false), -5.0, 240.0, &[Enter, Exit]),
+        (box_mesh([2.0; 3], |_| true), 0.0, 0.0, &[Enter]),
+        (lidless, -5.0, 4.0, &[Enter, Exit, Enter, Exit]),
+    ] {
+        let (mut world, mut events) = (World::new(60.0).weightless(), Vec::new());
+        world.add([0.0; 3], Body::fixed(), sensor.sensor(true));
+        world.add([start, 0.0, 0.0], Body::dynamic().velocity([speed, 0.0, 0.0]), ball(0.25));
+        world.watch(4.0, |world| events.extend(world.physics.events().iter().map(|event| event.kind)));
+        assert_eq!(events, wanted, "from {start} m at {speed} m/s");
+    }
 }
