@@ -1,5 +1,7 @@
 //! Solids that move and turn through a step, and when two of them first touch.
 
+use std::f64::consts::{SQRT_2, TAU};
+
 use glam::{DMat3, DQuat, DVec3};
 use sinew_core::{Isometry, math};
 
@@ -10,6 +12,8 @@ use crate::shape::ConvexKind;
 const MAX_ADVANCES: usize = 64;
 /// After an advance that fell short, the next looks this many times as far ahead.
 const LOOK_AHEAD: f64 = 4.0;
+/// A solid dwarfs another if it reaches this many times as far from its axis of turning.
+const DWARFING: f64 = 3.0;
 
 /// How a body moves in one step: its centre in a straight line, while it turns steadily about one axis.
 #[derive(Debug, Clone, Copy)]
@@ -35,8 +39,8 @@ impl Motion {
     /// With as many whole revolutions added as bring its turn nearest to `turn`. It ends where it did.
     pub(crate) fn wound_like(self, turn: DVec3) -> Self {
         let axis = self.turn.normalize_or(turn.normalize_or_zero());
-        let revolutions = ((turn - self.turn).dot(axis) / std::f64::consts::TAU).round();
-        Self { turn: self.turn + axis * (revolutions * std::f64::consts::TAU), ..self }
+        let revolutions = ((turn - self.turn).dot(axis) / TAU).round();
+        Self { turn: self.turn + axis * (revolutions * TAU), ..self }
     }
 
     pub(crate) fn turn_at(&self, time: f64) -> DQuat {
@@ -48,6 +52,11 @@ impl Motion {
         let turn = self.turn_at(time);
         let position = self.centre + self.shift * time + turn * (pose.position.as_dvec3() - self.centre);
         Isometry::new(position.as_vec3(), (turn * pose.rotation.as_dquat()).normalize().as_quat())
+    }
+
+    /// Where a point that is fixed to the body was at the start, if it ends at `point`.
+    pub(crate) fn undo(&self, point: DVec3) -> DVec3 {
+        self.centre + self.turn_at(1.0).conjugate() * (point - self.centre - self.shift)
     }
 
     /// Where a solid that is placed at the start has got to.
@@ -122,18 +131,42 @@ impl<'a> Course<'a> {
     /// The most that its surface accelerates along a unit vector, in metres a step squared.
     fn bend_along(&self, axis: DVec3) -> f64 {
         let across = self.motion.turn.cross(axis).length();
-        let round = std::f64::consts::SQRT_2 * self.motion.turn.length() * self.swing;
+        let round = SQRT_2 * self.motion.turn.length() * self.swing;
         across * self.orbit + (across * self.spin).min(round)
+    }
+
+    /// The one of two that turns and dwarfs the other, and then that other. An axis between them turns with it, or its
+    /// far ends would close every gap at once.
+    fn holder<'b>(&'b self, other: &'b Self) -> Option<[&'b Self; 2]> {
+        let dwarfs = |[large, small]: &[&Self; 2]| {
+            large.swing > 0.0 && large.swing > DWARFING * large.motion.turn.length() * small.solid.extent()
+        };
+        [[self, other], [other, self]].into_iter().find(dwarfs)
+    }
+
+    /// What becomes of an axis between the two over a share of the step.
+    pub(crate) fn carry_axis(&self, other: &Self, axis: DVec3, span: f64) -> DVec3 {
+        self.holder(other).map_or(axis, |[large, _]| large.motion.turn_at(span) * axis)
+    }
+
+    /// The most that the gap along an axis which turns with it accelerates before `limit`: by the centrifugal and
+    /// Coriolis terms, and by the other's own turning.
+    fn bend_in_own_frame(&self, small: &Self, limit: f64) -> f64 {
+        let (turn, speed) = (self.motion.turn.length(), self.motion.shift.distance(small.motion.shift) + small.orbit);
+        let distance = small.solid.centre().distance(self.motion.centre) + speed * limit + small.solid.extent();
+        let own = small.motion.turn.length() * (small.orbit + small.spin.min(SQRT_2 * small.swing));
+        turn * (turn * distance + 2.0 * (speed + small.swing)) + own
     }
 
     /// When `other` first comes within `tolerance` metres, before `limit`. `guess` points roughly towards it.
     ///
     /// Each advance holds one axis. The gap along it is known at both ends of a span of time, and between them it sags
     /// below the straight line by no more than turning can bend it. So a near miss is cleared in one stride.
-    pub(crate) fn approach(&self, other: &Course<'_>, guess: DVec3, tolerance: f64, limit: f64) -> Approach {
+    pub(crate) fn approach(&self, other: &Self, guess: DVec3, tolerance: f64, limit: f64) -> Approach {
         let mut now = Separation { normal: guess.normalize_or(DVec3::Y), gap: 0.0, point: other.solid.position };
         now.gap = self.solid.gap_along(&other.solid, now.normal);
         let (mut time, mut span, mut is_stale) = (0.0, limit, false);
+        let held_bend = self.holder(other).map(|[large, small]| large.bend_in_own_frame(small, limit));
         for _ in 0..MAX_ADVANCES {
             if is_stale || now.gap <= tolerance {
                 let there = other.at(time);
@@ -144,8 +177,9 @@ impl<'a> Course<'a> {
                 }
             }
             let end = (time + span).min(limit);
-            let (length, end_gap) = (end - time, self.at(end).gap_along(&other.at(end), now.normal));
-            let bend = self.bend_along(now.normal) + other.bend_along(now.normal);
+            let (length, end_axis) = (end - time, self.carry_axis(other, now.normal, end - time));
+            let end_gap = self.at(end).gap_along(&other.at(end), end_axis);
+            let bend = held_bend.unwrap_or_else(|| self.bend_along(now.normal) + other.bend_along(now.normal));
             // Aiming short of the surface keeps the cores apart, so that the last advance still has a normal.
             let (room, slope) = (now.gap - 0.5 * tolerance, (end_gap - now.gap) / length - 0.5 * bend * length);
             let advance = 2.0 * room / ((slope * slope - 2.0 * bend * room).sqrt() - slope);
@@ -153,7 +187,7 @@ impl<'a> Course<'a> {
             if is_stale {
                 (time, span) = (time + advance, (LOOK_AHEAD * advance).max((8.0 * room / bend).sqrt()));
             } else if end < limit {
-                (time, span, now.gap) = (end, 2.0 * span, end_gap);
+                (time, span, now.gap, now.normal) = (end, 2.0 * span, end_gap, end_axis);
             } else {
                 return Approach::Clear;
             }

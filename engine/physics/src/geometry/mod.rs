@@ -96,6 +96,14 @@ impl<'a> Placed<'a> {
             }
     }
 
+    /// How far it reaches from its [centre](Self::centre), at most.
+    fn extent(&self) -> f64 {
+        match self.core {
+            Core::Triangle([a, b, c]) => a.distance(b).max(b.distance(c)).max(c.distance(a)),
+            _ => self.reach(),
+        }
+    }
+
     /// The gap between the surfaces of `self` and `other` along a unit vector from the one to the other.
     #[inline]
     pub(crate) fn gap_along(&self, other: &Placed<'_>, axis: DVec3) -> f64 {
