@@ -36,7 +36,7 @@ fn points_after(
 }
 
 impl Foreseen {
-    /// Whether all of it lies behind the plane of a contact that one of its bodies reaches first.
+    /// Whether all of it lies behind the plane of a contact that one of its pieces reaches first.
     pub(super) fn lies_buried(&self, state: &State, graze: f32) -> bool {
         let (pairs, seconds) = (&state.pairs, self.time * state.step_seconds);
         let own @ (pair, manifold) = (&pairs.list[self.pair as usize], &pairs.manifolds[self.manifold as usize]);
@@ -45,9 +45,16 @@ impl Foreseen {
         let towards = |manifold: &Manifold, side: usize| if side == 0 { -manifold.normal() } else { manifold.normal() };
         (usize::from(is_fixed)..2).any(|side| {
             let others = pairs.of_body(&state.bodies.links[pair.bodies[side] as usize]);
-            // A dynamic body may give way, and then the wall behind it must still be there.
-            let mut others = others.filter(|(other, _)| {
-                other.pieces != pair.pieces && !(is_fixed && state.bodies.is_dynamic(other.bodies[0]))
+            // The plane holds only for the piece that meets it. And a dynamic body may give way: a light one hides
+            // nothing, and the wall behind a heavy one must still be there.
+            let mut others = others.filter(|&(other, other_side)| {
+                let inverse_mass = |body: u32| state.bodies.mass[body as usize].0[0];
+                let obstacle = other.bodies[1 - other_side];
+                !other.manifolds().is_empty()
+                    && other.pieces != pair.pieces
+                    && other.pieces[other_side] == pair.pieces[side]
+                    && (!state.bodies.is_dynamic(obstacle)
+                        || !is_fixed && inverse_mass(obstacle) <= inverse_mass(pair.bodies[side]))
             });
             others.any(|(other, other_side)| {
                 other.manifolds().iter().map(|&index| &pairs.manifolds[index as usize]).any(|earlier| {

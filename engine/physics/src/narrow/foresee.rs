@@ -12,9 +12,9 @@ use super::job::{Due, Job};
 use super::solid::axis_holds_afar;
 use super::task::placed;
 use crate::geometry::{Approach, Course, Motion, Separation, cast};
-use crate::settings::{CONTACT_MARGIN, TRUSTED_TURN};
+use crate::settings::{CONTACT_MARGIN, TRUSTED_STRAY, TRUSTED_TURN};
 use crate::shape::{Geometry, MovingSurface};
-use crate::store::{MAX_MANIFOLDS, NONE, Pair, State};
+use crate::store::{MAX_MANIFOLDS, NONE, Pair, PairClass, Piece, State};
 
 /// A graze that overlaps by less than this is no impact, in metres at a [scale](super::job::scale_of) of 1.
 pub(super) const GRAZE: f32 = 0.0025;
@@ -37,6 +37,8 @@ const SAME_SIDE: f64 = 0.7;
 pub(super) const SAME_PLANE: f32 = 0.99999;
 /// Pieces leap if they move against each other by more than the second's reach in a step, or by this many metres.
 const LONGEST_STRIDE: f32 = 0.4;
+/// Over triangles, also by this many times its inner radius.
+const STRIDE_OVER_TRIANGLES: f32 = 1.5;
 
 /// When and how a pair's pieces are to meet.
 #[derive(Debug, Clone, Copy)]
@@ -79,8 +81,10 @@ fn horizon(state: &State) -> f32 {
 
 /// How far a pair may move in a step before planes that lie between its pieces now say little.
 #[inline]
-pub(super) fn stride(reach: f32) -> f32 {
-    reach.min(LONGEST_STRIDE)
+pub(super) fn stride(pair: &Pair, second: &Piece) -> f32 {
+    // A face holds only what lies over it, so a thin piece could cross a crease and dive under the next one.
+    let size = if pair.class == PairClass::Triangles { STRIDE_OVER_TRIANGLES * second.inner_radius } else { f32::MAX };
+    size.min(second.reach).min(LONGEST_STRIDE)
 }
 
 /// Whether one of the pieces turns too far in a step for the straight lines along which the solver moves points.
@@ -96,17 +100,18 @@ pub(super) fn whirls(state: &State, pair: &Pair, graze: f32) -> bool {
     })
 }
 
+/// Whether the first piece turns so much under the second, which slides by `travel`, that no one plane parts them.
+pub(super) fn skews(state: &State, pair: &Pair, travel: f32) -> bool {
+    let turn = state.bodies.velocities(pair.bodies[0]).1.length() * state.step_seconds;
+    turn * travel > TRUSTED_STRAY * state.pieces.get(pair.pieces[1]).inner_radius
+}
+
 /// Whether both bodies have contacts with further loose ones. Then their free flight foretells too little to be worth
 /// following exactly.
 fn is_jostled(state: &State, job: &Job) -> bool {
-    let is_loose = |bodies: [u32; 2]| state.bodies.is_dynamic(bodies[0]);
-    is_loose(job.bodies)
-        && job.bodies.into_iter().all(|body| {
-            let mut pairs = state.pairs.of_body(&state.bodies.links[body as usize]);
-            pairs.any(|(pair, side)| {
-                !pair.manifolds().is_empty() && !job.bodies.contains(&pair.bodies[1 - side]) && is_loose(pair.bodies)
-            })
-        })
+    let own = u32::from(job.heir_of != NONE);
+    state.bodies.is_dynamic(job.bodies[0])
+        && job.bodies.iter().all(|&body| state.bodies.links[body as usize].loose_contacts > own)
 }
 
 /// Casts the second piece, less a graze, against one solid.

@@ -35,6 +35,7 @@ pub(super) struct Due {
     pub(super) restless: bool,
     /// Whether it moves so far that its jobs look only for what is near now, and a cast for the rest.
     pub(super) leaps: bool,
+    /// Whether turning takes it where the planes of its contacts do not hold.
     pub(super) whirls: bool,
     /// Whether a cast has already found its meeting.
     pub(super) is_cast: bool,

@@ -102,7 +102,7 @@ impl Task {
 
     /// Leaves only the dues that have a meeting, in the order of those.
     fn settle_all_but_meetings(&mut self, scene: &Scene<'_>, pairs: &mut [ActivePair]) {
-        self.due.retain_mut(|due| {
+        for due in &mut self.due {
             let (jobs, active) =
                 (&self.jobs[due.jobs.start as usize..due.jobs.end as usize], &mut pairs[due.active as usize]);
             due.least_gap = jobs.iter().map(Job::gap).fold(due.least_gap, f32::min);
@@ -112,8 +112,8 @@ impl Task {
             if !due.is_cast {
                 settle(scene, due, active, &mut self.outbox);
             }
-            due.is_cast
-        });
+        }
+        self.due.retain(|due| due.is_cast);
         self.ahead.meetings.sort_unstable_by_key(|meeting| meeting.due);
     }
 
@@ -295,7 +295,7 @@ pub(super) fn placed<'a>(state: &'a State, piece: u32, triangle: u32, pose: &Iso
 fn outlook(state: &State, pair: &Pair) -> (Row, bool) {
     let [a, b] = pair.bodies.map(|body| state.bodies.travel[body as usize].back());
     let (shift, swing, reach) = ((b - a).truncate(), a.w + b.w, state.pieces.get(pair.pieces[1]).reach);
-    let (travel, stride) = (shift.length(), foresee::stride(reach));
+    let (travel, stride) = (shift.length(), foresee::stride(pair, state.pieces.get(pair.pieces[1])));
     let leaps = travel + swing > stride;
     // A leaping pair's jobs need only what it may reach before a cast could tell.
     let (shift, swing) = if leaps { (Vec3::ZERO, swing.min(TRUSTED_TURN * stride)) } else { (shift, swing) };
@@ -309,6 +309,7 @@ impl Due {
         let (outlook, leaps) = outlook(state, pair);
         let graze = foresee::GRAZE * outlook.0[6];
         self.whirls = outlook.0[3] > CONTACT_MARGIN + graze && foresee::whirls(state, pair, graze);
+        self.whirls |= leaps && foresee::skews(state, pair, outlook.0[5]);
         self.leaps = leaps || self.whirls;
         outlook
     }

@@ -34,6 +34,8 @@ pub(crate) struct Links {
     pub(crate) awake: u32,
     /// The next body of its sleeping island, in a ring.
     pub(crate) next_asleep: u32,
+    /// How many manifolds it shares with dynamic bodies.
+    pub(crate) loose_contacts: u32,
     pub(crate) kind: BodyKind,
     pub(crate) can_sleep: bool,
     pub(crate) events: bool,
@@ -198,6 +200,7 @@ impl Bodies {
             first_piece: NONE,
             awake: NONE,
             next_asleep: slot,
+            loose_contacts: 0,
             kind: BodyKind::Static,
             can_sleep: true,
             events: false,

@@ -6,6 +6,7 @@ use sinew_core::clone_by_field;
 
 use super::bodies::Links;
 use super::{Bodies, Colours, Constraint, Manifold, NONE, put};
+use crate::BodyKind;
 
 /// The most directions from which triangles can hold one piece.
 pub(crate) const MAX_MANIFOLDS: usize = 6;
@@ -40,6 +41,15 @@ impl Pair {
     #[inline]
     pub(crate) fn manifolds(&self) -> &[u32] {
         &self.manifolds[..usize::from(self.manifold_count)]
+    }
+
+    fn count_contacts(&self, links: &mut [Links], change: i32) {
+        if links[self.bodies[0] as usize].kind == BodyKind::Dynamic {
+            for body in self.bodies {
+                let count = &mut links[body as usize].loose_contacts;
+                *count = count.wrapping_add_signed(change);
+            }
+        }
     }
 }
 
@@ -116,6 +126,7 @@ impl Pairs {
         self.deactivate(links, slot);
         let pair = &self.list[slot as usize];
         self.free_manifolds.extend(pair.manifolds());
+        pair.count_contacts(links, -i32::from(pair.manifold_count));
         for (edge, body) in (2 * slot as usize..).zip(pair.bodies) {
             let Edge { previous, next } = self.edges[edge];
             match self.edges.get_mut(previous as usize) {
@@ -136,6 +147,7 @@ impl Pairs {
         let pair = &mut self.list[slot as usize];
         pair.manifolds[usize::from(pair.manifold_count)] = index;
         pair.manifold_count += 1;
+        pair.count_contacts(links, 1);
         self.colours.add(links, Constraint { manifold: index, bodies: pair.bodies }, manifold.point_count());
     }
 
@@ -145,6 +157,7 @@ impl Pairs {
         let place = pair.manifolds().iter().position(|&other| other == index).expect("the manifold is the pair's");
         pair.manifolds.copy_within(place + 1.., place);
         pair.manifold_count -= 1;
+        pair.count_contacts(links, -1);
         self.colours.remove(links, index);
         self.free_manifolds.push(index);
     }
