@@ -62,7 +62,7 @@ fn a_turntable_turns_its_rider_and_a_belt_carries_one() {
 
 #[test]
 fn a_moving_wall_pushes_a_walker_however_thin_and_fast() {
-    for (speed, wanted) in [(1.0, 0.0), (1.0, -3.0), (20.0, 0.0)] {
+    for (speed, wanted) in [(1.0, 0.0), (1.0, -3.0), (20.0, 0.0), (90.0, 0.0), (200.0, -3.0)] {
         for mut stage in stages() {
             let wall = stage.add(
                 [-1.0, 1.55, 0.0],
