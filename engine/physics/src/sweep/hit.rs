@@ -15,11 +15,18 @@ use crate::tree::Tree;
 /// How deep a swept piece may sink, as shares of its inner radius. It takes the first that it starts well short of, so
 /// that sliding over seams is no impact and a stopped body always gets further in the next step.
 const SKINS: [f64; 3] = [0.1, 0.3, 0.55];
+/// Overlaps with loose bodies are slight if they end no deeper than this share, or grow by less than it in the step.
+/// Stopping whole islands for them would jam a heap.
+const LOOSE_DEPTH: f64 = 0.9;
+/// A hit is glancing if it would sink by less than this share of the way that is left.
+const GLANCING: f64 = 0.25;
+/// Sliding out of one body may lead into another for ever, so the later rounds only stop.
+const SLIDING_ROUNDS: u32 = 6;
 /// The share by which it must start short.
 const CLEARANCE: f64 = 0.05;
 /// A sweep ends within this share, and each round sinks twice that deeper, so as not to find the last one's stop.
 const TOLERANCE: f64 = 0.005;
-/// The radius of the ball at a piece's centre that never enters what cannot be pushed, as such a share.
+/// The radius of the ball at a piece's centre that never enters another body, as such a share.
 const HEART: f64 = 0.25;
 
 #[derive(Debug, Clone, Copy)]
@@ -28,8 +35,10 @@ pub(super) struct Hit {
     pub(super) other: u32,
     /// The share of the step.
     pub(super) time: f64,
-    /// If only the ball at a piece's centre hit: the shift that takes it back to the surface.
+    /// If they may slide on: the shift of the body against the other that ends their overlap.
     pub(super) way_out: Option<DVec3>,
+    /// Whether it is better left to the contacts, unless the way out is free.
+    pub(super) is_slight: bool,
 }
 
 #[derive(Default)]
@@ -71,31 +80,24 @@ fn bounds_along(course: &Course<'_>) -> Aabb {
     Aabb::new(ends.min.max(balls.min), ends.max.min(balls.max)).grown((course.orbit * bow) as f32)
 }
 
-/// The first of the skins that a pair uses. Stopping a second body or a whole island for a slight overlap would do
-/// more harm than good.
-fn first_skin(is_loose: bool, is_jointed: bool) -> usize {
-    if is_loose { SKINS.len() - 1 } else { usize::from(is_jointed) }
-}
-
 /// Whether what the narrow phase and the solver know of a pair rules out a hit, which spares most sweeps in a heap.
 fn stayed_clear(state: &State, pair: &Pair) -> bool {
     // A body that has been stopped has an infinite swing.
     let [a, b] = pair.bodies.map(|body| state.bodies.travel[body as usize].front());
     let (shift, swing, is_loose) = ((b - a).truncate(), a.w + b.w, state.bodies.is_dynamic(pair.bodies[0]));
     let [first, second] = pair.pieces.map(|piece| state.pieces.get(piece).inner_radius);
-    let skin = SKINS[first_skin(is_loose, false)] as f32 * if is_loose { first.min(second) } else { second };
-    let is_steady = |&body: &u32| {
-        let (travel, core_reach) = (state.bodies.travel[body as usize], state.bodies.traits[body as usize].back().x);
-        travel.front().w.max(travel.back().w) <= TRUSTED_TURN * core_reach
-    };
+    let skin = if is_loose { LOOSE_DEPTH as f32 * first.min(second) } else { SKINS[0] as f32 * second };
     match (pair.manifolds(), &state.pairs.active[pair.active as usize]) {
         ([], active) if active.is_apart && axis_holds_afar(&state.pieces, pair.pieces) => {
             (-shift.dot(active.axis)).max(0.0) + swing < active.slack + UNWATCHED_GAP + skin
         }
         ([], active) => shift.length() + swing < active.slack + UNWATCHED_GAP + skin,
-        // The solver has moved its gaps to the end of the step.
         (&[manifold], _) if pair.class != PairClass::Triangles => {
-            state.pairs.manifolds[manifold as usize].gap() > -skin && pair.bodies.iter().all(is_steady)
+            // The solver has moved its gaps to the end of the step. They leave out the corners that swing in, the
+            // turn that a foreseen contact counted on, and how the first piece turns under the second as that slides.
+            let expected = pair.bodies.map(|body| state.bodies.travel[body as usize].back().w);
+            let skew = state.bodies.delta[pair.bodies[0] as usize].back().length() * shift.length();
+            state.pairs.manifolds[manifold as usize].gap() + skin > swing.max(expected[0] + expected[1]) + skew
         }
         _ => false,
     }
@@ -185,6 +187,7 @@ impl Pass<'_> {
         }
     }
 
+    /// `guess` points roughly from the obstacle to the mover.
     fn sweep_solid(&self, encounter: &Encounter<'_>, obstacle: &Course<'_>, guess: DVec3, limit: f64) -> Option<Hit> {
         let (state, mover) = (self.state, encounter.mover);
         let [other, own] = encounter.pieces.map(|piece| state.pieces.get(piece));
@@ -192,47 +195,86 @@ impl Pass<'_> {
         // Only the thinner of two sinks in, or it could hide in the cracks between thick ones.
         let other_sinks = is_loose && other.inner_radius < own.inner_radius;
         let inner_radius = f64::from(if other_sinks { other.inner_radius } else { own.inner_radius });
-        let hit = |time: f64, contact: &Separation, way_out: Option<DVec3>| {
-            let contact = (contact.normal.as_vec3(), contact.point.as_vec3(), 0.0);
-            let counts = time < limit && review(state, self.hooks, encounter.pieces, 0, contact).is_some();
-            counts.then_some(Hit { body: own.body, other: other.body, time, way_out })
-        };
 
         // The way between the two poses is only a guess, so a slight turn is trusted if they end on the same sides.
-        let is_steady = [obstacle, mover].iter().all(|it| it.motion.turn.length() < TRUSTED_TURN.into());
-        for skin in &SKINS[first_skin(is_loose, encounter.is_jointed)..] {
+        let is_steady = is_steady(obstacle) && is_steady(mover);
+        // Stopping a second body or a whole island for a slight overlap would do more harm than good.
+        let first_skin = if is_loose { SKINS.len() - 1 } else { usize::from(encounter.is_jointed) };
+        for skin in &SKINS[first_skin..] {
             let depth = (skin + 2.0 * TOLERANCE * f64::from(self.round)) * inner_radius;
             let (a, b) = if other_sinks { (obstacle.shrunk(depth), *mover) } else { (*obstacle, mover.shrunk(depth)) };
-            let stays_beyond = |axis: DVec3| is_steady && a.at(1.0).gap_along(&b.at(1.0), axis) > 0.0;
+            let least_gap = if is_loose { depth - LOOSE_DEPTH * inner_radius } else { 0.0 };
+            let end_gap = |axis: DVec3| a.at(1.0).gap_along(&b.at(1.0), axis);
+            let stays_beyond = |axis: DVec3| is_steady && end_gap(axis) > least_gap;
             let (mut axis, clearance) = (guess.normalize_or(DVec3::Y), CLEARANCE * inner_radius);
             if a.solid.gap_along(&b.solid, axis) <= clearance {
                 let start = separation(&a.solid, &b.solid, axis, f64::INFINITY);
                 let Some(start) = start.filter(|start| start.gap > clearance) else { continue };
                 axis = start.normal;
             }
-            if stays_beyond(axis) {
+            if stays_beyond(a.carry_axis(&b, axis, 1.0)) {
                 return None;
             }
             let Approach::Meets(time, contact) = a.approach(&b, axis, TOLERANCE * inner_radius, limit) else {
                 return None;
             };
-            return if stays_beyond(contact.normal) { None } else { hit(time, &contact, None) };
+            let normal = a.carry_axis(&b, contact.normal, 1.0 - time);
+            if stays_beyond(normal) {
+                return None;
+            }
+            // It ends clear enough for the next sweep to take the same skin.
+            let sunk = 2.0 * clearance - end_gap(normal);
+            let is_glancing = sunk > 0.0 && sunk < GLANCING * (1.0 - time) * a.motion.shift.distance(b.motion.shift);
+            let way_out = (self.round < SLIDING_ROUNDS && is_steady && is_glancing).then_some(normal * sunk);
+            let hit = Hit { body: own.body, other: other.body, time, way_out, is_slight: false };
+            return (time < limit && self.counts(encounter, &contact)).then_some(hit);
         }
-        if is_loose {
-            return None;
-        }
+        self.sweep_heart(encounter, obstacle, guess, limit)
+    }
 
-        let is_alone = solid_pieces(state, own.body).nth(1).is_none();
-        let holds_centre =
-            mover.solid.position.distance(mover.motion.centre) < 0.5 * f64::from(own.convex().core_reach());
-        let centre = if is_alone && holds_centre { mover.motion.centre } else { mover.solid.position };
-        let heart = Placed::ball(centre, HEART * inner_radius);
-        let shift = mover.motion.carry(&heart, 1.0).position - obstacle.motion.carry(&heart, 1.0).position;
-        let impact = cast(&obstacle.solid, &heart, shift, guess, HEART * heart.radius)?;
-        let contact = impact.contact?;
-        let depth = -shift.dot(contact.normal) * (1.0 - impact.time);
+    /// For pieces that start deep in each other: sweeps the ball at the centre of the smaller.
+    fn sweep_heart(&self, encounter: &Encounter<'_>, obstacle: &Course<'_>, guess: DVec3, limit: f64) -> Option<Hit> {
+        let (state, mover) = (self.state, encounter.mover);
+        let [other, own] = encounter.pieces.map(|piece| state.pieces.get(piece));
+        let is_loose = state.bodies.is_dynamic(other.body);
+        let (inner, outer, piece, sign) = if is_loose && other.reach < own.reach {
+            (obstacle, mover, other, -1.0)
+        } else {
+            (mover, obstacle, own, 1.0)
+        };
+        let is_centred = solid_pieces(state, piece.body).nth(1).is_none()
+            && inner.solid.position.distance(inner.motion.centre) < 0.5 * f64::from(piece.convex().core_reach());
+        let centre = if is_centred { inner.motion.centre } else { inner.solid.position };
+        let heart = Placed::ball(centre, HEART * f64::from(piece.inner_radius));
+
+        // Its way is close to straight as the other sees it, but only while that turns little.
+        let frame = if is_steady(outer) { outer.motion } else { Motion { turn: DVec3::ZERO, ..outer.motion } };
+        let shift = frame.undo(inner.motion.carry(&heart, 1.0).position) - centre;
+        let impact = cast(&outer.solid, &heart, shift, guess * sign, HEART * heart.radius)?;
+        let (time, contact) = (impact.time, impact.contact?);
+        let closing = -shift.dot(contact.normal);
+        let depth = closing * (1.0 - time);
         // Rounding leaves a ball that was taken back to the surface still closing a little.
         let is_inside = depth > (0.5 * HEART * heart.radius).min(contact.gap + 0.5 * heart.radius);
-        hit(impact.time, &contact, Some(contact.normal * depth)).filter(|_| is_inside)
+
+        let is_slight = is_loose && closing < LOOSE_DEPTH * f64::from(piece.inner_radius);
+        let may_slide = !is_loose || self.round < SLIDING_ROUNDS && (is_centred || is_steady(inner));
+        let is_jointed = || encounter.is_jointed || state.joints.ends_from(other.body).next().is_some();
+        if time >= limit || !is_inside || is_slight && (!may_slide || is_jointed()) {
+            return None;
+        }
+        let contact = Separation { normal: contact.normal * sign, ..contact };
+        let way_out = may_slide.then(|| frame.turn_at(1.0) * contact.normal * depth);
+        self.counts(encounter, &contact).then_some(Hit { body: own.body, other: other.body, time, way_out, is_slight })
     }
+
+    /// Whether the colliders and hooks let a contact be.
+    fn counts(&self, encounter: &Encounter<'_>, contact: &Separation) -> bool {
+        let contact = (contact.normal.as_vec3(), contact.point.as_vec3(), 0.0);
+        review(self.state, self.hooks, encounter.pieces, 0, contact).is_some()
+    }
+}
+
+fn is_steady(course: &Course<'_>) -> bool {
+    course.motion.turn.length() < TRUSTED_TURN.into()
 }

@@ -2,7 +2,8 @@
 //!
 //! Contacts cover the motion that a body was expected to make. One that ricocheted or was knocked to speed within the
 //! step is swept along the way that it really went. Where it hits, the two go on together for the rest of the step and
-//! keep their velocities, for the next step's contact. That changes their ways, so they are swept again.
+//! keep their velocities, for the next step's contact, or slide on if they only glance. That changes their ways, so
+//! they are swept again.
 
 mod hit;
 mod stop;

@@ -2,6 +2,9 @@
 //!
 //! All the bodies that are joined to one go back with it, so no joint opens. So do those that it has hit before,
 //! which makes each round join islands and never part them: the impact zones of cloth simulation.
+//!
+//! Bodies that only glance off each other are shifted apart instead. No contact would take their sliding speed, so
+//! they would be stopped again in every step.
 
 use glam::{DVec3, Quat, Vec3};
 use sinew_core::Isometry;
@@ -42,6 +45,12 @@ struct Island {
     is_pinned: bool,
 }
 
+impl Island {
+    fn is_free(&self) -> bool {
+        self.anchor.is_none() && !self.is_pinned
+    }
+}
+
 const STANDSTILL: Motion = Motion { centre: DVec3::ZERO, shift: DVec3::ZERO, turn: DVec3::ZERO };
 
 impl Stops {
@@ -53,61 +62,93 @@ impl Stops {
     pub(super) fn apply(&mut self, state: &mut State, hits: &[Hit], again: &mut Vec<u32>) {
         self.marks.resize(state.bodies.info.len(), Mark::default());
         for hit in hits {
-            again.push(hit.body);
-            if [hit.body, hit.other].iter().all(|&slot| !self.marks[slot as usize].has_moved) {
+            if [hit.body, hit.other].iter().any(|&slot| self.marks[slot as usize].has_moved) {
+                again.push(hit.body);
+            } else if hit.way_out.is_some_and(|way_out| self.slide(state, hit, way_out)) {
+                again.extend(&self.members);
+            } else if !hit.is_slight {
                 self.stop(state, hit);
+                again.push(hit.body);
                 again.extend(&self.members);
             }
         }
         again.iter().for_each(|&slot| self.marks[slot as usize].has_moved = false);
     }
 
+    /// Shifts the two islands apart, in the shares that keep their centre of mass. Says whether they could be.
+    fn slide(&mut self, state: &mut State, hit: &Hit, way_out: DVec3) -> bool {
+        let (own, own_count, other) = self.gather_both(state, hit, false);
+        self.members.iter().for_each(|&slot| self.marks[slot as usize].is_member = false);
+        let (near, far) = self.members.split_at(own_count);
+        let mobility = |island: Island, members: &[u32]| {
+            if island.is_free() { members.iter().map(|&slot| mass_of(state, slot)).sum::<f64>().recip() } else { 0.0 }
+        };
+        let (own_share, is_pinned) = match other {
+            None if own.anchor.is_none() => (1.0, true),
+            Some(other) if !far.is_empty() && (own.is_free() || other.is_free()) => {
+                let (own_mobility, other_mobility) = (mobility(own, near), mobility(other, far));
+                (own_mobility / (own_mobility + other_mobility), !(own.is_free() && other.is_free()))
+            }
+            _ => return false,
+        };
+        for (members, share) in [(near, own_share), (far, own_share - 1.0)] {
+            for &slot in members.iter().filter(|_| share != 0.0) {
+                let end = state.bodies.centre_pose(slot);
+                place(&mut state.bodies, slot, Isometry::new(end.position + (way_out * share).as_vec3(), end.rotation));
+                self.marks[slot as usize].has_moved = true;
+                self.marks[slot as usize].is_pinned |= is_pinned;
+            }
+        }
+        true
+    }
+
     fn stop(&mut self, state: &mut State, hit: &Hit) {
-        self.members.clear();
-        let own = self.gather(state, hit.body);
-        let own_count = self.members.len();
-        let is_loose = state.bodies.is_dynamic(hit.other) && state.bodies.is_awake(hit.other);
-        let other = is_loose.then(|| self.gather(state, hit.other));
+        let (own, own_count, other) = self.gather_both(state, hit, true);
         for (&slot, &next) in self.members.iter().zip(self.members.iter().cycle().skip(1)) {
             let mark = &mut self.marks[slot as usize];
             (mark.is_member, mark.companion) = (false, Some(next));
         }
-        self.marked.extend(&self.members);
 
-        let is_free = |island: Island| island.anchor.is_none() && !island.is_pinned;
         let (carrier, is_pinned) = match other {
             None => (motion_of(state, hit.other), true),
-            Some(other) if is_free(own) && is_free(other) => (self.common_motion(state), false),
-            Some(other) if is_free(own) && other.is_pinned => {
+            Some(other) if own.is_free() && other.is_free() => (self.common_motion(state), false),
+            Some(other) if own.is_free() && other.is_pinned => {
                 self.members.truncate(own_count);
                 (motion_of(state, hit.other), true)
             }
-            Some(other) if is_free(other) && own.is_pinned && self.members.len() > own_count => {
+            Some(other) if other.is_free() && own.is_pinned && self.members.len() > own_count => {
                 self.members.drain(..own_count);
                 (motion_of(state, hit.body), true)
             }
             Some(other) => (own.anchor.or(other.anchor).unwrap_or(STANDSTILL), true),
         };
         for &slot in &self.members {
-            match hit.way_out.filter(|_| own.anchor.is_none()) {
-                Some(way_out) => {
-                    let end = state.bodies.centre_pose(slot);
-                    place(&mut state.bodies, slot, Isometry::new(end.position + way_out.as_vec3(), end.rotation));
-                }
-                None => take_back(state, slot, hit.time, &carrier),
-            }
+            take_back(state, slot, hit.time, &carrier);
             self.marks[slot as usize].has_moved = true;
             self.marks[slot as usize].is_pinned |= is_pinned;
         }
     }
 
+    /// Makes the members of a hit's islands: the body's own, how many are in it, and the other's if that can move.
+    fn gather_both(&mut self, state: &State, hit: &Hit, with_companions: bool) -> (Island, usize, Option<Island>) {
+        self.members.clear();
+        let own = self.gather(state, hit.body, with_companions);
+        let own_count = self.members.len();
+        let is_loose = state.bodies.is_dynamic(hit.other) && state.bodies.is_awake(hit.other);
+        let other = is_loose.then(|| self.gather(state, hit.other, with_companions));
+        self.marked.extend(&self.members);
+        (own, own_count, other)
+    }
+
     /// Appends a body's island to the members, unless it is among them.
-    fn gather(&mut self, state: &State, slot: u32) -> Island {
+    fn gather(&mut self, state: &State, slot: u32, with_companions: bool) -> Island {
         let (mut island, mut next) = (Island { anchor: None, is_pinned: false }, self.members.len());
         self.admit(slot);
         while let Some(&member) = self.members.get(next) {
             island.is_pinned |= self.marks[member as usize].is_pinned;
-            self.marks[member as usize].companion.into_iter().for_each(|companion| self.admit(companion));
+            if let Some(companion) = self.marks[member as usize].companion.filter(|_| with_companions) {
+                self.admit(companion);
+            }
             for end in state.joints.ends_from(member) {
                 match end {
                     Some(partner) if state.bodies.is_dynamic(partner) && state.bodies.is_awake(partner) => {
@@ -131,11 +172,15 @@ impl Stops {
     fn common_motion(&self, state: &State) -> Motion {
         let (mut moment, mut total) = (DVec3::ZERO, 0.0);
         for &slot in &self.members {
-            let mass = f64::from(state.bodies.mass[slot as usize].0[0]).recip();
+            let mass = mass_of(state, slot);
             (moment, total) = (moment + motion_of(state, slot).shift * mass, total + mass);
         }
         Motion { shift: moment / total, ..STANDSTILL }
     }
+}
+
+fn mass_of(state: &State, slot: u32) -> f64 {
+    f64::from(state.bodies.mass[slot as usize].0[0]).recip()
 }
 
 /// Puts a body where it was at `time`, and lets `carrier` take it from there to the end of the step.

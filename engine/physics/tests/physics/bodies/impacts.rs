@@ -148,6 +148,53 @@ fn a_stopped_body_takes_its_partners_back_with_it() {
 }
 
 #[test]
+fn shots_at_both_sides_of_a_loose_plate_are_felt_in_the_same_step() {
+    for far_side in [0.0, 1.0] {
+        let mut world = World::new(60.0).weightless();
+        let slab = Shape::cuboid([0.01, 1.0, 1.0]).unwrap();
+        let walls = Shape::compound([0.0, far_side].map(|x| ([x, 0.0, 0.0], slab.clone()))).unwrap();
+        let plate = if far_side > 0.0 { walls } else { slab };
+        world.add([0.0; 3], Body::dynamic().mass(1000.0), plate);
+        let shots = [(-0.3, 120.0), (far_side + 1.2, -120.0)].map(|(x, speed)| {
+            world.add([x, 0.0, 0.0], Body::dynamic().mass(1.0).velocity([speed, 0.0, 0.0]), ball(0.05))
+        });
+        world.step();
+        let [left, right] = shots.map(|shot| world.state(shot).velocity.x);
+        assert!(left < 1.0 && right > -1.0, "they go on at {left} and {right} m/s");
+    }
+}
+
+/// A smooth wall that turns at a steady rate flings a bead out along itself.
+#[test]
+fn a_thin_body_slides_on_along_a_wall_that_turns_into_it() {
+    for wall in [Body::kinematic(), Body::dynamic().mass(1e6)] {
+        let mut world = World::new(60.0).weightless();
+        let turning = wall.angular_velocity([0.0, 0.0, 3.0]);
+        let wall = world.add([0.0; 3], turning, cuboid([10.0, 0.01, 1.0]).friction(0.0));
+        let thrown = Body::dynamic().velocity([20.0, 0.0, 0.0]).angular_velocity([0.0, 0.0, 3.0]);
+        let disc = world.add([0.0, 0.015, 0.0], thrown, Shape::cylinder(0.1, 0.005).unwrap());
+        let on_wall = |world: &World| world.state(wall).pose.inverse_transform_point(world.position(disc));
+        world.watch(0.3, |world| assert!(on_wall(world).y > 0.0));
+        let sinh = 0.5 * (math::exp(0.9) - math::exp(-0.9));
+        assert_near(on_wall(&world).x, 20.0 / 3.0 * sinh, 0.3);
+    }
+}
+
+#[test]
+fn a_needle_does_not_dive_under_the_far_side_of_a_valley() {
+    for phase in 0..8 {
+        let mut world = World::new(60.0).weightless();
+        world.add([0.0; 3], Body::fixed(), unwelded_grid(4, 1.0, |x, _| 0.5 * x.max(0.0)).friction(0.0));
+        let sliding = Body::dynamic().velocity([6.0, 0.0, 0.0]);
+        let needle = world.add([-0.5 - 0.0125 * phase as f32, 0.004, 0.5], sliding, cuboid([0.004, 0.004, 0.2]));
+        world.watch(0.3, |world| {
+            let at = world.position(needle);
+            assert!(at.y > 0.5 * at.x.max(0.0), "{at} in phase {phase}");
+        });
+    }
+}
+
+#[test]
 fn bodies_that_start_in_one_place_come_apart() {
     let mut misses = Misses::default();
     for half in [0.005, 0.2] {
@@ -158,6 +205,19 @@ fn bodies_that_start_in_one_place_come_apart() {
             let gap = world.physics.distance(a, b).unwrap().unwrap().distance;
             misses.near((half, name), gap.min(0.0), 0.0, 0.02 * half);
         }
+    }
+    misses.assert_none();
+}
+
+#[test]
+fn a_crowd_that_starts_in_one_place_spreads_in_every_direction() {
+    let mut misses = Misses::default();
+    for (name, collider) in [("balls", ball(0.3)), ("cubes", cube(0.3))] {
+        let mut world = World::new(60.0).weightless();
+        let crowd: Vec<_> = (0..12).map(|_| world.add([0.0; 3], Body::dynamic(), collider.clone())).collect();
+        world.run(0.25);
+        let spread = crowd.iter().map(|&body| world.position(body).abs()).sum::<Vec3>();
+        misses.near(name, spread.min_element() / spread.max_element(), 1.0, 0.8);
     }
     misses.assert_none();
 }
