@@ -11,6 +11,8 @@ const TOLERANCE: f64 = 1e-6;
 const TOUCHING: f64 = 1e-7;
 /// A rough gap is at least this share of the true one.
 const ROUGH_SHARE: f64 = 0.9;
+/// A near one is known to this share of what counts as near.
+const NEAR_SHARE: f64 = 0.02;
 
 /// How two solids lie to each other.
 #[derive(Debug, Clone, Copy)]
@@ -102,7 +104,7 @@ pub(crate) fn separation(a: &Placed<'_>, b: &Placed<'_>, guess: DVec3, enough: f
 
 /// The same, but a gap of over `near` is only known roughly, from below. That is all that an advance needs.
 pub(super) fn rough_separation(a: &Placed<'_>, b: &Placed<'_>, guess: DVec3, near: f64) -> Option<Separation> {
-    search(a, b, guess, |lower, upper| lower > near && lower > ROUGH_SHARE * upper)
+    search(a, b, guess, |lower, upper| lower > near && lower > ROUGH_SHARE * upper || upper - lower < NEAR_SHARE * near)
 }
 
 /// `suffices` is given bounds on the gap.

@@ -110,8 +110,7 @@ pub(super) fn skews(state: &State, pair: &Pair, travel: f32) -> bool {
 /// following exactly.
 fn is_jostled(state: &State, job: &Job) -> bool {
     let own = u32::from(job.heir_of != NONE);
-    state.bodies.is_dynamic(job.bodies[0])
-        && job.bodies.iter().all(|&body| state.bodies.links[body as usize].loose_contacts > own)
+    job.bodies.iter().all(|&body| state.bodies.links[body as usize].loose_contacts > own)
 }
 
 /// Casts the second piece, less a graze, against one solid.
@@ -151,7 +150,9 @@ pub(super) fn judge(
     }
 
     let limit = horizon * ((gap + OVERSHOOT * graze) / closing.max(with_turn)).max(1.0);
-    let is_followed = limit < MAX_TURNING_STEPS && (leaps || !is_jostled(state, job));
+    // A slight turn alone brings no loose body far from where the plane says.
+    let is_telling = !state.bodies.is_dynamic(job.bodies[0]) || slides_in && !is_jostled(state, job);
+    let is_followed = limit < MAX_TURNING_STEPS && (leaps || is_telling);
     if !is_followed && (!slides_in || with_turn > closing + NOTICEABLE * graze) {
         return Verdict::Real;
     }

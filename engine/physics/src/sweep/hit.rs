@@ -9,7 +9,7 @@ use crate::narrow::{UNWATCHED_GAP, axis_holds_afar, review};
 use crate::query::{Frame, bounds_of, rounded_out};
 use crate::settings::TRUSTED_TURN;
 use crate::shape::{Geometry, MovingSurface};
-use crate::store::{Pair, PairClass, State, TreeKind, pose_of};
+use crate::store::{ActivePair, PairClass, State, TreeKind, pose_of};
 use crate::tree::Tree;
 
 /// How deep a swept piece may sink, as shares of its inner radius. It takes the first that it starts well short of, so
@@ -43,8 +43,8 @@ pub(super) struct Hit {
 
 #[derive(Default)]
 pub(super) struct Sweeper {
-    /// The body's pairs: its own piece, the other, and whether they surely stayed clear.
-    paired: Vec<(u32, u32, bool)>,
+    /// The body's pairs: its own piece, the other, and the place among the active pairs.
+    paired: Vec<([u32; 2], u32)>,
     pieces: Vec<u32>,
     triangles: Vec<u32>,
     pub(super) hits: Vec<Hit>,
@@ -81,18 +81,19 @@ fn bounds_along(course: &Course<'_>) -> Aabb {
 }
 
 /// Whether what the narrow phase and the solver know of a pair rules out a hit, which spares most sweeps in a heap.
-fn stayed_clear(state: &State, pair: &Pair) -> bool {
+fn stayed_clear(state: &State, active: &ActivePair) -> bool {
+    let pair = &state.pairs.list[active.pair as usize];
     // A body that has been stopped has an infinite swing.
     let [a, b] = pair.bodies.map(|body| state.bodies.travel[body as usize].front());
     let (shift, swing, is_loose) = ((b - a).truncate(), a.w + b.w, state.bodies.is_dynamic(pair.bodies[0]));
     let [first, second] = pair.pieces.map(|piece| state.pieces.get(piece).inner_radius);
     let skin = if is_loose { LOOSE_DEPTH as f32 * first.min(second) } else { SKINS[0] as f32 * second };
-    match (pair.manifolds(), &state.pairs.active[pair.active as usize]) {
-        ([], active) if active.is_apart && axis_holds_afar(&state.pieces, pair.pieces) => {
+    match *pair.manifolds() {
+        [] if active.is_apart && axis_holds_afar(&state.pieces, pair.pieces) => {
             (-shift.dot(active.axis)).max(0.0) + swing < active.slack + UNWATCHED_GAP + skin
         }
-        ([], active) => shift.length() + swing < active.slack + UNWATCHED_GAP + skin,
-        (&[manifold], _) if pair.class != PairClass::Triangles => {
+        [] => shift.length() + swing < active.slack + UNWATCHED_GAP + skin,
+        [manifold] if pair.class != PairClass::Triangles => {
             // The solver has moved its gaps to the end of the step. They leave out the corners that swing in, the
             // turn that a foreseen contact counted on, and how the first piece turns under the second as that slides.
             let expected = pair.bodies.map(|body| state.bodies.travel[body as usize].back().w);
@@ -127,15 +128,16 @@ impl Pass<'_> {
         let mut first: Option<Hit> = None;
         let pairs = state.pairs.of_body(&state.bodies.links[slot as usize]);
         paired.clear();
-        paired.extend(pairs.map(|(pair, side)| (pair.pieces[side], pair.pieces[1 - side], stayed_clear(state, pair))));
+        paired.extend(pairs.map(|(pair, side)| ([pair.pieces[side], pair.pieces[1 - side]], pair.active)));
         paired.sort_unstable();
         for piece in solid_pieces(state, slot) {
             let mover = course_of(state, piece, &motion);
             let bounds = bounds_along(&mover);
-            let paired = &paired[paired.partition_point(|it| it.0 < piece)..paired.partition_point(|it| it.0 <= piece)];
+            let paired =
+                &paired[paired.partition_point(|it| it.0[0] < piece)..paired.partition_point(|it| it.0[0] <= piece)];
             pieces.clear();
             if state.pieces.bounds[piece as usize].contains(&bounds) {
-                let others = paired.iter().filter(|&&(_, _, is_clear)| !is_clear).map(|&(_, other, _)| other);
+                let others = paired.iter().map(|&([_, other], _)| other);
                 pieces.extend(others.filter(|&other| state.pieces.bounds[other as usize].overlaps(&bounds)));
             } else {
                 for kind in TreeKind::SOLID {
@@ -143,15 +145,19 @@ impl Pass<'_> {
                 }
             }
             self.strays.overlapping(self.level, &bounds, pieces);
-            pieces.retain(|&index| {
-                let other = state.pieces.get(index);
-                paired.binary_search(&(piece, index, true)).is_err()
-                    && state.pieces.get(piece).meets(other)
-                    && !(self.is_last && state.bodies.is_awake(other.body))
-                    && !state.joints.keeps_apart(&state.bodies, slot, other.body)
-            });
             pieces.sort_unstable();
             pieces.dedup();
+            pieces.retain(|&index| {
+                let other = state.pieces.get(index);
+                let may_hit = match paired.iter().find(|(pieces, _)| *pieces == [piece, index]) {
+                    Some(&(_, active)) => !stayed_clear(state, &state.pairs.active[active as usize]),
+                    None => {
+                        state.pieces.get(piece).meets(other)
+                            && !state.joints.keeps_apart(&state.bodies, slot, other.body)
+                    }
+                };
+                may_hit && !(self.is_last && state.bodies.is_awake(other.body))
+            });
             for &other in pieces.iter() {
                 self.sweep_piece(
                     &Encounter { pieces: [other, piece], mover: &mover, is_jointed },
