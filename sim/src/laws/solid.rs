@@ -1,4 +1,4 @@
-//! A dynamic body's mass and extent, worked out by parry and not by the engine under test.
+//! A dynamic body's mass and extent, worked out apart and not by the engine under test.
 
 use parry3d::bounding_volume::{Aabb, BoundingVolume};
 use sinew::Isometry;
@@ -30,13 +30,31 @@ fn point_inertia(offset: DVec3) -> DMat3 {
         - DMat3::from_cols(offset * offset.x, offset * offset.y, offset * offset.z)
 }
 
+/// The volume, centre and inertia at unit density, as a sum of tetrahedra. parry's axes are too coarse for a needle.
+fn weigh_polyhedron(triangles: impl Iterator<Item = [DVec3; 3]>) -> (f64, DVec3, DMat3) {
+    let (mut volume, mut moment, mut inertia) = (0.0, DVec3::ZERO, DMat3::ZERO);
+    for [a, b, c] in triangles {
+        let own = a.dot(b.cross(c)) / 6.0;
+        (volume, moment) = (volume + own, moment + (a + b + c) * (own / 4.0));
+        inertia += [a, b, c, a + b + c].map(point_inertia).into_iter().sum::<DMat3>() * (own / 20.0);
+    }
+    (volume, moment / volume, inertia - point_inertia(moment / volume) * volume)
+}
+
 /// A piece's mass, centre and inertia about that centre, in the frame of its pose.
 fn weigh(piece: &Piece) -> (f64, DVec3, DMat3) {
+    let density = f64::from(piece.density.unwrap_or(DEFAULT_DENSITY));
+    if let Some(hull) = piece.shape().as_convex_polyhedron() {
+        let (corners, triangles) = hull.to_trimesh();
+        let corner = |index: u32| piece.pose.rotation.as_dquat() * corners[index as usize].as_dvec3();
+        let (volume, centre, inertia) = weigh_polyhedron(triangles.iter().map(|triangle| triangle.map(corner)));
+        return (volume * density, centre + piece.pose.translation.as_dvec3(), inertia * density);
+    }
     // parry works in `f32` with absolute tolerances, so ask for a density at which the inertia is near 1.
     let width = piece.shape().compute_local_aabb().extents().max_element();
     let trial_density = 1.0 / (width * width * width * width * width);
     let own = piece.shape().mass_properties(trial_density);
-    let scale = f64::from(piece.density.unwrap_or(DEFAULT_DENSITY)) / f64::from(trial_density);
+    let scale = density / f64::from(trial_density);
     let turn = DMat3::from_quat(piece.pose.rotation.as_dquat());
     let inertia = turn * own.reconstruct_inertia_matrix().as_dmat3() * turn.transpose();
     (f64::from(own.mass()) * scale, (piece.pose * own.local_com).as_dvec3(), inertia * scale)
