@@ -5,6 +5,9 @@
 use crate::store::{NONE, State};
 
 const STEPS_BETWEEN_SEARCHES: u64 = 8;
+/// An island with this many contacts between dynamic bodies is a heap, unless it lies on a belt. A joined body's contacts
+/// count double. Friction settles a heap only by degrees, so its bodies need only be slow, and may creep.
+const HEAP_CONTACTS: f32 = 8.0;
 
 #[derive(Default)]
 pub(crate) struct Islands {
@@ -12,6 +15,8 @@ pub(crate) struct Islands {
     parents: Vec<u32>,
     /// For a root, whether anything in its island moves.
     restless: Vec<bool>,
+    /// For a root, how many contacts count towards making its island a heap.
+    contacts: Vec<f32>,
     /// Each body that is to sleep, with the root body of its island.
     sleepers: Vec<(u32, u32)>,
 }
@@ -26,12 +31,24 @@ impl Islands {
         let is_restless = |&slot: &u32| bodies.still_seconds[slot as usize] < wait || bodies.refitted[slot as usize];
         self.restless.clear();
         self.restless.extend(bodies.awake.iter().map(is_restless));
-        if self.restless.iter().all(|&restless| restless) {
+        if bodies.awake.iter().all(|&slot| bodies.still_seconds[slot as usize] == 0.0) {
             return;
         }
         self.parents.clear();
         self.parents.extend(0..bodies.awake.len() as u32);
+        self.contacts.clear();
+        self.contacts.resize(bodies.awake.len(), 0.0);
         for constraint in state.pairs.colours.constraints() {
+            let [first, second] = constraint.bodies;
+            let is_joined = state.joints.ends_from(second).next().is_some();
+            if bodies.is_awake(second) {
+                let root = self.root(bodies.links[second as usize].awake) as usize;
+                self.contacts[root] += match state.pairs.manifolds[constraint.manifold as usize].is_running() {
+                    true => f32::NEG_INFINITY,
+                    false if is_joined => 2.0,
+                    false => f32::from(bodies.is_dynamic(first)),
+                };
+            }
             self.link(state, constraint.bodies);
         }
         for &slot in bodies.awake.iter().filter(|&&slot| bodies.is_dynamic(slot)) {
@@ -41,8 +58,10 @@ impl Islands {
         }
 
         self.sleepers.clear();
+        let bodies = &mut state.bodies;
         for (place, &slot) in (0..).zip(&bodies.awake) {
             let root = self.root(place) as usize;
+            bodies.creep[slot as usize].0[7] = f32::from(self.contacts[root] >= HEAP_CONTACTS);
             if !self.restless[root] {
                 self.sleepers.push((slot, bodies.awake[root]));
             }
@@ -61,6 +80,7 @@ impl Islands {
         let [a, b] = places.map(|place| self.root(place) as usize);
         match slots.map(|slot| state.bodies.is_dynamic(slot)) {
             [true, true] => {
+                self.contacts[a.min(b)] += if a == b { 0.0 } else { self.contacts[a.max(b)] };
                 self.parents[a.max(b)] = a.min(b) as u32;
                 self.restless[a.min(b)] |= self.restless[a.max(b)];
             }

@@ -8,6 +8,7 @@ mod formats;
 mod fuzz;
 mod health;
 mod keys;
+mod laws;
 mod level_queries;
 mod paths;
 mod real_data;

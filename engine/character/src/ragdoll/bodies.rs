@@ -165,7 +165,7 @@ impl Ragdoll {
         })
     }
 
-    /// Far away, a ragdoll gets one pass of the solver and no collisions with itself.
+    /// Far away, a ragdoll has no collisions with itself.
     #[doc(hidden)]
     pub fn set_coarse(&mut self, on: bool, physics: &mut Physics) -> Result<(), Error> {
         // A change would wake it.

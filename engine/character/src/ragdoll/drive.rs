@@ -26,8 +26,6 @@ const JOINT_FRICTION: [f32; 2] = [3.0, 0.8];
 const LIMIT_MARGIN: f32 = 0.15;
 const LIMIT_CLOSING: f32 = 2.0;
 const WIDEST_CONE: f32 = 3.0;
-/// Passes of the solver: powered, limp, and far away.
-const PASSES: [u32; 3] = [4, 2, 1];
 
 impl Ragdoll {
     /// Reads the animator's pose as this step's target. It changes nothing in the physics world, so many characters
@@ -68,15 +66,13 @@ impl Ragdoll {
         if !has_changed && self.is_asleep(physics) {
             return Ok(());
         }
-        let is_powered = self.limbs.iter().any(|limb| limb.driven == Mode::Powered);
-        let passes = PASSES[if self.is_coarse && !is_powered { 2 } else { usize::from(!is_powered) }];
         for (index, part) in anatomy.parts().iter().enumerate() {
             let limb = self.limbs[index];
             if !limb.is_dynamic && !self.is_left_out(index) {
                 physics.move_to(limb.body, limb.goal_in_world)?;
             }
             if let Some(parent) = part.parent {
-                self.drive_joint(index, part, parent, (passes, seconds), physics)?;
+                self.drive_joint(index, part, parent, seconds, physics)?;
             }
         }
         self.let_parts_meet(anatomy, physics)?;
@@ -103,7 +99,7 @@ impl Ragdoll {
         index: usize,
         part: &BodyPart,
         parent: usize,
-        (passes, seconds): (u32, f32),
+        seconds: f32,
         physics: &mut Physics,
     ) -> Result<(), Error> {
         let (above, root_load, settings) = (self.limbs[parent], self.limbs[0].load, self.settings);
@@ -140,8 +136,7 @@ impl Ragdoll {
             )
             .limits(low - limb.slack.x, high + limb.slack.y)
             .cone(about_y, about_z)
-            .rotation_motor(motor)
-            .limb(passes);
+            .rotation_motor(motor);
         match limb.joint {
             Some(id) if limb.stated != Some(fingerprint(&joint)) => physics.set_joint(id, joint)?,
             Some(_) => {}

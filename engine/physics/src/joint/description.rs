@@ -79,9 +79,6 @@ pub struct Joint {
     pub(super) motors: [Option<Motor>; 6],
     pub(super) cone: Option<[f32; 2]>,
     pub(super) rotation_motor: Option<RotationMotor>,
-    /// The passes that it asks for as a [limb](Self::limb).
-    #[serde(default)]
-    pub(super) limb: Option<u32>,
     /// It breaks when its mean force over a step is greater, in N.
     pub break_force: Option<f32>,
     /// It breaks when its mean torque over a step is greater, in N·m.
@@ -112,7 +109,6 @@ impl Joint {
             motors: [None; 6],
             cone: None,
             rotation_motor: None,
-            limb: None,
             break_force: None,
             break_torque: None,
             collide: false,
@@ -196,12 +192,6 @@ impl Joint {
         Self { rotation_motor: Some(motor), ..self }
     }
 
-    /// Marks a ball joint as a limb's. An island that is all limbs gets this many passes, from 1 to 8, in place of a
-    /// direct solve, and its bodies are moved to close any gap or passed limit that a step leaves.
-    pub fn limb(self, passes: u32) -> Self {
-        Self { limb: Some(passes), ..self }
-    }
-
     /// Takes away an axis's lock or limits.
     pub fn free(mut self, axis: JointAxis) -> Self {
         self.limits[axis as usize] = None;
@@ -275,7 +265,7 @@ impl Joint {
     }
 
     pub(super) fn check_is_ball(&self) -> Result<(), Error> {
-        let advice = "only a ball or swing-twist joint has a cone or a rotation motor, or is a limb";
+        let advice = "only a ball or swing-twist joint has a cone or a rotation motor";
         if self.kind == JointKind::Ball { Ok(()) } else { Err(Error::Unsupported(advice)) }
     }
 
@@ -292,12 +282,9 @@ impl Joint {
                 self.motors[axis] = Some(motor.validated()?);
             }
         }
-        if self.cone.is_some() || self.rotation_motor.is_some() || self.limb.is_some() {
+        if self.cone.is_some() || self.rotation_motor.is_some() {
             self.check_is_ball()?;
         }
-        self.limb
-            .map(|passes| check::that((1..=8).contains(&passes), "a limb's passes", "from 1 to 8", passes))
-            .transpose()?;
         for angle in self.cone.into_iter().flatten() {
             check::that(CONE_ANGLES.contains(&angle), "a cone's half angle", "from 0.01 to π", angle)?;
         }

@@ -44,7 +44,7 @@ impl Physics {
     }
 
     /// Replaces a joint's description, and wakes its bodies. Start from [`joint`](Self::joint), so that it keeps its
-    /// frames. Changing only the frames, limits and motor of a [limb](Joint::limb) is cheap enough for every step.
+    /// frames. Changing only the frames, and the values of limits and motors, is cheap enough for every step.
     pub fn set_joint(&mut self, id: JointId, joint: Joint) -> Result<(), Error> {
         let slot = self.state.joints.slot(id)?;
         let bodies = self.state.joints.link(slot).bodies;
@@ -54,10 +54,10 @@ impl Physics {
         }
         self.state.wake_ends(slot);
         let joints = &mut self.state.joints;
-        let build = |joint: &Joint| (joint.limb, joint.collide, joint.break_force, joint.break_torque);
+        let build = |joint: &Joint| (joint.collide, joint.break_force, joint.break_torque);
         let is_alike = build(joints.get(slot)) == build(&joint) && joints.link(slot).pattern == Pattern::of(&joint);
-        if joint.limb.is_some() && is_alike {
-            (*joints.get_mut(slot), joints.motors.0) = (joint, false);
+        if is_alike {
+            (*joints.get_mut(slot), joints.values.0) = (joint, false);
         } else {
             self.state.change_joints_between(bodies, |state| state.joints.describe(slot, joint));
         }
@@ -105,7 +105,7 @@ impl Physics {
 
     fn note_new_motor(&mut self, slot: u32, rows_changed: bool) {
         let joints = &mut self.state.joints;
-        joints.motors.0 = false;
+        joints.values.0 = false;
         if rows_changed {
             joints.describe(slot, *joints.get(slot));
         }

@@ -72,19 +72,11 @@ pub(super) struct Pattern {
     pub(super) axle: bool,
     /// The twist is followed through whole turns.
     pub(super) counts_turns: bool,
-    pub(super) is_limb: bool,
 }
 
 impl Pattern {
-    pub(super) const BALL: Self = Self {
-        present: POINT,
-        locked: POINT,
-        driven: 0,
-        pinned: true,
-        axle: false,
-        counts_turns: false,
-        is_limb: false,
-    };
+    pub(super) const BALL: Self =
+        Self { present: POINT, locked: POINT, driven: 0, pinned: true, axle: false, counts_turns: false };
     pub(super) const LIMITED_HINGE: Self = Self {
         present: POINT | SWINGS | Twist.bit(),
         locked: POINT | SWINGS,
@@ -93,13 +85,8 @@ impl Pattern {
         ..Self::BALL
     };
     /// A ragdoll's joint.
-    pub(super) const LIMB: Self = Self {
-        present: POINT | TURNS | Twist.bit() | Cone.bit(),
-        driven: TURNS,
-        counts_turns: true,
-        is_limb: true,
-        ..Self::BALL
-    };
+    pub(super) const LIMB: Self =
+        Self { present: POINT | TURNS | Twist.bit() | Cone.bit(), driven: TURNS, counts_turns: true, ..Self::BALL };
 
     pub(super) fn of(joint: &Joint) -> Self {
         let at_zero = |axes: &[Option<[f32; 2]>]| axes.iter().all(|&limits| limits == Some([0.0; 2]));
@@ -109,7 +96,6 @@ impl Pattern {
             pinned: at_zero(&joint.limits[..twist]),
             axle: at_zero(&joint.limits[twist + 1..]),
             counts_turns: !joint.is_locked(twist) && (!swivels || joint.limits[twist].is_some()),
-            is_limb: joint.limb.is_some(),
             ..Self::default()
         };
         let first = if joint.kind == JointKind::Distance { Length } else { X };
@@ -148,14 +134,6 @@ impl Pattern {
     pub(super) fn needs_frames(self) -> bool {
         let anchors_alone = if self.pinned { POINT } else { Length.bit() };
         self.counts_turns || self.present & !anchors_alone != 0
-    }
-
-    pub(super) fn resists_turning(self) -> bool {
-        self.present & !(POINT | Length.bit()) != 0
-    }
-
-    pub(super) fn locks_turning(self) -> bool {
-        self.locked & SWINGS == SWINGS && self.locked & Twist.bit() != 0
     }
 }
 
@@ -223,7 +201,7 @@ mod tests {
     fn the_patterns_with_kernels_of_their_own_are_those_of_real_joints() {
         assert_eq!(Pattern::of(&Joint::ball([0.0; 3])), Pattern::BALL);
         assert_eq!(Pattern::of(&Joint::hinge([0.0; 3], [0.0, 1.0, 0.0]).limits(-1.0, 1.0)), Pattern::LIMITED_HINGE);
-        let limb = Joint::ball([0.0; 3]).limits(-1.0, 1.0).cone(1.0, 1.0).limb(2);
+        let limb = Joint::ball([0.0; 3]).limits(-1.0, 1.0).cone(1.0, 1.0);
         assert_eq!(Pattern::of(&limb.rotation_motor(crate::RotationMotor::speed([0.0; 3]))), Pattern::LIMB);
     }
 }

@@ -1,15 +1,13 @@
 //! Closes the gaps and passed limits that a step leaves in limbs, by moving their bodies. Velocities are left alone.
 //!
-//! Passes in lanes hold limbs under any steady load. A blow opens them for a step or two, and so does a sweep, which
-//! stops one body and not its partners.
-
-use std::ops::Range;
+//! A limb is a ball joint with a cone, twist limits and a rotation motor, as a ragdoll's are. The passes hold limbs under
+//! any steady load, but a blow opens them for a step or two, and clusters cost too much for a crowd.
 
 use glam::{Vec2, Vec3};
 use sinew_core::{Isometry, math};
 
 use super::lanes::Block;
-use super::layout::Coordinate;
+use super::layout::{Coordinate, Pattern};
 use super::store::WORLD;
 use super::{JointAxis, Joints};
 use crate::store::{Bodies, pose_row};
@@ -20,24 +18,14 @@ const MOST_EXCESS: f32 = 0.05;
 /// The share of those that mending leaves, for the solver to take up with the contacts.
 const LEFT: f32 = 0.6;
 const MOST_ROUNDS: usize = 128;
-/// A body that a sweep has stopped gives way by this share of what its mass would let it.
-const STOPPED_MOBILITY: f32 = 0.1;
 
-/// The islands that are all limbs.
+/// Holds nothing but buffers.
 #[derive(Default)]
 pub(super) struct Limbs {
-    /// Island by island, from the root outwards.
-    joints: Vec<u32>,
-    islands: Vec<Range<usize>>,
-    /// By joint slot. Only those of the joints above mean anything.
-    island_of: Vec<u32>,
-    is_torn: Vec<bool>,
-    /// The bodies of the island under way that a sweep stopped.
-    stopped: Vec<u32>,
-}
-
-fn was_stopped(bodies: &Bodies, body: u32) -> bool {
-    body != WORLD && bodies.travel[body as usize].0[3] == f32::INFINITY
+    /// The joints of the islands that this step has looked at, island by island.
+    seen: Vec<u32>,
+    /// By joint slot.
+    is_seen: Vec<bool>,
 }
 
 /// Whether a joint's rows, as they were last measured, are out by too much.
@@ -49,51 +37,51 @@ fn is_out(block: &Block, lane: usize) -> bool {
         (low - position(row)).max(position(row) - high) > MOST_EXCESS
     };
     Vec3::new(position(0), position(1), position(2)).length_squared() > MOST_GAP * MOST_GAP
-        || [Coordinate::Twist, Coordinate::Cone].into_iter().any(|it| block.layout.pattern.has(it) && is_past(it))
+        || is_past(Coordinate::Twist)
+        || is_past(Coordinate::Cone)
 }
 
 impl Limbs {
-    pub(super) fn clear(&mut self, joint_slots: usize) {
-        self.joints.clear();
-        self.islands.clear();
-        self.island_of.resize(self.island_of.len().max(joint_slots), 0);
-    }
-
-    pub(super) fn add_island(&mut self, joints: impl Iterator<Item = u32>) {
-        let first = self.joints.len();
-        self.joints.extend(joints);
-        self.joints[first..].iter().for_each(|&joint| self.island_of[joint as usize] = self.islands.len() as u32);
-        self.islands.push(first..self.joints.len());
-    }
-
-    pub(super) fn mend<'a>(&mut self, blocks: impl Iterator<Item = &'a Block>, joints: &Joints, bodies: &mut Bodies) {
-        if self.islands.is_empty() {
-            return;
-        }
-        self.is_torn.clear();
-        self.is_torn.resize(self.islands.len(), false);
-        for block in blocks.filter(|block| block.layout.pattern.is_limb) {
-            for (lane, &joint) in block.joints.0[..block.count].iter().enumerate() {
-                if is_out(block, lane) || joints.link(joint).bodies.iter().any(|&body| was_stopped(bodies, body)) {
-                    let island = self.island_of[joint as usize] as usize;
-                    // A limb of an island that has other joints too is in none of these.
-                    if self.islands.get(island).is_some_and(|range| self.joints[range.clone()].contains(&joint)) {
-                        self.is_torn[island] = true;
+    pub(super) fn mend(&mut self, blocks: &[Block], joints: &Joints, bodies: &mut Bodies) {
+        self.is_seen.resize(joints.descriptions.len(), false);
+        self.seen.reserve(joints.descriptions.len());
+        for block in blocks.iter().filter(|block| block.layout.pattern == Pattern::LIMB) {
+            // A sweep takes each body back along a straight line, which the lanes have not measured.
+            let is_swept = |&body: &u32| body != WORLD && bodies.travel[body as usize].0[3] == f32::INFINITY;
+            let was_moved = block.joints.0.map(|joint| joints.link(joint).bodies.iter().any(is_swept));
+            for lane in (0..block.count).filter(|&lane| is_out(block, lane) || was_moved[lane]) {
+                let island = self.explore(block.joints.0[lane], joints, bodies);
+                if island.iter().all(|&joint| joints.link(joint).pattern == Pattern::LIMB) {
+                    let mut mender = Mender { joints, bodies };
+                    for _ in 0..MOST_ROUNDS {
+                        if island.iter().map(|&joint| mender.mend(joint)).fold(0.0, f32::max) < 1.0 {
+                            break;
+                        }
                     }
                 }
             }
         }
-        for (range, _) in self.islands.iter().zip(&self.is_torn).filter(|&(_, &is_torn)| is_torn) {
-            let members = &self.joints[range.clone()];
-            let ends = members.iter().flat_map(|&joint| joints.link(joint).bodies);
-            self.stopped.clear();
-            self.stopped.extend(ends.filter(|&body| was_stopped(bodies, body)));
-            let mut mender = Mender { joints, bodies, stopped: &self.stopped };
-            for _ in 0..MOST_ROUNDS {
-                if members.iter().map(|&joint| mender.mend(joint)).fold(0.0, f32::max) < 1.0 {
-                    break;
-                }
-            }
+        self.seen.drain(..).for_each(|joint| self.is_seen[joint as usize] = false);
+    }
+
+    /// The joints of a joint's island from it outwards, or none if they have been seen.
+    fn explore(&mut self, joint: u32, joints: &Joints, bodies: &Bodies) -> &[u32] {
+        let first = self.seen.len();
+        self.admit(joint);
+        let mut next = first;
+        while let Some(&joint) = self.seen.get(next) {
+            let ends = joints.link(joint).bodies.into_iter().filter(|&body| body != WORLD && bodies.is_dynamic(body));
+            let acts =
+                |&joint: &u32| joints.link(joint).bodies.iter().all(|&it| it == WORLD || bodies.info(it).body.enabled);
+            ends.flat_map(|body| joints.of_body(body)).filter(acts).for_each(|joint| self.admit(joint));
+            next += 1;
+        }
+        &self.seen[first..]
+    }
+
+    fn admit(&mut self, joint: u32) {
+        if !std::mem::replace(&mut self.is_seen[joint as usize], true) {
+            self.seen.push(joint);
         }
     }
 }
@@ -101,7 +89,6 @@ impl Limbs {
 struct Mender<'a> {
     joints: &'a Joints,
     bodies: &'a mut Bodies,
-    stopped: &'a [u32],
 }
 
 impl Mender<'_> {
@@ -163,8 +150,7 @@ impl Mender<'_> {
             if body == WORLD || !self.bodies.is_dynamic(body) {
                 return None;
             }
-            let mobility = if self.stopped.contains(&body) { STOPPED_MOBILITY } else { 1.0 };
-            Some(self.bodies.respond(body, rows[side].0 * mobility, rows[side].1 * mobility))
+            Some(self.bodies.respond(body, rows[side].0, rows[side].1))
         });
         let give = |side: usize| responses[side].map_or(0.0, |it| it.0.dot(rows[side].0) + it.1.dot(rows[side].1));
         let impulse = error / (give(0) + give(1));

@@ -1,11 +1,10 @@
-//! Joints: their descriptions, their store, and the two solvers that share their geometry.
+//! Joints: their descriptions, their store and their rows.
 //!
-//! A joint is up to eight rows, each of which locks, limits or drives one coordinate. Most joints are coloured and
-//! solved one at a time in `lanes`. Islands on which that would converge too slowly are solved whole in `direct`.
-//! `plan` decides which is which. `mend` closes what a step has left open in limbs.
+//! A joint is up to eight rows, each of which locks, limits or drives one coordinate. `lanes` measures all joints and
+//! solves them one at a time. `terms` gives those for which that is not enough to the solver's clusters. `mend` closes what
+//! a step has left open in limbs.
 
 mod description;
-mod direct;
 mod edit;
 mod family;
 mod lanes;
@@ -17,6 +16,7 @@ mod read;
 mod saved;
 mod solver;
 mod store;
+mod terms;
 mod transitions;
 
 pub use description::{Joint, JointAxis, JointId, JointKind};
@@ -25,6 +25,7 @@ pub use read::{JointBreak, JointState};
 pub(crate) use saved::{JointCaches, SavedJoints};
 pub(crate) use solver::JointSolver;
 pub(crate) use store::Joints;
+pub(crate) use terms::MOTOR_YIELD;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../../docs/joints.md")]

@@ -3,11 +3,13 @@
 use sinew_core::{Team, zone};
 
 use super::JointBreak;
-use super::lanes::{self, EFFORTS, Outcome, Pass, Timing};
+use super::lanes::{self, Outcome, Pass, Timing};
+use super::mend::Limbs;
 use super::plan::Plan;
 use super::store::WORLD;
+use super::terms::Terms;
 use crate::solver::SharedRows;
-use crate::store::State;
+use crate::store::{State, set_bits};
 
 const BLOCKS_PER_TASK: usize = 8;
 
@@ -17,83 +19,101 @@ pub(crate) struct JointSolver {
     plan: Plan,
     timing: Timing,
     outcome: Outcome,
+    limbs: Limbs,
 }
 
 impl JointSolver {
     /// The bodies' `response` rows must be filled.
     pub(crate) fn prepare(&mut self, team: &Team<'_>, state: &mut State) {
-        if !state.joints.plan.0 || (self.plan.weighed_limbs && !state.joints.motors.0) {
+        if !state.joints.plan.0 {
             zone!("plan_joints");
             self.plan.make(&state.joints, &state.bodies);
-            (state.joints.plan.0, state.joints.motors.0) = (true, true);
+            (state.joints.plan.0, state.joints.values.0) = (true, true);
         }
         self.timing = Timing::new(state.step_seconds, state.settings.sub_steps_in(state.step_seconds));
         let (level, timing, joints, shared) =
             (team.level(), &self.timing, &state.joints, SharedRows::new(&mut state.bodies));
-        for schedule in &mut self.plan.iterated {
-            team.for_each_chunk(schedule.blocks_mut(), BLOCKS_PER_TASK, |_, blocks, _| {
-                zone!("prepare_joints");
-                lanes::prepare(level, blocks, joints, &shared, timing);
-            });
+        team.for_each_chunk(self.plan.blocks_mut(), BLOCKS_PER_TASK, |_, blocks, _| {
+            zone!("prepare_joints");
+            lanes::prepare(level, blocks, joints, &shared, timing);
+        });
+        state.joints.values.0 = true;
+    }
+
+    /// The slots of the joints that this step solves.
+    pub(crate) fn awake(&self) -> impl Iterator<Item = u32> {
+        self.plan.joints()
+    }
+
+    /// The joints that the passes would not hold well enough, each with how many times too far it would give.
+    pub(crate) fn strained(&self) -> impl Iterator<Item = (u32, f32)> {
+        let blocks = self.plan.blocks().iter();
+        blocks.flat_map(|block| set_bits(block.strained).map(|lane| (block.joints.0[lane], block.strain.0[lane])))
+    }
+
+    #[inline]
+    pub(crate) fn terms(&self, joint: u32) -> Terms<'_> {
+        let (block, lane) = self.plan.place(joint);
+        Terms { block: &self.plan.blocks()[block], lane }
+    }
+
+    /// Has the passes measure these joints, but leave their solving to clusters for this step. If those that are
+    /// left are strained, the passes get more rounds.
+    pub(crate) fn hand_over(&mut self, joints: impl Iterator<Item = u32>, price: f32) {
+        for joint in joints {
+            let (block, lane) = self.plan.place(joint);
+            self.plan.blocks_mut()[block].hand_over(lane);
         }
-        team.for_each_chunk(self.plan.direct(), 1, |_, islands, _| islands[0].prepare(level, joints, &shared, timing));
-        state.joints.motors.0 = true;
+        self.timing.effort = lanes::effort(self.plan.blocks(), price);
+    }
+
+    /// Takes a joint back with the impulses of its cluster's rows: of the last sub-step, and of all.
+    pub(crate) fn take_back(&mut self, joint: u32, impulses: &[f64], totals: &[f64], is_broken: bool) {
+        let (terms, (block, lane)) = (self.terms(joint), self.plan.place(joint));
+        let (impulses, totals) = (terms.gather(impulses), terms.gather(totals));
+        let block = &mut self.plan.blocks_mut()[block];
+        for (row, (impulse, total)) in block.rows.iter_mut().zip(impulses.into_iter().zip(totals)) {
+            (row.impulse.0[lane], row.total.0[lane]) = (impulse, total);
+        }
+        block.broken |= u32::from(is_broken) << lane;
     }
 
     /// On the first sub-step only.
     pub(crate) fn warm_start(&mut self, team: &Team<'_>, shared: &SharedRows<'_>) {
         let level = team.level();
-        for schedule in &mut self.plan.iterated {
-            schedule.for_each_colour(|colour| {
-                team.for_each_chunk(colour, BLOCKS_PER_TASK, |_, blocks, _| lanes::warm_start(level, blocks, shared));
-            });
-        }
-        team.for_each_chunk(self.plan.direct(), 1, |_, islands, _| islands[0].warm_start(shared));
+        self.plan.for_each_colour(|colour| {
+            team.for_each_chunk(colour, BLOCKS_PER_TASK, |_, blocks, _| lanes::warm_start(level, blocks, shared));
+        });
     }
 
     /// The pass before the bodies move. `follows_replay` if it is the first of any sub-step but the first.
     pub(crate) fn correct(&mut self, team: &Team<'_>, shared: &SharedRows<'_>, follows_replay: bool) {
-        self.pass(team, shared, Pass { biased: true, follows_replay, measures: false, last: false });
+        self.pass(team, shared, Pass { biased: true, follows_replay, round: 0 });
     }
 
     /// The pass after the bodies have moved.
     pub(crate) fn relax(&mut self, team: &Team<'_>, shared: &SharedRows<'_>) {
-        self.pass(team, shared, Pass { biased: false, follows_replay: false, measures: true, last: true });
+        self.pass(team, shared, Pass { biased: false, follows_replay: false, round: 0 });
     }
 
     fn pass(&mut self, team: &Team<'_>, shared: &SharedRows<'_>, pass: Pass) {
         let (level, timing) = (team.level(), &self.timing);
-        for (schedule, effort) in self.plan.iterated.iter_mut().zip(EFFORTS) {
-            // The passes before the move do more for a joint's stiffness.
-            let rounds = if pass.biased { effort.passes } else { effort.passes.div_ceil(2) };
-            for round in 0..rounds {
-                let (pass, timing) = (pass.round(round, rounds), &timing.with_effort(effort));
-                schedule.for_each_colour(|colour| {
-                    team.for_each_chunk(colour, BLOCKS_PER_TASK, |_, blocks, _| {
-                        zone!("solve_joints");
-                        lanes::solve(level, blocks, shared, timing, pass);
-                    });
+        for round in 0..pass.rounds(timing.effort) {
+            self.plan.for_each_colour(|colour| {
+                team.for_each_chunk(colour, BLOCKS_PER_TASK, |_, blocks, _| {
+                    zone!("solve_joints");
+                    lanes::solve(level, blocks, shared, timing, Pass { round, ..pass });
                 });
-            }
+            });
         }
     }
 
-    /// Either pass for the direct islands. It follows the contacts', which would knock their light links out of place.
-    pub(crate) fn solve_directly(&mut self, team: &Team<'_>, shared: &SharedRows<'_>, biased: bool) {
-        let (level, timing) = (team.level(), &self.timing);
-        team.for_each_chunk(self.plan.direct(), 1, |_, islands, _| {
-            zone!("solve_joints_directly");
-            islands[0].solve(level, shared, timing, biased);
-        });
-    }
-
-    /// Closes what the solver and the sweeps have left open in limbs.
+    /// Closes what the step has left open in limbs.
     pub(crate) fn mend(&mut self, state: &mut State) {
         // A joint that has just broken is still in the plan.
         if state.joints.broken.is_empty() {
             zone!("mend_limbs");
-            let blocks = self.plan.iterated.iter().flat_map(|schedule| schedule.blocks());
-            self.plan.limbs.mend(blocks, &state.joints, &mut state.bodies);
+            self.limbs.mend(self.plan.blocks(), &state.joints, &mut state.bodies);
         }
     }
 
@@ -101,11 +121,7 @@ impl JointSolver {
     pub(crate) fn finish(&mut self, team: &Team<'_>, state: &mut State) {
         zone!("store_joints");
         let shared = SharedRows::new(&mut state.bodies);
-        let mut store = |blocks: &_| {
-            lanes::finish(team.level(), blocks, &mut state.joints, &shared, &self.timing, &mut self.outcome);
-        };
-        self.plan.iterated.iter().for_each(|schedule| store(schedule.blocks()));
-        self.plan.direct().iter().for_each(|island| store(island.blocks()));
+        lanes::finish(team.level(), self.plan.blocks(), &mut state.joints, &shared, &self.timing, &mut self.outcome);
 
         for joint in self.outcome.running.drain(..) {
             for body in state.joints.link(joint).bodies.into_iter().filter(|&body| body != WORLD) {

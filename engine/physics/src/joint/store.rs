@@ -13,6 +13,9 @@ use crate::store::{Bodies, NONE, put};
 /// The slot that stands for the world as a joint's first body.
 pub(super) const WORLD: u32 = NONE;
 
+/// A new joint's load is not known, so it counts as strained for this long.
+const FIRST_STRAIN_SECONDS: f32 = 0.03;
+
 /// A joint's place among the bodies.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Link {
@@ -64,13 +67,13 @@ pub(crate) struct Joints {
     pub(super) kin: Vec<Option<Kin>>,
     /// Those that broke in the latest step.
     pub(super) broken: Vec<JointBreak>,
-    /// Cleared when the set of awake joints changes, or anything about one but its motors' values and a limb's
-    /// frames and limits.
+    /// Cleared when the set of awake joints changes, or anything about one but its values.
     pub(super) plan: Known,
-    pub(super) motors: Known,
+    /// Cleared when a joint's frames, limits or motors' values change.
+    pub(super) values: Known,
 }
 
-clone_by_field!(Joints { descriptions, links, loads, reactions, generations, free, first, kin, broken, plan, motors });
+clone_by_field!(Joints { descriptions, links, loads, reactions, generations, free, first, kin, broken, plan, values });
 
 impl Joints {
     pub(crate) fn len(&self) -> usize {
@@ -106,6 +109,12 @@ impl Joints {
     #[inline]
     pub(super) fn link(&self, slot: u32) -> &Link {
         &self.links[slot as usize]
+    }
+
+    /// A joint's bodies, with [`NONE`] for the world.
+    #[inline]
+    pub(crate) fn ends(&self, slot: u32) -> [u32; 2] {
+        self.link(slot).bodies
     }
 
     #[inline]
@@ -167,10 +176,6 @@ impl Joints {
         self.reactions[slot as usize].0[3]
     }
 
-    pub(super) fn is_strained(&self, slot: u32) -> bool {
-        self.reactions[slot as usize].0[7] > 0.0
-    }
-
     pub(super) fn set_twist(&mut self, slot: u32, angle: f32) {
         self.reactions[slot as usize].0[3] = angle;
     }
@@ -200,7 +205,7 @@ impl Joints {
         }
         put(&mut self.links, slot, Link { bodies, next, pattern: Pattern::default(), collide: true });
         self.loads[slot as usize] = Row::ZERO;
-        self.reactions[slot as usize] = Row::ZERO;
+        self.reactions[slot as usize] = Row::new([0.0; 4], [0.0, 0.0, 0.0, FIRST_STRAIN_SECONDS]);
         self.describe(slot, joint);
     }
 

@@ -48,8 +48,7 @@ pub(super) struct Batch {
     /// Whether the first bodies are dynamic; and whether any of them moves at all.
     pub(super) a_is_pushed: bool,
     pub(super) a_moves: bool,
-    /// Whether any manifold has restitution; or rolling resistance or a running surface.
-    pub(super) bouncy: bool,
+    /// Whether any manifold has rolling resistance or a running surface.
     pub(super) has_extras: bool,
     pub(super) normal: [Column; 3],
     pub(super) tangent: [Column; 3],
@@ -78,6 +77,13 @@ pub(super) struct Batch {
     /// The lift before the step.
     pub(super) approach: [Column; 3],
     pub(super) manifolds: Slots,
+    /// How many times too far the passes would let each manifold give.
+    pub(super) strain: Column,
+    /// As bits: the lanes where that is more than once; those of them that bounce; and those in which the first or
+    /// the second body is far the lighter.
+    pub(super) strained: u32,
+    pub(super) bouncing: u32,
+    pub(super) squeezed: [u32; 2],
 }
 
 /// A manifold's normal and tangents.

@@ -2,8 +2,12 @@
 
 use sinew_core::lanes::{Part, Simd, Wide, WideVec3};
 
-use super::batch::{Batch, Frame, Motions, Place};
+use super::batch::{Batch, Frame, Motions, Place, Screw};
 use super::{SharedRows, Softness, StepContext, Symmetric};
+use crate::wide::Fields;
+
+/// Contacts keep a body's inertia of the start of the step until it has changed by this share.
+const STALE_INERTIA: f32 = 0.05;
 
 impl Batch {
     pub(super) fn softness<'a>(&self, step: &'a StepContext) -> &'a Softness {
@@ -48,8 +52,13 @@ impl Batch {
     pub(super) fn relax<S: Simd>(&mut self, simd: S, rows: &SharedRows<'_>, step: &StepContext) {
         for part in Part::covering(simd, self.count) {
             let frame = self.frame(part);
-            let opening = frame.lift(&self.relative(part, &self.gather(part, &rows.delta)));
+            let a = if self.a_moves { rows.delta.gather(part, &self.a.slots) } else { Fields([Wide::zero(simd); 8]) };
+            let b = rows.delta.gather(part, &self.b.slots);
+            let opening = frame.lift(&self.relative(part, &Motions { a: Screw::of(a), b: Screw::of(b) }));
             part.store_vec3(&mut self.opening, opening);
+            if a.fourth().max(b.fourth()).gt(STALE_INERTIA).any() {
+                self.follow_inertia(part, rows, [a.fourth().gt(STALE_INERTIA), b.fourth().gt(STALE_INERTIA)]);
+            }
 
             let mut velocities = self.gather(part, &rows.velocity);
             let load = self.solve_points(part, &frame, &mut velocities, step, None);

@@ -1,21 +1,27 @@
 //! Sub-stepped sequential impulses with soft contacts, colour by colour and sixteen manifolds at a time.
 //!
-//! Jacobians stay fixed over a step. So from the second sub-step on, the warm start needs no pass over the contacts:
-//! each body adds again the change of velocity that constraints made to it in the sub-step before.
+//! From the second sub-step on, the warm start needs no pass over the contacts: each body adds again the impulse that
+//! constraints gave it in the sub-step before. Where such passes would give too far, a cluster solves the joints and
+//! contacts at once in their place.
 
 mod batch;
 mod bodies;
+mod cluster;
 mod contact;
 mod friction;
+pub(crate) mod newton;
 mod prepare;
-mod restitution;
+mod rotation;
 mod rows;
+mod strain;
 
 use std::f32::consts::TAU;
 use std::ops::Range;
 
 use batch::Batch;
 use bodies::BodyBlock;
+use cluster::{Clusters, Seed};
+pub(crate) use cluster::{GENTLE_SPEED, Phase};
 pub(crate) use rows::{SharedColumn, SharedRows, Symmetric};
 use sinew_core::lanes::BLOCK;
 use sinew_core::{Team, dispatch, zone};
@@ -31,8 +37,11 @@ const BODY_BLOCKS_PER_TASK: usize = 16;
 const BETWEEN_BODIES: (f32, f32) = (35.0, 7.5);
 /// The same against what cannot be pushed.
 const AGAINST_GROUND: (f32, f32) = (60.0, 5.0);
-/// Below this sub-step rate the frequencies fall in proportion, or contacts would jitter.
-const FULL_STIFFNESS_HZ: f32 = 240.0;
+/// The sub-step rate for which those frequencies hold. They follow it in proportion.
+const TUNED_HZ: f32 = 240.0;
+/// With more awake bodies than this, extra work costs more in proportion, up to the second number of times.
+const SMALL_WORLD: f32 = 100.0;
+const HIGHEST_PRICE: f32 = 8.0;
 
 /// A spring and damper as the factors of an implicit impulse.
 #[derive(Debug, Clone, Copy)]
@@ -58,22 +67,27 @@ pub(crate) struct StepContext {
     pub(crate) settings: Settings,
     pub(crate) step_seconds: f32,
     pub(crate) sub_step_seconds: f32,
+    /// How many times more strain it takes to earn extra work than in a small world.
+    pub(crate) price: f32,
     between_bodies: Softness,
     against_ground: Softness,
 }
 
 impl StepContext {
-    fn new(settings: Settings, step_seconds: f32) -> Self {
+    fn new(state: &State) -> Self {
+        let (settings, step_seconds) = (state.settings, state.step_seconds);
+        let price = (state.bodies.awake.len() as f32 / SMALL_WORLD).clamp(1.0, HIGHEST_PRICE);
         let sub_step_seconds = step_seconds / settings.sub_steps_in(step_seconds) as f32;
-        let stiffness = (sub_step_seconds * FULL_STIFFNESS_HZ).recip().min(1.0);
+        let stiffness = (sub_step_seconds * TUNED_HZ).recip();
         let [between_bodies, against_ground] = [BETWEEN_BODIES, AGAINST_GROUND]
             .map(|(hz, damping_ratio)| Softness::new(hz * stiffness, damping_ratio, sub_step_seconds));
-        Self { settings, step_seconds, sub_step_seconds, between_bodies, against_ground }
+        Self { settings, step_seconds, sub_step_seconds, price, between_bodies, against_ground }
     }
 }
 
 /// Batches that may be solved at once, unless they are the overflow.
 struct Colour {
+    index: usize,
     batches: Range<usize>,
     is_overflow: bool,
 }
@@ -87,6 +101,7 @@ pub(crate) struct Solver {
     batch_count: usize,
     colours: Vec<Colour>,
     pub(crate) joints: JointSolver,
+    clusters: Clusters,
 }
 
 /// Runs a kernel on each of the items, in parallel and at the team's SIMD level.
@@ -114,27 +129,30 @@ macro_rules! coloured_pass {
 
 impl Solver {
     pub(crate) fn run(&mut self, team: &Team<'_>, state: &mut State) {
-        let step = StepContext::new(state.settings, state.step_seconds);
+        let step = StepContext::new(state);
         self.begin(team, state, &step);
         self.joints.prepare(team, state);
+        self.form_clusters(team, state, &step);
         for sub_step in 0..step.settings.sub_steps_in(step.step_seconds) {
             self.integrate_velocities(team, state, &step, sub_step > 0);
             if sub_step == 0 {
                 self.joints.warm_start(team, &SharedRows::new(&mut state.bodies));
                 self.warm_start(team, state);
             }
+            self.clusters.warm_start(team, &SharedRows::new(&mut state.bodies), &self.joints, &step);
             for iteration in 0..step.settings.iterations {
                 self.joints.correct(team, &SharedRows::new(&mut state.bodies), sub_step > 0 && iteration == 0);
                 self.push_apart(team, state, &step);
-                self.joints.solve_directly(team, &SharedRows::new(&mut state.bodies), true);
             }
+            self.clusters.correct(team, &SharedRows::new(&mut state.bodies), &self.joints, &step);
             self.integrate_positions(team, state, &step);
+            self.clusters.repay(team, &SharedRows::new(&mut state.bodies), &self.joints, &step);
             self.joints.relax(team, &SharedRows::new(&mut state.bodies));
             self.relax(team, state, &step);
-            self.joints.solve_directly(team, &SharedRows::new(&mut state.bodies), false);
+            self.clusters.relax(team, &SharedRows::new(&mut state.bodies), &self.joints, &step);
         }
-        self.bounce(team, state, &step);
         self.finish(team, state, &step);
+        self.clusters.finish(state, &mut self.joints);
         self.joints.finish(team, state);
     }
 
@@ -171,7 +189,22 @@ impl Solver {
             for (batch, first) in self.batches[batches.clone()].iter_mut().zip((0..count).step_by(width)) {
                 (batch.colour, batch.first, batch.count) = (colour, first, width.min(count - first));
             }
-            self.colours.push(Colour { batches, is_overflow });
+            self.colours.push(Colour { index: colour, batches, is_overflow });
+        }
+    }
+
+    /// Takes the strained joints and manifolds, and those about them, out of the passes.
+    fn form_clusters(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
+        let contacts = self.batches[..self.batch_count].iter().flat_map(Batch::seeds);
+        let joints = self.joints.strained().map(|(joint, strain)| Seed::of_joint(joint, strain, &state.joints));
+        self.clusters.select(joints.chain(contacts), state, &self.joints, step);
+        self.clusters.prepare(team, state, &self.joints, step);
+        self.joints.hand_over(self.clusters.joints(), step.price);
+        for manifold in self.clusters.manifolds() {
+            let (index, place) = state.pairs.colours.position(manifold);
+            let colour = self.colours.iter().find(|colour| colour.index == index).expect("its colour is laid out");
+            let width = if colour.is_overflow { 1 } else { BLOCK };
+            self.batches[colour.batches.start + place / width].hand_over(place % width);
         }
     }
 
@@ -202,13 +235,6 @@ impl Solver {
     fn relax(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
         let rows = SharedRows::new(&mut state.bodies);
         coloured_pass!("relax", team, self, |simd, batch| batch.relax(simd, &rows, step));
-    }
-
-    fn bounce(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
-        if self.batches[..self.batch_count].iter().any(|batch| batch.bouncy) {
-            let rows = SharedRows::new(&mut state.bodies);
-            coloured_pass!("bounce", team, self, |simd, batch| batch.bounce(simd, &rows, step));
-        }
     }
 
     fn finish(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {

@@ -1,11 +1,11 @@
 //! Manifolds into batches at the start of a step, and back at its end.
 
 use sinew_core::SharedSlice;
-use sinew_core::lanes::{BLOCK, Part, Simd, Wide, WideVec3};
+use sinew_core::lanes::{BLOCK, Mask, Part, Simd, Wide, WideVec3};
 
 use super::batch::{Batch, Frame, Motions, Place, Screw, Side};
 use super::rows::scatter_to_manifolds;
-use super::{StepContext, Symmetric};
+use super::{SharedRows, StepContext, Symmetric};
 use crate::store::{ABSENT_GAP, MAX_POINTS, Manifold, State};
 use crate::wide::{Fields, Slots};
 
@@ -28,11 +28,24 @@ struct Responses<S: Simd> {
 
 impl Side {
     #[inline(always)]
-    fn prepare<S: Simd>(&mut self, part: Part<S>, state: &State, frame: &Frame<S>) -> Responses<S> {
-        let (inertia, mass) = Symmetric::from_response(self.slots.gather(part, &state.bodies.response));
+    fn weigh<S: Simd>(&mut self, part: Part<S>, response: Fields<S>) {
+        let (inertia, mass) = Symmetric::from_response(response);
         inertia.store(part, &mut self.inverse_inertia);
         part.store_vec3(&mut self.inverse_mass, mass);
+    }
 
+    /// Takes on the present inertia in some lanes.
+    #[inline(always)]
+    fn reweigh<S: Simd>(&mut self, part: Part<S>, rows: &SharedRows<'_>, lanes: Mask<S>) {
+        let response = rows.response.gather(part, &self.slots);
+        for (column, value) in self.inverse_inertia.iter_mut().zip(response.0) {
+            part.store(column, lanes.select(value, part.load(column)));
+        }
+    }
+
+    #[inline(always)]
+    fn responses<S: Simd>(&self, part: Part<S>, frame: &Frame<S>) -> Responses<S> {
+        let (inertia, mass) = (Symmetric::load(part, &self.inverse_inertia), part.load_vec3(&self.inverse_mass));
         let (lever, Frame { normal, first, second }) = (part.load_vec3(&self.lever), *frame);
         let arms = [lever.cross(normal), lever.cross(first), lever.cross(second)];
         let spins = [inertia.times(arms[0]), inertia.times(arms[1]), inertia.times(arms[2])];
@@ -94,26 +107,52 @@ impl Batch {
     #[inline(always)]
     pub(super) fn prepare<S: Simd>(&mut self, simd: S, state: &State, step: &StepContext) {
         self.list_constraints(state);
-        (self.point_count, self.bouncy, self.has_extras) = (1, false, false);
+        (self.point_count, self.has_extras) = (1, false);
+        (self.strained, self.bouncing, self.squeezed) = (0, 0, [0; 2]);
         for part in Part::covering(simd, self.count) {
-            let frame = self.load_manifolds(part, &state.pairs.manifolds);
-            let mut responses = self.b.prepare(part, state, &frame);
+            let (frame, was_clustered) = self.load_manifolds(part, &state.pairs.manifolds);
+            self.b.weigh(part, self.b.slots.gather(part, &state.bodies.response));
             if self.a_is_pushed {
-                responses = responses.plus(self.a.prepare(part, state, &frame));
+                self.a.weigh(part, self.a.slots.gather(part, &state.bodies.response));
             }
-            self.store_masses(part, &responses);
+            self.store_masses(part, &frame);
             self.store_leak(part, step);
 
             let velocity = &state.bodies.velocity;
             let a = if self.a_moves { Screw::of(self.a.slots.gather(part, velocity)) } else { Screw::zero(simd) };
-            let relative = self.relative(part, &Motions { a, b: Screw::of(self.b.slots.gather(part, velocity)) });
+            let b = Screw::of(self.b.slots.gather(part, velocity));
+            let relative = self.relative(part, &Motions { a, b });
             part.store_vec3(&mut self.approach, frame.lift(&relative));
             part.store_vec3(&mut self.opening, WideVec3::zero(simd));
+            self.foresee_strain(part, was_clustered, [a.angular, b.angular], step);
         }
     }
 
+    /// Follows the inertia of the bodies that have turned too far for that of the step's start: first, and second.
     #[inline(always)]
-    fn load_manifolds<S: Simd>(&mut self, part: Part<S>, manifolds: &[Manifold]) -> Frame<S> {
+    pub(super) fn follow_inertia<S: Simd>(&mut self, part: Part<S>, rows: &SharedRows<'_>, [a, b]: [Mask<S>; 2]) {
+        if a.any() {
+            self.a.reweigh(part, rows, a);
+        }
+        if b.any() {
+            self.b.reweigh(part, rows, b);
+        }
+        self.store_masses(part, &self.frame(part));
+    }
+
+    /// Leaves a lane without impulses for this step, and with it the spare lanes that repeat it.
+    pub(super) fn hand_over(&mut self, lane: usize) {
+        for lane in lane..if lane + 1 == self.count { BLOCK } else { lane + 1 } {
+            for point in &mut self.points {
+                (point.gap.0[lane], point.impulse.0[lane]) = (ABSENT_GAP, 0.0);
+            }
+            self.friction_impulse.iter_mut().chain(&mut self.rolling_impulse).for_each(|column| column.0[lane] = 0.0);
+        }
+    }
+
+    /// Also says which of them a cluster solved last.
+    #[inline(always)]
+    fn load_manifolds<S: Simd>(&mut self, part: Part<S>, manifolds: &[Manifold]) -> (Frame<S>, Mask<S>) {
         let mut lanes = [&manifolds[0]; BLOCK];
         for (lane, manifold) in lanes.iter_mut().enumerate().take(Wide::<S>::LANES) {
             *manifold = &manifolds[self.manifolds.at(part, lane)];
@@ -124,7 +163,6 @@ impl Batch {
         part.store(&mut self.friction, head.fourth());
         part.store_vec3(&mut self.a.lever, head.back());
         part.store(&mut self.restitution, head.eighth());
-        self.bouncy |= head.eighth().gt(0.0).any();
 
         let tail = Fields::load(part.simd, |lane| &lanes[lane].tail);
         let [_, _, _, rolling_resistance, first_speed, second_speed, point_count, twist_radius] = tail.0;
@@ -151,11 +189,15 @@ impl Batch {
         part.store_vec3(&mut self.friction_impulse, grip.front());
         part.store(&mut self.rolling_impulse[0], grip.0[3]);
         part.store(&mut self.rolling_impulse[1], grip.0[4]);
-        self.frame(part)
+        (self.frame(part), grip.eighth().gt(0.0))
     }
 
     #[inline(always)]
-    fn store_masses<S: Simd>(&mut self, part: Part<S>, responses: &Responses<S>) {
+    fn store_masses<S: Simd>(&mut self, part: Part<S>, frame: &Frame<S>) {
+        let mut responses = self.b.responses(part, frame);
+        if self.a_is_pushed {
+            responses = responses.plus(self.a.responses(part, frame));
+        }
         responses.lift.store(part, &mut self.lift_response);
         for point in &mut self.points {
             let place = Place::of(part, point);

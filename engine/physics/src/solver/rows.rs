@@ -1,11 +1,11 @@
 //! The body columns as the tasks of a solver pass share them.
 //!
 //! In a pass over bodies, each body is in one block. In a pass over one colour, each dynamic body is in one batch,
-//! and other bodies are only read. Those two rules are what makes the writes here exclusive.
+//! and in a pass over clusters it is in one cluster; other bodies are only read. Those rules are what makes the writes here exclusive.
 #![expect(unsafe_code, reason = "tasks write the rows of their own bodies and manifolds")]
 
 use sinew_core::SharedSlice;
-use sinew_core::lanes::{Column, Part, Row, Simd, Wide, WideVec3};
+use sinew_core::lanes::{Column, Mask, Part, Row, Simd, Wide, WideVec3};
 
 use crate::store::{Bodies, Links, Manifold};
 use crate::wide::{Fields, Slots};
@@ -50,6 +50,7 @@ pub(crate) struct SharedRows<'a> {
     pub(crate) travel: SharedColumn<'a>,
     pub(crate) force: SharedColumn<'a>,
     pub(crate) response: SharedColumn<'a>,
+    pub(super) creep: SharedColumn<'a>,
     pub(crate) mass: &'a [Row],
     pub(crate) traits: &'a [Row],
     pub(crate) links: &'a [Links],
@@ -67,6 +68,7 @@ impl<'a> SharedRows<'a> {
             travel: share(&mut bodies.travel),
             force: share(&mut bodies.force),
             response: share(&mut bodies.response),
+            creep: share(&mut bodies.creep),
             mass: &bodies.mass,
             traits: &bodies.traits,
             links: &bodies.links,
@@ -118,6 +120,18 @@ impl<S: Simd> Symmetric<S> {
     pub(crate) fn store(&self, part: Part<S>, columns: &mut [Column; 6]) {
         for (column, value) in columns.iter_mut().zip([self.xx, self.yy, self.zz, self.xy, self.xz, self.yz]) {
             part.store(column, value);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn select(mask: Mask<S>, if_true: Self, if_false: Self) -> Self {
+        Self {
+            xx: mask.select(if_true.xx, if_false.xx),
+            yy: mask.select(if_true.yy, if_false.yy),
+            zz: mask.select(if_true.zz, if_false.zz),
+            xy: mask.select(if_true.xy, if_false.xy),
+            xz: mask.select(if_true.xz, if_false.xz),
+            yz: mask.select(if_true.yz, if_false.yz),
         }
     }
 

@@ -122,7 +122,13 @@ impl State {
 fn audit_bodies(bodies: &Bodies) -> Audit {
     let Bodies { pose, previous, velocity, delta, travel, force, mass, response, traits, .. } = bodies;
     let rows = [pose, previous, velocity, delta, travel, force, mass, response, traits].map(Vec::len);
-    let others = [bodies.still_seconds.len(), bodies.refitted.len(), bodies.links.len()];
+    let others = [
+        bodies.still_seconds.len(),
+        bodies.creep.len(),
+        bodies.reserves.len(),
+        bodies.refitted.len(),
+        bodies.links.len(),
+    ];
     require(rows.iter().chain(&others).all(|&length| length == bodies.info.len()), "bodies")?;
     let (mut rings, mut awake) = (Claims::new(bodies.info.len(), "islands"), 0);
     for (slot, (links, info)) in (0..).zip(bodies.links.iter().zip(&bodies.info)) {

@@ -49,7 +49,8 @@ pub(crate) struct Bodies {
     pub(crate) previous: Vec<Row>,
     /// Linear, unused, angular, unused.
     pub(crate) velocity: Vec<Row>,
-    /// Since the start of the step: shift, unused, turn as a rotation vector, unused. Zero unless awake.
+    /// Since the start of the step: shift, the share by which the inertia has changed, turn as a rotation
+    /// vector, unused. Zero unless awake.
     pub(crate) delta: Vec<Row>,
     /// The last step's shift and swing, then the next one's as expected. Swing is how far turning moves the core, in
     /// metres. Zero unless awake.
@@ -58,7 +59,7 @@ pub(crate) struct Bodies {
     pub(crate) force: Vec<Row>,
     /// Inverse mass, inverse principal moments, and the rotation to their axes. The first four are zero unless dynamic.
     pub(crate) mass: Vec<Row>,
-    /// For the step: the world inverse inertia's xx, yy, zz, xy, xz and yz, inverse mass, and the free axes of
+    /// During a step: the world inverse inertia's xx, yy, zz, xy, xz and yz, inverse mass, and the free axes of
     /// translation as x + 2y + 4z.
     pub(crate) response: Vec<Row>,
     /// Linear damping, angular damping, gravity scale, reach, the core's reach, the thinnest piece's inner radius,
@@ -66,6 +67,10 @@ pub(crate) struct Bodies {
     pub(crate) traits: Vec<Row>,
     /// How long it has been still.
     pub(crate) still_seconds: Vec<f32>,
+    /// Its shift in that time, unused, its turn, and 1 if it lies in a heap.
+    pub(crate) creep: Vec<Row>,
+    /// Its share of the energy that steadied its last cluster, in J.
+    pub(crate) reserves: Vec<f32>,
     /// Whether one of its pieces got new bounds since the last narrow phase.
     pub(crate) refitted: Vec<bool>,
     pub(crate) links: Vec<Links>,
@@ -89,6 +94,8 @@ clone_by_field!(Bodies {
     response,
     traits,
     still_seconds,
+    creep,
+    reserves,
     refitted,
     links,
     info,
@@ -180,18 +187,25 @@ impl Bodies {
         let [inverse_mass, x, y, z] = mass.front().to_array();
         let axes = self.centre_pose(slot).rotation * Quat::from_vec4(mass.back());
         let unlocked = |locks: [bool; 3], vector: Vec3| Vec3::select(locks.into(), Vec3::ZERO, vector);
-        let spin = axes * (Vec3::new(x, y, z) * (axes.conjugate() * unlocked(body.locked_rotation, angular_impulse)));
-        (unlocked(body.locked_translation, impulse * inverse_mass), unlocked(body.locked_rotation, spin))
+        let turn = |impulse: Vec3| axes * (Vec3::new(x, y, z) * (axes.conjugate() * impulse));
+        // Each lock gives the angular impulse that keeps its axis still, while the locks before it hold.
+        let mut spins = [Vec3::X, Vec3::Y, Vec3::Z, angular_impulse].map(turn);
+        for axis in (0..3).filter(|&axis| body.locked_rotation[axis] && inverse_mass > 0.0) {
+            let lock = spins[axis] / spins[axis][axis];
+            spins[axis + 1..].iter_mut().for_each(|spin| *spin -= lock * spin[axis]);
+        }
+        (unlocked(body.locked_translation, impulse * inverse_mass), unlocked(body.locked_rotation, spins[3]))
     }
 
     /// A slot whose rows are zero and whose lists are empty.
     pub(crate) fn allocate(&mut self) -> u32 {
         let slot = self.free.pop().unwrap_or(self.info.len() as u32);
-        let Self { pose, previous, velocity, delta, travel, force, mass, response, traits, .. } = self;
-        for column in [pose, previous, velocity, delta, travel, force, mass, response, traits] {
+        let Self { pose, previous, velocity, delta, travel, force, mass, response, traits, creep, .. } = self;
+        for column in [pose, previous, velocity, delta, travel, force, mass, response, traits, creep] {
             put(column, slot, Row::ZERO);
         }
         put(&mut self.still_seconds, slot, 0.0);
+        put(&mut self.reserves, slot, 0.0);
         put(&mut self.refitted, slot, false);
         put(&mut self.info, slot, None);
         let links = Links {

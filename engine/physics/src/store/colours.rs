@@ -76,6 +76,13 @@ impl Colours {
         &self.lists[colour * POINT_CLASSES..][..POINT_CLASSES]
     }
 
+    /// An awake manifold's colour, and its place among that colour's.
+    pub(crate) fn position(&self, manifold: u32) -> (usize, usize) {
+        let Place { list, index } = self.places[manifold as usize];
+        let (colour, class) = (list as usize / POINT_CLASSES, list as usize % POINT_CLASSES);
+        (colour, self.lists_of(colour)[..class].iter().map(Vec::len).sum::<usize>() + index as usize)
+    }
+
     pub(crate) fn constraints(&self) -> impl Iterator<Item = &Constraint> {
         self.lists.iter().flatten()
     }

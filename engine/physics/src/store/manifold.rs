@@ -22,7 +22,7 @@ pub(crate) struct Manifold {
     /// Four gaps, then the last sub-step's four impulses.
     pub(crate) load: Row,
     /// The last sub-step's impulses of friction (two), twist, and rolling (two); the whole step's normal impulse; the
-    /// speed of approach before the step; unused.
+    /// speed of approach before the step; 1 if a cluster solved it.
     pub(crate) grip: Row,
 }
 
@@ -111,6 +111,11 @@ impl Manifold {
     pub(crate) fn set_material(&mut self, material: &crate::Material) {
         (self.head.0[3], self.head.0[7]) = (material.friction, material.restitution);
         self.tail.0[3] = material.rolling_resistance;
+    }
+
+    /// Whether friction aims for a velocity, as on a belt.
+    pub(crate) fn is_running(&self) -> bool {
+        self.tail.0[4] != 0.0 || self.tail.0[5] != 0.0
     }
 
     /// The velocity of B against A that friction aims for.

@@ -114,7 +114,11 @@ impl Physics {
             let index = slot as usize;
             hasher.add(&[slot, bodies.generations[index], u32::from(bodies.is_awake(slot))]);
             hasher.add(&[bodies.pose[index], bodies.velocity[index], bodies.force[index], bodies.mass[index]]);
-            hasher.add(&bodies.still_seconds[index]).add(&bodies.traits[index]);
+            hasher
+                .add(&bodies.still_seconds[index])
+                .add(&bodies.creep[index])
+                .add(&bodies.reserves[index])
+                .add(&bodies.traits[index]);
             let BodyInfo { body, colliders, .. } = bodies.info(slot);
             let flags = [body.enabled, body.can_sleep, body.events];
             hasher.add(&flags).add(&(body.kind as u8));

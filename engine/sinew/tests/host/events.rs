@@ -64,6 +64,6 @@ fn a_joint_reports_its_break() {
     let events = events_of(&mut game, 10);
     let [Event { kind: EventKind::JointBroke { entity, force, .. }, .. }] = events[..] else { panic!("{events:?}") };
     assert_eq!(entity, rope);
-    assert_near(force.length(), 98.1, 30.0);
+    assert_near(force.length(), 50.0, 0.5);
     assert!(game.sim.joint_state(rope).is_err());
 }

@@ -1,14 +1,14 @@
 //! Sixteen joints of one layout, as the kernels keep them from step to step.
 
 use bytemuck::{Pod, Zeroable};
-use sinew_core::lanes::{Column, Part, Simd, Wide, WideVec3, prefetch};
+use sinew_core::lanes::{BLOCK, Column, Part, Simd, Wide, WideVec3, prefetch};
 
 use crate::joint::layout::{Layout, MAX_ROWS};
 use crate::solver::Symmetric;
 use crate::wide::Slots;
 
 /// Stands for a limit that is not there. It stays finite when it is divided by a sub-step.
-pub(super) const UNLIMITED: f32 = 1e20;
+pub(in crate::joint) const UNLIMITED: f32 = 1e20;
 const ROW_PAIRS: usize = MAX_ROWS * (MAX_ROWS + 1) / 2;
 
 /// One of the joints' two bodies.
@@ -38,7 +38,7 @@ pub(in crate::joint) struct Drive {
     pub(super) damping: Column,
     /// 1 where stiffness and damping are for each unit of inertia.
     pub(super) per_inertia: Column,
-    pub(super) max_force: Column,
+    pub(in crate::joint) max_force: Column,
     /// For the step: goal = pull × (target - position) + drift.
     pub(in crate::joint) pull: Column,
     pub(in crate::joint) drift: Column,
@@ -57,7 +57,7 @@ pub(in crate::joint) struct RowState {
     /// In the sub-steps of this step that are over.
     pub(in crate::joint) total: Column,
     /// One over its own coupling, or zero where the bodies cannot move along it.
-    pub(super) mass: Column,
+    pub(in crate::joint) mass: Column,
 }
 
 /// The speed along one row that a unit impulse along another gives, while the locked rows before both hold.
@@ -80,8 +80,10 @@ pub(in crate::joint) struct Block {
     pub(super) in_world: u32,
     /// The lanes whose second body is not dynamic, as bits.
     pub(super) second_is_fixed: u32,
-    /// The lanes whose island is planned anew when they come under strain or cease to, as bits.
-    pub(in crate::joint) watched: u32,
+    /// As bits, for this step: the lanes that are strained, that a cluster solves, and whose joints break.
+    pub(in crate::joint) strained: u32,
+    pub(super) handed_over: u32,
+    pub(in crate::joint) broken: u32,
     pub(super) can_break: bool,
     /// The bodies. The world is read from the other body's slot, and then masked.
     pub(super) reads: [Slots; 2],
@@ -107,8 +109,11 @@ pub(in crate::joint) struct Block {
     pub(in crate::joint) cone: [Column; 2],
     /// The rotation motor's.
     pub(super) target: [Column; 4],
-    pub(super) break_force: Column,
-    pub(super) break_torque: Column,
+    pub(in crate::joint) break_force: Column,
+    pub(in crate::joint) break_torque: Column,
+    /// How many times too far each would give, and for how many more seconds it counts as strained.
+    pub(in crate::joint) strain: Column,
+    pub(super) strain_seconds: Column,
     pub(in crate::joint) drives: [Drive; MAX_ROWS],
 }
 
@@ -137,6 +142,13 @@ impl<S: Simd> Spatial<S> {
 pub(super) type PerRow<S> = [Wide<S>; MAX_ROWS];
 
 impl Side {
+    /// Its inverse mass along any axis that is not locked.
+    #[inline(always)]
+    pub(super) fn mobility<S: Simd>(&self, part: Part<S>) -> Wide<S> {
+        let moving = part.load_vec3(&self.inverse_mass);
+        moving.x.max(moving.y).max(moving.z)
+    }
+
     /// The change in spin that an angular impulse makes.
     #[inline(always)]
     pub(super) fn spin_from<S: Simd>(&self, part: Part<S>, turn: WideVec3<S>) -> WideVec3<S> {
@@ -173,6 +185,18 @@ impl Block {
         bytemuck::cast_slice::<_, Column>(&self.sides).iter().for_each(prefetch);
         bytemuck::cast_slice::<_, Column>(&self.rows[..ROWS]).iter().for_each(prefetch);
         self.couplings.0[..pair_index(0, ROWS)].iter().for_each(prefetch);
+    }
+
+    /// Leaves a lane without impulses for this step, and with it the spare lanes that repeat it.
+    pub(in crate::joint) fn hand_over(&mut self, lane: usize) {
+        for lane in lane..if lane + 1 == self.count { BLOCK } else { lane + 1 } {
+            self.handed_over |= 1 << lane;
+            self.rows.iter_mut().for_each(|row| row.impulse.0[lane] = 0.0);
+        }
+    }
+
+    pub(super) fn is_all_handed_over(&self) -> bool {
+        self.handed_over.count_ones() as usize == BLOCK
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use super::angles::{atan2, nearest_turn};
 use super::block::{Block, Spatial};
 use crate::joint::layout::Coordinate::{self, Cone, Length, SwingY, SwingZ, TurnX, TurnY, TurnZ, Twist, X, Y, Z};
 use crate::joint::layout::Layout;
-use crate::solver::SharedRows;
+use crate::solver::{SharedRows, Symmetric};
 
 /// A row whose coupling is below this share of the bodies' greatest holds only rounding noise.
 const NOISE: f32 = 2e-6;
@@ -18,6 +18,11 @@ const LEAST_SINE: f32 = 1e-6;
 
 #[inline(always)]
 pub(super) fn measure<S: Simd>(part: Part<S>, block: &mut Block, layout: &Layout, shared: &SharedRows<'_>) {
+    for side in 0..2 {
+        let (inverse_inertia, inverse_mass) = Symmetric::from_response(block.read(part, side, &shared.response));
+        inverse_inertia.store(part, &mut block.sides[side].inverse_inertia);
+        part.store_vec3(&mut block.sides[side].inverse_mass, inverse_mass);
+    }
     let impulses = block.impulses(part, layout);
     let before = block.combine(part, layout, &impulses);
     let moments_before = [block.sides[0].moment(part, before), block.sides[1].moment(part, before)];
@@ -117,8 +122,15 @@ fn place_rows<S: Simd>(part: Part<S>, block: &mut Block, layout: &Layout, shared
 
     // A sliding joint pushes the first body where the second's anchor now is.
     let slides = !pattern.pinned && !pattern.has(Length);
-    part.store_vec3(&mut block.sides[0].lever, if slides { lever_a + gap } else { lever_a });
-    part.store_vec3(&mut block.sides[1].lever, lever_b);
+    let (mut reach_a, mut reach_b) = (if slides { lever_a + gap } else { lever_a }, lever_b);
+    if pattern.pinned {
+        // Both are pushed at one point, or a joint that gapes would change their angular momentum.
+        let [a, b] = [block.sides[0].mobility(part), block.sides[1].mobility(part)];
+        let share = a / (a + b).max(f32::MIN_POSITIVE);
+        (reach_a, reach_b) = (lever_a + gap * share, lever_b - gap * (1.0 - share));
+    }
+    part.store_vec3(&mut block.sides[0].lever, reach_a);
+    part.store_vec3(&mut block.sides[1].lever, reach_b);
     if pattern.pinned {
         for row in 0..3 {
             part.store(&mut block.rows[row].position, [gap.x, gap.y, gap.z][row]);

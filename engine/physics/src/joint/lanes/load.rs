@@ -69,11 +69,9 @@ impl Block {
         }
     }
 
-    /// Takes on what may change without a new plan: motors' values, and limbs' frames and limits.
+    /// Takes on what may change without a new plan: frames, limits and motors' values.
     pub(super) fn load_values(&mut self, joints: &Joints) {
-        if self.layout.pattern.is_limb {
-            (0..BLOCK).for_each(|lane| self.load_rows(lane, joints.get(self.joints.0[lane])));
-        }
+        (0..BLOCK).for_each(|lane| self.load_rows(lane, joints.get(self.joints.0[lane])));
         if self.layout.pattern.has_motor() {
             self.load_motors(joints);
         }

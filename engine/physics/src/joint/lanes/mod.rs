@@ -11,13 +11,15 @@ mod geometry;
 mod load;
 mod prepare;
 mod solve;
+mod strain;
 mod timing;
 
-pub(super) use block::Block;
+pub(super) use block::{Block, UNLIMITED};
 pub(super) use prepare::Outcome;
 use sinew_core::lanes::Part;
 use sinew_core::{SimdLevel, dispatch};
-pub(super) use timing::{CORRECTION, EFFORTS, Pass, Timing, correction_limit};
+pub(super) use strain::effort;
+pub(super) use timing::{CORRECTION, Pass, Timing, correction_limit};
 
 use super::Joints;
 use super::layout::{Layout, Pattern};
@@ -58,7 +60,7 @@ fn fetch(blocks: &mut [Block], index: usize) -> &mut [Block] {
     &mut blocks[index..=index]
 }
 
-/// Begins a step: reads the bodies' inertias and the joints' last loads, and measures the rows.
+/// Begins a step: reads the joints' last loads, measures the rows and foresees their strain.
 pub(super) fn prepare(
     level: SimdLevel,
     blocks: &mut [Block],
@@ -68,23 +70,26 @@ pub(super) fn prepare(
 ) {
     for index in 0..blocks.len() {
         let block = fetch(blocks, index);
-        if !joints.motors.0 {
+        if !joints.values.0 {
             block[0].load_values(joints);
         }
+        (block[0].strained, block[0].handed_over, block[0].broken) = (0, 0, 0);
         dispatch!(level, simd => for part in Part::covering(simd, block[0].count) {
             prepare::begin(part, &mut block[0], joints, shared, timing);
         });
         measure(level, block, shared);
-        if block[0].layout.pattern.has_motor() {
-            dispatch!(level, simd => for part in Part::covering(simd, block[0].count) {
+        dispatch!(level, simd => for part in Part::covering(simd, block[0].count) {
+            if block[0].layout.pattern.has_motor() {
                 prepare::tune_motors(part, &mut block[0], timing);
-            });
-        }
+            }
+            let seconds_left = part.load(&block[0].strain_seconds);
+            strain::foresee(part, &mut block[0], seconds_left, shared, timing);
+        });
     }
 }
 
 /// Measures the rows where the bodies now are.
-pub(super) fn measure(level: SimdLevel, blocks: &mut [Block], shared: &SharedRows<'_>) {
+fn measure(level: SimdLevel, blocks: &mut [Block], shared: &SharedRows<'_>) {
     for_each_part!(level, blocks, |part, block, layout| geometry::measure(part, block, layout, shared));
 }
 
@@ -101,8 +106,11 @@ pub(super) fn warm_start(level: SimdLevel, blocks: &mut [Block], shared: &Shared
 pub(super) fn solve(level: SimdLevel, blocks: &mut [Block], shared: &SharedRows<'_>, timing: &Timing, pass: Pass) {
     for index in 0..blocks.len() {
         let block = fetch(blocks, index);
-        if pass.measures {
+        if !pass.biased && pass.round == 0 {
             measure(level, block, shared);
+        }
+        if block[0].is_all_handed_over() {
+            continue;
         }
         for_each_part!(level, block, |part, block, layout| solve::solve(part, block, layout, shared, timing, pass));
     }

@@ -3,6 +3,7 @@
 use sinew_core::lanes::{Part, Simd, Wide};
 
 use super::block::{Block, PerRow, Spatial};
+use super::bodies::lanes;
 use super::timing::{CORRECTION, Pass, Timing, correction_limit};
 use crate::joint::layout::{Coordinate, Layout, MAX_ROWS};
 use crate::solver::SharedRows;
@@ -23,7 +24,7 @@ pub(super) fn solve<S: Simd>(
     pass: Pass,
 ) {
     let mut bodies = block.read_velocities(part, shared);
-    if pass.follows_replay {
+    if pass.follows_replay && pass.round == 0 {
         correct_replay(part, block, layout, &mut bodies);
     }
     let (relative, zeros) = (block.relative(part, bodies), [Wide::zero(part.simd); MAX_ROWS]);
@@ -48,10 +49,14 @@ pub(super) fn solve<S: Simd>(
         rows.impulses[row] += rows.changes[row];
     }
 
+    if block.can_break || block.handed_over != 0 {
+        rows.scale_to_strength(part, block, layout, timing, pass);
+    }
+    let is_last = timing.ends_sub_step(pass);
     for index in 0..layout.rows {
         let (row, impulse) = (&mut block.rows[index], rows.impulses[index]);
         part.store(&mut row.impulse, impulse);
-        if pass.last {
+        if is_last {
             let total = part.load(&row.total) + impulse;
             part.store(&mut row.total, total);
         }
@@ -121,7 +126,7 @@ impl<S: Simd> Rows<S> {
             let rigid = -(mass * (self.speeds[row] + correction));
             // It gives way to the joint's whole load, so that rows which balance each other do not sag.
             let load = self.impulses[row] + rigid + mass * sum_after(part, block, layout, row, &self.impulses);
-            rigid - load * timing.give
+            rigid - load * timing.give()
         } else {
             -(mass * self.speeds[row])
         };
@@ -174,8 +179,8 @@ impl<S: Simd> Rows<S> {
                         load += block.coupling(part, row, other) * self.impulses[other];
                     }
                 }
-                lowest -= below.le(0.0).select(load * timing.give, 0.0);
-                highest -= above.le(0.0).select(load * timing.give, 0.0);
+                lowest -= below.le(0.0).select(load * timing.give(), 0.0);
+                highest -= above.le(0.0).select(load * timing.give(), 0.0);
             }
             impulse += mass * (speed.clamp(lowest, highest) - speed);
         }
@@ -190,6 +195,33 @@ impl<S: Simd> Rows<S> {
         let scale = length.gt(cap).select(cap / length, 1.0);
         for row in first..first + 3 {
             self.replace(part, block, layout, row, self.impulses[row] * scale);
+        }
+    }
+
+    /// Cuts the impulses to what is left of those that each joint can bear in a step. One that needed more breaks.
+    #[inline(always)]
+    fn scale_to_strength(&mut self, part: Part<S>, block: &mut Block, layout: &Layout, timing: &Timing, pass: Pass) {
+        let (mut share, handed_over) = (Wide::splat(part.simd, 1.0), lanes(part, block.handed_over));
+        if block.can_break {
+            let mut totals = self.impulses;
+            for row in 0..layout.rows {
+                totals[row] = part.load(&block.rows[row].total);
+            }
+            let (borne, asked) = (block.combine(part, layout, &totals), block.combine(part, layout, &self.impulses));
+            let loads = [(borne.linear, asked.linear), (borne.angular, asked.angular)];
+            for ((borne, asked), strength) in loads.into_iter().zip([&block.break_force, &block.break_torque]) {
+                let most = part.load(strength) * timing.step_rate.recip();
+                let left = (most - borne.length()).max(0.0) / asked.length().max(f32::MIN_POSITIVE);
+                share = share.min((borne + asked).length().gt(most).select(left, 1.0));
+            }
+            share = handed_over.select(1.0, share);
+            block.broken |= if timing.ends_sub_step(pass) { share.lt(1.0).bits() << part.first() } else { 0 };
+        }
+        for row in 0..layout.rows {
+            let cut = self.impulses[row] * share;
+            self.changes[row] = handed_over
+                .select(0.0, share.lt(1.0).select(self.changes[row] + (cut - self.impulses[row]), self.changes[row]));
+            self.impulses[row] = handed_over.select(0.0, cut);
         }
     }
 

@@ -1,4 +1,4 @@
-//! The solvers' constants, and what differs from pass to pass.
+//! The passes' constants, and what differs from pass to pass.
 
 use crate::joint::layout::Coordinate;
 
@@ -8,24 +8,9 @@ pub(in crate::joint) const CORRECTION: f32 = 0.5;
 const MAX_SHIFT: f32 = 0.1;
 const MAX_TURN: f32 = 0.25;
 
-/// How hard an island is worked.
-#[derive(Debug, Clone, Copy)]
-pub(in crate::joint) struct Effort {
-    /// Biased passes in a sub-step.
-    pub(in crate::joint) passes: u32,
-    /// The share of its impulse by which a row gives way in each. With warm starts and too little give, the slow modes
-    /// of a large net grow instead of dying away: passes × give must be about a third of the correction.
-    give: f32,
-}
-
-/// The first is only for small islands, which have no slow modes.
-pub(in crate::joint) const EFFORTS: [Effort; 5] = [
-    Effort { passes: 1, give: 0.1 },
-    Effort { passes: 1, give: 0.16 },
-    Effort { passes: 2, give: 0.08 },
-    Effort { passes: 4, give: 0.04 },
-    Effort { passes: 8, give: 0.02 },
-];
+/// The share of its impulse by which a row gives way in a pass, over all its rounds. With warm starts and under about a third of the
+/// correction, the slow modes of a large net grow instead of dying away.
+const GIVE: f32 = 0.16;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(in crate::joint) struct Timing {
@@ -35,23 +20,30 @@ pub(in crate::joint) struct Timing {
     pub(in crate::joint) rate: f32,
     /// Steps a second.
     pub(super) step_rate: f32,
-    pub(super) give: f32,
+    /// How many rounds over the colours make the pass before the move.
+    pub(in crate::joint) effort: u32,
 }
 
 impl Timing {
     pub(in crate::joint) fn new(step_seconds: f32, sub_steps: u32) -> Self {
         let seconds = step_seconds / sub_steps as f32;
-        Self { seconds, rate: seconds.recip(), step_rate: step_seconds.recip(), give: EFFORTS[0].give }
+        Self { seconds, rate: seconds.recip(), step_rate: step_seconds.recip(), effort: 1 }
     }
 
-    pub(in crate::joint) fn with_effort(self, effort: Effort) -> Self {
-        Self { give: effort.give, ..self }
+    #[inline(always)]
+    pub(super) fn give(&self) -> f32 {
+        GIVE / self.effort as f32
+    }
+
+    #[inline(always)]
+    pub(super) fn ends_sub_step(&self, pass: Pass) -> bool {
+        !pass.biased && pass.round + 1 == pass.rounds(self.effort)
     }
 
     /// How far a row settles from its place in a single pass, for each m/s that its impulse gives it in a sub-step.
     #[inline(always)]
     pub(super) fn sag_seconds(&self) -> f32 {
-        self.seconds * self.give / ((1.0 - self.give) * CORRECTION)
+        self.seconds * GIVE / ((1.0 - GIVE) * CORRECTION)
     }
 }
 
@@ -61,21 +53,15 @@ pub(in crate::joint) struct Pass {
     pub(in crate::joint) biased: bool,
     /// Whether it is the first since the last sub-step's impulses were applied again, along rows that have since moved.
     pub(in crate::joint) follows_replay: bool,
-    /// Whether it is the first since the bodies moved.
-    pub(in crate::joint) measures: bool,
-    /// Whether it is the sub-step's last.
-    pub(in crate::joint) last: bool,
+    /// Of the rounds over the colours that make up the pass.
+    pub(in crate::joint) round: u32,
 }
 
 impl Pass {
-    /// One of several rounds that stand for this pass.
-    pub(in crate::joint) fn round(self, round: u32, rounds: u32) -> Self {
-        Self {
-            biased: self.biased,
-            follows_replay: self.follows_replay && round == 0,
-            measures: self.measures && round == 0,
-            last: self.last && round + 1 == rounds,
-        }
+    /// How many rounds it has at this effort. Those before the move do more for a joint's stiffness.
+    #[inline(always)]
+    pub(in crate::joint) fn rounds(self, effort: u32) -> u32 {
+        if self.biased { effort } else { effort.div_ceil(2) }
     }
 }
 

@@ -5,6 +5,7 @@ mod determinism;
 mod edits;
 mod faces;
 mod impacts;
+mod laws;
 mod seams;
 mod sides;
 mod stacks;

@@ -17,11 +17,11 @@ fn a_joint_breaks_above_its_force_and_says_so_once() {
         let events = rig.watch(1.0, |rig| rig.physics.broken_joints().to_vec()).concat();
         let [event] = events[..] else { panic!("{events:?}") };
         assert_eq!((event.joint, event.a, event.b, event.user_data, event.step), (weak, None, dropped, 5, 1));
-        assert_vector("the force", event.force, rig.vector([0.0, weight, 0.0]), 0.02 * weight);
+        assert_vector("the force", event.force, rig.vector([0.0, 0.8 * weight, 0.0]), 0.02 * weight);
         assert_eq!(rig.physics.joint_state(weak), Err(Error::StaleJoint(weak)));
         assert!(rig.physics.contains_joint(strong));
         assert_near("the height", rig.position(held).y, -0.5, 0.001);
-        assert_near("the fall", rig.body(dropped).velocity.y, -GRAVITY * (1.0 - rig.hz.recip()), 0.01);
+        assert_near("the fall", rig.body(dropped).velocity.y, -GRAVITY * (1.0 - 0.8 / rig.hz), 0.01);
     }
 }
 

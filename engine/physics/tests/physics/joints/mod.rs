@@ -2,6 +2,7 @@
 
 mod breaking;
 mod chains;
+mod conflicts;
 mod determinism;
 mod editing;
 mod kinds;

@@ -1,0 +1,50 @@
+//! Keeps the angular momentum of a cluster that nothing outside it holds.
+//!
+//! Its rows keep it by themselves. Added inertia and the closing of errors do not, so what they have changed in a
+//! sub-step is given back as a spin of the whole.
+
+use glam::{DMat3, DVec3};
+
+use super::Cluster;
+use super::member::{Member, vector_of};
+use super::steady::across;
+use crate::solver::SharedRows;
+use crate::solver::newton::spatial::{Vector, add_scaled, angular, join, linear};
+use crate::store::NONE;
+
+fn place(member: &Member, rows: &SharedRows<'_>) -> DVec3 {
+    let slot = member.slot as usize;
+    linear(&vector_of(rows.pose.get(slot))) + linear(&vector_of(rows.delta.get(slot)))
+}
+
+impl Cluster {
+    pub(super) fn is_adrift(&self) -> bool {
+        let is_held = self.system.edges.iter().any(|edge| edge.nodes.contains(&NONE));
+        self.is_whole && !is_held && !self.members.iter().any(Member::has_locks)
+    }
+
+    /// The centre of mass, and the angular momentum about it that these velocities of the members have.
+    pub(super) fn angular_momentum(&self, rows: &SharedRows<'_>, velocity: impl Fn(usize) -> Vector) -> (DVec3, DVec3) {
+        let weight: f64 = self.members.iter().map(|member| member.weight).sum();
+        let centre = self.members.iter().map(|member| place(member, rows) * member.weight).sum::<DVec3>() / weight;
+        let momenta = self.members.iter().enumerate().map(|(index, member)| {
+            let velocity = velocity(index);
+            member.inertia * angular(&velocity)
+                + (place(member, rows) - centre).cross(linear(&velocity)) * member.weight
+        });
+        (centre, momenta.sum())
+    }
+
+    /// Gives the nodes' velocities this angular momentum.
+    pub(super) fn restore_momentum(&mut self, rows: &SharedRows<'_>, wanted: DVec3) {
+        let (centre, momentum) = self.angular_momentum(rows, |node| self.system.nodes[node].velocity);
+        let inertias = self.members.iter().map(|member| {
+            let arm = place(member, rows) - centre;
+            member.inertia + across(arm * (member.weight * arm.length()))
+        });
+        let spin = inertias.sum::<DMat3>().inverse() * (wanted - momentum);
+        for (member, node) in self.members.iter().zip(&mut self.system.nodes) {
+            add_scaled(&mut node.velocity, &join(spin.cross(place(member, rows) - centre), spin), 1.0);
+        }
+    }
+}

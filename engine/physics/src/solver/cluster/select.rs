@@ -1,0 +1,357 @@
+//! Chooses the clusters of a step.
+//!
+//! An island with a strained joint or contact is solved whole, if that costs no more than the strain is worth. In one
+//! that is too tangled, as a large pile is, the clusters are its sets of joined bodies, its bounces and its squeezed
+//! bodies.
+
+use sinew_core::{Team, zone};
+
+use super::member::Member;
+use super::{Cluster, Joint, Kind, Tie};
+use crate::joint::{JointSolver, Joints};
+use crate::solver::newton::{Edge, Ordering, Stiffness};
+use crate::solver::{SharedRows, StepContext};
+use crate::store::{NONE, State};
+
+/// A cluster's cost is counted in bodies. This many products of blocks in its factor cost as much as one.
+const WORK_PER_BODY: f32 = 4.0;
+/// What a set may cost however little it is strained, in a small world. Each unit of strain buys one more.
+const FREE_COST: f32 = 200.0;
+/// However strained it is, a set may cost no more than what is free and this much for each body.
+const MOST_COST_PER_BODY: f32 = 25.0;
+/// A set with more loops than this, and more than one for every two bodies, is not even tried.
+const MOST_LOOPS: u32 = 256;
+/// The most contacts between bodies that hold a part of an island together.
+const MOST_CONTACTS_IN_PART: u32 = 24;
+
+/// A joint or a manifold.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Link {
+    /// Sorts joints first.
+    is_contact: bool,
+    pub(super) index: u32,
+    /// With [`NONE`] for the world.
+    pub(super) bodies: [u32; 2],
+}
+
+impl Link {
+    pub(crate) fn contact(manifold: u32, bodies: [u32; 2]) -> Self {
+        Self { is_contact: true, index: manifold, bodies }
+    }
+
+    fn joint(joint: u32, joints: &Joints) -> Self {
+        Self { is_contact: false, index: joint, bodies: joints.ends(joint) }
+    }
+
+    pub(super) fn is_joint(&self) -> bool {
+        !self.is_contact
+    }
+}
+
+/// Why a link is strained. Earlier ones get their cluster first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Urgency {
+    Joint,
+    Bounce,
+    /// This body is far the lighter.
+    Squeeze(u32),
+    /// Only a solve of the whole island would help.
+    Load,
+}
+
+/// A strained link.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Seed {
+    pub(crate) link: Link,
+    pub(crate) strain: f32,
+    pub(crate) urgency: Urgency,
+}
+
+impl Seed {
+    pub(crate) fn of_joint(joint: u32, strain: f32, joints: &Joints) -> Self {
+        Self { link: Link::joint(joint, joints), strain, urgency: Urgency::Joint }
+    }
+}
+
+/// An awake body. At a root of the forest, it stands for its set.
+#[derive(Debug, Clone, Copy, Default)]
+struct Set {
+    parent: u32,
+    bodies: u32,
+    /// Links between two of its bodies, and how many of them are contacts.
+    links: u32,
+    contacts: u32,
+    /// The sum over its links.
+    strain: u32,
+    /// The most products of blocks that its factor may take, if it is to be tried.
+    work: Option<u32>,
+}
+
+impl Set {
+    fn weigh(&mut self, price: f32) {
+        let (bodies, loops) = (self.bodies as f32, (self.links + 1).saturating_sub(self.bodies));
+        let free = FREE_COST / (price * price * price);
+        let worth = (free + self.strain as f32 / price).min(FREE_COST + bodies * MOST_COST_PER_BODY);
+        let is_sparse = loops <= MOST_LOOPS || 2 * loops <= self.bodies;
+        self.work = (is_sparse && worth >= bodies).then_some(((worth - bodies) * WORK_PER_BODY) as u32);
+    }
+}
+
+/// Holds nothing that does not follow from the state.
+#[derive(Default)]
+pub(crate) struct Clusters {
+    /// It keeps its spare tail, so that growing back costs nothing.
+    list: Vec<Cluster>,
+    count: usize,
+    price: f32,
+    seeds: Vec<Seed>,
+    /// By body: its place in the awake list while it is dynamic and in no cluster.
+    places: Vec<u32>,
+    /// By place.
+    sets: Vec<Set>,
+    nodes: Vec<u32>,
+    /// Links with their sets.
+    chosen: Vec<(u32, Link)>,
+    ordering: Ordering,
+}
+
+fn contacts_of(state: &State, body: u32) -> impl Iterator<Item = Link> {
+    let pairs = state.pairs.of_body(&state.bodies.links[body as usize]);
+    pairs.flat_map(|(pair, _)| pair.manifolds().iter().map(|&manifold| Link::contact(manifold, pair.bodies)))
+}
+
+macro_rules! stage {
+    ($name:ident) => {
+        pub(crate) fn $name(
+            &mut self,
+            team: &Team<'_>,
+            rows: &SharedRows<'_>,
+            joints: &JointSolver,
+            step: &StepContext,
+        ) {
+            let level = team.level();
+            self.for_each(team, |cluster| cluster.$name(level, rows, joints, step));
+        }
+    };
+}
+
+impl Clusters {
+    stage!(warm_start);
+    stage!(correct);
+    stage!(repay);
+    stage!(relax);
+
+    fn for_each(&mut self, team: &Team<'_>, work: impl Fn(&mut Cluster) + Sync) {
+        team.for_each_chunk(&mut self.list[..self.count], 1, |_, clusters, _| {
+            zone!("solve_clusters");
+            clusters.iter_mut().for_each(&work);
+        });
+    }
+
+    pub(crate) fn prepare(&mut self, team: &Team<'_>, state: &State, joints: &JointSolver, step: &StepContext) {
+        self.for_each(team, |cluster| cluster.prepare(state, joints, step));
+    }
+
+    pub(crate) fn finish(&self, state: &mut State, joints: &mut JointSolver) {
+        self.list[..self.count].iter().for_each(|cluster| cluster.finish(state, joints));
+    }
+
+    fn links(&self) -> impl Iterator<Item = &Link> {
+        self.list[..self.count].iter().flat_map(|cluster| &cluster.ties).map(|tie| &tie.link)
+    }
+
+    pub(crate) fn joints(&self) -> impl Iterator<Item = u32> {
+        self.links().filter(|link| link.is_joint()).map(|link| link.index)
+    }
+
+    pub(crate) fn manifolds(&self) -> impl Iterator<Item = u32> {
+        self.links().filter(|link| link.is_contact).map(|link| link.index)
+    }
+
+    pub(crate) fn select(
+        &mut self,
+        seeds: impl Iterator<Item = Seed>,
+        state: &State,
+        joints: &JointSolver,
+        step: &StepContext,
+    ) {
+        zone!("select_clusters");
+        self.count = 0;
+        self.seeds.clear();
+        self.price = step.price;
+        let is_worth_it = |seed: &Seed| seed.strain + 1.0 > step.price || seed.urgency == Urgency::Bounce;
+        seeds.filter(is_worth_it).for_each(|seed| self.seeds.push(seed));
+        if self.seeds.is_empty() {
+            return;
+        }
+        let bodies = &state.bodies;
+        self.places.resize(bodies.links.len(), NONE);
+        for (place, &body) in (0..).zip(&bodies.awake).filter(|&(_, &body)| bodies.is_dynamic(body)) {
+            self.places[body as usize] = place;
+        }
+        self.select_islands(state, joints);
+        // A net is too tangled even without its contacts, but what bounces on it must still bounce.
+        for with_joints in [true, false] {
+            let places = &self.places;
+            let is_free = |body: u32| body == NONE || places[body as usize] != NONE || !bodies.is_dynamic(body);
+            let least = if with_joints { Urgency::Joint } else { Urgency::Bounce };
+            self.seeds.retain(|seed| {
+                (least..Urgency::Load).contains(&seed.urgency) && seed.link.bodies.into_iter().all(is_free)
+            });
+            if !self.seeds.is_empty() {
+                self.select_parts(state, joints, with_joints);
+            }
+        }
+        bodies.awake.iter().for_each(|&body| self.places[body as usize] = NONE);
+    }
+
+    fn select_islands(&mut self, state: &State, joints: &JointSolver) {
+        self.begin(state);
+        let contacts = || state.pairs.colours.constraints().map(|it| Link::contact(it.manifold, it.bodies));
+        let links = || joints.awake().map(|joint| Link::joint(joint, &state.joints)).chain(contacts());
+        links().for_each(|link| _ = self.unite(&link, u32::MAX));
+        if self.weigh_sets(false) {
+            links().for_each(|link| self.choose(link));
+            self.form(state, true);
+        }
+    }
+
+    fn select_parts(&mut self, state: &State, joints: &JointSolver, with_joints: bool) {
+        self.begin(state);
+        let joints = || joints.awake().filter(|_| with_joints).map(|joint| Link::joint(joint, &state.joints));
+        joints().for_each(|link| _ = self.unite(&link, u32::MAX));
+        self.seeds.sort_unstable_by(|a, b| {
+            let rank = |seed: &Seed| seed.urgency.min(Urgency::Squeeze(0));
+            rank(a).cmp(&rank(b)).then(b.strain.total_cmp(&a.strain)).then(a.link.cmp(&b.link))
+        });
+        for index in 0..self.seeds.len() {
+            match self.seeds[index] {
+                Seed { link, urgency: Urgency::Bounce, .. } => _ = self.unite(&link, MOST_CONTACTS_IN_PART),
+                Seed { urgency: Urgency::Squeeze(body), .. } => {
+                    let is_loaded = |link: &Link| state.pairs.manifolds[link.index as usize].total_impulse() > 0.0;
+                    contacts_of(state, body)
+                        .filter(is_loaded)
+                        .for_each(|link| _ = self.unite(&link, MOST_CONTACTS_IN_PART));
+                }
+                _ => {}
+            }
+        }
+        if !self.weigh_sets(true) {
+            return;
+        }
+        joints().for_each(|link| self.choose(link));
+        for &body in &state.bodies.awake {
+            let Some(root) = self.root_of(body).filter(|&root| self.sets[root as usize].work.is_some()) else {
+                continue;
+            };
+            for link in contacts_of(state, body).filter(|link| link.bodies[1] == body) {
+                if !state.bodies.is_dynamic(link.bodies[0]) || self.root_of(link.bodies[0]) == Some(root) {
+                    self.chosen.push((root, link));
+                }
+            }
+        }
+        self.form(state, false);
+    }
+
+    fn begin(&mut self, state: &State) {
+        self.sets.clear();
+        self.sets.extend((0..state.bodies.awake.len() as u32).map(|parent| Set {
+            parent,
+            bodies: 1,
+            ..Set::default()
+        }));
+        self.chosen.clear();
+    }
+
+    /// The set of a body that can still join a cluster.
+    #[inline]
+    fn root_of(&mut self, body: u32) -> Option<u32> {
+        let mut place = self.places.get(body as usize).copied().filter(|&place| place != NONE)?;
+        while self.sets[place as usize].parent != place {
+            let grandparent = self.sets[self.sets[place as usize].parent as usize].parent;
+            (self.sets[place as usize].parent, place) = (grandparent, grandparent);
+        }
+        Some(place)
+    }
+
+    /// Makes one set of a link's bodies, unless that would have more than `most_contacts`.
+    #[inline]
+    fn unite(&mut self, link: &Link, most_contacts: u32) -> Option<()> {
+        let (a, b) = (self.root_of(link.bodies[0])?, self.root_of(link.bodies[1])?);
+        let (root, other) = (a.min(b) as usize, a.max(b) as usize);
+        if root != other {
+            let (kept, joined) = (self.sets[root], self.sets[other]);
+            let contacts =
+                Some(kept.contacts + joined.contacts + u32::from(link.is_contact)).filter(|&it| it <= most_contacts)?;
+            self.sets[root] =
+                Set { bodies: kept.bodies + joined.bodies, links: kept.links + joined.links, contacts, ..kept };
+            self.sets[other].parent = root as u32;
+        }
+        self.sets[root].links += 1;
+        Some(())
+    }
+
+    /// The set that has all of a link's bodies that can still join a cluster.
+    #[inline]
+    fn set_of(&mut self, link: &Link) -> Option<u32> {
+        match link.bodies.map(|body| self.root_of(body)) {
+            [Some(a), Some(b)] => (a == b).then_some(a),
+            [a, b] => a.or(b),
+        }
+    }
+
+    /// Decides what each strained set may cost, and says whether any is to be tried. Only a cluster can bounce, so
+    /// among `parts` a bounce is worth any cost.
+    fn weigh_sets(&mut self, parts: bool) -> bool {
+        for index in 0..self.seeds.len() {
+            let Seed { link, strain, urgency } = self.seeds[index];
+            if let Some(root) = self.set_of(&link) {
+                // Whole numbers, so that the order of the sum does not matter.
+                let strain =
+                    if parts && urgency == Urgency::Bounce { u32::MAX } else { (strain + 0.5).max(1.0) as u32 };
+                self.sets[root as usize].strain = self.sets[root as usize].strain.saturating_add(strain);
+            }
+        }
+        self.sets.iter_mut().filter(|set| set.strain > 0).for_each(|set| set.weigh(self.price));
+        self.sets.iter().any(|set| set.work.is_some())
+    }
+
+    #[inline]
+    fn choose(&mut self, link: Link) {
+        if let Some(root) = self.set_of(&link).filter(|&root| self.sets[root as usize].work.is_some()) {
+            self.chosen.push((root, link));
+        }
+    }
+
+    /// Makes a cluster of each set of the chosen links that is sparse enough.
+    fn form(&mut self, state: &State, is_whole: bool) {
+        self.chosen.sort_unstable();
+        self.nodes.clear();
+        self.nodes.resize(state.bodies.awake.len(), NONE);
+        for links in self.chosen.chunk_by(|a, b| a.0 == b.0) {
+            self.list.resize_with(self.list.len().max(self.count + 1), Cluster::default);
+            let (cluster, work) = (&mut self.list[self.count], self.sets[links[0].0 as usize].work);
+            let Cluster { system, members, ties, .. } = cluster;
+            system.clear();
+            members.clear();
+            ties.clear();
+            for &(_, link) in links {
+                let nodes = link.bodies.map(|body| {
+                    let place = self.places.get(body as usize).copied().unwrap_or(NONE);
+                    let Some(node) = self.nodes.get_mut(place as usize) else { return NONE };
+                    if *node == NONE {
+                        *node = members.len() as u32;
+                        members.push(Member::waiting(body));
+                    }
+                    *node
+                });
+                system.edges.push(Edge { nodes, ..Edge::default() });
+                ties.push(Tie { link, kind: Kind::Joint(Joint::default()), stiffness: Stiffness::default() });
+            }
+            if system.order(members.len(), &mut self.ordering, work.unwrap_or(0) as usize) {
+                members.iter().for_each(|member| self.places[member.slot as usize] = NONE);
+                (cluster.is_whole, self.count) = (is_whole, self.count + 1);
+            }
+        }
+    }
+}
