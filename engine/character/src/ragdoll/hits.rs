@@ -114,7 +114,9 @@ impl Ragdoll {
                     (1.0 + self.limbs[part].goal_motion[0].dot(contact.normal) / contact.speed).clamp(0.0, 1.0);
                 let has_felt_it = self.limbs[part].body == body && self.limbs[part].is_dynamic;
                 let is_shared = has_felt_it || moved_walker;
-                let strength = contact.impulse * its_share * if is_shared { 1.0 } else { mass / (mass + other_mass) };
+                // What it pins against the ground resists without bound, so only an elastic blow's worth of that counts.
+                let own = contact.impulse.min(2.0 * other_mass * contact.speed) * mass / (mass + other_mass);
+                let strength = its_share * if is_shared { contact.impulse } else { own };
                 if strength > least {
                     let impulse = contact.normal * strength;
                     let carried = if moved_walker { impulse.with_y(0.0) } else { Vec3::ZERO };
