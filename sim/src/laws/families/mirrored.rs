@@ -21,6 +21,18 @@ fn even_shape(s: &Sketch) -> (ShapeSpec, f32) {
     }
 }
 
+/// A shape that is its own mirror image, and a rotation in which it has a face or a round side towards x.
+fn blunt_shape(s: &Sketch) -> (ShapeSpec, Quat) {
+    let half = 0.5 * s.size * Vec3::new(1.0, s.spread(0.1, 2.0), s.between(0.5, 1.0));
+    let about_x = math::rotation_about(Vec3::X, s.between(0.0, std::f32::consts::TAU));
+    match s.count(0, 4) {
+        0 => (ShapeSpec::Sphere { radius: half.x }, s.rotation()),
+        1 => (ShapeSpec::Capsule { radius: half.x * s.between(0.1, 1.0), half_height: half.y }, s.rotation()),
+        2 => (ShapeSpec::Cylinder { radius: half.x, half_height: half.y }, about_x),
+        _ => (cuboid(half), about_x),
+    }
+}
+
 /// A body lands flat on the ground, or on a block that lies there.
 pub(super) fn square_hit(s: &mut Sketch) {
     let (ground, mut top) = (s.ground(10.0 * s.size, 0.0), 0.0);
@@ -39,16 +51,20 @@ pub(super) fn square_hit(s: &mut Sketch) {
 }
 
 /// Two bodies hit each other in empty space, or a third from both sides at once.
+///
+/// Mirror images meet like part on like part. Corner on corner or rim on rim, the least offset decides which way they
+/// slide, so that is chaos from the first touch. Only those that meet by faces or round sides may touch each other.
 pub(super) fn twins(s: &mut Sketch) {
     s.gravity(Vec3::ZERO);
-    let (shape, speed) = (even_shape(s).0, s.speed(0.3, 10.0));
+    let (has_middle, speed) = (s.chance(0.6), s.speed(0.3, 10.0));
+    let (shape, rotation) = if has_middle { (even_shape(s).0, s.rotation()) } else { blunt_shape(s) };
     let mut distance = radius_of(&shape) + speed * s.between(0.5, 3.0) / s.hz;
-    if s.chance(0.6) {
+    if has_middle {
         let middle = even_shape(s).0;
         distance += radius_of(&middle);
         s.body(middle, Vec3::ZERO, s.mass());
     }
-    let (rotation, mass) = (s.pick(&[Quat::IDENTITY, s.rotation()]), s.mass());
+    let (rotation, mass) = (s.pick(&[Quat::IDENTITY, rotation]), s.mass());
     let (friction, restitution) = (s.between(0.0, 1.0), s.pick(&[0.0, s.between(0.0, 1.0)]));
     for side in [Vec3::ONE, MIRROR] {
         let body = s.body(shape.clone(), Vec3::X * side * distance, mass);
@@ -56,6 +72,10 @@ pub(super) fn twins(s: &mut Sketch) {
         s.set(body, "velocity", Vec3::NEG_X * side * speed);
         s.set(body, "friction", friction);
         s.set(body, "restitution", restitution);
+        if has_middle {
+            s.set(body, "layers", 2);
+            s.set(body, "mask", 1);
+        }
     }
     s.ends_after(distance / speed);
 }
