@@ -22,8 +22,8 @@ pub struct Contact {
     pub impulse: f32,
     /// How fast they were closing before that step, in m/s.
     pub speed: f32,
-    points: [Vec3; MAX_POINTS],
-    point_count: usize,
+    pub(super) points: [Vec3; MAX_POINTS],
+    pub(super) point_count: usize,
 }
 
 impl Contact {
@@ -92,6 +92,11 @@ impl Physics {
                 .iter()
                 .map(move |&index| state.contact(pair, side, &state.pairs.manifolds[index as usize]).0)
         });
-        Ok(contacts.filter(Contact::is_touching))
+        Ok(contacts.filter(Contact::is_touching).chain(self.brief_contacts(id)))
+    }
+
+    pub(super) fn brief_contacts(&self, id: BodyId) -> impl Iterator<Item = Contact> {
+        let own = self.state.touches.brief.iter().filter_map(move |brief| brief.seen_by(id));
+        own.filter(|contact| self.contains(contact.other.body))
     }
 }

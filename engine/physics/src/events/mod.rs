@@ -4,6 +4,7 @@
 //! the one in the higher slot. A step looks only at owners that are awake or that an edit has marked, so sleep ends
 //! nothing and costs nothing.
 
+mod brief;
 mod contact;
 mod sensor;
 mod stage;

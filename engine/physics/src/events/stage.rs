@@ -4,7 +4,7 @@ use glam::Vec3;
 use sinew_core::{PerWorker, Team, zone};
 
 use super::touches::Touch;
-use super::{Event, EventKind};
+use super::{Contact, Event, EventKind};
 use crate::geometry::Penetration;
 use crate::query::Found;
 use crate::settings::TOUCH_DISTANCE;
@@ -57,6 +57,12 @@ struct Sighting {
 }
 
 impl Sighting {
+    /// Of a contact that has no manifold, as the owner saw it.
+    fn of_push(&Contact { collider, other, normal, impulse, speed, points, .. }: &Contact, rank: usize) -> Self {
+        let (touch, rank) = (Touch::new(other, collider, false), rank as u32);
+        Self { touch, grip: Grip::Firm, rank, point: points[0], normal, impulse, speed, was_touching: false }
+    }
+
     fn of_sensor(touch: Touch, grip: Grip, rank: usize, point: Vec3, normal: Vec3) -> Self {
         Self { touch, grip, rank: rank as u32, point, normal, impulse: 0.0, speed: 0.0, was_touching: false }
     }
@@ -183,11 +189,16 @@ impl Physics {
         if !state.bodies.is_dynamic(owner) {
             return;
         }
+        let is_wanted = |other: u32| {
+            (links[owner as usize].events || links[other as usize].events)
+                && !(state.bodies.is_dynamic(other) && other > owner)
+        };
+        for contact in self.brief_contacts(state.bodies.id(owner)).filter(|it| is_wanted(it.other.body.slot)) {
+            sightings.push(Sighting::of_push(&contact, sightings.len()));
+        }
         for (pair, side) in state.pairs.of_body(&links[owner as usize]).filter(|(pair, _)| !pair.manifolds().is_empty())
         {
-            let other = pair.bodies[1 - side];
-            let is_wanted = links[owner as usize].events || links[other as usize].events;
-            if !is_wanted || (state.bodies.is_dynamic(other) && other > owner) {
+            if !is_wanted(pair.bodies[1 - side]) {
                 continue;
             }
             for &index in pair.manifolds() {
@@ -216,16 +227,8 @@ impl Physics {
         for blow in self.blows[first..].iter().take_while(|blow| blow.other.body.slot == owner) {
             let bodies = [blow.collider.body, blow.other.body];
             if bodies.iter().all(|&body| self.contains(body)) && bodies.iter().any(|body| links[body.index()].events) {
-                sightings.push(Sighting {
-                    touch: Touch::new(blow.collider, blow.other, false),
-                    grip: Grip::Firm,
-                    rank: sightings.len() as u32,
-                    point: blow.points()[0],
-                    normal: -blow.normal,
-                    impulse: blow.impulse,
-                    speed: blow.speed,
-                    was_touching: false,
-                });
+                let (collider, other, normal) = (blow.other, blow.collider, -blow.normal);
+                sightings.push(Sighting::of_push(&Contact { collider, other, normal, ..*blow }, sightings.len()));
             }
         }
     }

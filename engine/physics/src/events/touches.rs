@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use sinew_core::{SimdLevel, StateHasher, clone_by_field};
 
+use super::brief::Brief;
 use crate::store::{NONE, State, TreeKind, put};
 use crate::{BodyId, ColliderId, Error};
 
@@ -43,18 +44,26 @@ pub(crate) struct Touches {
     pub(super) marked: Vec<u32>,
     /// How many bodies ask for events.
     pub(super) listeners: u32,
+    /// Those of the latest step that did not last to its end, sorted by their colliders.
+    pub(super) brief: Vec<Brief>,
 }
 
-clone_by_field!(Touches { first, nodes, free, marked, listeners });
+clone_by_field!(Touches { first, nodes, free, marked, listeners, brief });
 
 /// The stored form of [`Touches`].
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct SavedTouches {
     touches: Vec<Touch>,
     marked: Vec<u32>,
+    #[serde(default)]
+    brief: Vec<Brief>,
 }
 
 impl Touches {
+    pub(crate) fn forget_brief_contacts(&mut self) {
+        self.brief.clear();
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.nodes.len() == self.free.len()
     }
@@ -108,11 +117,15 @@ impl Touches {
         let mut marked = self.marked.clone();
         marked.sort_unstable();
         marked.dedup();
-        SavedTouches { touches: self.all().copied().collect(), marked }
+        SavedTouches { touches: self.all().copied().collect(), marked, brief: self.brief.clone() }
     }
 
     /// Takes up saved touches in a world of `slots` bodies' slots that has none yet.
-    pub(crate) fn load(&mut self, SavedTouches { touches, marked }: SavedTouches, slots: usize) -> Result<(), Error> {
+    pub(crate) fn load(
+        &mut self,
+        SavedTouches { touches, marked, brief }: SavedTouches,
+        slots: usize,
+    ) -> Result<(), Error> {
         let owners = touches.iter().map(|touch| &touch.b.body.slot);
         if owners.chain(&marked).any(|&slot| slot as usize >= slots) {
             return Err(Error::Damaged("a touch names a body that never was".into()));
@@ -126,7 +139,7 @@ impl Touches {
             return Err(Error::Damaged("a sensor is being struck".into()));
         }
         touches.into_iter().rev().for_each(|touch| self.add(touch));
-        self.marked = marked;
+        (self.marked, self.brief) = (marked, brief);
         Ok(())
     }
 }

@@ -16,6 +16,7 @@ mod read;
 mod saved;
 mod solver;
 mod store;
+mod swing;
 mod terms;
 mod transitions;
 

@@ -4,6 +4,7 @@ use sinew_core::{Team, zone};
 
 use super::JointBreak;
 use super::lanes::{self, Outcome, Pass, Timing};
+use super::layout::MAX_ROWS;
 use super::mend::Limbs;
 use super::plan::Plan;
 use super::store::WORLD;
@@ -20,6 +21,8 @@ pub(crate) struct JointSolver {
     timing: Timing,
     outcome: Outcome,
     limbs: Limbs,
+    /// Between the slices of a step: the joints, each with its rows' impulses so far.
+    carried: Vec<(u32, [f32; MAX_ROWS])>,
 }
 
 impl JointSolver {
@@ -30,7 +33,7 @@ impl JointSolver {
             self.plan.make(&state.joints, &state.bodies);
             (state.joints.plan.0, state.joints.values.0) = (true, true);
         }
-        self.timing = Timing::new(state.step_seconds, state.settings.sub_steps_in(state.step_seconds));
+        self.timing = Timing::new(state.step_seconds, &state.slicing());
         let (level, timing, joints, shared) =
             (team.level(), &self.timing, &state.joints, SharedRows::new(&mut state.bodies));
         team.for_each_chunk(self.plan.blocks_mut(), BLOCKS_PER_TASK, |_, blocks, _| {
@@ -38,6 +41,10 @@ impl JointSolver {
             lanes::prepare(level, blocks, joints, &shared, timing);
         });
         state.joints.values.0 = true;
+        for (joint, totals) in self.carried.drain(..).filter(|_| state.slicing().index > 0) {
+            let (block, lane) = self.plan.place(joint);
+            self.plan.blocks_mut()[block].set_totals(lane, totals);
+        }
     }
 
     /// The slots of the joints that this step solves.
@@ -73,7 +80,7 @@ impl JointSolver {
         let (impulses, totals) = (terms.gather(impulses), terms.gather(totals));
         let block = &mut self.plan.blocks_mut()[block];
         for (row, (impulse, total)) in block.rows.iter_mut().zip(impulses.into_iter().zip(totals)) {
-            (row.impulse.0[lane], row.total.0[lane]) = (impulse, total);
+            (row.impulse.0[lane], row.total.0[lane]) = (impulse, row.total.0[lane] + total);
         }
         block.broken |= u32::from(is_broken) << lane;
     }
@@ -129,7 +136,14 @@ impl JointSolver {
             }
         }
         self.outcome.overloaded.sort_unstable();
-        state.joints.broken.clear();
+        let slicing = state.slicing();
+        if slicing.index == 0 {
+            state.joints.broken.clear();
+        }
+        for block in self.plan.blocks().iter().filter(|_| slicing.index + 1 < slicing.count) {
+            let lanes = (0..block.count).filter(|lane| block.broken >> lane & 1 == 0);
+            self.carried.extend(lanes.map(|lane| (block.joints.0[lane], block.rows.map(|row| row.total.0[lane]))));
+        }
         for slot in self.outcome.overloaded.drain(..) {
             let ((a, b), (force, torque)) = (state.joint_bodies(slot), state.joint_reaction(slot));
             let (joint, user_data) = (state.joints.id(slot), state.joints.get(slot).user_data);

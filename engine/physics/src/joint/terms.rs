@@ -5,7 +5,7 @@ use sinew_core::lanes::Column;
 
 use super::lanes::{Block, CORRECTION, UNLIMITED, correction_limit};
 use super::layout::Coordinate;
-use crate::solver::newton::spatial::join;
+use crate::solver::newton::spatial::{Vector, ZERO, add_scaled, join};
 use crate::solver::newton::{Row, Stiffness};
 use crate::solver::{GENTLE_SPEED, Phase, StepContext};
 
@@ -74,6 +74,24 @@ impl Terms<'_> {
         if self.block.layout.is_world_axis(row) { DVec3::AXES[row] } else { self.vector(&self.block.directions[row]) }
     }
 
+    #[inline(always)]
+    fn axis(&self, row: usize) -> Vector {
+        if self.block.layout.coordinates[row].is_linear() {
+            join(self.direction(row), DVec3::ZERO)
+        } else {
+            join(DVec3::ZERO, self.direction(row))
+        }
+    }
+
+    /// The impulse that it gave in the step's earlier slices.
+    pub(crate) fn borne(&self) -> Vector {
+        let mut sum = ZERO;
+        for row in 0..self.block.layout.rows {
+            add_scaled(&mut sum, &self.axis(row), self.number(&self.block.rows[row].total));
+        }
+        sum
+    }
+
     /// How far a row is from its low and from its high limit.
     #[inline(always)]
     fn room(&self, row: usize) -> [f64; 2] {
@@ -140,11 +158,7 @@ impl Terms<'_> {
         let mut rows = rows.iter_mut();
         for_each_term!(self, |row, _role| {
             let Some(term) = rows.next() else { return };
-            term.axis = if self.block.layout.coordinates[row].is_linear() {
-                join(self.direction(row), DVec3::ZERO)
-            } else {
-                join(DVec3::ZERO, self.direction(row))
-            };
+            term.axis = self.axis(row);
         });
     }
 

@@ -76,7 +76,7 @@ fn course(state: &State, piece: u32, triangle: u32) -> Course<'_> {
 
 /// How many steps contacts look ahead. The last sub-step already keeps the next one from closing the gap.
 fn horizon(state: &State) -> f32 {
-    1.0 + (state.settings.sub_steps_in(state.step_seconds) as f32).recip()
+    1.0 + (state.slicing().sub_steps as f32).recip()
 }
 
 /// How far a pair may move in a step before planes that lie between its pieces now say little.

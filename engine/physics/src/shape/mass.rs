@@ -24,7 +24,7 @@ fn outer(a: DVec3, b: DVec3) -> DMat3 {
 }
 
 /// The inertia of a unit mass at `offset`.
-fn point_inertia(offset: DVec3) -> DMat3 {
+pub(crate) fn point_inertia(offset: DVec3) -> DMat3 {
     DMat3::IDENTITY * offset.length_squared() - outer(offset, offset)
 }
 

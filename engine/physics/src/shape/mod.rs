@@ -22,7 +22,7 @@ pub use form::Form;
 use glam::Vec3;
 pub(crate) use heightfield::Heightfield;
 pub(crate) use hull::{Face, Hull, best_by};
-pub(crate) use mass::MassProperties;
+pub(crate) use mass::{MassProperties, point_inertia};
 pub(crate) use mesh::Mesh;
 pub(crate) use path::MovingSurface;
 use sinew_core::{Aabb, Isometry, StateHasher};

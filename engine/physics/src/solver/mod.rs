@@ -66,6 +66,10 @@ impl Softness {
 pub(crate) struct StepContext {
     pub(crate) settings: Settings,
     pub(crate) step_seconds: f32,
+    /// Longer than that if the step is taken in slices.
+    pub(crate) whole_seconds: f32,
+    /// How many times as short as usual the sub-steps are. Manifolds keep the impulses of a usual one.
+    pub(crate) fineness: f32,
     pub(crate) sub_step_seconds: f32,
     /// How many times more strain it takes to earn extra work than in a small world.
     pub(crate) price: f32,
@@ -73,15 +77,30 @@ pub(crate) struct StepContext {
     against_ground: Softness,
 }
 
+/// How many times more strain it takes to earn extra work than in a small world.
+pub(crate) fn price_of(state: &State) -> f32 {
+    (state.bodies.awake.len() as f32 / SMALL_WORLD).clamp(1.0, HIGHEST_PRICE)
+}
+
 impl StepContext {
     fn new(state: &State) -> Self {
-        let (settings, step_seconds) = (state.settings, state.step_seconds);
-        let price = (state.bodies.awake.len() as f32 / SMALL_WORLD).clamp(1.0, HIGHEST_PRICE);
-        let sub_step_seconds = step_seconds / settings.sub_steps_in(step_seconds) as f32;
-        let stiffness = (sub_step_seconds * TUNED_HZ).recip();
+        let (settings, step_seconds, slicing) = (state.settings, state.step_seconds, state.slicing());
+        let (sub_step_seconds, fineness) = (step_seconds / slicing.sub_steps as f32, slicing.fineness as f32);
+        // What rests must not rise because something else needs short sub-steps.
+        let stiffness = (sub_step_seconds * fineness * TUNED_HZ).recip();
         let [between_bodies, against_ground] = [BETWEEN_BODIES, AGAINST_GROUND]
             .map(|(hz, damping_ratio)| Softness::new(hz * stiffness, damping_ratio, sub_step_seconds));
-        Self { settings, step_seconds, sub_step_seconds, price, between_bodies, against_ground }
+        let (whole_seconds, price) = (slicing.step_seconds, price_of(state));
+        Self {
+            settings,
+            step_seconds,
+            whole_seconds,
+            fineness,
+            sub_step_seconds,
+            price,
+            between_bodies,
+            against_ground,
+        }
     }
 }
 
@@ -133,7 +152,7 @@ impl Solver {
         self.begin(team, state, &step);
         self.joints.prepare(team, state);
         self.form_clusters(team, state, &step);
-        for sub_step in 0..step.settings.sub_steps_in(step.step_seconds) {
+        for sub_step in 0..state.slicing().sub_steps {
             self.integrate_velocities(team, state, &step, sub_step > 0);
             if sub_step == 0 {
                 self.joints.warm_start(team, &SharedRows::new(&mut state.bodies));
@@ -152,7 +171,7 @@ impl Solver {
             self.clusters.relax(team, &SharedRows::new(&mut state.bodies), &self.joints, &step);
         }
         self.finish(team, state, &step);
-        self.clusters.finish(state, &mut self.joints);
+        self.clusters.finish(state, &mut self.joints, &step);
         self.joints.finish(team, state);
     }
 
@@ -240,7 +259,7 @@ impl Solver {
     fn finish(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
         let manifolds = sinew_core::SharedSlice::new(&mut state.pairs.manifolds);
         let batches = &mut self.batches[..self.batch_count];
-        pass!("store_contacts", team, batches, BATCHES_PER_TASK, |simd, batch| batch.store(simd, &manifolds));
+        pass!("store_contacts", team, batches, BATCHES_PER_TASK, |simd, batch| batch.store(simd, &manifolds, step));
 
         let (rows, blocks) = (SharedRows::new(&mut state.bodies), &mut self.blocks[..self.block_count]);
         pass!("store_bodies", team, blocks, BODY_BLOCKS_PER_TASK, |simd, block| block.store(simd, &rows, step));

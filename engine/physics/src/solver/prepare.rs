@@ -110,7 +110,7 @@ impl Batch {
         (self.point_count, self.has_extras) = (1, false);
         (self.strained, self.bouncing, self.squeezed) = (0, 0, [0; 2]);
         for part in Part::covering(simd, self.count) {
-            let (frame, was_clustered) = self.load_manifolds(part, &state.pairs.manifolds);
+            let (frame, was_clustered) = self.load_manifolds(part, &state.pairs.manifolds, step.fineness.recip());
             self.b.weigh(part, self.b.slots.gather(part, &state.bodies.response));
             if self.a_is_pushed {
                 self.a.weigh(part, self.a.slots.gather(part, &state.bodies.response));
@@ -150,9 +150,9 @@ impl Batch {
         }
     }
 
-    /// Also says which of them a cluster solved last.
+    /// Takes the share `kept` of their impulses. Also says which of them a cluster solved last.
     #[inline(always)]
-    fn load_manifolds<S: Simd>(&mut self, part: Part<S>, manifolds: &[Manifold]) -> (Frame<S>, Mask<S>) {
+    fn load_manifolds<S: Simd>(&mut self, part: Part<S>, manifolds: &[Manifold], kept: f32) -> (Frame<S>, Mask<S>) {
         let mut lanes = [&manifolds[0]; BLOCK];
         for (lane, manifold) in lanes.iter_mut().enumerate().take(Wide::<S>::LANES) {
             *manifold = &manifolds[self.manifolds.at(part, lane)];
@@ -182,13 +182,13 @@ impl Batch {
             part.store(&mut point.u, u[index]);
             part.store(&mut point.v, v[index]);
             part.store(&mut point.gap, gaps[index]);
-            part.store(&mut point.impulse, impulses[index]);
+            part.store(&mut point.impulse, impulses[index] * kept);
             part.store(&mut point.total_impulse, Wide::zero(part.simd));
         }
         let grip = Fields::load(part.simd, |lane| &lanes[lane].grip);
-        part.store_vec3(&mut self.friction_impulse, grip.front());
-        part.store(&mut self.rolling_impulse[0], grip.0[3]);
-        part.store(&mut self.rolling_impulse[1], grip.0[4]);
+        part.store_vec3(&mut self.friction_impulse, grip.front() * kept);
+        part.store(&mut self.rolling_impulse[0], grip.0[3] * kept);
+        part.store(&mut self.rolling_impulse[1], grip.0[4] * kept);
         (self.frame(part), grip.eighth().gt(0.0))
     }
 
@@ -232,7 +232,7 @@ impl Batch {
 
     /// Writes the gaps and impulses back, for the next step's warm start and for events.
     #[inline(always)]
-    pub(super) fn store<S: Simd>(&self, simd: S, manifolds: &SharedSlice<'_, Manifold>) {
+    pub(super) fn store<S: Simd>(&self, simd: S, manifolds: &SharedSlice<'_, Manifold>, step: &StepContext) {
         for part in Part::covering(simd, self.count) {
             let (opening, approach, zero) =
                 (part.load_vec3(&self.opening), part.load_vec3(&self.approach), Wide::zero(simd));
@@ -241,12 +241,14 @@ impl Batch {
             for (index, point) in self.points.iter().enumerate().take(self.point_count) {
                 let (place, point_total) = (Place::of(part, point), part.load(&point.total_impulse));
                 gaps[index] = part.load(&point.gap) + place.read(opening);
-                impulses[index] = part.load(&point.impulse);
+                impulses[index] = part.load(&point.impulse) * step.fineness;
                 total += point_total;
                 fastest = fastest.max(point_total.gt(0.0).select(-place.read(approach), 0.0));
             }
-            let (friction, [first, second]) = (part.load_vec3(&self.friction_impulse), &self.rolling_impulse);
-            let grip = [friction.x, friction.y, friction.z, part.load(first), part.load(second), total, fastest, zero];
+            let (friction, [first, second]) =
+                (part.load_vec3(&self.friction_impulse) * step.fineness, &self.rolling_impulse);
+            let (first, second) = (part.load(first) * step.fineness, part.load(second) * step.fineness);
+            let grip = [friction.x, friction.y, friction.z, first, second, total, fastest, zero];
             let lanes = (part, &self.manifolds);
             scatter_to_manifolds(manifolds, lanes, Fields::of_halves(gaps, impulses), |manifold| &mut manifold.load);
             scatter_to_manifolds(manifolds, lanes, Fields(grip), |manifold| &mut manifold.grip);

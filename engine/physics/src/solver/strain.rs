@@ -19,6 +19,10 @@ const LEAST_THICKNESS: f32 = 0.1;
 /// A point that strikes faster, in m/s, counts as this strained.
 pub(super) const IMPACT_SPEED: f32 = 0.5;
 const IMPACT_STRAIN: f32 = 2.0;
+/// Bodies that move against each other more slowly than this, in m/s, have settled. Dynamic ones that meet any faster
+/// count as this strained.
+pub(super) const SETTLED_SPEED: f32 = 0.1;
+const NUDGE_STRAIN: f32 = 1.01;
 /// The share by which turning may add to a contact's response in a step.
 const MOST_SKEW: f32 = 0.05;
 /// A body is squeezed by one this many times as heavy.
@@ -85,7 +89,11 @@ impl Batch {
         let bounces =
             part.load(&self.restitution).gt(0.0) & blow.gt(0.0) & (blow + fall).gt(step.settings.restitution_speed);
         let impact = (blow.gt(IMPACT_SPEED) | bounces).select(IMPACT_STRAIN, 0.0);
-        let strain = (sinking / allowed.max(f32::EPSILON)).max(impact);
+        let mut strain = (sinking / allowed.max(f32::EPSILON)).max(impact);
+        if self.a_is_pushed {
+            // The passes take one contact after another, so even a nudge from both sides would favour one.
+            strain = strain.max(blow.gt(SETTLED_SPEED).select(NUDGE_STRAIN, 0.0));
+        }
         let skew = skew / (part.load(&self.lift_response[0]).max(f32::MIN_POSITIVE) * MOST_SKEW);
         let strain = strain.max(nearest.lt(0.0).select(skew, 0.0));
 

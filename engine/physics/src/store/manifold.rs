@@ -107,6 +107,11 @@ impl Manifold {
         self.grip.0[6]
     }
 
+    /// Counts what it bore in the step's earlier slices.
+    pub(crate) fn add_push(&mut self, impulse: f32, approach_speed: f32) {
+        (self.grip.0[5], self.grip.0[6]) = (self.total_impulse() + impulse, self.approach_speed().max(approach_speed));
+    }
+
     #[inline]
     pub(crate) fn set_material(&mut self, material: &crate::Material) {
         (self.head.0[3], self.head.0[7]) = (material.friction, material.restitution);

@@ -31,6 +31,8 @@ pub(crate) struct State {
     pub(crate) steps: u64,
     /// The length of the latest step, which is how far bounds and contacts look ahead. Zero before the first.
     pub(crate) step_seconds: f32,
+    /// Set while a step is taken in slices. Then `step_seconds` is the length of one.
+    pub(crate) slicing: Option<Slicing>,
     pub(crate) bodies: Bodies,
     pub(crate) pieces: Pieces,
     pub(crate) pairs: Pairs,
@@ -41,7 +43,42 @@ pub(crate) struct State {
     pub(crate) targets: Vec<(u32, Isometry)>,
 }
 
-clone_by_field!(State { settings, steps, step_seconds, bodies, pieces, pairs, joints, walkers, touches, targets });
+clone_by_field!(State {
+    settings,
+    steps,
+    step_seconds,
+    slicing,
+    bodies,
+    pieces,
+    pairs,
+    joints,
+    walkers,
+    touches,
+    targets
+});
+
+/// How the step under way is divided.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Slicing {
+    /// Of the whole step.
+    pub(crate) step_seconds: f32,
+    pub(crate) count: u32,
+    pub(crate) index: u32,
+    /// In each slice.
+    pub(crate) sub_steps: u32,
+    /// How many times as short as usual those are. It is a power of two.
+    pub(crate) fineness: u32,
+}
+
+impl State {
+    /// That of the step under way, which may be one slice.
+    pub(crate) fn slicing(&self) -> Slicing {
+        self.slicing.unwrap_or_else(|| {
+            let sub_steps = self.settings.sub_steps_in(self.step_seconds);
+            Slicing { step_seconds: self.step_seconds, count: 1, index: 0, sub_steps, fineness: 1 }
+        })
+    }
+}
 
 /// The positions of the set bits, lowest first.
 #[inline(always)]

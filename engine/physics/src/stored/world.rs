@@ -178,8 +178,19 @@ impl SavedBody {
 impl SavedWorld {
     fn of(state: &State, joints: SavedJoints) -> Self {
         // Naming every field makes a new one a compile error here.
-        let State { settings, steps, step_seconds, bodies, pieces: _, pairs: _, joints: _, walkers, touches, targets } =
-            state;
+        let State {
+            settings,
+            steps,
+            step_seconds,
+            slicing: _,
+            bodies,
+            pieces: _,
+            pairs: _,
+            joints: _,
+            walkers,
+            touches,
+            targets,
+        } = state;
         let mut list = ShapeList::default();
         let slots = (0..)
             .zip(&bodies.generations)

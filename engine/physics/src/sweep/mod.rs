@@ -6,6 +6,7 @@
 //! they are swept again.
 
 mod hit;
+mod spin;
 mod stop;
 
 use hit::{Hit, Pass, Sweeper};

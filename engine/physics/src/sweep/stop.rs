@@ -10,6 +10,7 @@ use glam::{DVec3, Quat, Vec3};
 use sinew_core::Isometry;
 
 use super::hit::{Hit, motion_of};
+use super::spin::Spin;
 use crate::geometry::Motion;
 use crate::store::{Bodies, State, pose_of, pose_row, row_of};
 
@@ -91,6 +92,7 @@ impl Stops {
             }
             _ => return false,
         };
+        let momentum = (!is_pinned).then(|| Spin::of(&state.bodies, &self.members));
         for (members, share) in [(near, own_share), (far, own_share - 1.0)] {
             for &slot in members.iter().filter(|_| share != 0.0) {
                 let end = state.bodies.centre_pose(slot);
@@ -99,6 +101,7 @@ impl Stops {
                 self.marks[slot as usize].is_pinned |= is_pinned;
             }
         }
+        momentum.into_iter().for_each(|spin| spin.restore(&mut state.bodies, &self.members));
         true
     }
 
@@ -122,11 +125,13 @@ impl Stops {
             }
             Some(other) => (own.anchor.or(other.anchor).unwrap_or(STANDSTILL), true),
         };
+        let momentum = (!is_pinned).then(|| Spin::of(&state.bodies, &self.members));
         for &slot in &self.members {
             take_back(state, slot, hit.time, &carrier);
             self.marks[slot as usize].has_moved = true;
             self.marks[slot as usize].is_pinned |= is_pinned;
         }
+        momentum.into_iter().for_each(|spin| spin.restore(&mut state.bodies, &self.members));
     }
 
     /// Makes the members of a hit's islands: the body's own, how many are in it, and the other's if that can move.

@@ -7,6 +7,7 @@ mod forces;
 mod inspect;
 mod late_targets;
 mod read;
+mod slices;
 mod snapshot;
 
 use std::sync::Arc;
@@ -46,6 +47,7 @@ pub struct Physics {
     /// What struck walkers in this step, in the order of the bodies that struck.
     pub(crate) blows: Vec<crate::Contact>,
     late_starters: Vec<u32>,
+    starts: Vec<slices::Start>,
     refit: Refit,
     broad: BroadPhase,
     narrow: NarrowPhase,
@@ -105,6 +107,7 @@ impl Physics {
         check::that(STEP_SECONDS.contains(&seconds), "the time step", "from 1e-6 to 10 seconds", seconds)?;
         self.level = team.level();
         self.blows.clear();
+        self.state.slicing = None;
         if std::mem::replace(&mut self.state.step_seconds, seconds) != seconds {
             self.refit.awake_bodies(team, &mut self.state);
         }
@@ -131,13 +134,9 @@ impl Physics {
         if self.state.step_seconds == 0.0 {
             return;
         }
-        let state = &mut self.state;
+        self.advance(team);
         self.moved.clear();
-        self.moved.extend(state.bodies.awake.iter().map(|&slot| state.bodies.id(slot)));
-        self.solver.run(team, state);
-        let suspects = self.solver.fast_bodies().chain(self.narrow.suspects());
-        self.sweeps.run(team, state, self.hooks.as_deref(), suspects);
-        self.solver.joints.mend(state);
+        self.moved.extend(self.state.bodies.awake.iter().map(|&slot| self.state.bodies.id(slot)));
         self.stop_at_targets();
         self.settle_walkers();
         self.refit.awake_bodies(team, &mut self.state);

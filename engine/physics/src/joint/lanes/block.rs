@@ -195,6 +195,13 @@ impl Block {
         }
     }
 
+    /// For a lane, and the spare lanes that repeat it.
+    pub(in crate::joint) fn set_totals(&mut self, lane: usize, totals: [f32; MAX_ROWS]) {
+        for lane in lane..if lane + 1 == self.count { BLOCK } else { lane + 1 } {
+            self.rows.iter_mut().zip(totals).for_each(|(row, total)| row.total.0[lane] = total);
+        }
+    }
+
     pub(super) fn is_all_handed_over(&self) -> bool {
         self.handed_over.count_ones() as usize == BLOCK
     }

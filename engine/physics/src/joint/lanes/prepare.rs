@@ -5,7 +5,7 @@ use sinew_core::lanes::{Part, Row, Simd, Wide};
 use super::block::Block;
 use super::timing::Timing;
 use crate::joint::Joints;
-use crate::joint::layout::MAX_ROWS;
+use crate::joint::layout::{Coordinate, MAX_ROWS};
 use crate::solver::SharedRows;
 use crate::store::set_bits;
 use crate::wide::{Fields, used_lanes};
@@ -58,8 +58,13 @@ pub(super) fn tune_motors<S: Simd>(part: Part<S>, block: &mut Block, timing: &Ti
             continue;
         }
         let inverse_inertia = block.coupling(part, row, row);
+        // A rod's levers turn with its bodies. A stiffness that changed with them would pump energy in.
+        let mobility = match layout.coordinates[row] {
+            Coordinate::Length => block.sides[0].mobility(part) + block.sides[1].mobility(part),
+            _ => Wide::zero(part.simd),
+        };
+        let inertia = mobility.gt(0.0).select(mobility, inverse_inertia).recip().min(MOST_INERTIA);
         let drive = &mut block.drives[row];
-        let inertia = inverse_inertia.recip().min(MOST_INERTIA);
         let scale = part.load(&drive.per_inertia).gt(0.0).select(inertia, 1.0);
         let (stiffness, damping) = (part.load(&drive.stiffness) * scale, part.load(&drive.damping) * scale);
 

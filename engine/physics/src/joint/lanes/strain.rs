@@ -72,7 +72,7 @@ pub(super) fn foresee<S: Simd>(
     let strained = strain.gt(NOTICED) | seconds_left.gt(0.0);
     block.strained |= (strained.bits() & used_lanes(part, block.count)) << part.first();
     part.store(&mut block.strain, strain.max(NOTICED));
-    let seconds_left = (seconds_left - timing.step_rate.recip()).max(0.0);
+    let seconds_left = (seconds_left - timing.slice_seconds).max(0.0);
     part.store(&mut block.strain_seconds, strain.gt(NOTICED).select(STRAIN_SECONDS, seconds_left));
 }
 

@@ -1,6 +1,7 @@
 //! The passes' constants, and what differs from pass to pass.
 
 use crate::joint::layout::Coordinate;
+use crate::store::Slicing;
 
 /// The share of its error that a row corrects in a sub-step.
 pub(in crate::joint) const CORRECTION: f32 = 0.5;
@@ -18,16 +19,17 @@ pub(in crate::joint) struct Timing {
     pub(in crate::joint) seconds: f32,
     /// Sub-steps a second.
     pub(in crate::joint) rate: f32,
-    /// Steps a second.
+    pub(super) slice_seconds: f32,
+    /// Whole steps a second.
     pub(super) step_rate: f32,
     /// How many rounds over the colours make the pass before the move.
     pub(in crate::joint) effort: u32,
 }
 
 impl Timing {
-    pub(in crate::joint) fn new(step_seconds: f32, sub_steps: u32) -> Self {
-        let seconds = step_seconds / sub_steps as f32;
-        Self { seconds, rate: seconds.recip(), step_rate: step_seconds.recip(), effort: 1 }
+    pub(in crate::joint) fn new(slice_seconds: f32, slicing: &Slicing) -> Self {
+        let seconds = slice_seconds / slicing.sub_steps as f32;
+        Self { seconds, rate: seconds.recip(), slice_seconds, step_rate: slicing.step_seconds.recip(), effort: 1 }
     }
 
     #[inline(always)]

@@ -45,13 +45,13 @@ pub(super) struct Contact {
 
 impl Contact {
     /// Appends the manifold's rows, with the last step's impulses.
-    pub(super) fn new(manifold: &Manifold, rows: &mut Vec<Row>) -> Self {
+    pub(super) fn new(manifold: &Manifold, rows: &mut Vec<Row>, step: &StepContext) -> Self {
         let (first, second) = tangents(manifold.normal());
         let (normal, first, second) = (manifold.normal().as_dvec3(), first.as_dvec3(), second.as_dvec3());
         let (u, v) = (manifold.plane.front().as_dvec4(), manifold.plane.back().as_dvec4());
         let (points, gaps) = (manifold.point_count(), manifold.load.front().as_dvec4().to_array());
         for point in 0..points {
-            let mut row = Row::with_impulse(manifold.load.back()[point].into());
+            let mut row = Row::with_impulse((manifold.load.back()[point] / step.fineness).into());
             (row.axis, row.high) = (join(normal, first * v[point] - second * u[point]), f64::INFINITY);
             rows.push(row);
         }
@@ -68,7 +68,7 @@ impl Contact {
         let mut grips = [0; 5];
         let present = (0..).zip(others).filter(|(_, (_, friction, ..))| *friction > 0.0);
         for (grip, (place, (axis, friction, followers, target))) in grips.iter_mut().zip(present) {
-            let mut row = Row::with_impulse(manifold.grip.0[usize::from(place)].into());
+            let mut row = Row::with_impulse((manifold.grip.0[usize::from(place)] / step.fineness).into());
             (row.axis, row.friction, row.followers, row.target, *grip) = (axis, friction, followers, target, place);
             rows.push(row);
         }
@@ -179,17 +179,17 @@ impl Contact {
     }
 
     /// Writes the gaps and impulses back, for the next step's warm start and for events.
-    pub(super) fn store(&self, impulses: &[f64], totals: &[f64], manifold: &mut Manifold) {
+    pub(super) fn store(&self, impulses: &[f64], totals: &[f64], manifold: &mut Manifold, step: &StepContext) {
         let (mut gaps, mut loads, mut grip) = (Vec4::splat(ABSENT_GAP), Vec4::ZERO, [0.0; 8]);
         for point in 0..self.points {
-            (gaps[point], loads[point]) = (self.gaps[point] as f32, impulses[point].max(0.0) as f32);
+            (gaps[point], loads[point]) = (self.gaps[point] as f32, impulses[point].max(0.0) as f32 * step.fineness);
             if totals[point] > 0.0 {
                 grip[5] += totals[point] as f32;
                 grip[6] = (self.approach[point] as f32).max(grip[6]);
             }
         }
         for (&place, &impulse) in self.grips.iter().zip(&impulses[self.points..]) {
-            grip[usize::from(place)] = impulse as f32;
+            grip[usize::from(place)] = impulse as f32 * step.fineness;
         }
         grip[7] = 1.0;
         (manifold.load, manifold.grip.0) = (sinew_core::lanes::Row::new(gaps, loads), grip);

@@ -130,7 +130,7 @@ impl Cluster {
                 (tie.kind, edge.levers) = (Kind::Joint(Joint { length, ..Joint::default() }), terms.levers());
             } else {
                 let manifold = &state.pairs.manifolds[tie.link.index as usize];
-                let mut contact = Contact::new(manifold, rows);
+                let mut contact = Contact::new(manifold, rows, step);
                 (edge.levers, edge.normals) = (contact.levers, contact.points);
                 let (bodies, slots) = (&state.bodies, tie.link.bodies);
                 contact.note_places(
@@ -416,13 +416,13 @@ impl Cluster {
             if joint.is_cut || joint.is_broken {
                 continue;
             }
-            let (rows, mut borne) = (&self.system.rows[edge.rows.clone()], ZERO);
+            let (rows, mut borne) = (&self.system.rows[edge.rows.clone()], joints.terms(tie.link.index).borne());
             rows.iter()
                 .zip(&self.totals[edge.rows.clone()])
                 .for_each(|(row, &total)| add_scaled(&mut borne, &row.axis, total));
             let asked = impulse_of(rows);
             for (part, strength) in [linear, angular].into_iter().zip(strength) {
-                let (borne, asked, most) = (part(&borne), part(&asked), strength * f64::from(step.step_seconds));
+                let (borne, asked, most) = (part(&borne), part(&asked), strength * f64::from(step.whole_seconds));
                 let share = (most - borne.length()).max(0.0) / asked.length();
                 if (borne + asked).length() > most && share < worst.1 {
                     worst = (index, share);
@@ -432,14 +432,16 @@ impl Cluster {
         (worst.1 < 1.0).then_some(worst)
     }
 
-    fn finish(&self, state: &mut State, joints: &mut JointSolver) {
+    fn finish(&self, state: &mut State, joints: &mut JointSolver, step: &StepContext) {
         let (manifolds, reserve) = (&mut state.pairs.manifolds, self.reserve / self.members.len() as f64);
         self.members.iter().for_each(|member| state.bodies.reserves[member.slot as usize] = reserve as f32);
         for (tie, edge) in self.ties.iter().zip(&self.system.edges) {
             let (impulses, totals) = (&self.held[edge.rows.clone()], &self.totals[edge.rows.clone()]);
             match &tie.kind {
                 Kind::Joint(joint) => joints.take_back(tie.link.index, impulses, totals, joint.is_broken),
-                Kind::Contact(contact) => contact.store(impulses, totals, &mut manifolds[tie.link.index as usize]),
+                Kind::Contact(contact) => {
+                    contact.store(impulses, totals, &mut manifolds[tie.link.index as usize], step)
+                }
             }
         }
     }

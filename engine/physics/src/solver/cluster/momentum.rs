@@ -7,7 +7,7 @@ use glam::{DMat3, DVec3};
 
 use super::Cluster;
 use super::member::{Member, vector_of};
-use super::steady::across;
+use crate::shape::point_inertia;
 use crate::solver::SharedRows;
 use crate::solver::newton::spatial::{Vector, add_scaled, angular, join, linear};
 use crate::store::NONE;
@@ -40,7 +40,7 @@ impl Cluster {
         let (centre, momentum) = self.angular_momentum(rows, |node| self.system.nodes[node].velocity);
         let inertias = self.members.iter().map(|member| {
             let arm = place(member, rows) - centre;
-            member.inertia + across(arm * (member.weight * arm.length()))
+            member.inertia + point_inertia(arm) * member.weight
         });
         let spin = inertias.sum::<DMat3>().inverse() * (wanted - momentum);
         for (member, node) in self.members.iter().zip(&mut self.system.nodes) {

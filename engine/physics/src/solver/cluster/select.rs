@@ -4,12 +4,15 @@
 //! that is too tangled, as a large pile is, the clusters are its sets of joined bodies, its bounces and its squeezed
 //! bodies.
 
+use std::ops::Range;
+
 use sinew_core::{Team, zone};
 
 use super::member::Member;
 use super::{Cluster, Joint, Kind, Tie};
 use crate::joint::{JointSolver, Joints};
 use crate::solver::newton::{Edge, Ordering, Stiffness};
+use crate::solver::strain::SETTLED_SPEED;
 use crate::solver::{SharedRows, StepContext};
 use crate::store::{NONE, State};
 
@@ -23,6 +26,16 @@ const MOST_COST_PER_BODY: f32 = 25.0;
 const MOST_LOOPS: u32 = 256;
 /// The most contacts between bodies that hold a part of an island together.
 const MOST_CONTACTS_IN_PART: u32 = 24;
+
+/// Contacts that strike, slide or roll take ten times the Newton steps of those at rest. So a step's restless clusters
+/// share this many contacts, over the number of awake bodies, but no fewer than the second number.
+const RESTLESS_BUDGET: usize = 2400;
+const LEAST_RESTLESS: usize = 8;
+/// A tumbling heap is chaotic, so an exact solve buys it nothing. A set of more than a few bodies may have this many
+/// restless contacts, and one more for so much strain.
+const FEW_BODIES: u32 = 3;
+const FEW_RESTLESS: u32 = 2;
+const STRAIN_PER_RESTLESS: u32 = 16;
 
 /// A joint or a manifold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,6 +96,7 @@ struct Set {
     contacts: u32,
     /// The sum over its links.
     strain: u32,
+    must_bounce: bool,
     /// The most products of blocks that its factor may take, if it is to be tried.
     work: Option<u32>,
 }
@@ -91,7 +105,8 @@ impl Set {
     fn weigh(&mut self, price: f32) {
         let (bodies, loops) = (self.bodies as f32, (self.links + 1).saturating_sub(self.bodies));
         let free = FREE_COST / (price * price * price);
-        let worth = (free + self.strain as f32 / price).min(FREE_COST + bodies * MOST_COST_PER_BODY);
+        let earned = if self.must_bounce { f32::INFINITY } else { self.strain as f32 / price };
+        let worth = (free + earned).min(FREE_COST + bodies * MOST_COST_PER_BODY);
         let is_sparse = loops <= MOST_LOOPS || 2 * loops <= self.bodies;
         self.work = (is_sparse && worth >= bodies).then_some(((worth - bodies) * WORK_PER_BODY) as u32);
     }
@@ -112,12 +127,26 @@ pub(crate) struct Clusters {
     nodes: Vec<u32>,
     /// Links with their sets.
     chosen: Vec<(u32, Link)>,
+    /// The runs of those that make restless sets, each with its strain for each contact.
+    restless: Vec<(u32, Range<usize>)>,
+    /// How many more contacts restless sets may have in this step.
+    budget: usize,
     ordering: Ordering,
 }
 
 fn contacts_of(state: &State, body: u32) -> impl Iterator<Item = Link> {
     let pairs = state.pairs.of_body(&state.bodies.links[body as usize]);
     pairs.flat_map(|(pair, _)| pair.manifolds().iter().map(|&manifold| Link::contact(manifold, pair.bodies)))
+}
+
+/// Whether a contact's bodies touch in this step, and move against each other.
+fn is_restless(state: &State, link: &Link) -> bool {
+    let manifold = &state.pairs.manifolds[link.index as usize];
+    let [(a, a_spin), (b, b_spin)] = link.bodies.map(|body| state.bodies.velocities(body));
+    let levers = [manifold.head.back().truncate(), manifold.tail.front().truncate()];
+    let slip = (b + b_spin.cross(levers[1])) - (a + a_spin.cross(levers[0]));
+    let speed = slip.length() + (b_spin - a_spin).length() * levers[1].length();
+    speed > SETTLED_SPEED && manifold.gap() < speed * state.step_seconds
 }
 
 macro_rules! stage {
@@ -152,8 +181,8 @@ impl Clusters {
         self.for_each(team, |cluster| cluster.prepare(state, joints, step));
     }
 
-    pub(crate) fn finish(&self, state: &mut State, joints: &mut JointSolver) {
-        self.list[..self.count].iter().for_each(|cluster| cluster.finish(state, joints));
+    pub(crate) fn finish(&self, state: &mut State, joints: &mut JointSolver, step: &StepContext) {
+        self.list[..self.count].iter().for_each(|cluster| cluster.finish(state, joints, step));
     }
 
     fn links(&self) -> impl Iterator<Item = &Link> {
@@ -185,6 +214,7 @@ impl Clusters {
             return;
         }
         let bodies = &state.bodies;
+        self.budget = (RESTLESS_BUDGET / bodies.awake.len()).max(LEAST_RESTLESS);
         self.places.resize(bodies.links.len(), NONE);
         for (place, &body) in (0..).zip(&bodies.awake).filter(|&(_, &body)| bodies.is_dynamic(body)) {
             self.places[body as usize] = place;
@@ -307,9 +337,9 @@ impl Clusters {
             let Seed { link, strain, urgency } = self.seeds[index];
             if let Some(root) = self.set_of(&link) {
                 // Whole numbers, so that the order of the sum does not matter.
-                let strain =
-                    if parts && urgency == Urgency::Bounce { u32::MAX } else { (strain + 0.5).max(1.0) as u32 };
-                self.sets[root as usize].strain = self.sets[root as usize].strain.saturating_add(strain);
+                let set = &mut self.sets[root as usize];
+                set.strain = set.strain.saturating_add((strain + 0.5).max(1.0) as u32);
+                set.must_bounce |= parts && urgency == Urgency::Bounce;
             }
         }
         self.sets.iter_mut().filter(|set| set.strain > 0).for_each(|set| set.weigh(self.price));
@@ -328,30 +358,53 @@ impl Clusters {
         self.chosen.sort_unstable();
         self.nodes.clear();
         self.nodes.resize(state.bodies.awake.len(), NONE);
-        for links in self.chosen.chunk_by(|a, b| a.0 == b.0) {
-            self.list.resize_with(self.list.len().max(self.count + 1), Cluster::default);
-            let (cluster, work) = (&mut self.list[self.count], self.sets[links[0].0 as usize].work);
-            let Cluster { system, members, ties, .. } = cluster;
-            system.clear();
-            members.clear();
-            ties.clear();
-            for &(_, link) in links {
-                let nodes = link.bodies.map(|body| {
-                    let place = self.places.get(body as usize).copied().unwrap_or(NONE);
-                    let Some(node) = self.nodes.get_mut(place as usize) else { return NONE };
-                    if *node == NONE {
-                        *node = members.len() as u32;
-                        members.push(Member::waiting(body));
-                    }
-                    *node
-                });
-                system.edges.push(Edge { nodes, ..Edge::default() });
-                ties.push(Tie { link, kind: Kind::Joint(Joint::default()), stiffness: Stiffness::default() });
-            }
-            if system.order(members.len(), &mut self.ordering, work.unwrap_or(0) as usize) {
-                members.iter().for_each(|member| self.places[member.slot as usize] = NONE);
-                (cluster.is_whole, self.count) = (is_whole, self.count + 1);
+        let (chosen, mut restless) = (std::mem::take(&mut self.chosen), std::mem::take(&mut self.restless));
+        let (contacts, mut end) = (|links: &[(u32, Link)]| links.iter().filter(|it| it.1.is_contact).count(), 0);
+        for links in chosen.chunk_by(|a, b| a.0 == b.0) {
+            let Set { bodies, strain, must_bounce, .. } = self.sets[links[0].0 as usize];
+            end += links.len();
+            let moving = links.iter().filter(|(_, link)| link.is_contact && is_restless(state, link)).count() as u32;
+            if must_bounce || moving == 0 {
+                self.form_one(links, is_whole);
+            } else if bodies <= FEW_BODIES || moving <= FEW_RESTLESS + strain / STRAIN_PER_RESTLESS {
+                restless.push((strain / contacts(links) as u32, end - links.len()..end));
             }
         }
+        restless.sort_unstable_by_key(|(strain, links)| (u32::MAX - strain, links.start));
+        for links in restless.drain(..).map(|(_, links)| &chosen[links]) {
+            if contacts(links) <= self.budget && self.form_one(links, is_whole) {
+                self.budget -= contacts(links);
+            }
+        }
+        (self.chosen, self.restless) = (chosen, restless);
+    }
+
+    /// Says whether the set was sparse enough.
+    fn form_one(&mut self, links: &[(u32, Link)], is_whole: bool) -> bool {
+        self.list.resize_with(self.list.len().max(self.count + 1), Cluster::default);
+        let (cluster, work) = (&mut self.list[self.count], self.sets[links[0].0 as usize].work);
+        let Cluster { system, members, ties, .. } = cluster;
+        system.clear();
+        members.clear();
+        ties.clear();
+        for &(_, link) in links {
+            let nodes = link.bodies.map(|body| {
+                let place = self.places.get(body as usize).copied().unwrap_or(NONE);
+                let Some(node) = self.nodes.get_mut(place as usize) else { return NONE };
+                if *node == NONE {
+                    *node = members.len() as u32;
+                    members.push(Member::waiting(body));
+                }
+                *node
+            });
+            system.edges.push(Edge { nodes, ..Edge::default() });
+            ties.push(Tie { link, kind: Kind::Joint(Joint::default()), stiffness: Stiffness::default() });
+        }
+        let is_sparse = system.order(members.len(), &mut self.ordering, work.unwrap_or(0) as usize);
+        if is_sparse {
+            members.iter().for_each(|member| self.places[member.slot as usize] = NONE);
+            (cluster.is_whole, self.count) = (is_whole, self.count + 1);
+        }
+        is_sparse
     }
 }

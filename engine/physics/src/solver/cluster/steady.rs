@@ -57,7 +57,7 @@ impl Steadying {
 }
 
 /// The vector's length as inertia about every axis square to it.
-pub(super) fn across(vector: DVec3) -> DMat3 {
+fn across(vector: DVec3) -> DMat3 {
     let (length, unit) = (vector.length(), vector.normalize_or_zero());
     DMat3::IDENTITY * length - DMat3::from_cols(vector * unit.x, vector * unit.y, vector * unit.z)
 }
@@ -73,8 +73,10 @@ impl Cluster {
         for retry in 0..=MOST_RETRIES {
             let taken = self.carry_on(phase);
             self.solve(level, joints, phase, step);
+            let kept = if self.is_steadied() { self.added_energy(|_, node| node.velocity, false) } else { 0.0 };
             if retry == MOST_RETRIES || !(self.whips(step) && self.steady(joints, step, true)) {
-                return self.refill(taken);
+                self.reserve = (self.reserve - taken) * SURPLUS_KEPT + kept;
+                return;
             }
         }
     }
@@ -163,12 +165,6 @@ impl Cluster {
         }
         self.guides().for_each(|guide| guide.target *= share);
         wanted.min(self.reserve)
-    }
-
-    /// Puts back into the reserve what the added inertia and the guides have after a solve that took `taken` from it.
-    fn refill(&mut self, taken: f64) {
-        let kept = if self.is_steadied() { self.added_energy(|_, node| node.velocity, false) } else { 0.0 };
-        self.reserve = (self.reserve - taken) * SURPLUS_KEPT + kept;
     }
 
     pub(super) fn guides(&mut self) -> impl Iterator<Item = &mut Row> {

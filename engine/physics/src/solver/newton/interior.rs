@@ -5,15 +5,14 @@
 //! Golub and Mulet (1999).
 
 use super::System;
-use super::row::{Mode, Row, TINY, for_each_group, length, sum};
+use super::row::{BOUND_TOLERANCE, Mode, Row, TINY, for_each_group, length, sum};
 use super::spatial::dot;
 
 const MOST_STEPS: usize = 40;
 /// After this many steps friction's bounds stay as they are. A wedge could otherwise tighten without end.
 const STEPS_THAT_MOVE_BOUNDS: usize = 14;
-/// The solve ends when no row is further from its law, in m/s or rad/s. A round bound may be off by a share more.
+/// The solve ends when no row is further from its law, in m/s or rad/s.
 const TOLERANCE: f64 = 2e-4;
-const BOUND_TOLERANCE: f64 = 0.005;
 /// One that ends further than this from it has failed.
 const FAILURE: f64 = 0.1;
 /// The barrier's speed starts at this at least, in m/s. It falls to this share in each step, but not below the third

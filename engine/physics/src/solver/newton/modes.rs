@@ -2,7 +2,7 @@
 //! always is from the solve before.
 
 use super::System;
-use super::row::{Mode, Row, TINY, for_each_group, length, sum};
+use super::row::{BOUND_TOLERANCE, Mode, Row, TINY, for_each_group, length, sum};
 
 /// Modes that have not settled after this many steps seldom do.
 const MOST_STEPS: usize = 4;
@@ -10,8 +10,6 @@ const MOST_STEPS: usize = 4;
 const SLACK: f64 = 1e-4;
 /// A row that is at a bound stays there until it is this much on the wrong side of its target, in m/s or rad/s.
 const SPEED_TOLERANCE: f64 = 1e-5;
-/// The share of its bound by which a sliding row's impulse may be off.
-const BOUND_TOLERANCE: f64 = 0.005;
 /// An impulse that has this share of its bound is taken to be at it.
 const NEARLY: f64 = 0.999;
 

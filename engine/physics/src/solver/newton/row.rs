@@ -8,6 +8,8 @@ use super::spatial::{Matrix, Vector, ZERO, add_outer, add_scaled};
 /// The most impulse that a row starts from, as the speed in m/s at which its stiffness asks for as much. Rows that conflict
 /// would build theirs up without end.
 const MOST_PRELOAD: f64 = 0.03;
+/// The share of its bound by which a sliding row's impulse may be off.
+pub(super) const BOUND_TOLERANCE: f64 = 0.005;
 /// Stands for zero where it is divided by, or by its square.
 pub(super) const TINY: f64 = 1e-100;
 

@@ -8,6 +8,7 @@ mod impacts;
 mod laws;
 mod seams;
 mod sides;
+mod slices;
 mod stacks;
 mod sweeps;
 
