@@ -9,6 +9,7 @@ use super::reduce::{Candidate, reduce};
 use super::solid::{Solid, Support};
 use super::triangles::{Facet, Triangles};
 use crate::store::ABSENT_GAP;
+use crate::wide::Fields;
 
 /// A point this far outside an edge still counts as inside, in metres, so that nothing slips between two triangles.
 const EDGE_TOLERANCE: f32 = 1e-4;
@@ -39,7 +40,7 @@ pub(super) fn clip_solids(
 ) {
     for_lanes!(scene.level, queue, |lanes, used| {
         let (a, b) = Solid::load_both(lanes, scene, jobs);
-        let found = clip(lanes, &a, &b, jobs);
+        let found = clip(scene, lanes, &a, &b, jobs);
         enqueue(touching, lanes, found & used);
         enqueue(pointless, lanes, !found & used)
     });
@@ -47,7 +48,7 @@ pub(super) fn clip_solids(
 
 pub(super) fn clip_triangles(scene: &Scene<'_>, jobs: &mut [Job], facets: &[Facet], queue: &[u32]) {
     for_lanes!(scene.level, queue, |lanes, _used| {
-        clip(lanes, &Triangles::load(lanes, facets), &Solid::load_second(lanes, scene, jobs), jobs)
+        clip(scene, lanes, &Triangles::load(lanes, facets), &Solid::load_second(lanes, scene, jobs), jobs)
     });
 }
 
@@ -204,11 +205,25 @@ fn stand_in_size<S: Simd>(feature: &Feature<S>) -> Wide<S> {
 
 /// Gives the lanes that got a point about as deep as the axis says.
 #[inline(always)]
-fn clip<S: Simd>(lanes: Lanes<'_, S>, a: &impl Support<S>, b: &Solid<'_, S>, jobs: &mut [Job]) -> u32 {
+fn clip<S: Simd>(
+    scene: &Scene<'_>,
+    lanes: Lanes<'_, S>,
+    a: &impl Support<S>,
+    b: &Solid<'_, S>,
+    jobs: &mut [Job],
+) -> u32 {
     let axis = lanes.load(jobs, |job| &job.axis);
     let (normal, (first, second)) = (axis.front(), axis.front().tangents());
     let frame = WideMat3 { x_axis: first, y_axis: second, z_axis: normal };
-    let (on_a, on_b) = (a.feature(normal, -a.centre()), b.feature(-normal, a.centre()));
+    let (simd, state) = (normal.x.simd(), scene.state);
+    let mut turn = WideVec3::zero(simd);
+    if a.has_cap() || b.has_cap() {
+        let velocity = &state.bodies.velocity;
+        let a_spin = Fields::load(simd, |lane| &velocity[jobs[lanes.index(lane)].bodies[0] as usize]).back();
+        let b_spin = Fields::load(simd, |lane| &velocity[jobs[lanes.index(lane)].bodies[1] as usize]).back();
+        turn = (b_spin - a_spin) * state.step_seconds;
+    }
+    let (on_a, on_b) = (a.feature(normal, -a.centre(), -turn), b.feature(-normal, a.centre(), turn));
 
     // The other feature's edges are clipped to the window: a face if there is one, and else the one that lies flatter.
     // Only the window has its true outline, so of two that lie flat it is the one that four corners describe worse.

@@ -208,7 +208,7 @@ pub(super) fn settle(scene: &Scene<'_>, due: &Due, active: &mut ActivePair, outb
     active.slack = if due.restless {
         -1.0
     } else if due.manifold_count > 0 {
-        recycle::allowance(scene.state, pair)
+        recycle::first_slack(scene, pair)
     } else {
         due.least_gap - recycle::UNWATCHED_GAP
     };

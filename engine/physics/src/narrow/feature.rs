@@ -10,6 +10,10 @@ use crate::store::set_bits;
 /// A round or many-sided face that tilts by less than this many radians counts as lying flat.
 pub(super) const FLAT_TILT: f32 = 0.02;
 
+/// A cap's lowest point is taken where the step will have tipped it, by up to this many radians and this share of its tilt.
+const MOST_LEAD: f32 = 0.03;
+const LEAD_PER_TILT: f32 = 0.3;
+
 /// A convex polygon, an edge `[p, q, q, p]` or a point. A triangle repeats its last corner.
 #[derive(Clone, Copy)]
 pub(super) struct Feature<S: Simd> {
@@ -34,13 +38,22 @@ impl<S: Simd> Feature<S> {
     }
 
     #[inline(always)]
-    pub(super) fn of_solid(solid: &Solid<'_, S>, direction: WideVec3<S>, towards: WideVec3<S>) -> Self {
+    pub(super) fn of_solid(
+        solid: &Solid<'_, S>,
+        direction: WideVec3<S>,
+        towards: WideVec3<S>,
+        turn: WideVec3<S>,
+    ) -> Self {
         let local = solid.axes.transpose_mul(direction);
         let mut feature = Self::box_face(solid.half, local);
         let is_round = (solid.disc + solid.radius).gt(0.0);
         if is_round.any() || solid.hull_lanes != 0 {
             let towards = solid.axes.transpose_mul(towards);
-            feature = Self::select(is_round, &Self::of_round(solid, local, towards), &feature);
+            feature = Self::select(
+                is_round,
+                &Self::of_round(solid, local, towards, solid.axes.transpose_mul(turn)),
+                &feature,
+            );
             if solid.hull_lanes != 0 {
                 feature.take_hull_faces(solid, local, towards);
             }
@@ -76,7 +89,7 @@ impl<S: Simd> Feature<S> {
 
     /// A cap, as a square inside its rim, or a line along the side.
     #[inline(always)]
-    fn of_round(solid: &Solid<'_, S>, local: WideVec3<S>, towards: WideVec3<S>) -> Self {
+    fn of_round(solid: &Solid<'_, S>, local: WideVec3<S>, towards: WideVec3<S>, turn: WideVec3<S>) -> Self {
         let (simd, half) = (local.x.simd(), solid.half);
         let rim = solid.rim(local);
         let (top, bottom) = (WideVec3::select(solid.is_cone, half, half + rim), rim - half);
@@ -91,9 +104,14 @@ impl<S: Simd> Feature<S> {
         };
 
         // A flat cap points a corner at the other solid, or along its own X if that lies over its middle.
-        let is_flat = (local.x * local.x + local.z * local.z).lt(FLAT_TILT * FLAT_TILT);
+        let tilt = (local.x * local.x + local.z * local.z).sqrt();
+        let is_flat = tilt.lt(FLAT_TILT);
         let lean = WideVec3::new(towards.x + solid.disc * 0.25, towards.y, towards.z);
-        let spoke = WideVec3::select(is_flat, solid.rim(lean), rim);
+        // The lowest point of a tilted cap runs round its rim as it rocks. Lagging behind would drive the rocking on.
+        let tipping = WideVec3::new(turn.x, Wide::zero(simd), turn.z);
+        let most = (tilt * LEAD_PER_TILT).min(MOST_LEAD);
+        let ahead = local - tipping.cross(local) * (most / tipping.length().max(most).max(f32::MIN_POSITIVE));
+        let spoke = WideVec3::select(is_flat, solid.rim(lean), solid.rim(ahead));
         let up = WideVec3::splat(simd, Vec3::Y) * local.y.signum();
         let cap = Self {
             outline: solid.disc,

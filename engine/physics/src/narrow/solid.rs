@@ -26,12 +26,17 @@ pub(super) trait Support<S: Simd> {
     fn support(&self, direction: WideVec3<S>, wanted: u32) -> WideVec3<S>;
 
     /// The face, edge or point of the core that looks along `direction`. Of a face with more than four corners it
-    /// takes the part that lies `towards` the other solid.
-    fn feature(&self, direction: WideVec3<S>, towards: WideVec3<S>) -> Feature<S>;
+    /// takes the part that lies `towards` the other solid. `turn` is how it will turn against that in the step.
+    fn feature(&self, direction: WideVec3<S>, towards: WideVec3<S>, turn: WideVec3<S>) -> Feature<S>;
 
     /// A corner of the hulls' faces that `outline` names in the lanes of `wanted`, counted round and round, and whether
     /// one of them has an edge yet to start there.
     fn corner_of(&self, outline: Wide<S>, wanted: u32, corner: usize) -> (WideVec3<S>, bool);
+
+    /// Whether any lane is a cylinder or a cone.
+    fn has_cap(&self) -> bool {
+        false
+    }
 
     fn radius(&self) -> Wide<S>;
 
@@ -274,8 +279,13 @@ impl<S: Simd> Support<S> for Solid<'_, S> {
     }
 
     #[inline(always)]
-    fn feature(&self, direction: WideVec3<S>, towards: WideVec3<S>) -> Feature<S> {
-        Feature::of_solid(self, direction, towards)
+    fn has_cap(&self) -> bool {
+        self.disc.gt(0.0).any()
+    }
+
+    #[inline(always)]
+    fn feature(&self, direction: WideVec3<S>, towards: WideVec3<S>, turn: WideVec3<S>) -> Feature<S> {
+        Feature::of_solid(self, direction, towards, turn)
     }
 
     #[inline(always)]

@@ -66,7 +66,7 @@ impl<S: Simd> Support<S> for Triangles<S> {
     }
 
     #[inline(always)]
-    fn feature(&self, _: WideVec3<S>, _: WideVec3<S>) -> Feature<S> {
+    fn feature(&self, _: WideVec3<S>, _: WideVec3<S>, _: WideVec3<S>) -> Feature<S> {
         let [a, b, c] = self.corners;
         let simd = a.x.simd();
         Feature {

@@ -189,3 +189,20 @@ fn cylinders_that_are_almost_parallel_touch_along_their_length() {
     let length = heights().fold(f32::MIN, f32::max) - heights().fold(f32::MAX, f32::min);
     assert!(length > 0.4, "they touch along {length} m");
 }
+
+#[test]
+fn a_cap_that_rocks_in_a_valley_gains_no_energy() {
+    let mut misses = Misses::default();
+    for (slope, lean) in [(0.03, 0.004), (0.05, 0.004), (0.05, 0.01), (0.1, 0.01)] {
+        let mut world = World::new(60.0).sleepless();
+        world.add([0.0; 3], Body::fixed(), unwelded_grid(2, 2.0, |x, _| slope * x.abs()));
+        let pose = Isometry::new([0.0, 0.3 + 0.4 * slope, 0.7], math::rotation_about(Vec3::X, lean));
+        let cone = world.add(pose, Body::dynamic(), Shape::cone(0.4, 0.3).unwrap());
+        let [mut early, mut late] = [0f32; 2];
+        world.watch(1.0, |world| early = early.max(world.state(cone).angular_velocity.length()));
+        world.run(4.0);
+        world.watch(1.0, |world| late = late.max(world.state(cone).angular_velocity.length()));
+        misses.near((slope, lean, early), late, 0.0, early);
+    }
+    misses.assert_none();
+}
