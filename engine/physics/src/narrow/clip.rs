@@ -239,7 +239,7 @@ fn clip<S: Simd>(
 
     let sides = Sides { window_is_a, radii: a.radius() + b.radius, b_radius: b.radius };
     let witness = Candidate {
-        point: frame.transpose_mul(axis.back()),
+        point: frame.transpose_mul(axis.back() + WideVec3::select(window_is_a, on_b.lead, on_a.lead)),
         gap: axis.eighth().gt(0.0).select(axis.fourth(), ABSENT_GAP),
     };
     let mut candidates = [witness; 12];

@@ -10,7 +10,9 @@ use crate::store::set_bits;
 /// A round or many-sided face that tilts by less than this many radians counts as lying flat.
 pub(super) const FLAT_TILT: f32 = 0.02;
 
-/// A cap's lowest point is taken where the step will have tipped it, by up to this many radians and this share of its tilt.
+/// A cap's lowest point is taken where this many steps will have tipped it, by up to this many radians and this share of
+/// its tilt. Half a step would keep its energy, and more damps its rocking.
+const LEAD_STEPS: f32 = 0.8;
 const MOST_LEAD: f32 = 0.03;
 const LEAD_PER_TILT: f32 = 0.3;
 
@@ -23,6 +25,8 @@ pub(super) struct Feature<S: Simd> {
     pub(super) is_face: Mask<S>,
     /// Where the corners only stand in for a face: a cap's radius, or minus one more than the index of a hull's face.
     pub(super) outline: Wide<S>,
+    /// For a tilted cap, how far its lowest point will run, square to the direction.
+    pub(super) lead: WideVec3<S>,
 }
 
 impl<S: Simd> Feature<S> {
@@ -34,7 +38,13 @@ impl<S: Simd> Feature<S> {
         }
         let is_face = (mask & if_true.is_face) | (!mask & if_false.is_face);
         let outline = mask.select(if_true.outline, if_false.outline);
-        Self { corners, normal: WideVec3::select(mask, if_true.normal, if_false.normal), is_face, outline }
+        Self {
+            corners,
+            normal: WideVec3::select(mask, if_true.normal, if_false.normal),
+            is_face,
+            outline,
+            lead: WideVec3::select(mask, if_true.lead, if_false.lead),
+        }
     }
 
     #[inline(always)]
@@ -61,14 +71,20 @@ impl<S: Simd> Feature<S> {
         for corner in &mut feature.corners {
             *corner = solid.position + solid.axes * *corner;
         }
-        feature.normal = solid.axes * feature.normal;
+        (feature.normal, feature.lead) = (solid.axes * feature.normal, solid.axes * feature.lead);
         feature
     }
 
     #[inline(always)]
     fn face(centre: WideVec3<S>, to_corner: WideVec3<S>, to_next: WideVec3<S>, normal: WideVec3<S>) -> Self {
         let corners = [centre + to_corner, centre + to_next, centre - to_corner, centre - to_next];
-        Self { corners, normal, is_face: Mask::splat(normal.x.simd(), true), outline: Wide::zero(normal.x.simd()) }
+        Self {
+            corners,
+            normal,
+            is_face: Mask::splat(normal.x.simd(), true),
+            outline: Wide::zero(normal.x.simd()),
+            lead: WideVec3::zero(normal.x.simd()),
+        }
     }
 
     #[inline(always)]
@@ -101,6 +117,7 @@ impl<S: Simd> Feature<S> {
             normal,
             is_face: Mask::splat(simd, false),
             outline: Wide::zero(simd),
+            lead: WideVec3::zero(simd),
         };
 
         // A flat cap points a corner at the other solid, or along its own X if that lies over its middle.
@@ -108,15 +125,18 @@ impl<S: Simd> Feature<S> {
         let is_flat = tilt.lt(FLAT_TILT);
         let lean = WideVec3::new(towards.x + solid.disc * 0.25, towards.y, towards.z);
         // The lowest point of a tilted cap runs round its rim as it rocks. Lagging behind would drive the rocking on.
-        let tipping = WideVec3::new(turn.x, Wide::zero(simd), turn.z);
+        let tipping = WideVec3::new(turn.x, Wide::zero(simd), turn.z) * LEAD_STEPS;
         let most = (tilt * LEAD_PER_TILT).min(MOST_LEAD);
         let ahead = local - tipping.cross(local) * (most / tipping.length().max(most).max(f32::MIN_POSITIVE));
         let spoke = WideVec3::select(is_flat, solid.rim(lean), solid.rim(ahead));
         let up = WideVec3::splat(simd, Vec3::Y) * local.y.signum();
-        let cap = Self {
+        let mut cap = Self {
             outline: solid.disc,
             ..Self::face(up * half.y, spoke, WideVec3::new(-spoke.z, spoke.y, spoke.x), up)
         };
+        // Only the lever leads. The gap is still that of the point which is lowest now.
+        cap.corners[0] += local * is_flat.select(0.0, local.dot(rim - spoke));
+        cap.lead = WideVec3::select(is_flat, cap.lead, (spoke - rim) + local * local.dot(rim - spoke));
 
         let has_cap = solid.disc.gt(0.0) & (!solid.is_cone | local.y.lt(0.0));
         let side_alignment = side.normal.dot(local);

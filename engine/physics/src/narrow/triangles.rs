@@ -74,6 +74,7 @@ impl<S: Simd> Support<S> for Triangles<S> {
             normal: self.normal,
             is_face: Mask::splat(simd, true),
             outline: Wide::zero(simd),
+            lead: WideVec3::zero(simd),
         }
     }
 

@@ -193,7 +193,7 @@ fn cylinders_that_are_almost_parallel_touch_along_their_length() {
 #[test]
 fn a_cap_that_rocks_in_a_valley_gains_no_energy() {
     let mut misses = Misses::default();
-    for (slope, lean) in [(0.03, 0.004), (0.05, 0.004), (0.05, 0.01), (0.1, 0.01)] {
+    for (slope, lean) in [(0.03, 0.004), (0.05, 0.01), (0.1, 0.01), (0.2, 0.02)] {
         let mut world = World::new(60.0).sleepless();
         world.add([0.0; 3], Body::fixed(), unwelded_grid(2, 2.0, |x, _| slope * x.abs()));
         let pose = Isometry::new([0.0, 0.3 + 0.4 * slope, 0.7], math::rotation_about(Vec3::X, lean));
