@@ -12,8 +12,8 @@ pub(super) const FLAT_TILT: f32 = 0.02;
 
 /// A cap's lowest point is taken where this many steps will have tipped it, by up to this many radians and this share of
 /// its tilt. Half a step would keep its energy, and more damps its rocking.
-const LEAD_STEPS: f32 = 0.8;
-const MOST_LEAD: f32 = 0.03;
+const LEAD_STEPS: f32 = 1.0;
+const MOST_LEAD: f32 = 0.02;
 const LEAD_PER_TILT: f32 = 0.3;
 
 /// A convex polygon, an edge `[p, q, q, p]` or a point. A triangle repeats its last corner.

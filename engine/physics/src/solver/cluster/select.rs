@@ -31,7 +31,9 @@ const MOST_CONTACTS_IN_PART: u32 = 24;
 /// share this many contacts, over the number of awake bodies, but no fewer than the second number.
 const RESTLESS_BUDGET: usize = 2400;
 const LEAST_RESTLESS: usize = 8;
-/// A tumbling heap is chaotic, so an exact solve buys it nothing. A set of more than a few bodies may have this many
+/// With no more awake bodies than this, joined ones draw nothing from that.
+const UNRATIONED_WORLD: usize = 40;
+/// A tumbling heap is chaotic, so an exact solve buys it nothing. A loose set of more than a few bodies may have this many
 /// restless contacts, and one more for so much strain.
 const FEW_BODIES: u32 = 3;
 const FEW_RESTLESS: u32 = 2;
@@ -364,16 +366,21 @@ impl Clusters {
             let Set { bodies, strain, must_bounce, .. } = self.sets[links[0].0 as usize];
             end += links.len();
             let moving = links.iter().filter(|(_, link)| link.is_contact && is_restless(state, link)).count() as u32;
-            if must_bounce || moving == 0 {
+            let has_joints = links[0].1.is_joint();
+            if must_bounce || moving == 0 || has_joints && state.bodies.awake.len() <= UNRATIONED_WORLD {
                 self.form_one(links, is_whole);
-            } else if bodies <= FEW_BODIES || moving <= FEW_RESTLESS + strain / STRAIN_PER_RESTLESS {
+            } else if has_joints || bodies <= FEW_BODIES || moving <= FEW_RESTLESS + strain / STRAIN_PER_RESTLESS {
                 restless.push((strain / contacts(links) as u32, end - links.len()..end));
             }
         }
         restless.sort_unstable_by_key(|(strain, links)| (u32::MAX - strain, links.start));
         for links in restless.drain(..).map(|(_, links)| &chosen[links]) {
-            if contacts(links) <= self.budget && self.form_one(links, is_whole) {
-                self.budget -= contacts(links);
+            let (count, joints) = (contacts(links), &links[..links.len() - contacts(links)]);
+            if count <= self.budget {
+                self.budget -= if self.form_one(links, is_whole) { count } else { 0 };
+            } else if !is_whole && !joints.is_empty() && self.price == 1.0 {
+                // Joints alone are as cheap as a calm set.
+                self.form_one(joints, false);
             }
         }
         (self.chosen, self.restless) = (chosen, restless);
