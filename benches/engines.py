@@ -64,7 +64,10 @@ class Program:
         return write_atomically(scene.with_suffix(f".{self.engine}.json"), json.dumps(adapted))
 
     def time(self, scene: Path, threads: int, *flags: str) -> Json:
-        report: Json = json.loads(output_of([*self.command, str(scene), "--threads", str(threads), *flags]))
+        """The report, which has only the key `refused` if the engine cannot run the scene as written."""
+        output = output_of([*self.command, str(scene), "--threads", str(threads), *flags])
+        # Box3D prints complaints of its own around the report.
+        report: Json = json.JSONDecoder().raw_decode(output, output.index("{"))[0]
         return report
 
     def health(self, scene: Path, threads: int, sinew: Path) -> Json:

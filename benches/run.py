@@ -27,13 +27,17 @@ def default_engines() -> list[str]:
 
 
 def measure(scene: Path, threads: int, programs: list[Program], sinew: Path, options: argparse.Namespace) -> list[Json]:
-    """A row for each engine, from its fastest build."""
+    """A row for each engine that can run the scene, from its fastest build."""
     key = "cpu_mean" if options.cpu else "mean"
     files = {program: program.adapt(scene) for program in programs}
     reports: dict[Program, list[Json]] = {program: [] for program in programs}
     for _ in range(options.rounds):
         for program in programs:
             reports[program].append(program.time(files[program], threads))
+            if why := reports[program][-1].get("refused"):
+                print(f"{program.engine} refuses {scene.stem}: {why}", file=sys.stderr)
+                del reports[program]
+        programs = [program for program in programs if program in reports]
         best_ms = {program: min(report["step_ms"][key] for report in reports[program]) for program in programs}
         programs = [
             program
@@ -117,7 +121,7 @@ def main() -> None:
         for threads, lineup in lineups.items():
             print(f"{name} on {threads} thread(s)", file=sys.stderr)
             rows += measure(scene, threads, lineup, sinew, options)
-            # The whole run takes half an hour, so a late failure must not lose it.
+            # The whole run takes over an hour, so a late failure must not lose it.
             write_atomically(options.json, json.dumps(results, indent=1))
 
     if options.chart:

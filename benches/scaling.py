@@ -11,7 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engines import BARE, WORK, Program, build_sinew, expand, programs_of, write_atomically
-from scenes import SCENES, Json, box, terrain
+from scenes import SCENES, Json
+from scenes.heaps import terrain
+from scenes.parts import box
 from table import markdown
 
 SOAK_STEPS = 18_000

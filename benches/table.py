@@ -1,5 +1,6 @@
 """The benchmark's rows as Markdown tables."""
 
+import itertools
 import statistics
 
 from engines import OURS, PEERS
@@ -10,6 +11,8 @@ MM = 1000
 JUDGED = {"penetration_mean": "overlap", "moved_max": "drift", "joint_error_mean": "joint gap"}
 ALLOWED_EXCESS = 1.1
 RIVALS = {"Rapier": ["rapier"], "the faster of Box3D and Jolt": ["box3d", "jolt"]}
+# No one scene may carry a mean.
+MOST_COUNTED = 10
 
 
 def markdown(header: list[str], lines: list[list[str]]) -> str:
@@ -28,31 +31,54 @@ def by_run(rows: list[Json]) -> dict[tuple[str, int], dict[str, Json]]:
 def times(rows: list[Json]) -> str:
     """Median ms a step, half the spread of the runs, and the ratio to Sinew's time."""
 
-    def cell(row: Json, ours: Json | None) -> str:
+    def cell(row: Json | None, ours: Json | None) -> str:
+        if not row:
+            return "refused"
         spread = (row["max_ms"] - row["min_ms"]) / 2 / row["median_ms"]
-        ratio = f", **{row['median_ms'] / ours['median_ms']:.1f}×**" if ours and row["engine"] in PEERS else ""
+        ratio = f", **{row['median_ms'] / ours['median_ms']:.2f}×**" if ours and row["engine"] in PEERS else ""
         return f"{row['median_ms']:.3g} ±{spread:.0%}{ratio}"
 
     engines = list(dict.fromkeys(row["engine"] for row in rows))
     lines = [
-        [scene, str(threads), *(cell(run[engine], run.get("sinew")) for engine in engines)]
+        [scene, str(threads), *(cell(run.get(engine), run.get("sinew")) for engine in engines)]
         for (scene, threads), run in by_run(rows).items()
     ]
     return markdown(["scene", "threads", *engines], lines)
+
+
+def lost(row: Json) -> int:
+    return int(row["health"]["escaped"] + row["health"]["non_finite"]) if row["health"] else 0
+
+
+def leads(rows: list[Json], threads: int, ours: str, peers: list[str]) -> dict[str, float]:
+    """In each scene that one of `peers` runs, the time of the fastest over ours.
+
+    Of several peers, one that loses more bodies than Sinew counts only if they all do.
+    """
+    losses: dict[tuple[str, str], int] = {}
+    for row in rows:
+        losses[row["scene"], row["engine"]] = max(lost(row), losses.get((row["scene"], row["engine"]), 0))
+    ratios = {}
+    for (scene, count), run in by_run(rows).items():
+        able = [peer for peer in peers if peer in run]
+        sound = [peer for peer in able if losses[scene, peer] <= losses.get((scene, "sinew"), 0)]
+        if count == threads and ours in run and able:
+            ratios[scene] = min(run[peer]["median_ms"] for peer in sound or able) / run[ours]["median_ms"]
+    return ratios
 
 
 def means(rows: list[Json]) -> str:
     """How many times as fast as its rivals Sinew is over all the scenes."""
     lines = []
     for threads in dict.fromkeys(row["threads"] for row in rows):
-        runs = [run for (_, count), run in by_run(rows).items() if count == threads]
-        for ours in OURS:
-            for name, peers in RIVALS.items():
-                if all(engine in runs[0] for engine in [ours, *peers]):
-                    ratios = [min(run[peer]["median_ms"] for peer in peers) / run[ours]["median_ms"] for run in runs]
-                    mean = statistics.geometric_mean(ratios)
-                    lines.append([ours, name, str(threads), f"{mean:.2f}×", f"{min(ratios):.2f}×"])
-    return markdown(["engine", "against", "threads", "geometric mean", "least"], lines)
+        for ours, (name, peers) in itertools.product(OURS, RIVALS.items()):
+            if ratios := leads(rows, threads, ours, peers):
+                mean = statistics.geometric_mean(min(ratio, MOST_COUNTED) for ratio in ratios.values())
+                worst = min(ratios, key=ratios.__getitem__)
+                slower = f"{sum(ratio < 1 for ratio in ratios.values())} of {len(ratios)}"
+                lines.append([ours, name, str(threads), f"{mean:.2f}×", f"{ratios[worst]:.2f}×, {worst}", slower])
+    header = ["engine", "against", "threads", f"geometric mean, each up to {MOST_COUNTED}×", "worst", "slower in"]
+    return markdown(header, lines)
 
 
 def shortfalls(scene: str, ours: Json, theirs: Json) -> str:

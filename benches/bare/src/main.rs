@@ -1,15 +1,19 @@
 //! The physics crate with no entities, transforms or interpolation.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use sinew_bench_common::scene::{self, Change, JointKind, Kind, Scene};
-use sinew_bench_common::{Engine, Motion, count_in_parallel};
+use sinew_bench_common::{Engine, Motion, Query, Refusal, count_in_parallel};
 use sinew_core::glam::Quat;
 use sinew_core::{Isometry, Workers};
-use sinew_physics::{Body, BodyId, BodyKind, Collider, Error, Filter, Joint, Physics, Shape};
+use sinew_physics::{Body, BodyId, BodyKind, Collider, Error, Filter, Joint, JointId, Motor, Physics, Shape, Walker};
 
 struct Bare {
     physics: Physics,
     workers: Workers,
     bodies: Vec<BodyId>,
+    joints: Vec<JointId>,
     step_seconds: f32,
 }
 
@@ -36,7 +40,7 @@ fn shape(spec: &scene::Shape) -> Result<Shape, Error> {
     }
 }
 
-fn add_body(physics: &mut Physics, spec: &scene::Body) -> Result<BodyId, Error> {
+fn add_body(physics: &mut Physics, spec: &scene::Body, shape: Shape) -> Result<BodyId, Error> {
     let kind = match spec.kind {
         Kind::Dynamic => BodyKind::Dynamic,
         Kind::Static => BodyKind::Static,
@@ -49,44 +53,58 @@ fn add_body(physics: &mut Physics, spec: &scene::Body) -> Result<BodyId, Error> 
         .angular_damping(spec.angular_damping)
         .gravity_scale(spec.gravity_scale);
     body.mass = spec.mass;
-    let collider =
-        Collider::new(shape(&spec.shape)?).density(spec.density).friction(spec.friction).restitution(spec.restitution);
+    let collider = Collider::new(shape).density(spec.density).friction(spec.friction).restitution(spec.restitution);
     physics.add_body(pose(spec.position, spec.rotation), body, [collider])
 }
 
-fn build(scene: &Scene) -> Result<(Physics, Vec<BodyId>), Error> {
-    let mut physics = Physics::new();
-    let mut settings = physics.settings();
-    (settings.gravity, settings.sleep) = (scene.gravity.into(), scene.sleep);
-    physics.set_settings(settings)?;
-    let bodies = scene.bodies.iter().map(|spec| add_body(&mut physics, spec)).collect::<Result<Vec<_>, _>>()?;
-    let indices = scene.indices();
-    for spec in &scene.joints {
-        let joint = match spec.kind {
-            JointKind::Ball => Joint::ball(spec.anchor),
-            JointKind::Hinge => Joint::hinge(spec.anchor, spec.axis.unwrap_or_default()),
-        };
-        let joint = spec.limits.map_or(joint, |[low, high]| joint.limits(low, high)).collide(spec.collide);
-        let a = spec.a.as_deref().map(|name| bodies[indices[name]]);
-        physics.add_joint(a, bodies[indices[spec.b.as_str()]], joint)?;
-    }
-    Ok((physics, bodies))
+fn joint(spec: &scene::Joint) -> Joint {
+    let joint = match spec.kind {
+        JointKind::Ball => Joint::ball(spec.anchor),
+        JointKind::Hinge => Joint::hinge(spec.anchor, spec.axis),
+        JointKind::Slider => Joint::slider(spec.anchor, spec.axis),
+        JointKind::Fixed => Joint::fixed(spec.anchor),
+    };
+    let joint = spec.limits.map_or(joint, |[low, high]| joint.limits(low, high)).collide(spec.collide);
+    spec.motor.map_or(joint, |motor| joint.motor(Motor::speed(motor.speed).max_force(motor.max_force)))
+}
+
+fn walker(spec: &scene::Walker) -> Walker {
+    let walker = Walker::new().velocity(spec.velocity).radius(spec.radius).height(spec.height);
+    walker.step_height(spec.step_height).max_slope(spec.max_slope_degrees.to_radians())
 }
 
 impl Engine for Bare {
-    fn new(scene: &Scene, threads: usize) -> Self {
-        let (physics, bodies) = build(scene).expect("the scene has been checked");
-        let workers = Workers::with_threads(threads).expect("threads start");
-        Self { physics, workers, bodies, step_seconds: (1.0 / scene.hz) as f32 }
+    fn new(scene: &Scene, threads: usize) -> Result<Self, Refusal> {
+        let mut physics = Physics::new();
+        let mut settings = physics.settings();
+        (settings.gravity, settings.sleep) = (scene.gravity.into(), scene.sleep);
+        physics.set_settings(settings)?;
+        let (mut bodies, mut shapes) = (Vec::new(), HashMap::<String, Shape>::new());
+        for spec in &scene.bodies {
+            let key = spec.shape.key();
+            let shared = shapes.get(&key).cloned().map_or_else(|| shape(&spec.shape), Ok)?;
+            shapes.insert(key, shared.clone());
+            bodies.push(add_body(&mut physics, spec, shared)?);
+        }
+        let joints = (scene.links())
+            .map(|(spec, a, b)| physics.add_joint(a.map(|a| bodies[a]), bodies[b], joint(spec)))
+            .collect::<Result<_, _>>()?;
+        for spec in &scene.walkers {
+            physics.add_walker(spec.position, walker(spec))?;
+        }
+        let workers = Workers::with_threads(threads)?;
+        Ok(Self { physics, workers, bodies, joints, step_seconds: (1.0 / scene.hz) as f32 })
     }
 
-    fn apply(&mut self, body: usize, change: Change) {
-        let (physics, body) = (&mut self.physics, self.bodies[body]);
+    fn apply(&mut self, change: Change) {
+        let Self { physics, bodies, joints, .. } = self;
         let outcome = match change {
-            Change::Position(position) => physics
-                .state(body)
-                .and_then(|state| physics.teleport(body, Isometry::new(position, state.pose.rotation))),
-            Change::Velocity(velocity) => physics.set_velocity(body, velocity),
+            Change::Position(body, position) => physics
+                .state(bodies[body])
+                .and_then(|state| physics.teleport(bodies[body], Isometry::new(position, state.pose.rotation))),
+            Change::Velocity(body, velocity) => physics.set_velocity(bodies[body], velocity),
+            Change::RemoveBody(body) => physics.remove_body(bodies[body]),
+            Change::RemoveJoint(joint) => physics.remove_joint(joints[joint]),
         };
         outcome.expect("the action has been checked");
     }
@@ -101,15 +119,34 @@ impl Engine for Bare {
         self.physics.step(&mut self.workers, self.step_seconds).expect("the time step has been checked");
     }
 
-    fn cast(&self, rays: &[scene::Ray]) -> usize {
-        let physics = &self.physics;
-        count_in_parallel(rays, self.workers.threads(), |ray| {
-            matches!(physics.cast_ray(ray.origin, ray.direction, ray.length, &Filter::new()), Ok(Some(_)))
-        })
+    fn ask(&self, query: &Query, rays: &[scene::Ray]) -> usize {
+        thread_local!(static HITS: RefCell<Vec<sinew_physics::Hit>> = RefCell::default());
+        let (physics, threads) = (&self.physics, self.workers.threads());
+        let probe = |spec| shape(spec).expect("the shape has a size");
+        match query {
+            Query::Ray => count_in_parallel(rays, threads, |ray| {
+                matches!(physics.cast_ray(ray.origin, ray.direction, ray.length, &Filter::new()), Ok(Some(_)))
+            }),
+            Query::Cast(spec) => {
+                let probe = probe(spec);
+                count_in_parallel(rays, threads, |ray| {
+                    let hit = physics.cast_shape(&probe, ray.origin, ray.direction, ray.length, &Filter::new());
+                    matches!(hit, Ok(Some(_)))
+                })
+            }
+            Query::Overlap(spec) => {
+                let probe = probe(spec);
+                count_in_parallel(rays, threads, |ray| {
+                    HITS.with_borrow_mut(|hits| {
+                        physics.overlap(&probe, ray.origin, &Filter::new(), hits).is_ok() && !hits.is_empty()
+                    })
+                })
+            }
+        }
     }
 
     fn motion(&self, body: usize) -> Motion {
-        let state = self.physics.state(self.bodies[body]).expect("no body is removed");
+        let state = self.physics.state(self.bodies[body]).expect("a removed body is not traced");
         Motion {
             position: state.pose.position.into(),
             rotation: state.pose.rotation.to_array(),

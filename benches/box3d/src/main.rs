@@ -1,20 +1,25 @@
 //! Box3D at its default settings and four sub-steps, through its C interface.
 //!
-//! Every `unsafe` block here is a call into that interface. It copies definitions during the call, and the world,
-//! bodies, hulls and meshes are never freed, so each id and pointer stays good.
+//! Every `unsafe` block here is a call into that interface. It copies definitions during the call, the world, hulls
+//! and meshes are never freed, and a checked scene names nothing after removing it, so each id and pointer is good.
+
+mod query;
 
 use std::ptr::null_mut;
 
 use boxddd_sys::ffi::*;
 use glam::{Quat, Vec3};
 use sinew_bench_common::scene::{self, Change, JointKind, Kind, Scene, Shape};
-use sinew_bench_common::{Engine, Motion, count_in_parallel};
+use sinew_bench_common::{Engine, Motion, Query, Refusal};
 
 const SUB_STEPS: i32 = 4;
+/// Box3D would simplify a hull with more.
+const MAX_HULL_CORNERS: usize = 128;
 
 struct Box3d {
     world: b3WorldId,
     bodies: Vec<b3BodyId>,
+    joints: Vec<b3JointId>,
     step_seconds: f32,
     threads: usize,
 }
@@ -32,17 +37,17 @@ fn quaternion(value: Quat) -> b3Quat {
     b3Quat { v: vector(value.xyz()), s: value.w }
 }
 
-fn add_shape(body: b3BodyId, def: &b3ShapeDef, shape: &Shape, position: Vec3, rotation: Quat) {
+fn add_shape(body: b3BodyId, def: &b3ShapeDef, shape: &Shape, position: Vec3, rotation: Quat) -> Result<(), Refusal> {
     let place = |point: Vec3| vector(position + rotation * point);
     let corners: Vec<Vec3> = match *shape {
         Shape::Sphere { radius } => {
             unsafe { b3CreateSphereShape(body, def, &b3Sphere { center: vector(position), radius }) };
-            return;
+            return Ok(());
         }
         Shape::Capsule { radius, half_height } => {
             let [center1, center2] = [-half_height, half_height].map(|y| place(Vec3::Y * y));
             unsafe { b3CreateCapsuleShape(body, def, &b3Capsule { center1, center2, radius }) };
-            return;
+            return Ok(());
         }
         Shape::Mesh { ref vertices, ref triangles } => {
             return add_mesh(body, def, vertices.iter().map(|&vertex| place(vertex.into())).collect(), triangles);
@@ -51,26 +56,34 @@ fn add_shape(body: b3BodyId, def: &b3ShapeDef, shape: &Shape, position: Vec3, ro
         Shape::Compound { ref children } => {
             for child in children {
                 let turn = rotation * Quat::from_array(child.rotation);
-                add_shape(body, def, &child.shape, position + rotation * Vec3::from(child.position), turn);
+                add_shape(body, def, &child.shape, position + rotation * Vec3::from(child.position), turn)?;
             }
-            return;
+            return Ok(());
         }
         Shape::Box { half_extents: [x, y, z] } => {
             let frame = b3Transform { p: vector(position), q: quaternion(rotation) };
             let hull = unsafe { b3MakeTransformedBoxHull(x, y, z, frame) };
             unsafe { b3CreateHullShape(body, def, (&raw const hull).cast()) };
-            return;
+            return Ok(());
         }
-        Shape::Cylinder { .. } | Shape::Cone { .. } => unreachable!("the runner turns round shapes into hulls"),
+        Shape::Cylinder { .. } | Shape::Cone { .. } => return Err("it has no cylinders or cones".into()),
         Shape::Hull { ref points } => points.iter().copied().map(Vec3::from).collect(),
     };
     let corners: Vec<b3Vec3> = corners.into_iter().map(place).collect();
     let hull = unsafe { b3CreateHull(corners.as_ptr(), corners.len() as i32, corners.len() as i32) };
-    assert!(!hull.is_null(), "Box3D refused a hull");
+    if hull.is_null() || corners.len() > MAX_HULL_CORNERS {
+        return Err(format!("it cannot make a hull of these {} points", corners.len()).into());
+    }
     unsafe { b3CreateHullShape(body, def, hull) };
+    Ok(())
 }
 
-fn add_mesh(body: b3BodyId, def: &b3ShapeDef, mut vertices: Vec<b3Vec3>, triangles: &[[u32; 3]]) {
+fn add_mesh(
+    body: b3BodyId,
+    def: &b3ShapeDef,
+    mut vertices: Vec<b3Vec3>,
+    triangles: &[[u32; 3]],
+) -> Result<(), Refusal> {
     let mut indices: Vec<i32> = triangles.as_flattened().iter().map(|&index| index as i32).collect();
     let mesh = b3MeshDef {
         vertices: vertices.as_mut_ptr(),
@@ -84,12 +97,19 @@ fn add_mesh(body: b3BodyId, def: &b3ShapeDef, mut vertices: Vec<b3Vec3>, triangl
         identifyEdges: true,
     };
     let mesh = unsafe { b3CreateMesh(&mesh, null_mut(), 0) };
-    assert!(!mesh.is_null(), "Box3D refused a mesh");
+    if mesh.is_null() {
+        return Err("it cannot make this mesh".into());
+    }
     unsafe { b3CreateMeshShape(body, def, mesh, vector(Vec3::ONE)) };
+    Ok(())
 }
 
 /// Box3D's heightfields start at a corner, so this one moves its body, which must be unrotated and static.
-fn add_heightfield(body: b3BodyId, def: &b3ShapeDef, rows: &[Vec<f32>], [x, z]: [f32; 2]) {
+fn add_heightfield(body: b3BodyId, def: &b3ShapeDef, rows: &[Vec<f32>], [x, z]: [f32; 2]) -> Result<(), Refusal> {
+    let frame = unsafe { b3Body_GetTransform(body) };
+    if array(frame.q.v) != [0.0; 3] || unsafe { b3Body_GetType(body) } != b3BodyType_b3_staticBody {
+        return Err("its adapter has no turned or moving heightfields".into());
+    }
     let mut heights = rows.concat();
     let field = b3HeightFieldDef {
         globalMinimumHeight: heights.iter().copied().fold(f32::INFINITY, f32::min),
@@ -101,13 +121,13 @@ fn add_heightfield(body: b3BodyId, def: &b3ShapeDef, rows: &[Vec<f32>], [x, z]: 
         countZ: rows.len() as i32,
         clockwiseWinding: false,
     };
-    let frame = unsafe { b3Body_GetTransform(body) };
     let corner = Vec3::from(array(frame.p)) - Vec3::new(x, 0.0, z) / 2.0;
     unsafe { b3Body_SetTransform(body, vector(corner), frame.q) };
     unsafe { b3CreateHeightFieldShape(body, def, b3CreateHeightField(&field)) };
+    Ok(())
 }
 
-fn add_body(world: b3WorldId, spec: &scene::Body) -> b3BodyId {
+fn add_body(world: b3WorldId, spec: &scene::Body) -> Result<b3BodyId, Refusal> {
     let def = b3BodyDef {
         type_: match spec.kind {
             Kind::Dynamic => b3BodyType_b3_dynamicBody,
@@ -116,7 +136,6 @@ fn add_body(world: b3WorldId, spec: &scene::Body) -> b3BodyId {
         },
         position: vector(spec.position),
         rotation: quaternion(Quat::from_array(spec.rotation)),
-        linearVelocity: vector(spec.velocity),
         angularVelocity: vector(spec.angular_velocity),
         linearDamping: spec.linear_damping,
         angularDamping: spec.angular_damping,
@@ -126,16 +145,26 @@ fn add_body(world: b3WorldId, spec: &scene::Body) -> b3BodyId {
     };
     let body = unsafe { b3CreateBody(world, &def) };
     let mut shape = unsafe { b3DefaultShapeDef() };
-    assert!(spec.mass.is_none(), "this peer takes densities, not masses");
+    // No moving body has been stepped yet, so a static one has none to look for.
+    shape.invokeContactCreation = false;
     shape.density = spec.density;
     shape.baseMaterial.friction = spec.friction;
     shape.baseMaterial.restitution = spec.restitution;
-    add_shape(body, &shape, &spec.shape, Vec3::ZERO, Quat::IDENTITY);
-    body
+    add_shape(body, &shape, &spec.shape, Vec3::ZERO, Quat::IDENTITY)?;
+    if let Some(mass) = spec.mass.filter(|_| spec.kind == Kind::Dynamic) {
+        let solid = unsafe { b3Body_GetMassData(body) };
+        let b3Matrix3 { cx, cy, cz } = solid.inertia;
+        let [cx, cy, cz] = [cx, cy, cz].map(|column| vector(Vec3::from(array(column)) * (mass / solid.mass)));
+        unsafe { b3Body_SetMassData(body, b3MassData { mass, inertia: b3Matrix3 { cx, cy, cz }, ..solid }) };
+    }
+    // A definition's velocity is the origin's, and the scene's is the centre of mass's.
+    unsafe { b3Body_SetLinearVelocity(body, vector(spec.velocity)) };
+    Ok(body)
 }
 
-fn add_joint(world: b3WorldId, spec: &scene::Joint, a: b3BodyId, b: b3BodyId) {
-    let turn = spec.axis.map_or(Quat::IDENTITY, |axis| Quat::from_rotation_arc(Vec3::Z, axis.into()));
+fn add_joint(world: b3WorldId, spec: &scene::Joint, a: b3BodyId, b: b3BodyId) -> b3JointId {
+    let own_axis = if spec.kind == JointKind::Slider { Vec3::X } else { Vec3::Z };
+    let turn = Quat::from_rotation_arc(own_axis, spec.axis.into());
     let frame_in = |body| {
         let b3Transform { p, q } = unsafe { b3Body_GetTransform(body) };
         let back = Quat::from_xyzw(q.v.x, q.v.y, q.v.z, q.s).conjugate();
@@ -149,23 +178,38 @@ fn add_joint(world: b3WorldId, spec: &scene::Joint, a: b3BodyId, b: b3BodyId) {
         collideConnected: spec.collide,
         ..base
     };
+    let motor = spec.motor.map(|motor| (motor.speed, motor.max_force));
     match spec.kind {
         JointKind::Ball => {
             let def = unsafe { b3DefaultSphericalJointDef() };
-            unsafe { b3CreateSphericalJoint(world, &b3SphericalJointDef { base: joined(def.base), ..def }) };
+            unsafe { b3CreateSphericalJoint(world, &b3SphericalJointDef { base: joined(def.base), ..def }) }
         }
         JointKind::Hinge => {
             let mut def = unsafe { b3DefaultRevoluteJointDef() };
-            def.base = joined(def.base);
-            def.enableLimit = spec.limits.is_some();
+            (def.base, def.enableLimit, def.enableMotor) = (joined(def.base), spec.limits.is_some(), motor.is_some());
             [def.lowerAngle, def.upperAngle] = spec.limits.unwrap_or_default();
-            unsafe { b3CreateRevoluteJoint(world, &def) };
+            (def.motorSpeed, def.maxMotorTorque) = motor.unwrap_or_default();
+            unsafe { b3CreateRevoluteJoint(world, &def) }
+        }
+        JointKind::Slider => {
+            let mut def = unsafe { b3DefaultPrismaticJointDef() };
+            (def.base, def.enableLimit, def.enableMotor) = (joined(def.base), spec.limits.is_some(), motor.is_some());
+            [def.lowerTranslation, def.upperTranslation] = spec.limits.unwrap_or_default();
+            (def.motorSpeed, def.maxMotorForce) = motor.unwrap_or_default();
+            unsafe { b3CreatePrismaticJoint(world, &def) }
+        }
+        JointKind::Fixed => {
+            let def = unsafe { b3DefaultWeldJointDef() };
+            unsafe { b3CreateWeldJoint(world, &b3WeldJointDef { base: joined(def.base), ..def }) }
         }
     }
 }
 
 impl Engine for Box3d {
-    fn new(scene: &Scene, threads: usize) -> Self {
+    fn new(scene: &Scene, threads: usize) -> Result<Self, Refusal> {
+        if !scene.walkers.is_empty() {
+            return Err("its adapter has no walkers".into());
+        }
         let def = b3WorldDef {
             gravity: vector(scene.gravity),
             enableSleep: scene.sleep,
@@ -173,20 +217,24 @@ impl Engine for Box3d {
             ..unsafe { b3DefaultWorldDef() }
         };
         let world = unsafe { b3CreateWorld(&def) };
-        let bodies: Vec<_> = scene.bodies.iter().map(|body| add_body(world, body)).collect();
-        let (indices, ground) = (scene.indices(), unsafe { b3CreateBody(world, &b3DefaultBodyDef()) });
-        for joint in &scene.joints {
-            let a = joint.a.as_deref().map_or(ground, |name| bodies[indices[name]]);
-            add_joint(world, joint, a, bodies[indices[joint.b.as_str()]]);
-        }
-        Self { world, bodies, step_seconds: (1.0 / scene.hz) as f32, threads }
+        let bodies = scene.bodies.iter().map(|body| add_body(world, body)).collect::<Result<Vec<_>, _>>()?;
+        let ground = unsafe { b3CreateBody(world, &b3DefaultBodyDef()) };
+        let joints = (scene.links())
+            .map(|(joint, a, b)| add_joint(world, joint, a.map_or(ground, |a| bodies[a]), bodies[b]))
+            .collect();
+        unsafe { b3World_RebuildStaticTree(world) };
+        Ok(Self { world, bodies, joints, step_seconds: (1.0 / scene.hz) as f32, threads })
     }
 
-    fn apply(&mut self, body: usize, change: Change) {
-        let body = self.bodies[body];
+    fn apply(&mut self, change: Change) {
+        let Self { bodies, joints, .. } = self;
         match change {
-            Change::Position(to) => unsafe { b3Body_SetTransform(body, vector(to), b3Body_GetTransform(body).q) },
-            Change::Velocity(velocity) => unsafe { b3Body_SetLinearVelocity(body, vector(velocity)) },
+            Change::Position(body, to) => unsafe {
+                b3Body_SetTransform(bodies[body], vector(to), b3Body_GetTransform(bodies[body]).q);
+            },
+            Change::Velocity(body, velocity) => unsafe { b3Body_SetLinearVelocity(bodies[body], vector(velocity)) },
+            Change::RemoveBody(body) => unsafe { b3DestroyBody(bodies[body]) },
+            Change::RemoveJoint(joint) => unsafe { b3DestroyJoint(joints[joint], true) },
         }
     }
 
@@ -198,12 +246,8 @@ impl Engine for Box3d {
         unsafe { b3World_Step(self.world, self.step_seconds, SUB_STEPS) };
     }
 
-    fn cast(&self, rays: &[scene::Ray]) -> usize {
-        let world = self.world;
-        count_in_parallel(rays, self.threads, |ray| {
-            let reach = vector(Vec3::from(ray.direction) * ray.length);
-            unsafe { b3World_CastRayClosest(world, vector(ray.origin), reach, b3DefaultQueryFilter()) }.hit
-        })
+    fn ask(&self, query: &Query, rays: &[scene::Ray]) -> usize {
+        query::ask(self.world, query, rays, self.threads)
     }
 
     fn motion(&self, body: usize) -> Motion {

@@ -1,6 +1,8 @@
-//! The main program of a peer: `PEER SCENE.json [--threads N] [--trace]`.
+//! The main program of a peer: `PEER SCENE.json [--threads N] [--trace] [--cast SHAPE | --overlap SHAPE]`.
 //!
-//! It prints timings with the keys of `sinew run --json` or, with `--trace`, a trace for `sinew health`.
+//! It prints timings with the keys of `sinew run --json` or, with `--trace`, a trace for `sinew health`. Given a
+//! scene that it cannot run as written, it prints `{"refused": why}`. `--cast` and `--overlap` put a shape, in the
+//! scene's JSON, in the place of each ray.
 
 pub mod scene;
 
@@ -9,7 +11,20 @@ use std::io::{BufWriter, Write};
 use std::time::Instant;
 
 use cpu_time::ThreadTime;
-use scene::{Change, Kind, Ray, Rotation, Scene, Vector};
+use scene::{Change, Kind, Ray, Rotation, Scene, Shape, Vector};
+
+/// Why an engine cannot run a scene as it is written.
+pub type Refusal = Box<dyn Error>;
+
+/// What is asked for each of the scene's rays.
+pub enum Query {
+    /// Its first hit, with the normal.
+    Ray,
+    /// The same for a shape that is moved along it.
+    Cast(Shape),
+    /// Every body that a shape at its origin overlaps.
+    Overlap(Shape),
+}
 
 pub struct Motion {
     pub position: Vector,
@@ -19,15 +34,15 @@ pub struct Motion {
     pub asleep: bool,
 }
 
-/// A physics engine. Bodies are known by their index in the scene.
-pub trait Engine {
-    fn new(scene: &Scene, threads: usize) -> Self;
-    fn apply(&mut self, body: usize, change: Change);
+/// A physics engine. Bodies and joints are known by their index in the scene.
+pub trait Engine: Sized {
+    fn new(scene: &Scene, threads: usize) -> Result<Self, Refusal>;
+    fn apply(&mut self, change: Change);
     /// Wakes every body and keeps it awake.
     fn forbid_sleep(&mut self);
     fn step(&mut self);
-    /// How many of the rays hit something.
-    fn cast(&self, rays: &[Ray]) -> usize;
+    /// How many of the queries find something.
+    fn ask(&self, query: &Query, rays: &[Ray]) -> usize;
     fn motion(&self, body: usize) -> Motion;
 }
 
@@ -52,19 +67,28 @@ pub fn main<E: Engine>() -> Result<(), Box<dyn Error>> {
     let mut arguments = pico_args::Arguments::from_env();
     let threads = arguments.opt_value_from_str("--threads")?.unwrap_or(1);
     let tracing = arguments.contains("--trace");
-    let scene: Scene = serde_json::from_slice(&std::fs::read(arguments.free_from_str::<String>()?)?)?;
+    let mut shape = |flag| arguments.opt_value_from_fn(flag, |json| serde_json::from_str::<Shape>(json));
+    let query = shape("--cast")?.map(Query::Cast).or(shape("--overlap")?.map(Query::Overlap)).unwrap_or(Query::Ray);
+    let json = std::fs::read(arguments.free_from_str::<String>()?)?;
+    let mut out = BufWriter::new(std::io::stdout().lock());
 
-    let indices = scene.indices();
-    let actions = scene.actions.iter().map(|action| (action.step, indices[action.target.as_str()], action.change));
-    let mut actions = actions.collect::<Vec<_>>().into_iter().peekable();
+    let built = Scene::read(&json).and_then(|scene| {
+        let (changes, memory_before) = (scene.changes()?, resident_kb());
+        Ok((E::new(&scene, threads)?, scene, changes.into_iter().peekable(), memory_before))
+    });
+    let (mut engine, scene, mut changes, memory_before) = match built {
+        Ok(built) => built,
+        Err(why) => {
+            writeln!(out, "{}", serde_json::json!({ "refused": why.to_string() }))?;
+            return Ok(out.flush()?);
+        }
+    };
+    let mut traced: Vec<bool> = scene.bodies.iter().map(|body| body.kind != Kind::Static).collect();
     let calm_steps = scene.soak.as_ref().map_or(0, |soak| (soak.calm_seconds * scene.hz).round() as u64);
     let first_calm_step = scene.steps.saturating_sub(calm_steps) + 1;
-    let memory_before = resident_kb();
-    let mut engine = E::new(&scene, threads);
-    let mut out = BufWriter::new(std::io::stdout().lock());
     if tracing {
         writeln!(out, "step,name,px,py,pz,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz,asleep")?;
-        write_rows(&mut out, 0, &scene, &engine)?;
+        write_rows(&mut out, 0, &scene, &traced, &engine)?;
     }
 
     let (mut wall_ms, mut cpu_ms, mut ray_hits) = (Vec::new(), 0.0, 0);
@@ -73,17 +97,20 @@ pub fn main<E: Engine>() -> Result<(), Box<dyn Error>> {
         if step == first_calm_step {
             engine.forbid_sleep();
         }
-        while let Some((_, body, change)) = actions.next_if(|&(due, ..)| due == step) {
-            engine.apply(body, change);
+        while let Some((_, change)) = changes.next_if(|&(due, _)| due == step) {
+            engine.apply(change);
+            if let Change::RemoveBody(body) = change {
+                traced[body] = false;
+            }
         }
         engine.step();
         if !scene.rays.is_empty() {
-            ray_hits = engine.cast(&scene.rays);
+            ray_hits = engine.ask(&query, &scene.rays);
         }
         wall_ms.push(1e3 * wall.elapsed().as_secs_f64());
         cpu_ms += 1e3 * cpu.elapsed().as_secs_f64();
         if tracing {
-            write_rows(&mut out, step, &scene, &engine)?;
+            write_rows(&mut out, step, &scene, &traced, &engine)?;
         }
     }
 
@@ -102,8 +129,14 @@ pub fn main<E: Engine>() -> Result<(), Box<dyn Error>> {
     Ok(out.flush()?)
 }
 
-fn write_rows(out: &mut impl Write, step: u64, scene: &Scene, engine: &impl Engine) -> std::io::Result<()> {
-    for (index, body) in scene.bodies.iter().enumerate().filter(|(_, body)| body.kind != Kind::Static) {
+fn write_rows(
+    out: &mut impl Write,
+    step: u64,
+    scene: &Scene,
+    traced: &[bool],
+    engine: &impl Engine,
+) -> std::io::Result<()> {
+    for (index, body) in scene.bodies.iter().enumerate().filter(|&(index, _)| traced[index]) {
         let motion = engine.motion(index);
         write!(out, "{step},{}", body.name)?;
         for number in [&motion.position[..], &motion.rotation, &motion.velocity, &motion.angular_velocity].concat() {

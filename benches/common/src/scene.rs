@@ -1,11 +1,17 @@
-//! The part of `sinew scenes --expand` that the benchmarks use.
+//! The part of `sinew scenes --expand` that the benchmarks use. Any other key is an error, so none is dropped unseen.
+
+use std::collections::HashMap;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::Refusal;
 
 pub type Vector = [f32; 3];
 pub type Rotation = [f32; 4];
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Scene {
     pub hz: f64,
     pub steps: u64,
@@ -14,9 +20,19 @@ pub struct Scene {
     pub soak: Option<Soak>,
     pub bodies: Vec<Body>,
     pub joints: Vec<Joint>,
-    pub actions: Vec<Action>,
-    #[serde(default)]
+    pub walkers: Vec<Walker>,
+    actions: Vec<Action>,
     pub rays: Vec<Ray>,
+    characters: Vec<IgnoredAny>,
+    cloths: Vec<IgnoredAny>,
+    #[serde(rename = "version")]
+    _version: IgnoredAny,
+    /// They tune Sinew's solver, and each peer has its own.
+    #[serde(rename = "settings")]
+    _settings: IgnoredAny,
+    /// Only the judge of a trace reads them.
+    #[serde(rename = "bounds")]
+    _bounds: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -33,6 +49,7 @@ pub enum Kind {
 }
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Body {
     pub name: String,
     pub kind: Kind,
@@ -46,6 +63,7 @@ pub struct Body {
     pub mass: Option<f32>,
     pub friction: f32,
     pub restitution: f32,
+    rolling_resistance: f32,
     pub linear_damping: f32,
     pub angular_damping: f32,
     pub gravity_scale: f32,
@@ -56,8 +74,8 @@ fn water_density() -> f32 {
     1000.0
 }
 
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
+#[derive(Debug, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Shape {
     Sphere { radius: f32 },
     Box { half_extents: Vector },
@@ -70,7 +88,23 @@ pub enum Shape {
     Compound { children: Vec<Child> },
 }
 
-#[derive(Deserialize)]
+impl Shape {
+    /// The same for equal shapes, which a game would make once and share.
+    pub fn key(&self) -> String {
+        format!("{self:?}")
+    }
+
+    /// How many shapes other than compounds it is made of.
+    pub fn parts(&self) -> usize {
+        match self {
+            Self::Compound { children } => children.iter().map(|child| child.shape.parts()).sum(),
+            _ => 1,
+        }
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Child {
     pub shape: Shape,
     pub position: Vector,
@@ -82,36 +116,76 @@ pub struct Child {
 pub enum JointKind {
     Ball,
     Hinge,
+    Slider,
+    Fixed,
 }
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Joint {
     #[serde(rename = "type")]
     pub kind: JointKind,
+    name: Option<String>,
     pub a: Option<String>,
     pub b: String,
     pub anchor: Vector,
-    pub axis: Option<Vector>,
+    #[serde(default = "up")]
+    pub axis: Vector,
     pub limits: Option<[f32; 2]>,
+    pub motor: Option<Motor>,
     pub collide: bool,
 }
 
-#[derive(Deserialize)]
-pub struct Action {
-    pub step: u64,
-    pub target: String,
-    #[serde(flatten)]
-    pub change: Change,
+fn up() -> Vector {
+    [0.0, 1.0, 0.0]
 }
 
+/// In m/s and N along a slider, and rad/s and N·m about a hinge.
 #[derive(Deserialize, Clone, Copy)]
-#[serde(rename_all = "snake_case")]
-pub enum Change {
-    Position(Vector),
-    Velocity(Vector),
+#[serde(deny_unknown_fields)]
+#[repr(C)]
+pub struct Motor {
+    pub speed: f32,
+    pub max_force: f32,
 }
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Walker {
+    #[serde(rename = "name")]
+    _name: Option<IgnoredAny>,
+    /// Of the feet.
+    pub position: Vector,
+    pub velocity: Vector,
+    pub radius: f32,
+    pub height: f32,
+    pub step_height: f32,
+    pub max_slope_degrees: f32,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Action {
+    step: u64,
+    target: String,
+    position: Option<Vector>,
+    velocity: Option<Vector>,
+    #[serde(default)]
+    remove: bool,
+}
+
+/// An action, with the index of its body or joint.
+#[derive(Clone, Copy)]
+pub enum Change {
+    Position(usize, Vector),
+    Velocity(usize, Vector),
+    /// Its joints go with it.
+    RemoveBody(usize),
+    RemoveJoint(usize),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Ray {
     pub origin: Vector,
     pub direction: Vector,
@@ -119,8 +193,45 @@ pub struct Ray {
 }
 
 impl Scene {
+    pub(crate) fn read(json: &[u8]) -> Result<Self, Refusal> {
+        let scene: Self = serde_json::from_slice(json)?;
+        let limits_twist = |joint: &Joint| joint.kind == JointKind::Ball && joint.limits.is_some();
+        let lacking = [
+            (!scene.characters.is_empty(), "characters"),
+            (!scene.cloths.is_empty(), "cloths"),
+            (scene.bodies.iter().any(|body| body.rolling_resistance > 0.0), "rolling resistance"),
+            (scene.joints.iter().any(limits_twist), "limits on ball joints"),
+        ];
+        match lacking.into_iter().find(|&(is_used, _)| is_used) {
+            Some((_, feature)) => Err(format!("no adapter has {feature}").into()),
+            None => Ok(scene),
+        }
+    }
+
     /// A map from a body's name to its index.
-    pub fn indices(&self) -> std::collections::HashMap<&str, usize> {
+    fn indices(&self) -> HashMap<&str, usize> {
         self.bodies.iter().enumerate().map(|(index, body)| (body.name.as_str(), index)).collect()
+    }
+
+    /// Each joint with the indices of its bodies. `None` is the world.
+    pub fn links(&self) -> impl Iterator<Item = (&Joint, Option<usize>, usize)> {
+        let indices = self.indices();
+        self.joints.iter().map(move |joint| (joint, joint.a.as_deref().map(|a| indices[a]), indices[joint.b.as_str()]))
+    }
+
+    /// Each action, with the step that it comes before.
+    pub(crate) fn changes(&self) -> Result<Vec<(u64, Change)>, Refusal> {
+        let bodies = self.indices();
+        let named = self.joints.iter().enumerate().filter_map(|(index, joint)| Some((joint.name.as_deref()?, index)));
+        let joints: HashMap<&str, usize> = named.collect();
+        let change = |action: &Action| match (bodies.get(action.target.as_str()), action) {
+            (Some(&body), &Action { position: Some(position), .. }) => Some(Change::Position(body, position)),
+            (Some(&body), &Action { velocity: Some(velocity), .. }) => Some(Change::Velocity(body, velocity)),
+            (Some(&body), Action { remove: true, .. }) => Some(Change::RemoveBody(body)),
+            (None, Action { remove: true, .. }) => joints.get(action.target.as_str()).copied().map(Change::RemoveJoint),
+            _ => None,
+        };
+        let refusal = |action: &Action| format!("no adapter has the action on `{}`", action.target);
+        self.actions.iter().map(|action| Ok((action.step, change(action).ok_or_else(|| refusal(action))?))).collect()
     }
 }

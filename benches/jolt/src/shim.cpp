@@ -7,6 +7,7 @@
 #include <Jolt/Core/TempAllocator.h>
 #include <Jolt/Physics/Collision/BroadPhase/BroadPhaseLayerInterfaceTable.h>
 #include <Jolt/Physics/Collision/BroadPhase/ObjectVsBroadPhaseLayerFilterTable.h>
+#include <Jolt/Physics/Collision/CollisionCollectorImpl.h>
 #include <Jolt/Physics/Collision/GroupFilter.h>
 #include <Jolt/Physics/Collision/ObjectLayerPairFilterTable.h>
 #include <Jolt/Physics/PhysicsSystem.h>
@@ -21,9 +22,10 @@ using namespace JPH;
 
 constexpr ObjectLayer kStatic = 0, kMoving = 1;
 constexpr uint kLayers = 2;
-// Room for each body.
-constexpr uint kPairsPerBody = 32, kContactsPerBody = 12, kScratchBytesPerBody = 24 << 10;
-constexpr uint kLeastScratchBytes = 32 << 20;
+// Room for each part of a moving body.
+constexpr uint kPairsPerPart = 32, kContactsPerPart = 12, kScratchBytesPerPart = 24 << 10;
+constexpr uint kLeastParts = 1024, kLeastScratchBytes = 32 << 20;
+constexpr uint32_t kTheWorld = UINT32_MAX;
 
 struct Pose {
     float position[3], rotation[4];
@@ -32,10 +34,26 @@ struct Pose {
 struct BodySpec {
     Pose pose;
     float velocity[3], angular_velocity[3];
-    float friction, restitution, linear_damping, angular_damping, gravity_scale;
+    float friction, restitution, linear_damping, angular_damping, gravity_scale, mass;
     // 0 is static, 1 kinematic and 2 dynamic.
     uint32_t motion_type;
     bool bullet, can_sleep, jointed;
+};
+
+enum class JointKind : uint32_t { Ball, Hinge, Slider, Fixed };
+
+struct Motor {
+    float speed, max_force;
+};
+
+struct JointSpec {
+    JointKind kind;
+    uint32_t a, b;
+    float anchor[3], axis[3];
+    // Either may be null.
+    const float *limits;
+    const Motor *motor;
+    bool collide;
 };
 
 struct BodyMotion {
@@ -58,6 +76,13 @@ struct Partners final : GroupFilter {
     }
 };
 
+struct Link {
+    // Null once it is removed.
+    Constraint *constraint;
+    uint32_t a, b;
+    bool keeps_apart;
+};
+
 struct World {
     BroadPhaseLayerInterfaceTable trees{kLayers, kLayers};
     ObjectLayerPairFilterTable pairs{kLayers};
@@ -65,14 +90,16 @@ struct World {
     PhysicsSystem system;
     TempAllocator *scratch;
     JobSystem *jobs;
+    // Null once they are removed.
     std::vector<Body *> bodies;
+    std::vector<Link> links;
+    std::vector<std::vector<uint32_t>> links_of_body;
 };
 
 const Shape *keep(const ShapeSettings &settings) {
     const ShapeSettings::ShapeResult result = settings.Create();
     if (result.HasError()) {
-        std::fprintf(stderr, "Jolt refused a shape: %s\n", result.GetError().c_str());
-        std::exit(2);
+        return nullptr;
     }
     result.Get()->AddRef();
     return result.Get();
@@ -85,9 +112,59 @@ const Shape *solid(ConvexShapeSettings &&settings, float density) {
 
 float rounding(float smallest_half_extent) { return std::min(cDefaultConvexRadius, 0.5f * smallest_half_extent); }
 
+Constraint *constraint(const JointSpec &spec, Body &first, Body &second) {
+    const Vec3 anchor = vector(spec.anchor), axis = vector(spec.axis).Normalized();
+    // What hinges and sliders share.
+    const auto axial = [&](auto &settings) {
+        settings.mPoint1 = settings.mPoint2 = anchor;
+        settings.mNormalAxis1 = settings.mNormalAxis2 = axis.GetNormalizedPerpendicular();
+        if (spec.limits != nullptr) {
+            settings.mLimitsMin = spec.limits[0];
+            settings.mLimitsMax = spec.limits[1];
+        }
+        if (spec.motor != nullptr) {
+            settings.mMotorSettings.SetForceLimit(spec.motor->max_force);
+            settings.mMotorSettings.SetTorqueLimit(spec.motor->max_force);
+        }
+        return settings.Create(first, second);
+    };
+    switch (spec.kind) {
+    case JointKind::Ball: {
+        PointConstraintSettings ball;
+        ball.mPoint1 = ball.mPoint2 = anchor;
+        return ball.Create(first, second);
+    }
+    case JointKind::Hinge: {
+        HingeConstraintSettings settings;
+        settings.mHingeAxis1 = settings.mHingeAxis2 = axis;
+        auto *hinge = static_cast<HingeConstraint *>(axial(settings));
+        if (spec.motor != nullptr) {
+            hinge->SetMotorState(EMotorState::Velocity);
+            hinge->SetTargetAngularVelocity(spec.motor->speed);
+        }
+        return hinge;
+    }
+    case JointKind::Slider: {
+        SliderConstraintSettings settings;
+        settings.mSliderAxis1 = settings.mSliderAxis2 = axis;
+        auto *slider = static_cast<SliderConstraint *>(axial(settings));
+        if (spec.motor != nullptr) {
+            slider->SetMotorState(EMotorState::Velocity);
+            slider->SetTargetVelocity(spec.motor->speed);
+        }
+        return slider;
+    }
+    default: {
+        FixedConstraintSettings weld;
+        weld.mPoint1 = weld.mPoint2 = anchor;
+        return weld.Create(first, second);
+    }
+    }
+}
+
 extern "C" {
 
-World *jolt_world(uint32_t bodies, uint32_t threads, const float *gravity) {
+World *jolt_world(uint32_t bodies, uint32_t moving_parts, uint32_t threads, const float *gravity) {
     RegisterDefaultAllocator();
     Factory::sInstance = new Factory;
     RegisterTypes();
@@ -98,15 +175,17 @@ World *jolt_world(uint32_t bodies, uint32_t threads, const float *gravity) {
     world->pairs.EnableCollision(kStatic, kMoving);
     world->pairs.EnableCollision(kMoving, kMoving);
     auto *filter = new ObjectVsBroadPhaseLayerFilterTable(world->trees, kLayers, world->pairs, kLayers);
-    world->system.Init(bodies, 0, kPairsPerBody * bodies, kContactsPerBody * bodies, world->trees, *filter, world->pairs);
+    const uint parts = std::max(moving_parts, kLeastParts);
+    world->system.Init(bodies, 0, kPairsPerPart * parts, kContactsPerPart * parts, world->trees, *filter, world->pairs);
     world->system.SetGravity(vector(gravity));
-    world->scratch = new TempAllocatorImpl(kLeastScratchBytes + kScratchBytesPerBody * bodies);
+    world->scratch = new TempAllocatorImpl(kLeastScratchBytes + kScratchBytesPerPart * parts);
     if (threads == 1) {
         world->jobs = new JobSystemSingleThreaded(cMaxPhysicsJobs);
     } else {
         world->jobs = new JobSystemThreadPool(cMaxPhysicsJobs, cMaxPhysicsBarriers, threads - 1);
     }
     world->partners->of_body.resize(bodies);
+    world->links_of_body.resize(bodies);
     return world;
 }
 
@@ -168,6 +247,10 @@ void jolt_add_body(World *world, const Shape *shape, const BodySpec *spec) {
     settings.mLinearDamping = spec->linear_damping;
     settings.mAngularDamping = spec->angular_damping;
     settings.mGravityFactor = spec->gravity_scale;
+    if (spec->mass > 0) {
+        settings.mOverrideMassProperties = EOverrideMassProperties::CalculateInertia;
+        settings.mMassPropertiesOverride.mMass = spec->mass;
+    }
     settings.mMotionQuality = spec->bullet ? EMotionQuality::LinearCast : EMotionQuality::Discrete;
     settings.mAllowSleeping = spec->can_sleep;
     settings.mCollisionGroup = CollisionGroup(spec->jointed ? world->partners : nullptr, world->bodies.size(), 0);
@@ -176,29 +259,51 @@ void jolt_add_body(World *world, const Shape *shape, const BodySpec *spec) {
     bodies.AddBody(world->bodies.back()->GetID(), EActivation::Activate);
 }
 
-// A ball joint has no axis, and a free hinge no limits.
-void jolt_add_joint(World *world, uint32_t a, uint32_t b, const float *anchor, const float *axis, const float *limits,
-                    bool collide) {
-    Body &first = *world->bodies[a], &second = *world->bodies[b];
-    if (axis == nullptr) {
-        PointConstraintSettings ball;
-        ball.mPoint1 = ball.mPoint2 = vector(anchor);
-        world->system.AddConstraint(ball.Create(first, second));
-    } else {
-        HingeConstraintSettings hinge;
-        hinge.mPoint1 = hinge.mPoint2 = vector(anchor);
-        hinge.mHingeAxis1 = hinge.mHingeAxis2 = vector(axis).Normalized();
-        hinge.mNormalAxis1 = hinge.mNormalAxis2 = hinge.mHingeAxis1.GetNormalizedPerpendicular();
-        if (limits != nullptr) {
-            hinge.mLimitsMin = limits[0];
-            hinge.mLimitsMax = limits[1];
+void jolt_add_joint(World *world, const JointSpec *spec) {
+    const uint32_t a = spec->a, b = spec->b;
+    Body &first = a == kTheWorld ? Body::sFixedToWorld : *world->bodies[a];
+    const Link link{constraint(*spec, first, *world->bodies[b]), a, b, !spec->collide && a != kTheWorld};
+    world->system.AddConstraint(link.constraint);
+    for (const uint32_t body : {a, b}) {
+        if (body != kTheWorld) {
+            world->links_of_body[body].push_back(world->links.size());
         }
-        world->system.AddConstraint(hinge.Create(first, second));
     }
-    if (!collide) {
+    world->links.push_back(link);
+    if (link.keeps_apart) {
         world->partners->of_body[a].push_back(b);
         world->partners->of_body[b].push_back(a);
     }
+}
+
+void jolt_remove_joint(World *world, uint32_t joint) {
+    Link &link = world->links[joint];
+    if (link.constraint == nullptr) {
+        return;
+    }
+    world->system.GetBodyInterfaceNoLock().ActivateConstraint(static_cast<TwoBodyConstraint *>(link.constraint));
+    world->system.RemoveConstraint(link.constraint);
+    link.constraint = nullptr;
+    if (link.keeps_apart) {
+        auto &of_a = world->partners->of_body[link.a], &of_b = world->partners->of_body[link.b];
+        of_a.erase(std::find(of_a.begin(), of_a.end(), link.b));
+        of_b.erase(std::find(of_b.begin(), of_b.end(), link.a));
+    }
+}
+
+void jolt_remove_body(World *world, uint32_t index) {
+    for (const uint32_t joint : world->links_of_body[index]) {
+        jolt_remove_joint(world, joint);
+    }
+    BodyInterface &bodies = world->system.GetBodyInterfaceNoLock();
+    const BodyID id = world->bodies[index]->GetID();
+    // Jolt leaves it to the game to wake what lay on a body.
+    AABox around = world->bodies[index]->GetWorldSpaceBounds();
+    around.ExpandBy(Vec3::sReplicate(world->system.GetPhysicsSettings().mSpeculativeContactDistance));
+    bodies.RemoveBody(id);
+    bodies.DestroyBody(id);
+    bodies.ActivateBodiesInAABox(around, SpecifiedBroadPhaseLayerFilter(BroadPhaseLayer(kMoving)), {});
+    world->bodies[index] = nullptr;
 }
 
 void jolt_optimise(World *world) { world->system.OptimizeBroadPhase(); }
@@ -218,7 +323,7 @@ void jolt_set_velocity(World *world, uint32_t body, const float *velocity) {
 
 void jolt_forbid_sleep(World *world) {
     for (Body *body : world->bodies) {
-        if (body->IsDynamic()) {
+        if (body != nullptr && body->IsDynamic()) {
             body->SetAllowSleeping(false);
             world->system.GetBodyInterfaceNoLock().ActivateBody(body->GetID());
         }
@@ -235,6 +340,26 @@ bool jolt_cast(const World *world, const float *origin, const float *reach, floa
     const Body *body = world->bodies[hit.mBodyID.GetIndex()];
     store(body->GetWorldSpaceSurfaceNormal(hit.mSubShapeID2, ray.GetPointOnRay(hit.mFraction)), normal);
     return true;
+}
+
+bool jolt_cast_shape(const World *world, const Shape *shape, const float *origin, const float *reach) {
+    const RShapeCast cast(shape, Vec3::sReplicate(1), RMat44::sTranslation(vector(origin)), vector(reach));
+    ShapeCastSettings settings;
+    settings.mBackFaceModeTriangles = EBackFaceMode::CollideWithBackFaces;
+    settings.mUseShrunkenShapeAndConvexRadius = true;
+    ClosestHitCollisionCollector<CastShapeCollector> first;
+    world->system.GetNarrowPhaseQueryNoLock().CastShape(cast, settings, vector(origin), first);
+    return first.HadHit();
+}
+
+// Jolt reports each triangle, so this stops at the first hit of all, which is the least that it can do.
+bool jolt_overlap(const World *world, const Shape *shape, const float *origin) {
+    CollideShapeSettings settings;
+    settings.mBackFaceMode = EBackFaceMode::CollideWithBackFaces;
+    AnyHitCollisionCollector<CollideShapeCollector> any;
+    const RMat44 place = RMat44::sTranslation(vector(origin));
+    world->system.GetNarrowPhaseQueryNoLock().CollideShape(shape, Vec3::sReplicate(1), place, settings, vector(origin), any);
+    return any.HadHit();
 }
 
 BodyMotion jolt_motion(const World *world, uint32_t index) {

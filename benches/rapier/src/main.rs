@@ -1,15 +1,26 @@
 //! Rapier at its default solver settings, with the scene's rules for friction and restitution.
 
+mod walker;
+
+use std::collections::HashMap;
+
+use rapier3d::parry::query::ShapeCastOptions;
 use rapier3d::parry::utils::Array2;
 use rapier3d::prelude::*;
 #[cfg(feature = "parallel")]
 use rayon::prelude::*;
 use sinew_bench_common::scene::{self, Change, JointKind, Kind, Scene};
-use sinew_bench_common::{Engine, Motion};
+use sinew_bench_common::{Engine, Motion, Query, Refusal};
+use walker::Walker;
+
+/// Per second. Rapier's speed motors are dampers, and one this stiff is bounded by its greatest force alone.
+const MOTOR_GAIN: f32 = 1e9;
 
 struct Rapier {
     world: PhysicsWorld,
     bodies: Vec<RigidBodyHandle>,
+    joints: Vec<ImpulseJointHandle>,
+    walkers: Vec<Walker>,
 }
 
 fn pose(position: scene::Vector, rotation: scene::Rotation) -> Pose {
@@ -38,7 +49,7 @@ fn shape(spec: &scene::Shape) -> SharedShape {
     }
 }
 
-fn insert_body(world: &mut PhysicsWorld, spec: &scene::Body, sleep: bool) -> RigidBodyHandle {
+fn insert_body(world: &mut PhysicsWorld, spec: &scene::Body, shape: SharedShape, sleep: bool) -> RigidBodyHandle {
     let body = match spec.kind {
         Kind::Dynamic => RigidBodyBuilder::dynamic(),
         Kind::Static => RigidBodyBuilder::fixed(),
@@ -53,7 +64,7 @@ fn insert_body(world: &mut PhysicsWorld, spec: &scene::Body, sleep: bool) -> Rig
         .gravity_scale(spec.gravity_scale)
         .ccd_enabled(spec.bullet)
         .can_sleep(sleep);
-    let collider = ColliderBuilder::new(shape(&spec.shape))
+    let collider = ColliderBuilder::new(shape)
         .friction(spec.friction)
         .friction_combine_rule(CoefficientCombineRule::GeometricMean)
         .restitution(spec.restitution)
@@ -65,25 +76,43 @@ fn insert_body(world: &mut PhysicsWorld, spec: &scene::Body, sleep: bool) -> Rig
     world.insert(body, collider).0
 }
 
-fn insert_joint(world: &mut PhysicsWorld, spec: &scene::Joint, a: RigidBodyHandle, b: RigidBodyHandle) {
-    let turn = spec.axis.map_or(Rotation::IDENTITY, |axis| Rotation::from_rotation_arc(Vector::X, axis.into()));
-    let frame = Pose::from_parts(spec.anchor.into(), turn);
+fn insert_joint(
+    world: &mut PhysicsWorld,
+    spec: &scene::Joint,
+    a: RigidBodyHandle,
+    b: RigidBodyHandle,
+) -> ImpulseJointHandle {
+    let frame = Pose::from_parts(spec.anchor.into(), Rotation::from_rotation_arc(Vector::X, spec.axis.into()));
     let locked = match spec.kind {
         JointKind::Ball => JointAxesMask::LOCKED_SPHERICAL_AXES,
         JointKind::Hinge => JointAxesMask::LOCKED_REVOLUTE_AXES,
+        JointKind::Slider => JointAxesMask::LOCKED_PRISMATIC_AXES,
+        JointKind::Fixed => JointAxesMask::LOCKED_FIXED_AXES,
     };
+    let free = if spec.kind == JointKind::Slider { JointAxis::LinX } else { JointAxis::AngX };
     let mut joint = GenericJointBuilder::new(locked)
         .local_frame1(world.bodies[a].position().inverse() * frame)
         .local_frame2(world.bodies[b].position().inverse() * frame)
         .contacts_enabled(spec.collide);
     if let Some(limits) = spec.limits {
-        joint = joint.limits(JointAxis::AngX, limits);
+        joint = joint.limits(free, limits);
     }
-    world.insert_impulse_joint(a, b, joint);
+    if let Some(motor) = spec.motor {
+        joint = joint.motor_velocity(free, motor.speed, MOTOR_GAIN).motor_max_force(free, motor.max_force);
+    }
+    world.insert_impulse_joint(a, b, joint)
+}
+
+fn count(rays: &[scene::Ray], hits: impl Fn(&scene::Ray) -> bool + Sync) -> usize {
+    #[cfg(feature = "parallel")]
+    let rays = rays.par_iter();
+    #[cfg(not(feature = "parallel"))]
+    let rays = rays.iter();
+    rays.filter(|ray| hits(ray)).count()
 }
 
 impl Engine for Rapier {
-    fn new(scene: &Scene, threads: usize) -> Self {
+    fn new(scene: &Scene, threads: usize) -> Result<Self, Refusal> {
         #[cfg(feature = "parallel")]
         rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
@@ -95,44 +124,64 @@ impl Engine for Rapier {
         let mut world = PhysicsWorld::new();
         world.gravity = scene.gravity.into();
         world.integration_parameters.dt = (1.0 / scene.hz) as f32;
-        let bodies: Vec<_> = scene.bodies.iter().map(|body| insert_body(&mut world, body, scene.sleep)).collect();
-        let (indices, ground) = (scene.indices(), world.insert_body(RigidBodyBuilder::fixed()));
-        for joint in &scene.joints {
-            let a = joint.a.as_deref().map_or(ground, |name| bodies[indices[name]]);
-            insert_joint(&mut world, joint, a, bodies[indices[joint.b.as_str()]]);
-        }
-        Self { world, bodies }
+        let mut shapes = HashMap::new();
+        let insert = |body: &scene::Body| {
+            let shared = shapes.entry(body.shape.key()).or_insert_with(|| shape(&body.shape));
+            insert_body(&mut world, body, shared.clone(), scene.sleep)
+        };
+        let bodies: Vec<_> = scene.bodies.iter().map(insert).collect();
+        let ground = world.insert_body(RigidBodyBuilder::fixed());
+        let joints = (scene.links())
+            .map(|(joint, a, b)| insert_joint(&mut world, joint, a.map_or(ground, |a| bodies[a]), bodies[b]))
+            .collect();
+        let walkers = scene.walkers.iter().map(|walker| Walker::new(&mut world, walker)).collect();
+        Ok(Self { world, bodies, joints, walkers })
     }
 
-    fn apply(&mut self, body: usize, change: Change) {
-        let body = &mut self.world.bodies[self.bodies[body]];
+    fn apply(&mut self, change: Change) {
+        let Self { world, bodies, joints, .. } = self;
         match change {
-            Change::Position(position) => body.set_translation(position.into(), true),
-            Change::Velocity(velocity) => body.set_linvel(velocity.into(), true),
+            Change::Position(body, position) => world.bodies[bodies[body]].set_translation(position.into(), true),
+            Change::Velocity(body, velocity) => world.bodies[bodies[body]].set_linvel(velocity.into(), true),
+            Change::RemoveBody(body) => _ = world.remove_body(bodies[body]),
+            Change::RemoveJoint(joint) => _ = world.remove_impulse_joint(joints[joint]),
         }
     }
 
     fn forbid_sleep(&mut self) {
         self.world.wake_up_all(true);
-        for &body in &self.bodies {
-            *self.world.bodies[body].activation_mut() = RigidBodyActivation::cannot_sleep();
+        for (_, body) in self.world.rigid_bodies_mut() {
+            *body.activation_mut() = RigidBodyActivation::cannot_sleep();
         }
     }
 
     fn step(&mut self) {
+        for walker in &mut self.walkers {
+            walker.advance(&mut self.world);
+        }
         self.world.step();
     }
 
-    fn cast(&self, rays: &[scene::Ray]) -> usize {
-        let hits = |ray: &&scene::Ray| {
-            let line = Ray::new(ray.origin.into(), ray.direction.into());
-            self.world.cast_ray_and_get_normal(&line, ray.length, true, QueryFilter::default()).is_some()
-        };
-        #[cfg(feature = "parallel")]
-        let rays = rays.par_iter();
-        #[cfg(not(feature = "parallel"))]
-        let rays = rays.iter();
-        rays.filter(hits).count()
+    fn ask(&self, query: &Query, rays: &[scene::Ray]) -> usize {
+        let (world, all) = (&self.world, QueryFilter::default);
+        let start = |ray: &scene::Ray| Pose::from_translation(ray.origin.into());
+        match query {
+            Query::Ray => count(rays, |ray| {
+                let line = Ray::new(ray.origin.into(), ray.direction.into());
+                world.cast_ray_and_get_normal(&line, ray.length, true, all()).is_some()
+            }),
+            Query::Cast(probe) => {
+                let probe = shape(probe);
+                count(rays, |ray| {
+                    let options = ShapeCastOptions::with_max_time_of_impact(ray.length);
+                    world.cast_shape(&start(ray), ray.direction.into(), &*probe, options, all()).is_some()
+                })
+            }
+            Query::Overlap(probe) => {
+                let probe = shape(probe);
+                count(rays, |ray| world.intersect_shape(start(ray), &*probe, all()).count() > 0)
+            }
+        }
     }
 
     fn motion(&self, body: usize) -> Motion {
