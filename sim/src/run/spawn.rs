@@ -60,14 +60,16 @@ fn character(spec: &CharacterSpec) -> Character {
 
 fn bodies(scene: &Scene, world: &mut World) -> Result<Vec<Entity>, Error> {
     let mut entities = Vec::new();
-    // The bodies of a stack share one shape.
+    // Equal shapes share their memory, as in a game. The bodies of a stack share a spec too, so theirs is made once.
     let mut shapes: HashMap<*const ShapeSpec, Shape> = HashMap::new();
+    let mut by_content: HashMap<u64, Shape> = HashMap::new();
     for (index, spec) in scene.bodies.iter().enumerate() {
         let mut colliders = Vec::new();
         for (shape_spec, offset, surface) in spec.parts() {
             let known = shapes.get(&Arc::as_ptr(shape_spec)).cloned();
-            let built =
-                known.map_or_else(|| shape(shape_spec), Ok).map_err(|error| scene.error_at(spec.offset, error))?;
+            let shared = |new: Shape| by_content.entry(new.content_hash()).or_insert(new).clone();
+            let built = known.map_or_else(|| shape(shape_spec).map(shared), Ok);
+            let built = built.map_err(|error| scene.error_at(spec.offset, error))?;
             shapes.insert(Arc::as_ptr(shape_spec), built.clone());
             colliders.push(collider(built, surface).offset(offset));
         }
