@@ -1,10 +1,13 @@
 //! Passes cover every block once, whatever the pool is doing.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Barrier};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Barrier, Mutex, mpsc};
+use std::time::Duration;
 
 use sinew_core::Workers;
-use sinew_core::rayon::{ThreadPool, ThreadPoolBuilder};
+use sinew_core::rayon::prelude::*;
+use sinew_core::rayon::{self, ThreadPool, ThreadPoolBuilder};
 
 fn count_passes(workers: &mut Workers) {
     let mut counts = vec![0; 1000];
@@ -52,6 +55,60 @@ fn a_caller_inside_a_pool_finishes_whoever_is_blocked() {
     for blocked in [0, 3] {
         with_blocked_threads(blocked, |pool| pool.install(|| count_passes(&mut Workers::on_pool(Arc::clone(&pool)))));
     }
+}
+
+/// Runs `work` with a pool of its own, and fails if it hangs.
+fn finishes(threads: usize, work: impl FnOnce(Arc<ThreadPool>) + Send + 'static) {
+    const FOR_EVER: Duration = Duration::from_secs(120);
+    let (done, has_finished) = mpsc::channel();
+    std::thread::spawn(move || {
+        work(Arc::new(ThreadPoolBuilder::new().num_threads(threads).build().unwrap()));
+        done.send(()).unwrap();
+    });
+    has_finished.recv_timeout(FOR_EVER).unwrap();
+}
+
+#[test]
+fn a_caller_inside_a_pool_runs_none_of_its_jobs() {
+    finishes(2, |pool| {
+        let (mut workers, world) = (Workers::on_pool(Arc::clone(&pool)), Arc::new(Mutex::new(())));
+        for _ in 0..20 {
+            let (helped, wanted) = (AtomicBool::new(false), Arc::clone(&world));
+            pool.install(|| {
+                let _held = world.lock().unwrap();
+                workers.run(|team| {
+                    while !helped.load(Ordering::Relaxed) {
+                        team.for_each(2, |_, worker| _ = helped.fetch_or(worker > 0, Ordering::Relaxed));
+                    }
+                    rayon::spawn(move || drop(wanted.lock()));
+                });
+            });
+            // Both threads are free again once each has run this.
+            pool.broadcast(|_| ());
+        }
+    });
+}
+
+#[test]
+fn tasks_may_use_the_pool_themselves() {
+    for threads in [2, 4] {
+        finishes(threads, |pool| {
+            let mut workers = Workers::on_pool(Arc::clone(&pool));
+            let task = |_, _| {
+                rayon::yield_now();
+                assert_eq!((0..1000).into_par_iter().sum::<u32>(), 499_500);
+            };
+            (0..50).for_each(|_| pool.install(|| workers.run(|team| team.for_each(8, task))));
+        });
+    }
+}
+
+#[test]
+fn helpers_that_fill_a_pool_let_its_other_jobs_run() {
+    finishes(2, |pool| {
+        let [mut outer, mut inner] = [(); 2].map(|()| Workers::on_pool(Arc::clone(&pool)));
+        outer.run(|_| inner.run(|_| pool.install(|| ())));
+    });
 }
 
 #[test]

@@ -3,12 +3,12 @@
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 
-/// About 20 µs of spinning, which covers the gap between two passes.
-const SPINS_BEFORE_YIELDING: u32 = 1000;
+use super::sync::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Mutex, pause};
+
+/// A millisecond or more, which is longer than the serial parts of a step.
+const TRIES_BEFORE_IDLING: u32 = 5000;
 
 type Task<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
@@ -62,14 +62,14 @@ impl Drop for Shift<'_> {
     }
 }
 
-fn wait_until(mut ready: impl FnMut() -> bool) {
-    let mut spins = 0;
+fn wait_until(ready: impl Fn() -> bool, idle: impl Fn()) {
+    let mut tries = 0;
     while !ready() {
-        if spins < SPINS_BEFORE_YIELDING {
-            spins += 1;
-            std::hint::spin_loop();
+        pause(tries);
+        if tries < TRIES_BEFORE_IDLING {
+            tries += 1;
         } else {
-            std::thread::yield_now();
+            idle();
         }
     }
 }
@@ -95,7 +95,7 @@ impl Board {
         Shift(self)
     }
 
-    pub(super) fn is_open(&self) -> bool {
+    fn is_open(&self) -> bool {
         self.notice.0.open.load(Acquire)
     }
 
@@ -104,20 +104,21 @@ impl Board {
         helpers - self.invited.swap(helpers, AcqRel)
     }
 
-    pub(super) fn accept_invitation(&self) {
+    /// To be called by each queued helper as it starts.
+    pub(super) fn take_invitation(&self) {
         self.invited.fetch_sub(1, AcqRel);
-        self.help();
     }
 
-    /// Takes a free seat, if there is one, and works until the board closes.
-    pub(super) fn help(&self) {
+    /// Takes a free seat, if there is one, and works until the board closes. It calls `idle` during long waits, in
+    /// which it holds no block.
+    pub(super) fn help(&self, idle: impl Fn()) {
         let Some(seat) = (1..self.seats()).find(|&seat| !self.seats[seat].0.taken.swap(true, Acquire)) else {
             return;
         };
         while self.is_open() {
             let pass = self.notice.0.pass.load(Acquire);
             self.work(seat);
-            wait_until(|| self.notice.0.pass.load(Acquire) != pass || !self.is_open());
+            wait_until(|| self.notice.0.pass.load(Acquire) != pass || !self.is_open(), &idle);
         }
         self.seats[seat].0.taken.store(false, Release);
     }
@@ -134,7 +135,7 @@ impl Board {
         self.notice.0.pass.fetch_add(1, Release);
 
         self.work(0);
-        wait_until(|| self.unfinished.0.load(Acquire) == 0);
+        wait_until(|| self.unfinished.0.load(Acquire) == 0, || {});
 
         if self.panicked.load(Relaxed) {
             self.panicked.store(false, Relaxed);

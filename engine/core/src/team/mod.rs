@@ -1,11 +1,12 @@
 //! Parallel passes on a rayon pool.
 //!
 //! A step has about a hundred short passes, too many to fork and join. So helpers are recruited once, spin between
-//! passes and claim blocks of work. The caller works too and never waits for a helper that has not started, so a busy
-//! pool slows a step but cannot stall it.
+//! passes and claim blocks of work. The caller works too, and waits only for blocks that are under way. It never waits
+//! through rayon, which would have it run the pool's other jobs. So a busy pool slows a step but cannot stall it.
 
 mod board;
 mod shared;
+mod sync;
 
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -97,37 +98,46 @@ impl Workers {
         if helpers == 0 {
             return lead(&Team::serial(level));
         }
-        let shift = board.open();
-        let lead = move || {
-            let _shift = shift;
-            lead(&Team { board: Some(board), level, leader_only: PhantomData })
-        };
-        let inside_pool = match &self.pool {
-            Some(pool) => pool.current_thread_index().is_some(),
-            None => rayon::current_thread_index().is_some(),
-        };
-        if inside_pool {
-            // `join` allocates nothing, and takes back the half that nobody stole.
-            return rayon::join(lead, || recruit(board, helpers)).0;
-        }
+        let (_shift, _duty) = (board.open(), Duty::begin());
         for _ in 0..board.invite(helpers) {
             let board = Arc::clone(&self.board);
-            let help = move || board.accept_invitation();
             match &self.pool {
-                Some(pool) => pool.spawn(help),
-                None => rayon::spawn(help),
+                Some(pool) => pool.spawn(move || help(&board)),
+                None => rayon::spawn(move || help(&board)),
             }
         }
-        lead()
+        lead(&Team { board: Some(board), level, leader_only: PhantomData })
     }
 }
 
-/// Fans out to `helpers` threads of the current pool.
-fn recruit(board: &Board, helpers: usize) {
-    if helpers == 1 || !board.is_open() {
-        board.help();
-    } else {
-        rayon::join(|| recruit(board, helpers / 2), || recruit(board, helpers - helpers / 2));
+thread_local! {
+    static IS_ON_DUTY: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Marks this thread as leading or helping, until it is dropped.
+struct Duty {
+    was_on_duty: bool,
+}
+
+impl Duty {
+    fn begin() -> Self {
+        Self { was_on_duty: IS_ON_DUTY.replace(true) }
+    }
+}
+
+impl Drop for Duty {
+    fn drop(&mut self) {
+        IS_ON_DUTY.set(self.was_on_duty);
+    }
+}
+
+fn help(board: &Board) {
+    board.take_invitation();
+    // A task that waits in rayon may be handed this job. To help there would be to wait for itself.
+    let duty = Duty::begin();
+    if !duty.was_on_duty {
+        // The leader may be waiting for a job on this pool.
+        board.help(|| _ = rayon::yield_now());
     }
 }
 
