@@ -129,10 +129,7 @@ impl Simulation {
             if stretch[0].0 == Stage::Control {
                 refusal = refusal.and(self.control_by_components(world));
             }
-            let mut workers = self.workers.take().expect("no system runs while the workers are away");
-            let outcome = workers.run(|team| stretch.iter().try_for_each(|pass| pass.2(self, team)));
-            self.workers = Some(workers);
-            outcome?;
+            self.with_team(|sim, team| stretch.iter().try_for_each(|pass| pass.2(sim, team)))?;
             for moment in stretch[length - 1].moments_after() {
                 refusal = refusal.and(self.run_systems(world, moment));
             }

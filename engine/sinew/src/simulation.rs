@@ -1,5 +1,7 @@
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use hecs::{Entity, World};
-use sinew_core::{FixedClock, Isometry, SimdLevel, StageTimes, StateHasher, Workers};
+use sinew_core::{FixedClock, Isometry, SimdLevel, StageTimes, StateHasher, Team, Workers};
 use sinew_physics::{BodyId, Physics};
 
 use crate::character::{Cast, Figure, Library};
@@ -41,6 +43,13 @@ pub struct Simulation {
     pub(crate) replaying: Option<bool>,
     /// Whether a step or presentation is under way, so that the caller is a system.
     pub(crate) busy: bool,
+}
+
+/// Calls `work` and then `tidy`, even if the game's code panics in it: the game may catch that and go on.
+pub(crate) fn finally<S, T>(mut state: S, work: impl FnOnce(&mut S) -> T, tidy: impl FnOnce(S)) -> T {
+    let outcome = catch_unwind(AssertUnwindSafe(|| work(&mut state)));
+    tidy(state);
+    outcome.unwrap_or_else(|payload| resume_unwind(payload))
 }
 
 impl Default for Simulation {
@@ -133,9 +142,17 @@ impl Simulation {
         if std::mem::replace(&mut self.busy, true) {
             return Err(Error::Unsupported("a system cannot step, present, save or restore its own simulation"));
         }
-        let outcome = work(self);
-        self.busy = false;
-        outcome
+        finally(self, |sim| work(sim), |sim| (sim.busy, sim.replaying) = (false, None))
+    }
+
+    /// Calls `work` with the simulation's threads standing by.
+    pub(crate) fn with_team<T: Send>(&mut self, work: impl FnOnce(&mut Self, &Team<'_>) -> T + Send) -> T {
+        let workers = self.workers.take().expect("no system runs while the workers are away");
+        finally(
+            (self, workers),
+            |(sim, workers)| workers.run(|team| work(sim, team)),
+            |(sim, workers)| sim.workers = Some(workers),
+        )
     }
 
     fn forget_last_call(&mut self) {
@@ -165,9 +182,8 @@ impl Simulation {
 
     /// Calls `task(simulation, index)` for each index below `count`, on the simulation's own threads: for many queries.
     pub fn in_parallel(&mut self, count: usize, task: impl Fn(&Self, usize) + Sync) {
-        if let Some(mut workers) = self.workers.take_if(|_| count > 0) {
-            workers.run(|team| team.for_each(count, |index, _| task(self, index)));
-            self.workers = Some(workers);
+        if count > 0 {
+            self.with_team(|sim, team| team.for_each(count, |index, _| task(sim, index)));
         }
     }
 

@@ -4,6 +4,7 @@ use hecs::World;
 use sinew_core::Stage;
 use sinew_core::profile::Zone;
 
+use crate::simulation::finally;
 use crate::{Error, Simulation};
 
 /// A moment in a step. [`Stage::Skin`] belongs to a frame instead, so its systems run once a frame.
@@ -66,11 +67,10 @@ impl Simulation {
         let mut outcome = Ok(());
         for index in 0..self.systems.0.len() {
             let system = &mut self.systems.0[index];
-            let Some(mut run) = system.run.take_if(|_| system.when == when) else { continue };
+            let Some(run) = system.run.take_if(|_| system.when == when) else { continue };
             let _zone = Zone::named(&system.name);
             self.drawing.write_transforms(world, &self.registry);
-            run(world, self);
-            self.systems.0[index].run = Some(run);
+            finally((&mut *self, run), |(sim, run)| run(world, sim), |(sim, run)| sim.systems.0[index].run = Some(run));
             outcome = outcome.and(self.sync(world));
         }
         outcome

@@ -145,6 +145,7 @@ impl Physics {
         state.validate()?;
         let own = own.map_or(Ok(NONE), |id| self.state.bodies.slot(id))?;
         *state = Advance::new(self, (own, walker, state), seconds, &[], &mut Scratch::default()).run();
+        self.held_panic.resume();
         Ok(())
     }
 

@@ -20,6 +20,7 @@ pub use snapshot::Snapshot;
 use crate::broad::{BroadPhase, Refit};
 use crate::error::check;
 use crate::events::EventStage;
+use crate::hooks::HeldPanic;
 use crate::narrow::NarrowPhase;
 use crate::sleep::Islands;
 use crate::solver::Solver;
@@ -36,6 +37,7 @@ pub(crate) const STEP_SECONDS: std::ops::RangeInclusive<f32> = 1e-6..=10.0;
 pub struct Physics {
     pub(crate) state: State,
     pub(crate) hooks: Option<Arc<dyn ContactHooks>>,
+    pub(crate) held_panic: HeldPanic,
     /// The level of the latest step, which edits and queries use too.
     pub(crate) level: SimdLevel,
     moved: Vec<BodyId>,
@@ -83,7 +85,7 @@ impl Physics {
 
     /// Sets the game's say in the pairs of colliders that have [`hooks`](crate::Collider::hooks) on.
     pub fn set_hooks(&mut self, hooks: Option<Arc<dyn ContactHooks>>) {
-        self.hooks = hooks;
+        self.hooks = hooks.map(|hooks| self.held_panic.guard(hooks));
     }
 
     /// Takes one step of `seconds`, and says how long each stage took.
@@ -148,6 +150,7 @@ impl Physics {
         plot!("bodies", self.counts().bodies);
         plot!("pairs", self.counts().pairs);
         plot!("contacts", self.counts().contacts);
+        self.held_panic.resume();
     }
 
     /// Gives a body's pieces their poses and boxes after an edit.

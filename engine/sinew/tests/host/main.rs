@@ -6,6 +6,7 @@ mod entities;
 mod events;
 mod game;
 mod life_cycles;
+mod panics;
 mod random_sessions;
 mod snapshots;
 mod systems;
