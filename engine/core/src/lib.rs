@@ -16,6 +16,7 @@ mod random;
 mod reuse;
 mod setters;
 mod team;
+mod tracked;
 mod transform;
 
 pub use bounds::Aabb;
@@ -29,4 +30,5 @@ pub use profile::{Stage, StageTimes};
 pub use random::Random;
 pub use rayon;
 pub use team::{PerWorker, SharedSlice, Team, Workers};
+pub use tracked::Tracked;
 pub use transform::{Isometry, Transform};
