@@ -45,8 +45,8 @@ impl Refit {
         let pass = Pass {
             bodies: &state.bodies,
             pieces: &state.pieces,
-            poses: SharedSlice::new(&mut poses),
-            travel: SharedSlice::new(&mut travel),
+            poses: SharedSlice::new(poses.untracked()),
+            travel: SharedSlice::new(travel.untracked()),
             step_seconds: state.step_seconds,
             longest_shift: state.settings.max_speed * state.step_seconds,
         };

@@ -1,7 +1,7 @@
 //! The touches that have begun and not yet ended.
 
 use serde::{Deserialize, Serialize};
-use sinew_core::{SimdLevel, StateHasher, clone_by_field};
+use sinew_core::{SimdLevel, StateHasher, Tracked, clone_by_field};
 
 use super::brief::Brief;
 use crate::store::{NONE, State, TreeKind, put};
@@ -37,7 +37,7 @@ struct Node {
 #[derive(Default)]
 pub(crate) struct Touches {
     /// Each owner's first node. It is as long as it has needed to be.
-    first: Vec<u32>,
+    first: Tracked<u32>,
     nodes: Vec<Node>,
     free: Vec<u32>,
     /// Slots that the next step must look at even if they are not awake. It may hold repeats and freed slots.
@@ -81,7 +81,7 @@ impl Touches {
 
     pub(super) fn add(&mut self, touch: Touch) {
         let (owner, node) = (touch.b.body.index(), self.free.pop().unwrap_or(self.nodes.len() as u32));
-        self.first.resize(self.first.len().max(owner + 1), NONE);
+        self.first.grow(owner + 1, NONE);
         put(&mut self.nodes, node, Node { touch, next: std::mem::replace(&mut self.first[owner], node) });
     }
 

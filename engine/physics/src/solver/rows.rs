@@ -4,8 +4,8 @@
 //! and in a pass over clusters it is in one cluster; other bodies are only read. Those rules are what makes the writes here exclusive.
 #![expect(unsafe_code, reason = "tasks write the rows of their own bodies and manifolds")]
 
-use sinew_core::SharedSlice;
 use sinew_core::lanes::{Column, Mask, Part, Row, Simd, Wide, WideVec3};
+use sinew_core::{SharedSlice, Tracked};
 
 use crate::store::{Bodies, Links, Manifold};
 use crate::wide::{Fields, Slots};
@@ -59,7 +59,7 @@ pub(crate) struct SharedRows<'a> {
 
 impl<'a> SharedRows<'a> {
     pub(crate) fn new(bodies: &'a mut Bodies) -> Self {
-        let share = |column: &'a mut Vec<Row>| SharedColumn(SharedSlice::new(column));
+        let share = |column: &'a mut Tracked<Row>| SharedColumn(SharedSlice::new(column.untracked()));
         Self {
             pose: share(&mut bodies.pose),
             previous: share(&mut bodies.previous),
@@ -72,7 +72,7 @@ impl<'a> SharedRows<'a> {
             mass: &bodies.mass,
             traits: &bodies.traits,
             links: &bodies.links,
-            still_seconds: SharedSlice::new(&mut bodies.still_seconds),
+            still_seconds: SharedSlice::new(bodies.still_seconds.untracked()),
         }
     }
 

@@ -121,7 +121,7 @@ impl State {
 
 fn audit_bodies(bodies: &Bodies) -> Audit {
     let Bodies { pose, previous, velocity, delta, travel, force, mass, response, traits, .. } = bodies;
-    let rows = [pose, previous, velocity, delta, travel, force, mass, response, traits].map(Vec::len);
+    let rows = [pose, previous, velocity, delta, travel, force, mass, response, traits].map(|rows| rows.len());
     let others = [
         bodies.still_seconds.len(),
         bodies.creep.len(),

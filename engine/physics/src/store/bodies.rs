@@ -8,7 +8,7 @@ use std::sync::Arc;
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 use sinew_core::lanes::Row;
-use sinew_core::{Isometry, clone_by_field};
+use sinew_core::{Isometry, Tracked, clone_by_field};
 
 use super::{NONE, put};
 use crate::{Body, BodyId, BodyKind, Collider, ColliderId, Error};
@@ -44,40 +44,40 @@ pub(crate) struct Links {
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Bodies {
     /// Centre of mass, unused, rotation.
-    pub(crate) pose: Vec<Row>,
+    pub(crate) pose: Tracked<Row>,
     /// `pose` at the start of the latest step in which the body was awake.
-    pub(crate) previous: Vec<Row>,
+    pub(crate) previous: Tracked<Row>,
     /// Linear, unused, angular, unused.
-    pub(crate) velocity: Vec<Row>,
+    pub(crate) velocity: Tracked<Row>,
     /// Since the start of the step: shift, the share by which the inertia has changed, turn as a rotation
     /// vector, unused. Zero unless awake.
-    pub(crate) delta: Vec<Row>,
+    pub(crate) delta: Tracked<Row>,
     /// The last step's shift and swing, then the next one's as expected. Swing is how far turning moves the core, in
     /// metres. Zero unless awake.
-    pub(crate) travel: Vec<Row>,
+    pub(crate) travel: Tracked<Row>,
     /// For the next step: force, unused, torque, unused.
-    pub(crate) force: Vec<Row>,
+    pub(crate) force: Tracked<Row>,
     /// Inverse mass, inverse principal moments, and the rotation to their axes. The first four are zero unless dynamic.
-    pub(crate) mass: Vec<Row>,
+    pub(crate) mass: Tracked<Row>,
     /// During a step: the world inverse inertia's xx, yy, zz, xy, xz and yz, inverse mass, and the free axes of
     /// translation as x + 2y + 4z.
-    pub(crate) response: Vec<Row>,
+    pub(crate) response: Tracked<Row>,
     /// Linear damping, angular damping, gravity scale, reach, the core's reach, the thinnest piece's inner radius,
     /// and the free axes of translation and of rotation. Reaches are from the centre of mass.
-    pub(crate) traits: Vec<Row>,
+    pub(crate) traits: Tracked<Row>,
     /// How long it has been still.
-    pub(crate) still_seconds: Vec<f32>,
+    pub(crate) still_seconds: Tracked<f32>,
     /// Its shift in that time, unused, its turn, and 1 if it lies in a heap.
-    pub(crate) creep: Vec<Row>,
+    pub(crate) creep: Tracked<Row>,
     /// Its share of the energy that steadied its last cluster, in J.
-    pub(crate) reserves: Vec<f32>,
+    pub(crate) reserves: Tracked<f32>,
     /// Whether one of its pieces got new bounds since the last narrow phase.
-    pub(crate) refitted: Vec<bool>,
-    pub(crate) links: Vec<Links>,
+    pub(crate) refitted: Tracked<bool>,
+    pub(crate) links: Tracked<Links>,
     /// `None` in free slots.
     #[serde(skip)]
-    pub(crate) info: Vec<Option<BodyInfo>>,
-    pub(crate) generations: Vec<u32>,
+    pub(crate) info: Tracked<Option<BodyInfo>>,
+    pub(crate) generations: Tracked<u32>,
     pub(crate) free: Vec<u32>,
     /// The slots of awake dynamic bodies and of moving kinematic ones.
     pub(crate) awake: Vec<u32>,
@@ -220,7 +220,7 @@ impl Bodies {
             events: false,
         };
         put(&mut self.links, slot, links);
-        self.generations.resize(self.info.len(), 0);
+        self.generations.grow(self.info.len(), 0);
         slot
     }
 
@@ -228,6 +228,15 @@ impl Bodies {
         self.info[slot as usize] = None;
         self.generations[slot as usize] = self.generations[slot as usize].wrapping_add(1);
         self.free.push(slot);
+    }
+
+    /// Counts as changed the rows that passes write for an awake body. They leave no stamps.
+    pub(super) fn touch(&mut self, slot: u32) {
+        let Self { pose, previous, velocity, delta, travel, force, response, creep, .. } = self;
+        for column in [pose, previous, velocity, delta, travel, force, response, creep] {
+            column.touch(slot as usize);
+        }
+        self.still_seconds.touch(slot as usize);
     }
 
     pub(super) fn join_awake(&mut self, slot: u32) {

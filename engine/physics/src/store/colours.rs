@@ -1,7 +1,7 @@
 //! Sorts awake manifolds into colours within which no two share a dynamic body, so that they can be solved at once.
 
 use serde::{Deserialize, Serialize};
-use sinew_core::clone_by_field;
+use sinew_core::{Tracked, clone_by_field};
 
 use super::NONE;
 use super::bodies::Links;
@@ -91,7 +91,7 @@ impl Colours {
         self.lists.iter().map(Vec::len).sum()
     }
 
-    pub(super) fn add(&mut self, links: &mut [Links], constraint: Constraint, points: usize) {
+    pub(super) fn add(&mut self, links: &mut Tracked<Links>, constraint: Constraint, points: usize) {
         let [a, b] = constraint.bodies.map(|body| body as usize);
         let both_dynamic = links[a].kind == BodyKind::Dynamic;
         let allowed = if both_dynamic { TWO_BODY_MASK } else { !TWO_BODY_MASK };
@@ -104,7 +104,7 @@ impl Colours {
         self.push(list_of(free.trailing_zeros() as usize, points), constraint);
     }
 
-    pub(super) fn remove(&mut self, links: &mut [Links], manifold: u32) {
+    pub(super) fn remove(&mut self, links: &mut Tracked<Links>, manifold: u32) {
         let (colour, constraint) = self.take(manifold);
         for body in constraint.bodies {
             links[body as usize].colours &= !1u64.unbounded_shl(colour as u32);

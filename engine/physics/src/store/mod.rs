@@ -13,7 +13,7 @@ pub(crate) use colours::{Colours, Constraint};
 pub(crate) use manifold::{ABSENT_GAP, MAX_POINTS, Manifold, tangents};
 pub(crate) use pairs::{ActivePair, MAX_MANIFOLDS, Pair, PairClass, Pairs};
 pub(crate) use pieces::{Piece, Pieces, TreeKind};
-use sinew_core::{Isometry, clone_by_field};
+use sinew_core::{Isometry, Tracked};
 pub(crate) use transitions::Blueprint;
 
 use crate::Settings;
@@ -43,20 +43,6 @@ pub(crate) struct State {
     pub(crate) targets: Vec<(u32, Isometry)>,
 }
 
-clone_by_field!(State {
-    settings,
-    steps,
-    step_seconds,
-    slicing,
-    bodies,
-    pieces,
-    pairs,
-    joints,
-    walkers,
-    touches,
-    targets
-});
-
 /// How the step under way is divided.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Slicing {
@@ -80,6 +66,55 @@ impl State {
     }
 }
 
+impl Clone for State {
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        copy.clone_from(self);
+        copy
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.touch_awake();
+        for &slot in &source.bodies.awake {
+            self.bodies.touch(slot);
+            source.pieces_of(slot).for_each(|piece| self.pieces.pose.touch(piece as usize));
+        }
+        let Self { settings, steps, step_seconds, slicing, bodies, pieces, pairs, joints, walkers, touches, targets } =
+            source;
+        (self.settings, self.steps, self.step_seconds, self.slicing) = (*settings, *steps, *step_seconds, *slicing);
+        self.bodies.clone_from(bodies);
+        self.pieces.clone_from(pieces);
+        self.pairs.clone_from(pairs);
+        self.joints.clone_from(joints);
+        self.walkers.clone_from(walkers);
+        self.touches.clone_from(touches);
+        self.targets.clone_from(targets);
+    }
+}
+
+impl State {
+    fn pieces_of(&self, slot: u32) -> impl Iterator<Item = u32> {
+        self.pieces.chain(self.bodies.links[slot as usize].first_piece)
+    }
+
+    /// Counts as changed all that passes write of a body and its pieces.
+    ///
+    /// Passes leave no stamps, so a step pays nothing for snapshots. Instead a copy takes every body that is awake on
+    /// either side, and a body is touched as it stops being awake, or when a pass has run for it alone.
+    pub(crate) fn touch(&mut self, slot: u32) {
+        self.bodies.touch(slot);
+        let mut piece = self.bodies.links[slot as usize].first_piece;
+        while piece != NONE {
+            self.pieces.pose.touch(piece as usize);
+            piece = self.pieces.get(piece).next;
+        }
+    }
+
+    fn touch_awake(&mut self) {
+        (0..self.bodies.awake.len()).for_each(|place| self.touch(self.bodies.awake[place]));
+    }
+}
+
 /// The positions of the set bits, lowest first.
 #[inline(always)]
 pub(crate) fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
@@ -90,11 +125,25 @@ pub(crate) fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
     })
 }
 
+/// A list that is indexed by slot.
+pub(crate) trait BySlot<T>: std::ops::IndexMut<usize, Output = T> + std::ops::Deref<Target = [T]> {
+    fn add(&mut self, value: T);
+}
+
+impl<T> BySlot<T> for Vec<T> {
+    fn add(&mut self, value: T) {
+        self.push(value);
+    }
+}
+
+impl<T> BySlot<T> for Tracked<T> {
+    fn add(&mut self, value: T) {
+        self.push(value);
+    }
+}
+
 /// Writes `value` to a slot of a column, or appends it if the slot is new.
 #[inline]
-pub(crate) fn put<T>(column: &mut Vec<T>, slot: u32, value: T) {
-    match column.get_mut(slot as usize) {
-        Some(place) => *place = value,
-        None => column.push(value),
-    }
+pub(crate) fn put<T>(column: &mut impl BySlot<T>, slot: u32, value: T) {
+    if (slot as usize) < column.len() { column[slot as usize] = value } else { column.add(value) }
 }

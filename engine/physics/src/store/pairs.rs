@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use sinew_core::clone_by_field;
+use sinew_core::{Tracked, clone_by_field};
 
 use super::bodies::Links;
 use super::{Bodies, Colours, Constraint, Manifold, NONE, put};
@@ -43,7 +43,7 @@ impl Pair {
         &self.manifolds[..usize::from(self.manifold_count)]
     }
 
-    fn count_contacts(&self, links: &mut [Links], change: i32) {
+    fn count_contacts(&self, links: &mut Tracked<Links>, change: i32) {
         if links[self.bodies[0] as usize].kind == BodyKind::Dynamic {
             for body in self.bodies {
                 let count = &mut links[body as usize].loose_contacts;
@@ -108,7 +108,7 @@ impl Pairs {
     }
 
     /// Adds an active pair.
-    pub(crate) fn add(&mut self, links: &mut [Links], pieces: [u32; 2], bodies: [u32; 2], class: PairClass) {
+    pub(crate) fn add(&mut self, links: &mut Tracked<Links>, pieces: [u32; 2], bodies: [u32; 2], class: PairClass) {
         let slot = self.free.pop().unwrap_or(self.list.len() as u32);
         let manifolds = [NONE; MAX_MANIFOLDS];
         put(&mut self.list, slot, Pair { pieces, bodies, active: NONE, class, manifold_count: 0, manifolds });
@@ -122,7 +122,7 @@ impl Pairs {
         self.activate(links, slot);
     }
 
-    pub(crate) fn remove(&mut self, links: &mut [Links], slot: u32) {
+    pub(crate) fn remove(&mut self, links: &mut Tracked<Links>, slot: u32) {
         self.deactivate(links, slot);
         let pair = &self.list[slot as usize];
         self.free_manifolds.extend(pair.manifolds());
@@ -141,7 +141,7 @@ impl Pairs {
     }
 
     /// The pair must be active.
-    pub(crate) fn add_manifold(&mut self, links: &mut [Links], slot: u32, manifold: &Manifold) {
+    pub(crate) fn add_manifold(&mut self, links: &mut Tracked<Links>, slot: u32, manifold: &Manifold) {
         let index = self.free_manifolds.pop().unwrap_or(self.manifolds.len() as u32);
         put(&mut self.manifolds, index, *manifold);
         let pair = &mut self.list[slot as usize];
@@ -152,7 +152,7 @@ impl Pairs {
     }
 
     /// The pair must be active.
-    pub(crate) fn remove_manifold(&mut self, links: &mut [Links], slot: u32, index: u32) {
+    pub(crate) fn remove_manifold(&mut self, links: &mut Tracked<Links>, slot: u32, index: u32) {
         let pair = &mut self.list[slot as usize];
         let place = pair.manifolds().iter().position(|&other| other == index).expect("the manifold is the pair's");
         pair.manifolds.copy_within(place + 1.., place);
@@ -175,7 +175,7 @@ impl Pairs {
         }
     }
 
-    fn activate(&mut self, links: &mut [Links], slot: u32) {
+    fn activate(&mut self, links: &mut Tracked<Links>, slot: u32) {
         let pair = &mut self.list[slot as usize];
         if pair.active != NONE {
             return;
@@ -191,7 +191,7 @@ impl Pairs {
         }
     }
 
-    fn deactivate(&mut self, links: &mut [Links], slot: u32) {
+    fn deactivate(&mut self, links: &mut Tracked<Links>, slot: u32) {
         let place = std::mem::replace(&mut self.list[slot as usize].active, NONE);
         if place == NONE {
             return;

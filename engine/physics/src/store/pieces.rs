@@ -3,7 +3,7 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use sinew_core::lanes::Row;
-use sinew_core::{Aabb, Isometry, clone_by_field};
+use sinew_core::{Aabb, Isometry, Tracked, clone_by_field};
 
 use super::{NONE, pose_of, pose_row, put};
 use crate::Material;
@@ -68,17 +68,17 @@ impl Piece {
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Pieces {
-    pub(crate) list: Vec<Piece>,
+    pub(crate) list: Tracked<Piece>,
     /// Position from the body's centre of mass in its axes, rounding radius, rotation.
-    pub(crate) local: Vec<Row>,
+    pub(crate) local: Tracked<Row>,
     /// World position, rounding radius, rotation.
-    pub(crate) pose: Vec<Row>,
+    pub(crate) pose: Tracked<Row>,
     /// The core: half extents, disc radius, the centre of its box, and 1 for a cone or -1 for a hull or triangles.
-    pub(crate) form: Vec<Row>,
+    pub(crate) form: Tracked<Row>,
     /// The box in the tree: it holds the piece through the coming step, with room to spare.
-    pub(crate) bounds: Vec<Aabb>,
+    pub(crate) bounds: Tracked<Aabb>,
     /// `bounds` when pairs were last found. Two pieces that meet have a pair exactly if these overlap.
-    pub(crate) paired: Vec<Aabb>,
+    pub(crate) paired: Tracked<Aabb>,
     /// Pieces whose `bounds` have changed since. It may hold repeats and freed pieces.
     pub(crate) moved: Vec<u32>,
     pub(crate) free: Vec<u32>,

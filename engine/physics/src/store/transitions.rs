@@ -135,6 +135,7 @@ impl State {
         self.wake(slot);
         self.drop_pairs(slot);
         self.stop_reporting(slot);
+        self.touch(slot);
         let mut piece = std::mem::replace(&mut self.bodies.links[slot as usize].first_piece, NONE);
         while piece != NONE {
             self.pieces.remove(piece);
@@ -232,6 +233,7 @@ impl State {
         let links = &mut self.bodies.links;
         links[slot as usize].next_asleep = std::mem::replace(&mut links[companion as usize].next_asleep, slot);
         self.bodies.leave_awake(slot);
+        self.touch(slot);
         self.joints.note_sleep_of(&self.bodies, slot);
         self.bodies.velocity[slot as usize] = Row::ZERO;
         self.pieces.move_to_tree(self.bodies.links[slot as usize].first_piece, TreeKind::Resting);

@@ -24,7 +24,7 @@ impl Caches {
     /// Replaces the stores of a world that was made from the lasting block.
     pub(super) fn install(self, state: &mut State) -> Result<JointCaches, Error> {
         let Self(mut bodies, mut pieces, pairs, joints) = self;
-        if bodies.generations != state.bodies.generations || bodies.free != state.bodies.free {
+        if *bodies.generations != *state.bodies.generations || bodies.free != state.bodies.free {
             return Err(damaged("the caches are another world's"));
         }
         bodies.info = std::mem::take(&mut state.bodies.info);

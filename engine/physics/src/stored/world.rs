@@ -270,7 +270,7 @@ fn with_new_caches(state: State, sleepers: &[bool]) -> State {
     let mut state = physics.state;
     let (settings, steps, still_seconds) = (state.settings, state.steps, state.bodies.still_seconds.clone());
     (state.settings.sleep, state.settings.sleep_seconds, state.steps) = (true, 1.0, 0);
-    state.bodies.still_seconds = sleepers.iter().map(|&sleeps| f32::from(sleeps)).collect();
+    state.bodies.still_seconds = Vec::from_iter(sleepers.iter().map(|&sleeps| f32::from(sleeps))).into();
     Islands::default().put_still_ones_to_sleep(&mut state);
     (state.settings, state.steps, state.bodies.still_seconds) = (settings, steps, still_seconds);
     state

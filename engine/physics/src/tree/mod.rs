@@ -12,7 +12,7 @@ mod waiting;
 
 use glam::Vec3;
 use sinew_core::lanes::{BLOCK, Column};
-use sinew_core::{Aabb, clone_by_field};
+use sinew_core::{Aabb, Tracked, clone_by_field};
 
 use crate::shape::best_by;
 use crate::store::NONE;
@@ -68,11 +68,11 @@ struct Entry {
 /// Boxes of items, which are small numbers of the caller's.
 #[derive(Debug, Default)]
 pub(crate) struct Tree {
-    nodes: Vec<Node>,
+    nodes: Tracked<Node>,
     /// Each node's place in its parent; [`NONE`] for the root.
-    parents: Vec<Place>,
+    parents: Tracked<Place>,
     /// Each item's place; [`NONE`] for those that are not here.
-    places: Vec<Place>,
+    places: Tracked<Place>,
     root: u32,
     count: usize,
     edits: usize,
@@ -182,7 +182,7 @@ impl Tree {
         if entry.child & ITEM == 0 {
             self.parents[index] = place;
         } else {
-            self.places.resize(self.places.len().max(index + 1), NONE);
+            self.places.grow(index + 1, NONE);
             self.places[index] = place;
         }
     }

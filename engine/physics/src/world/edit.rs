@@ -126,13 +126,13 @@ impl Physics {
     pub fn shift_origin(&mut self, origin: impl Into<Vec3>) -> Result<(), Error> {
         let origin = check::vector("origin", origin)?;
         let state = &mut self.state;
-        for row in state.bodies.pose.iter_mut().chain(&mut state.bodies.previous) {
+        for row in state.bodies.pose.iter_mut().chain(state.bodies.previous.iter_mut()) {
             *row = Row::new(row.front() - origin.extend(0.0), row.back());
         }
         for (_, target) in &mut state.targets {
             target.position -= origin;
         }
-        for row in &mut state.pieces.pose {
+        for row in state.pieces.pose.iter_mut() {
             *row = Row::new(row.front() - origin.extend(0.0), row.back());
         }
         state.walkers.shift(origin);

@@ -156,5 +156,6 @@ impl Physics {
     /// Gives a body's pieces their poses and boxes after an edit.
     pub(crate) fn refit_body(&mut self, slot: u32) {
         self.refit.bodies(&Team::serial(self.level), &mut self.state, &[slot]);
+        self.state.touch(slot);
     }
 }

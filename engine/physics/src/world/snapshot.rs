@@ -6,7 +6,8 @@ use crate::error::check;
 use crate::store::State;
 use crate::{BodyId, BodyState, Error, Physics};
 
-/// A copy of a world's whole state. Saving into the same one again reuses its memory.
+/// A copy of a world's whole state. Saving into the same one again reuses its memory, and skips the bodies that have
+/// not changed since. So does a restore.
 ///
 /// ```
 /// # use sinew_core::Workers;
@@ -34,6 +35,14 @@ impl Physics {
         self.state.clone_from(&snapshot.0);
         self.moved.clear();
         self.event_stage.events.clear();
+    }
+
+    /// The [indices](BodyId::index) of the bodies whose poses a restore may change, perhaps with repeats.
+    #[doc(hidden)]
+    pub fn bodies_unlike<'a>(&'a self, snapshot: &'a Snapshot) -> impl Iterator<Item = usize> {
+        let (own, saved) = (&self.state.bodies, &snapshot.0.bodies);
+        // A pose is of the centre of mass, and whatever moves that within the body writes the pose too.
+        own.pose.differences(&saved.pose).flatten().chain(own.awake.iter().chain(&saved.awake).map(|&it| it as usize))
     }
 
     /// Sets one body's whole state, as for a server's correction. A state that it has already changes nothing.
@@ -78,5 +87,46 @@ impl Physics {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sinew_core::Workers;
+
+    use super::*;
+    use crate::store::{Bodies, Pieces};
+    use crate::{Body, Joint, Shape};
+
+    /// How many items of the columns that scenery fills a copy would take, after bodies have bounced among `tiles`.
+    fn items_to_copy(tiles: usize) -> usize {
+        let (mut physics, mut saved, cube) = (Physics::new(), Snapshot::default(), Shape::cuboid([0.5; 3]).unwrap());
+        for drop in 0..10 {
+            let place = [2.0 * drop as f32, 1.1, 0.0];
+            let body = physics.add_body(place, Body::dynamic().events(true), [cube.clone()]).unwrap();
+            (drop == 0).then(|| physics.add_joint(None, body, Joint::ball([0.0, 3.0, 0.0])).unwrap());
+        }
+        for tile in 0..tiles {
+            physics.add_body([(tile % 32) as f32, 0.0, (tile / 32) as f32], Body::fixed(), [cube.clone()]).unwrap();
+        }
+        physics.step(&mut Workers::serial(), 1.0 / 60.0).unwrap();
+        physics.save(&mut saved);
+        (0..90).for_each(|_| _ = physics.step(&mut Workers::serial(), 1.0 / 60.0).unwrap());
+        macro_rules! count {
+            ($store:ident: $type:ident { $($column:ident),* }) => {{
+                let $type { $($column,)* .. } = &physics.state.$store;
+                0 $(+ $column.differences(&saved.0.$store.$column).flatten().count())*
+            }};
+        }
+        count!(bodies: Bodies { pose, previous, velocity, delta, travel, force, mass, response, traits })
+            + count!(bodies: Bodies { still_seconds, creep, reserves, refitted, links, info, generations })
+            + count!(pieces: Pieces { list, local, pose, form, bounds, paired })
+    }
+
+    #[test]
+    fn scenery_adds_nothing_to_a_copy() {
+        let few = items_to_copy(256);
+        assert!(few > 0);
+        assert_eq!(items_to_copy(4096), few);
     }
 }
