@@ -1,5 +1,6 @@
 //! Adding, changing and removing joints.
 
+use super::journal::Edit;
 use super::layout::Pattern;
 use super::store::WORLD;
 use super::{Joint, JointAxis, JointId, Motor, RotationMotor};
@@ -52,16 +53,33 @@ impl Physics {
         if starts_afresh {
             self.state.joints.set_twist(slot, 0.0);
         }
+        self.replace_joint(slot, joint);
+        Ok(())
+    }
+
+    /// [`set_joint`](Self::set_joint) for a joint with local frames, except that no change wakes nothing.
+    #[doc(hidden)]
+    pub fn restate_joint(&mut self, id: JointId, joint: Joint) -> Result<(), Error> {
+        let slot = self.state.joints.slot(id)?;
+        let joint = self.in_bodies_spaces(self.state.joints.link(slot).bodies, joint)?;
+        if joint != *self.state.joints.get(slot) {
+            self.replace_joint(slot, joint);
+        }
+        Ok(())
+    }
+
+    fn replace_joint(&mut self, slot: u32, joint: Joint) {
         self.state.wake_ends(slot);
         let joints = &mut self.state.joints;
         let build = |joint: &Joint| (joint.collide, joint.break_force, joint.break_torque);
         let is_alike = build(joints.get(slot)) == build(&joint) && joints.link(slot).pattern == Pattern::of(&joint);
         if is_alike {
-            (*joints.get_mut(slot), joints.values.0) = (joint, false);
+            *joints.get_mut(slot) = joint;
+            joints.journal.note(slot, Edit::Values);
         } else {
+            let bodies = joints.link(slot).bodies;
             self.state.change_joints_between(bodies, |state| state.joints.describe(slot, joint));
         }
-        Ok(())
     }
 
     /// Sets or takes away the motor of a hinge, slider or distance joint.
@@ -105,7 +123,7 @@ impl Physics {
 
     fn note_new_motor(&mut self, slot: u32, rows_changed: bool) {
         let joints = &mut self.state.joints;
-        joints.values.0 = false;
+        joints.journal.note(slot, Edit::Values);
         if rows_changed {
             joints.describe(slot, *joints.get(slot));
         }
@@ -114,10 +132,11 @@ impl Physics {
 
     fn in_bodies_spaces(&self, bodies: [u32; 2], joint: Joint) -> Result<Joint, Error> {
         let mut joint = joint.validated()?;
-        if !std::mem::replace(&mut joint.local, true) {
-            for (frame, body) in joint.frames.iter_mut().zip(bodies).filter(|&(_, body)| body != WORLD) {
-                *frame = self.state.bodies.frame_pose(body).inverse_mul(frame);
-            }
+        if std::mem::replace(&mut joint.local, true) {
+            return Ok(joint);
+        }
+        for (frame, body) in joint.frames.iter_mut().zip(bodies).filter(|&(_, body)| body != WORLD) {
+            *frame = self.state.bodies.frame_pose(body).inverse_mul(frame);
         }
         // Once more, so that what is stored passes validation with its bits unchanged.
         joint.validated()

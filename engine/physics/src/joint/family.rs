@@ -39,7 +39,7 @@ impl Joints {
 
     pub(super) fn set_kin(&mut self, body: u32, kin: Option<Kin>) {
         if kin.is_some() {
-            self.kin.resize(self.kin.len().max(body as usize + 1), None);
+            self.kin.grow(body as usize + 1, None);
         }
         self.kin.get_mut(body as usize).into_iter().for_each(|place| *place = kin);
     }

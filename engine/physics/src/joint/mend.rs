@@ -42,7 +42,7 @@ fn is_out(block: &Block, lane: usize) -> bool {
 }
 
 impl Limbs {
-    pub(super) fn mend(&mut self, blocks: &[Block], joints: &Joints, bodies: &mut Bodies) {
+    pub(super) fn mend(&mut self, blocks: &[Box<Block>], joints: &Joints, bodies: &mut Bodies) {
         self.is_seen.resize(joints.descriptions.len(), false);
         self.seen.reserve(joints.descriptions.len());
         for block in blocks.iter().filter(|block| block.layout.pattern == Pattern::LIMB) {

@@ -7,10 +7,12 @@
 mod description;
 mod edit;
 mod family;
+mod journal;
 mod lanes;
 mod layout;
 mod mend;
 mod motor;
+mod palettes;
 mod plan;
 mod read;
 mod saved;

@@ -28,11 +28,7 @@ pub(crate) struct JointSolver {
 impl JointSolver {
     /// The bodies' `response` rows must be filled.
     pub(crate) fn prepare(&mut self, team: &Team<'_>, state: &mut State) {
-        if !state.joints.plan.0 {
-            zone!("plan_joints");
-            self.plan.make(&state.joints, &state.bodies);
-            (state.joints.plan.0, state.joints.values.0) = (true, true);
-        }
+        self.plan.update(&mut state.joints, &state.bodies);
         self.timing = Timing::new(state.step_seconds, &state.slicing());
         let (level, timing, joints, shared) =
             (team.level(), &self.timing, &state.joints, SharedRows::new(&mut state.bodies));
@@ -40,7 +36,6 @@ impl JointSolver {
             zone!("prepare_joints");
             lanes::prepare(level, blocks, joints, &shared, timing);
         });
-        state.joints.values.0 = true;
         for (joint, totals) in self.carried.drain(..).filter(|_| state.slicing().index > 0) {
             let (block, lane) = self.plan.place(joint);
             self.plan.blocks_mut()[block].set_totals(lane, totals);

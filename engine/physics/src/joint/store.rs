@@ -2,13 +2,14 @@
 
 use glam::Vec3;
 use sinew_core::lanes::Row;
-use sinew_core::{StateHasher, clone_by_field};
+use sinew_core::{StateHasher, Tracked, clone_by_field};
 
 use super::family::Kin;
+use super::journal::{Edit, Journal};
 use super::layout::Pattern;
 use super::{Joint, JointBreak, JointId};
 use crate::Error;
-use crate::store::{Bodies, NONE, put};
+use crate::store::{Bodies, NONE};
 
 /// The slot that stands for the world as a joint's first body.
 pub(super) const WORLD: u32 = NONE;
@@ -20,13 +21,18 @@ const FIRST_STRAIN_SECONDS: f32 = 0.03;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Link {
     pub(super) bodies: [u32; 2],
-    /// The next joint of each body. Lists fall by slot, so their order owes nothing to the past.
-    next: [u32; 2],
+    /// Its neighbours in each body's list. Lists fall by slot, so their order owes nothing to the past.
+    pub(super) lower: [u32; 2],
+    pub(super) higher: [u32; 2],
     pub(super) pattern: Pattern,
     pub(super) collide: bool,
 }
 
 impl Link {
+    fn between(bodies: [u32; 2]) -> Self {
+        Self { bodies, lower: [NONE; 2], higher: [NONE; 2], pattern: Pattern::default(), collide: true }
+    }
+
     /// Which of its two bodies this is.
     #[inline]
     pub(super) fn side_of(&self, body: u32) -> usize {
@@ -39,41 +45,28 @@ impl Link {
     }
 }
 
-/// Whether what the solver keeps between steps was made from this very state. A copy says no.
-#[derive(Debug, Default)]
-pub(super) struct Known(pub(super) bool);
-
-impl Clone for Known {
-    fn clone(&self) -> Self {
-        Self(false)
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Joints {
     /// With frames in the bodies' spaces. `None` in free slots.
-    pub(super) descriptions: Vec<Option<Joint>>,
-    pub(super) links: Vec<Link>,
+    pub(super) descriptions: Tracked<Option<Joint>>,
+    pub(super) links: Tracked<Link>,
     /// The force or torque of each row at the end of the latest step, from which the next starts.
     pub(super) loads: Vec<Row>,
     /// Over the latest step: the force on `b`, the twist with its whole turns, the torque on `b`, and for how
     /// many more seconds it counts as strained.
     pub(super) reactions: Vec<Row>,
-    pub(super) generations: Vec<u32>,
+    pub(super) generations: Tracked<u32>,
     pub(super) free: Vec<u32>,
     /// Each body's first joint. Bodies past the end have none.
-    first: Vec<u32>,
+    first: Tracked<u32>,
     /// By body. Bodies past the end are in no family.
-    pub(super) kin: Vec<Option<Kin>>,
+    pub(super) kin: Tracked<Option<Kin>>,
     /// Those that broke in the latest step.
     pub(super) broken: Vec<JointBreak>,
-    /// Cleared when the set of awake joints changes, or anything about one but its values.
-    pub(super) plan: Known,
-    /// Cleared when a joint's frames, limits or motors' values change.
-    pub(super) values: Known,
+    pub(super) journal: Journal,
 }
 
-clone_by_field!(Joints { descriptions, links, loads, reactions, generations, free, first, kin, broken, plan, values });
+clone_by_field!(Joints { descriptions, links, loads, reactions, generations, free, first, kin, broken, journal });
 
 impl Joints {
     pub(crate) fn len(&self) -> usize {
@@ -125,7 +118,7 @@ impl Joints {
     #[inline]
     pub(super) fn next_of(&self, body: u32, joint: u32) -> Option<u32> {
         let link = self.link(joint);
-        Some(link.next[link.side_of(body)]).filter(|&joint| joint != NONE)
+        Some(link.lower[link.side_of(body)]).filter(|&joint| joint != NONE)
     }
 
     /// The slots of a body's joints.
@@ -148,19 +141,21 @@ impl Joints {
     /// Whether a joint or a family keeps two bodies from colliding.
     #[inline]
     pub(crate) fn keeps_apart(&self, bodies: &Bodies, a: u32, b: u32) -> bool {
-        // The ground may have thousands of joints.
+        // Such a joint is in both lists, so the shorter will do: the ground or a ship may have thousands of joints.
         let (own, other) = if bodies.is_dynamic(a) { (a, b) } else { (b, a) };
+        let parts = |body, joint, partner| !self.link(joint).collide && self.link(joint).partner_of(body) == partner;
         self.are_estranged(a, b)
-            || self
-                .of_body(own)
-                .map(|joint| self.link(joint))
-                .any(|link| !link.collide && link.partner_of(own) == other)
+            || self.of_body(own).zip(self.of_body(other)).any(|(x, y)| parts(own, x, other) || parts(other, y, own))
     }
 
     /// To be called when a body changes.
     #[inline]
     pub(crate) fn note_change_of(&mut self, body: u32) {
-        self.plan.0 &= self.first_of(body).is_none();
+        let mut next = self.first_of(body);
+        while let Some(joint) = next {
+            self.journal.note(joint, Edit::Build);
+            next = self.next_of(body, joint);
+        }
     }
 
     /// To be called when a body wakes or falls asleep.
@@ -187,7 +182,7 @@ impl Joints {
 
     pub(super) fn append_slot(&mut self, generation: u32) -> u32 {
         self.descriptions.push(None);
-        self.links.push(Link { bodies: [NONE; 2], next: [NONE; 2], pattern: Pattern::default(), collide: true });
+        self.links.push(Link::between([NONE; 2]));
         self.loads.push(Row::ZERO);
         self.reactions.push(Row::ZERO);
         self.generations.push(generation);
@@ -198,12 +193,14 @@ impl Joints {
 
     /// Puts a valid joint with local frames into an empty slot.
     pub(super) fn insert(&mut self, slot: u32, bodies: [u32; 2], joint: Joint) {
-        let mut next = [NONE; 2];
-        for (next, body) in next.iter_mut().zip(bodies).filter(|&(_, body)| body != WORLD) {
-            self.first.resize(self.first.len().max(body as usize + 1), NONE);
-            *next = std::mem::replace(self.place_in_list(body, slot), slot);
+        self.links[slot as usize] = Link::between(bodies);
+        for body in bodies.into_iter().filter(|&body| body != WORLD) {
+            self.first.grow(body as usize + 1, NONE);
+            let higher = self.next_higher(body, slot);
+            let lower = if higher == NONE { self.first_of(body) } else { self.next_of(body, higher) };
+            self.make_neighbours(body, higher, slot);
+            self.make_neighbours(body, slot, lower.unwrap_or(NONE));
         }
-        put(&mut self.links, slot, Link { bodies, next, pattern: Pattern::default(), collide: true });
         self.loads[slot as usize] = Row::ZERO;
         self.reactions[slot as usize] = Row::new([0.0; 4], [0.0, 0.0, 0.0, FIRST_STRAIN_SECONDS]);
         self.describe(slot, joint);
@@ -217,28 +214,47 @@ impl Joints {
         }
         (link.pattern, link.collide) = (pattern, joint.collide);
         self.descriptions[slot as usize] = Some(joint);
-        self.plan.0 = false;
+        self.journal.note(slot, Edit::Build);
     }
 
     pub(super) fn release(&mut self, slot: u32) {
-        let Link { bodies, next, .. } = *self.link(slot);
-        for (next, body) in next.into_iter().zip(bodies).filter(|&(_, body)| body != WORLD) {
-            *self.place_in_list(body, slot) = next;
+        let Link { bodies, lower, higher, .. } = *self.link(slot);
+        for side in (0..2).filter(|&side| bodies[side] != WORLD) {
+            self.make_neighbours(bodies[side], higher[side], lower[side]);
         }
         self.descriptions[slot as usize] = None;
         self.generations[slot as usize] = self.generations[slot as usize].wrapping_add(1);
         self.free.push(slot);
-        self.plan.0 = false;
+        self.journal.note(slot, Edit::Build);
     }
 
-    /// The place in a body's list that names `slot`, or would.
-    fn place_in_list(&mut self, body: u32, slot: u32) -> &mut u32 {
-        match self.of_body(body).take_while(|&joint| joint > slot).last() {
-            Some(before) => {
-                let link = &mut self.links[before as usize];
-                &mut link.next[link.side_of(body)]
+    /// The lowest of a body's joints above `slot`, or [`NONE`].
+    ///
+    /// It goes down the list and up the slots at once. The first is quick where the body has few joints, and the second
+    /// where it has many.
+    fn next_higher(&self, body: u32, slot: u32) -> u32 {
+        let mut lowest = NONE;
+        for (joint, candidate) in self.of_body(body).take_while(|&joint| joint > slot).zip(slot + 1..) {
+            if self.link(candidate).bodies.contains(&body) && self.descriptions[candidate as usize].is_some() {
+                return candidate;
             }
-            None => &mut self.first[body as usize],
+            lowest = joint;
+        }
+        lowest
+    }
+
+    /// Has `lower` follow `higher` in a body's list. Either may be [`NONE`], for an end.
+    fn make_neighbours(&mut self, body: u32, higher: u32, lower: u32) {
+        match self.links.get_mut(higher as usize) {
+            Some(link) => {
+                link.lower[link.side_of(body)] = lower;
+                // Its colour follows from those below it.
+                self.journal.note(higher, Edit::Build);
+            }
+            None => self.first[body as usize] = lower,
+        }
+        if let Some(link) = self.links.get_mut(lower as usize) {
+            link.higher[link.side_of(body)] = higher;
         }
     }
 
@@ -249,7 +265,7 @@ impl Joints {
                 joint.frames[0].position -= origin;
             }
         }
-        self.plan.0 = false;
+        self.journal.lose_track();
     }
 
     pub(crate) fn hash(&self, hasher: &mut StateHasher) {

@@ -42,10 +42,11 @@ impl State {
         self.change_joints_between(self.joints.link(joint).bodies, |state| state.joints.release(joint));
     }
 
-    /// Removes all of a body's joints, and takes it out of its family.
+    /// Removes all of a body's joints, and takes it out of its family. It is about to go, so it gets no new pairs.
     pub(crate) fn remove_joints_of(&mut self, body: u32) {
         while let Some(joint) = self.joints.first_of(body) {
-            self.remove_joint(joint);
+            self.wake_ends(joint);
+            self.joints.release(joint);
         }
         self.joints.set_kin(body, None);
     }

@@ -85,6 +85,8 @@ pub(in crate::joint) struct Block {
     pub(super) handed_over: u32,
     pub(in crate::joint) broken: u32,
     pub(super) can_break: bool,
+    /// Whether a joint's frames, limits or motors' values have changed since they were loaded.
+    pub(in crate::joint) has_old_values: bool,
     /// The bodies. The world is read from the other body's slot, and then masked.
     pub(super) reads: [Slots; 2],
     /// Likewise, with the other body's slot for each that is not dynamic.

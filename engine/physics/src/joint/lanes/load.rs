@@ -47,7 +47,7 @@ impl Block {
     pub(in crate::joint) fn load(&mut self, slots: Slots, count: usize, joints: &Joints, bodies: &Bodies) {
         (self.joints, self.count) = (slots, count);
         self.layout = Layout::new(joints.link(slots.0[0]).pattern);
-        (self.in_world, self.second_is_fixed, self.can_break) = (0, 0, false);
+        (self.in_world, self.second_is_fixed, self.can_break, self.has_old_values) = (0, 0, false, false);
         for (lane, &slot) in slots.0.iter().enumerate() {
             let (ends, joint) = (joints.link(slot).bodies, joints.get(slot));
             for (side, &body) in ends.iter().enumerate() {

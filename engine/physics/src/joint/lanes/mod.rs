@@ -53,7 +53,7 @@ macro_rules! for_each_part {
 }
 
 /// One of the blocks, with the next on its way into the cache.
-fn fetch(blocks: &mut [Block], index: usize) -> &mut [Block] {
+fn fetch(blocks: &mut [Box<Block>], index: usize) -> &mut [Box<Block>] {
     if let Some(next) = blocks.get(index + 1) {
         next.prefetch();
     }
@@ -63,14 +63,14 @@ fn fetch(blocks: &mut [Block], index: usize) -> &mut [Block] {
 /// Begins a step: reads the joints' last loads, measures the rows and foresees their strain.
 pub(super) fn prepare(
     level: SimdLevel,
-    blocks: &mut [Block],
+    blocks: &mut [Box<Block>],
     joints: &Joints,
     shared: &SharedRows<'_>,
     timing: &Timing,
 ) {
     for index in 0..blocks.len() {
         let block = fetch(blocks, index);
-        if !joints.values.0 {
+        if std::mem::take(&mut block[0].has_old_values) {
             block[0].load_values(joints);
         }
         (block[0].strained, block[0].handed_over, block[0].broken) = (0, 0, 0);
@@ -89,12 +89,12 @@ pub(super) fn prepare(
 }
 
 /// Measures the rows where the bodies now are.
-fn measure(level: SimdLevel, blocks: &mut [Block], shared: &SharedRows<'_>) {
+fn measure(level: SimdLevel, blocks: &mut [Box<Block>], shared: &SharedRows<'_>) {
     for_each_part!(level, blocks, |part, block, layout| geometry::measure(part, block, layout, shared));
 }
 
 /// Applies the impulses with which the last step ended. No two of the joints may share a dynamic body.
-pub(super) fn warm_start(level: SimdLevel, blocks: &mut [Block], shared: &SharedRows<'_>) {
+pub(super) fn warm_start(level: SimdLevel, blocks: &mut [Box<Block>], shared: &SharedRows<'_>) {
     for index in 0..blocks.len() {
         for_each_part!(level, fetch(blocks, index), |part, block, layout| solve::warm_start(
             part, block, layout, shared
@@ -103,7 +103,7 @@ pub(super) fn warm_start(level: SimdLevel, blocks: &mut [Block], shared: &Shared
 }
 
 /// Solves each joint once. No two of the joints may share a dynamic body.
-pub(super) fn solve(level: SimdLevel, blocks: &mut [Block], shared: &SharedRows<'_>, timing: &Timing, pass: Pass) {
+pub(super) fn solve(level: SimdLevel, blocks: &mut [Box<Block>], shared: &SharedRows<'_>, timing: &Timing, pass: Pass) {
     for index in 0..blocks.len() {
         let block = fetch(blocks, index);
         if !pass.biased && pass.round == 0 {
@@ -119,7 +119,7 @@ pub(super) fn solve(level: SimdLevel, blocks: &mut [Block], shared: &SharedRows<
 /// Ends a step: stores loads and reactions, and lists the joints that break or must stay awake.
 pub(super) fn finish(
     level: SimdLevel,
-    blocks: &[Block],
+    blocks: &[Box<Block>],
     joints: &mut Joints,
     shared: &SharedRows<'_>,
     timing: &Timing,
