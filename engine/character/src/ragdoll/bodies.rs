@@ -100,7 +100,6 @@ impl Ragdoll {
             self.limbs.push(Limb {
                 body: physics.add_body(frame, body.user_data(user_data), [collider])?,
                 joint: None,
-                stated: None,
                 mode: self.settings.mode,
                 weight: 1.0,
                 driven: Mode::Animated,

@@ -138,11 +138,9 @@ impl Ragdoll {
             .cone(about_y, about_z)
             .rotation_motor(motor);
         match limb.joint {
-            Some(id) if limb.stated != Some(fingerprint(&joint)) => physics.set_joint(id, joint)?,
-            Some(_) => {}
+            Some(id) => physics.restate_joint(id, joint)?,
             None => limb.joint = Some(physics.add_joint(above.body, limb.body, joint)?),
         }
-        limb.stated = Some(fingerprint(&joint));
         Ok(())
     }
 
@@ -172,13 +170,6 @@ impl Ragdoll {
         }
         Ok(())
     }
-}
-
-/// Stating a joint again would wake its bodies.
-fn fingerprint(joint: &Joint) -> u64 {
-    let mut hasher = sinew_core::StateHasher::new();
-    sinew_anim::hash_serialised(joint, &mut hasher);
-    hasher.finish()
 }
 
 /// How far a limb's goal lies outside its limits, if it does or is within `margin` of them.

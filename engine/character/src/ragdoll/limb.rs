@@ -16,8 +16,6 @@ const CLOSED: f32 = 1e-4;
 pub(super) struct Limb {
     pub body: BodyId,
     pub joint: Option<JointId>,
-    /// A hash of the joint as it was last stated.
-    pub stated: Option<u64>,
     /// As it was set.
     pub mode: Mode,
     pub weight: f32,

@@ -147,7 +147,7 @@ impl Ragdoll {
         (self.walker, self.has_parked_walker) = (own.walker, own.has_parked_walker);
         for (index, (own, state)) in own.limbs.iter().zip(states).enumerate() {
             let limb = &mut self.limbs[index];
-            (limb.body, limb.joint, limb.stated, limb.meets) = (own.body, own.joint, None, own.meets);
+            (limb.body, limb.joint, limb.meets) = (own.body, own.joint, own.meets);
             self.restate_body(index, physics)?;
             physics.set_state(own.body, state)?;
         }
