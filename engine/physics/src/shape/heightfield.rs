@@ -2,6 +2,7 @@ use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use sinew_core::Aabb;
 
 use super::Triangle;
+use super::tiles::Tiles;
 use crate::Error;
 use crate::error::check;
 
@@ -19,6 +20,8 @@ pub(crate) struct Heightfield {
     /// A cell's size along X and Z.
     pub(crate) cell: Vec2,
     pub(crate) bounds: Aabb,
+    /// Smallest first.
+    pub(super) tiles: Vec<Tiles>,
 }
 
 impl Heightfield {
@@ -35,13 +38,16 @@ impl Heightfield {
             (low, high) = (low.min(height), high.max(height));
         }
         let (columns, rows) = (columns as u32, (count / columns) as u32);
-        Ok(Self {
+        let mut field = Self {
             heights: heights.to_vec(),
             columns,
             rows,
             cell: size / Vec2::new(columns as f32 - 1.0, rows as f32 - 1.0),
             bounds: Aabb::new([-0.5 * x, low, -0.5 * z], [0.5 * x, high, 0.5 * z]),
-        })
+            tiles: Vec::new(),
+        };
+        field.tiles = Tiles::over(IVec2::new(columns as i32, rows as i32) - 1, |cell| field.cell_heights(cell));
+        Ok(field)
     }
 
     #[inline]

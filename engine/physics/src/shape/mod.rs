@@ -12,6 +12,7 @@ mod path;
 mod scale;
 mod search;
 mod surface;
+mod tiles;
 
 use std::fmt;
 use std::sync::Arc;

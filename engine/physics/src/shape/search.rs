@@ -3,6 +3,7 @@
 use glam::{DVec3, IVec2, Vec3Swizzles};
 use sinew_core::{Aabb, SimdLevel};
 
+use super::tiles::TILE_BITS;
 use super::{Heightfield, Surface};
 
 /// Is told of an item, and answers with the distance beyond which no more are wanted, in metres.
@@ -10,6 +11,8 @@ pub(crate) type Visitor<'a> = dyn FnMut(u32) -> f32 + 'a;
 
 /// A heightfield's vertices are rounded to `f32`, so its cells are searched with this share of its size to spare.
 const GRID_ROUNDING: f32 = 4.0 * f32::EPSILON;
+/// A cast starts among the smallest tiles of which it crosses fewer than about this many.
+const MOST_STRIPS: i32 = 8;
 
 impl Surface {
     /// Visits the triangles that `start` may meet while it moves up to `limit` metres along a unit vector.
@@ -17,7 +20,7 @@ impl Surface {
     pub(crate) fn sweep(&self, level: SimdLevel, start: &Aabb, direction: DVec3, limit: f32, visit: &mut Visitor<'_>) {
         match self {
             Self::Mesh(mesh) => mesh.tree.cast(level, start, direction.as_vec3(), limit, visit),
-            Self::Heightfield(field) => field.sweep(start, direction, limit, visit),
+            Self::Heightfield(field) => _ = field.sweep(start, direction, limit, visit),
         }
     }
 
@@ -74,15 +77,15 @@ impl Heightfield {
 
     /// The lowest and highest of a cell's corners.
     #[inline]
-    fn cell_heights(&self, cell: IVec2) -> [f32; 2] {
+    pub(super) fn cell_heights(&self, cell: IVec2) -> [f32; 2] {
         let near = self.first_triangle(cell) as usize / 2;
         let far = near + self.columns as usize;
         let [a, b, c, d] = [near, near + 1, far, far + 1].map(|corner| self.heights[corner]);
         [a.min(b).min(c.min(d)), a.max(b).max(c.max(d))]
     }
 
-    /// Goes through the rows or columns of cells in the order in which the box enters them.
-    pub(crate) fn sweep(&self, start: &Aabb, direction: DVec3, limit: f32, visit: &mut Visitor<'_>) {
+    /// Says how many cells and tiles it looked at.
+    pub(crate) fn sweep(&self, start: &Aabb, direction: DVec3, limit: f32, visit: &mut Visitor<'_>) -> usize {
         let start = self.padded(start);
         let (min, max) = (start.min.as_dvec3(), start.max.as_dvec3());
         let (low, high) = (self.bounds.min.as_dvec3(), self.bounds.max.as_dvec3());
@@ -92,34 +95,15 @@ impl Heightfield {
             (enter, leave) = (enter.max(from), leave.min(to));
         }
         if enter > leave {
-            return;
+            return 0;
         }
-        let swept = |from: f64, to: f64| {
-            let (first, last) = (direction * from, direction * to);
-            (min + first.min(last), max + first.max(last))
-        };
         let cells_per_metre = (direction.xz() / self.cell.as_dvec2()).abs();
-        let (major, axis) = if cells_per_metre.x >= cells_per_metre.y { (0, 0) } else { (1, 2) };
-        let whole = swept(enter, leave);
-        let (first, last) = (self.cell_at(whole.0)[major], self.cell_at(whole.1)[major]);
-        let width = f64::from(self.cell[major]);
-        for passed in 0..=last - first {
-            let strip = if direction[axis] < 0.0 { last - passed } else { first + passed };
-            let side = low[axis] + f64::from(strip) * width;
-            let [from, to] = overlap_times([min[axis], max[axis]], direction[axis], [side, side + width]);
-            if direction[axis] != 0.0 && from > leave {
-                break;
-            }
-            let (lowest, highest) = swept(from.clamp(enter, leave.max(enter)), to.min(leave).max(enter));
-            for across in self.cell_at(lowest)[1 - major]..=self.cell_at(highest)[1 - major] {
-                let cell = if major == 0 { IVec2::new(strip, across) } else { IVec2::new(across, strip) };
-                let [bottom, top] = self.cell_heights(cell);
-                if f64::from(bottom) <= highest.y && f64::from(top) >= lowest.y {
-                    let triangle = self.first_triangle(cell);
-                    leave = leave.min(visit(triangle).into()).min(visit(triangle + 1).into());
-                }
-            }
-        }
+        let major = usize::from(cells_per_metre.x < cells_per_metre.y);
+        let mut sweep = Sweep { field: self, min, max, direction, major, enter, leave, visit, looks: 0 };
+        let (cells @ [first, last], _) = sweep.covered(enter, leave);
+        let is_large_enough = |&size: &usize| (last - first)[major] >> (TILE_BITS * size) < MOST_STRIPS;
+        sweep.cross((0..self.tiles.len()).find(is_large_enough).unwrap_or(self.tiles.len()), cells);
+        sweep.looks
     }
 
     fn near(&self, region: &Aabb, limit: f32, visit: &mut Visitor<'_>) {
@@ -138,6 +122,126 @@ impl Heightfield {
                 let triangle = self.first_triangle(cell);
                 limit = limit.min(visit(triangle)).min(visit(triangle + 1)).max(0.0);
             }
+        }
+    }
+}
+
+/// A box on its way over a heightfield.
+struct Sweep<'a, 'b> {
+    field: &'a Heightfield,
+    min: DVec3,
+    max: DVec3,
+    direction: DVec3,
+    /// 0 if it crosses more columns than rows, and otherwise 1.
+    major: usize,
+    /// The stretch of its way that is left to search, in metres.
+    enter: f64,
+    leave: f64,
+    visit: &'a mut Visitor<'b>,
+    looks: usize,
+}
+
+impl Sweep<'_, '_> {
+    /// The first and last cell, and the lowest and highest height, that it covers between two distances.
+    #[inline]
+    fn covered(&self, from: f64, to: f64) -> ([IVec2; 2], [f64; 2]) {
+        let (first, last) = (self.direction * from, self.direction * to);
+        let (low, high) = (self.min + first.min(last), self.max + first.max(last));
+        ([self.field.cell_at(low), self.field.cell_at(high)], [low.y, high.y])
+    }
+
+    /// Goes through the rows or columns of one size of tile in the order in which the box enters them, within a
+    /// rectangle of cells. Size 0 is the cells themselves.
+    fn cross(&mut self, size: usize, [first, last]: [IVec2; 2]) {
+        let (field, major, axis, bits) = (self.field, self.major, 2 * self.major, (TILE_BITS * size) as i32);
+        let (speed, width) = (self.direction[axis], f64::from(field.cell[major]) * f64::from(1 << bits));
+        let (first_strip, last_strip) = (first[major] >> bits, last[major] >> bits);
+        for passed in 0..=last_strip - first_strip {
+            let strip = if speed < 0.0 { last_strip - passed } else { first_strip + passed };
+            let side = f64::from(field.bounds.min[axis]) + f64::from(strip) * width;
+            let [from, to] = overlap_times([self.min[axis], self.max[axis]], speed, [side, side + width]);
+            if speed != 0.0 && from > self.leave {
+                break;
+            }
+            let (enter, leave) = (self.enter, self.leave.max(self.enter));
+            let ([least, most], [lowest, highest]) = self.covered(from.clamp(enter, leave), to.clamp(enter, leave));
+            let (mut least, mut most) = (least.max(first), most.min(last));
+            if least[1 - major] > most[1 - major] {
+                continue;
+            }
+            (least[major], most[major]) = (first[major], last[major]);
+            for across in least[1 - major] >> bits..=most[1 - major] >> bits {
+                let tile = if major == 0 { IVec2::new(strip, across) } else { IVec2::new(across, strip) };
+                let [bottom, top] =
+                    if size == 0 { field.cell_heights(tile) } else { field.tiles[size - 1].heights(tile) };
+                self.looks += 1;
+                if f64::from(bottom) > highest || f64::from(top) < lowest {
+                    continue;
+                }
+                if size > 0 {
+                    self.cross(size - 1, [least.max(tile << bits), most.min((tile << bits) + ((1 << bits) - 1))]);
+                } else {
+                    let triangle = field.first_triangle(tile);
+                    self.leave = self.leave.min((self.visit)(triangle).min((self.visit)(triangle + 1)).into());
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec3;
+    use sinew_core::Random;
+
+    use super::*;
+
+    /// Rough ground under 1 m high on cells of 1 m, with a peak in one corner.
+    fn field(columns: usize, rows: usize, random: &mut Random) -> Heightfield {
+        let mut heights = Vec::from_iter((0..columns * rows).map(|_| random.point(Vec3::ZERO, Vec3::ONE).y));
+        heights[columns - 1] = 9.0;
+        Heightfield::new(&heights, columns, [columns as f32 - 1.0, rows as f32 - 1.0]).unwrap()
+    }
+
+    #[test]
+    fn a_sweep_visits_once_each_cell_that_the_box_meets() {
+        let mut random = Random::new(2);
+        for (columns, rows) in [(2, 2), (2, 300), (66, 65), (150, 23)] {
+            let field = field(columns, rows, &mut random);
+            let around = field.bounds.grown(2.0);
+            for round in 0..300 {
+                let [from, to] = [(); 2].map(|()| random.point(around.min, around.max.with_y(2.0)));
+                let mut way = to - from;
+                way[round % 3] *= f32::from(round % 5 > 0);
+                let start = Aabb::around(from, random.point(Vec3::ZERO, Vec3::ONE) * (round % 4) as f32);
+                let (direction, length) = way.as_dvec3().normalize_and_length();
+                let mut visits = vec![0; columns * rows];
+                field.sweep(&start, direction, length as f32, &mut |triangle| {
+                    visits[triangle as usize / 2] += 1;
+                    f32::INFINITY
+                });
+                for cell in (0..rows as i32 - 1).flat_map(|z| (0..columns as i32 - 1).map(move |x| IVec2::new(x, z))) {
+                    let [bottom, top] = field.cell_heights(cell);
+                    let (low, high) = (field.vertex(cell).with_y(bottom), field.vertex(cell + 1).with_y(top));
+                    let [enter, leave] = (0..3).fold([0.0, length], |[enter, leave], axis| {
+                        let (moving, fixed) = ([start.min[axis], start.max[axis]], [low[axis], high[axis]]);
+                        let [from, to] = overlap_times(moving.map(f64::from), direction[axis], fixed.map(f64::from));
+                        [enter.max(from), leave.min(to)]
+                    });
+                    let count = visits[field.first_triangle(cell) as usize / 2];
+                    assert!(count == 2 || (count == 0 && enter > leave), "{cell} of {columns}, round {round}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_ray_passes_over_low_ground_in_few_looks() {
+        let field = field(1025, 1025, &mut Random::new(2));
+        for way in [DVec3::X, DVec3::NEG_Z, DVec3::new(0.6, 0.0, 0.8), DVec3::new(-0.8, 0.0, -0.6)] {
+            let origin = (-600.0 * way).as_vec3().with_y(2.0);
+            let looks = field.sweep(&Aabb::new(origin, origin), way, f32::INFINITY, &mut |_| unreachable!());
+            assert!((1..50).contains(&looks), "{looks}");
         }
     }
 }
