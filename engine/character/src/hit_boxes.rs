@@ -40,6 +40,11 @@ pub struct PartHit {
     pub normal: Vec3,
 }
 
+/// How far a shape reaches from its origin, in metres.
+fn reach_of(shape: &Shape) -> f32 {
+    shape.bounds().min.abs().max(shape.bounds().max.abs()).length()
+}
+
 impl HitBoxes {
     /// Adds the pose that a step ended with, and keeps `history` earlier ones. The first pose stands for those too.
     pub fn record(&mut self, anatomy: &Anatomy, pose: &ModelPose, placement: &Transform, history: usize) {
@@ -92,6 +97,11 @@ impl HitBoxes {
         capsules.iter().enumerate().filter_map(hit).min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 
+    /// A [`sweep`](Self::sweep) meets nothing outside this.
+    pub fn swept_bounds(shape: &Shape, poses: [Isometry; 2]) -> Aabb {
+        Aabb::of_points(poses.map(|pose| pose.position)).grown(reach_of(shape))
+    }
+
     /// The first of some capsules that a shape meets, while they move from `before` to `after` and it moves and turns
     /// between two poses. With no motion it is the deepest overlap.
     pub fn sweep(
@@ -99,9 +109,8 @@ impl HitBoxes {
         shape: &Shape,
         [from, to]: [Isometry; 2],
     ) -> Result<Option<PartHit>, Error> {
-        let reach = shape.bounds().min.abs().max(shape.bounds().max.abs()).length();
+        let (reach, swept) = (reach_of(shape), Self::swept_bounds(shape, [from, to]));
         let angle = math::rotation_to_vector(to.rotation * from.rotation.conjugate()).length();
-        let swept = Aabb::of_points([from.position, to.position]).grown(reach);
         let mut first: Option<PartHit> = None;
         for (part, (start, end)) in before.iter().zip(after).enumerate() {
             if !Aabb::of_points([start.from, start.to, end.from, end.to]).grown(end.radius).overlaps(&swept) {

@@ -50,6 +50,8 @@ pub use error::Error;
 pub use events::{Contact, Event, EventKind};
 pub use hooks::{ColliderId, ContactEdit, ContactHooks};
 pub use joint::{Joint, JointAxis, JointBreak, JointId, JointKind, JointState, Motor, RotationMotor, Spring};
+#[doc(hidden)]
+pub use query::BoxTree;
 pub use query::{Filter, Gap, Hit};
 pub use settings::{BroadPhaseKind, Settings};
 pub use shape::{Decomposition, Form, Shape};

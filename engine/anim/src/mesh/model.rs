@@ -1,5 +1,7 @@
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
 
 use glam::Affine3A;
@@ -34,7 +36,11 @@ struct Data {
     palette: PaletteLayout,
     bounds: OnceLock<JointBounds>,
     hash: OnceLock<u64>,
+    measurements: Measurements,
 }
+
+/// `Any` alone would take `UnwindSafe` from [`Model`].
+type Measurements = AssertUnwindSafe<OnceLock<Arc<dyn Any + Send + Sync>>>;
 
 #[derive(Debug)]
 struct Clips {
@@ -66,7 +72,15 @@ impl Model {
             palette.part_ranges.push(range.clone());
         }
         let (skeleton, bounds, hash) = (skeleton.clone(), OnceLock::new(), OnceLock::new());
-        Self(Arc::new(Data { skeleton, parts, clips, source_nodes, palette, bounds, hash }))
+        let measurements = Measurements::default();
+        Self(Arc::new(Data { skeleton, parts, clips, source_nodes, palette, bounds, hash, measurements }))
+    }
+
+    /// What another crate measures of the model, kept for as long as the model is. It must not hold the model.
+    #[doc(hidden)]
+    pub fn measurements<T: Any + Send + Sync>(&self, first: impl FnOnce() -> Arc<T>) -> Arc<T> {
+        let kept = Arc::clone(self.0.measurements.get_or_init(|| first()));
+        kept.downcast().expect("only one crate keeps measurements")
     }
 
     /// Records, for each joint, the index of the node that it was in its file.

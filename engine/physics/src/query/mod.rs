@@ -3,6 +3,7 @@
 //! The trees only prune. Every answer is worked out in `f64` for one piece or triangle alone, and ties go to the
 //! lower slot, so none depends on the order of the search.
 
+mod boxes;
 mod capsule;
 mod filter;
 mod frame;
@@ -11,6 +12,7 @@ mod ray;
 mod ray_cast;
 mod shape_cast;
 
+pub use boxes::BoxTree;
 pub use capsule::Gap;
 pub use filter::Filter;
 pub(crate) use frame::{Frame, bounds_of, rounded_out};

@@ -18,8 +18,7 @@ impl Simulation {
 
     /// Each character after the latest step, with its placement and the IK goals that the engine gave it.
     pub(crate) fn posed_characters(&self) -> impl Iterator<Item = (&Animator, Transform, &[Goal])> {
-        let both = self.cast.animators.iter().zip(&self.cast.figures);
-        both.map(|(animator, figure)| (animator, figure.placement, &figure.footing[..]))
+        self.cast.in_order().map(|(animator, figure)| (animator, figure.placement, &figure.footing[..]))
     }
 
     /// How many characters there are.
@@ -80,7 +79,7 @@ impl<'a> Frame<'a> {
 
     /// Every character, in order of stable id.
     pub fn characters(self) -> impl Iterator<Item = (Entity, DrawnCharacter<'a>)> {
-        let both = self.sim.cast.animators.iter().zip(&self.sim.cast.figures);
+        let both = self.sim.cast.in_order();
         both.map(|(animator, figure)| (self.sim.registry.entity(figure.slot), DrawnCharacter { animator, figure }))
     }
 

@@ -5,7 +5,7 @@ use sinew_anim::ModelPose;
 use sinew_character::{Capsule, HitBoxes, PartHit, Segment};
 use sinew_core::Isometry;
 use sinew_core::glam::Vec3;
-use sinew_physics::Shape;
+use sinew_physics::{BoxTree, Shape};
 
 use super::Figure;
 use crate::{Error, Simulation};
@@ -28,29 +28,34 @@ pub struct BoneHit {
     pub normal: Vec3,
 }
 
-const TOO_OLD: Error = Error::Unsupported("no character's hit boxes are kept for that many steps");
-
 impl Simulation {
-    /// One hit for each character, nearest first.
+    /// One hit for each character, nearest first. `search` lists those whose bounds the query meets.
     fn query_bones(
         &self,
         steps_ago: u16,
+        search: impl FnOnce(&BoxTree, &mut Vec<u32>),
         query: impl Fn([&[Capsule]; 2]) -> Result<Option<PartHit>, Error>,
     ) -> Result<Vec<BoneHit>, Error> {
-        let longest = self.cast.figures.iter().filter_map(|figure| figure.outfit.hit_boxes).max();
-        if longest.is_some_and(|longest| steps_ago > longest) {
-            return Err(TOO_OLD);
+        let (figures, mut near, mut hits) = (&self.cast.figures, Vec::new(), Vec::new());
+        if let Some(tree) = self.cast.targets.at(figures, steps_ago)? {
+            search(tree, &mut near);
         }
-        let mut hits = Vec::new();
-        for figure in &self.cast.figures {
-            let (Some(history), Some(anatomy)) = (figure.outfit.hit_boxes, &figure.gear.anatomy) else { continue };
-            let at = |steps| figure.life.hit_boxes.at(usize::from(steps_ago.min(history)) + steps).ok_or(TOO_OLD);
-            let Some(PartHit { part, distance, point, normal, .. }) = query([at(1)?, at(0)?])? else { continue };
+        near.sort_unstable_by_key(|&index| figures[index as usize].id);
+        for figure in near.into_iter().map(|index| &figures[index as usize]) {
+            let (Some(capsules), Some(anatomy)) = (figure.hit_boxes_at(steps_ago), &figure.gear.anatomy) else {
+                continue;
+            };
+            let Some(PartHit { part, distance, point, normal, .. }) = query(capsules)? else { continue };
             let (entity, Some(part)) = (self.registry.entity(figure.slot), anatomy.parts().get(part)) else { continue };
             hits.push(BoneHit { entity, joint: part.bone, segment: part.segment, distance, point, normal });
         }
         hits.sort_by(|a, b| a.distance.total_cmp(&b.distance));
         Ok(hits)
+    }
+
+    fn search_swept(&self, shape: &Shape, poses: [Isometry; 2]) -> impl FnOnce(&BoxTree, &mut Vec<u32>) {
+        let (level, region) = (self.simd(), HitBoxes::swept_bounds(shape, poses));
+        move |tree, near| tree.overlapping(level, &region, near)
     }
 
     /// The characters along a ray as they stood `steps_ago`, nearest first.
@@ -75,7 +80,8 @@ impl Simulation {
         let Some(direction) = direction.filter(|_| origin.is_finite() && max_distance >= 0.0) else {
             return Err(Error::Unsupported("a ray needs a finite origin, a direction and a length of zero or more"));
         };
-        self.query_bones(steps_ago, |[_, now]| {
+        let search = |tree: &BoxTree, near: &mut _| tree.along_ray(self.simd(), origin, direction, max_distance, near);
+        self.query_bones(steps_ago, search, |[_, now]| {
             Ok(HitBoxes::cast_ray(now, origin, direction).filter(|hit| hit.distance <= max_distance))
         })
     }
@@ -87,8 +93,10 @@ impl Simulation {
         pose: impl Into<Isometry>,
         steps_ago: u16,
     ) -> Result<Vec<BoneHit>, Error> {
-        let pose = pose.into();
-        self.query_bones(steps_ago, |[_, now]| Ok(HitBoxes::sweep([now; 2], shape, [pose; 2])?))
+        let poses = [pose.into(); 2];
+        self.query_bones(steps_ago, self.search_swept(shape, poses), |[_, now]| {
+            Ok(HitBoxes::sweep([now; 2], shape, poses)?)
+        })
     }
 
     /// The characters that a shape met as it moved and turned between two poses, through the step that ended `steps_ago`.
@@ -101,7 +109,9 @@ impl Simulation {
         steps_ago: u16,
     ) -> Result<Vec<BoneHit>, Error> {
         let poses = [from.into(), to.into()];
-        self.query_bones(steps_ago, |capsules| Ok(HitBoxes::sweep(capsules, shape, poses)?))
+        self.query_bones(steps_ago, self.search_swept(shape, poses), |capsules| {
+            Ok(HitBoxes::sweep(capsules, shape, poses)?)
+        })
     }
 
     /// The capsules in world space of a character that has hit boxes, springs or cloth, after the latest step.
@@ -125,6 +135,12 @@ impl Figure {
                 usize::from(self.outfit.hit_boxes.unwrap_or(0)) + 1,
             );
         }
+    }
+
+    /// Its hit boxes before and after the step that ended `steps_ago`, or the oldest that it keeps.
+    pub(super) fn hit_boxes_at(&self, steps_ago: u16) -> Option<[&[Capsule]; 2]> {
+        let steps = usize::from(steps_ago.min(self.outfit.hit_boxes?));
+        Some([self.life.hit_boxes.at(steps + 1)?, self.life.hit_boxes.at(steps)?])
     }
 
     /// Its capsules before and after the latest step.

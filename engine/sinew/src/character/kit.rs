@@ -13,8 +13,8 @@ use crate::Error;
 
 type Lazy<T> = OnceLock<Result<T, sinew_character::Error>>;
 
-pub(crate) struct Kit {
-    pub model: Model,
+#[derive(Default)]
+struct Measurements {
     rig: OnceLock<Option<Rig>>,
     anatomy: Lazy<Anatomy>,
     get_up: Lazy<GetUp>,
@@ -23,39 +23,45 @@ pub(crate) struct Kit {
     bone_sets: OnceLock<BoneSets>,
 }
 
-/// The kits that are in use, by their models' hashes.
+#[derive(Clone)]
+pub(crate) struct Kit {
+    pub model: Model,
+    measured: Arc<Measurements>,
+}
+
+/// Lets equal models share measurements, by their hashes. The models keep them, so they outlast every character.
 #[derive(Default)]
-pub(crate) struct Kits(Mutex<BTreeMap<u64, Weak<Kit>>>);
+pub(crate) struct Kits(Mutex<BTreeMap<u64, Weak<Measurements>>>);
 
 impl Kits {
-    pub fn of(&self, model: &Model) -> Arc<Kit> {
-        let mut kits = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        kits.get(&model.content_hash()).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let (rig, anatomy, get_up, feet, arms, bone_sets) = Default::default();
-            let kit = Arc::new(Kit { model: model.clone(), rig, anatomy, get_up, feet, arms, bone_sets });
-            kits.retain(|_, kit| kit.strong_count() > 0);
-            kits.insert(model.content_hash(), Arc::downgrade(&kit));
-            kit
-        })
+    pub fn of(&self, model: &Model) -> Kit {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let of_twin = known.get(&model.content_hash()).and_then(Weak::upgrade);
+        let measured = model.measurements(|| of_twin.clone().unwrap_or_default());
+        if of_twin.is_none() {
+            known.retain(|_, measured| measured.strong_count() > 0);
+            known.insert(model.content_hash(), Arc::downgrade(&measured));
+        }
+        Kit { model: model.clone(), measured }
     }
 }
 
 impl Kit {
     fn rig(&self) -> Option<&Rig> {
-        self.rig.get_or_init(|| Rig::detect(&self.model).ok()).as_ref()
+        self.measured.rig.get_or_init(|| Rig::detect(&self.model).ok()).as_ref()
     }
 
     pub fn feet(&self) -> Result<&Feet, Error> {
-        Ok(self.feet.get_or_init(|| Feet::find(&self.model)).as_ref().map_err(Clone::clone)?)
+        Ok(self.measured.feet.get_or_init(|| Feet::find(&self.model)).as_ref().map_err(Clone::clone)?)
     }
 
     pub fn arm(&self, side: Side) -> Option<&Arm> {
         let find = |side| Arm::find(self.model.skeleton(), self.rig()?.map()?, side);
-        self.arms.get_or_init(|| Side::BOTH.map(find))[side as usize].as_ref()
+        self.measured.arms.get_or_init(|| Side::BOTH.map(find))[side as usize].as_ref()
     }
 
     pub fn bone_sets(&self) -> &BoneSets {
-        self.bone_sets.get_or_init(|| BoneSets::new(&self.model))
+        self.measured.bone_sets.get_or_init(|| BoneSets::new(&self.model))
     }
 }
 
@@ -90,8 +96,9 @@ impl Outfit {
         let (model, mut gear) = (&kit.model, Gear::default());
         self.springs.iter().try_for_each(|spring| spring.check(model.skeleton()))?;
         if self.ragdoll.is_some() || self.has_capsules() {
-            let fitted =
-                || kit.anatomy.get_or_init(|| Anatomy::fit_mapped(model, kit.rig().and_then(Rig::map))).clone();
+            let fitted = || {
+                kit.measured.anatomy.get_or_init(|| Anatomy::fit_mapped(model, kit.rig().and_then(Rig::map))).clone()
+            };
             gear.anatomy = Some(self.parts.clone().map_or_else(fitted, |parts| Anatomy::new(model.skeleton(), parts))?);
         }
         if self.get_up.iter().any(|clip| clip.skeleton() != model.skeleton()) {
@@ -99,7 +106,7 @@ impl Outfit {
         }
         if self.ragdoll.is_some() {
             gear.get_up = match self.get_up.is_empty() {
-                true => kit.get_up.get_or_init(|| GetUp::find(model, kit.rig())).clone()?,
+                true => kit.measured.get_up.get_or_init(|| GetUp::find(model, kit.rig())).clone()?,
                 false => GetUp::new(self.get_up.iter().cloned()),
             };
         }

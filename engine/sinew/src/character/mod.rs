@@ -11,7 +11,9 @@ mod ragdolls;
 mod saved;
 mod secondary;
 mod stages;
+mod targets;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 pub use access::DrawnCharacter;
@@ -31,15 +33,21 @@ use sinew_anim::{Animator, Crowd};
 use sinew_character::{Cloth, Detail, Ragdoll};
 use sinew_core::glam::Vec3;
 use sinew_core::{Isometry, Transform};
+use targets::Targets;
 
 use crate::registry::Slot;
 use crate::{Error, StableId};
 
-/// Every character, in order of id. The two lists run side by side, as the animation stages want them.
+/// Every character: first those with ragdolls and then the rest, since they are posed in different stages, and each
+/// group in order of id. The two lists run side by side, as the animation stages want them.
 #[derive(Default)]
 pub(crate) struct Cast {
     animators: Vec<Animator>,
     figures: Vec<Figure>,
+    /// How many have ragdolls.
+    ragdolls: usize,
+    /// To be cleared whenever a character comes or goes, or its hit boxes move.
+    targets: Targets,
     /// In order of their wearers' ids.
     pub cloths: Vec<Worn>,
     pub focus: Focus,
@@ -51,7 +59,7 @@ pub(crate) struct Cast {
 pub(crate) struct Figure {
     id: StableId,
     slot: Slot,
-    kit: Arc<Kit>,
+    kit: Kit,
     style: Style,
     outfit: Arc<Outfit>,
     gear: Gear,
@@ -92,7 +100,7 @@ impl Style {
 
 impl Figure {
     fn new(
-        kit: Arc<Kit>,
+        kit: Kit,
         style: Style,
         outfit: &Arc<Outfit>,
         placement: Transform,
@@ -147,12 +155,39 @@ impl Newcomer {
 }
 
 impl Cast {
+    /// The places of the characters that have ragdolls, or of the rest.
+    fn group(&self, has_ragdoll: bool) -> Range<usize> {
+        if has_ragdoll { 0..self.ragdolls } else { self.ragdolls..self.figures.len() }
+    }
+
+    fn search_in(&self, group: Range<usize>, id: StableId) -> Result<usize, usize> {
+        let found = self.figures[group.clone()].binary_search_by_key(&id, |figure| figure.id);
+        found.map(|index| group.start + index).map_err(|index| group.start + index)
+    }
+
     fn search(&self, id: StableId) -> Result<usize, usize> {
-        self.figures.binary_search_by_key(&id, |figure| figure.id)
+        self.search_in(self.group(true), id).or_else(|_| self.search_in(self.group(false), id))
+    }
+
+    /// Every character, in order of id.
+    fn in_order(&self) -> impl Iterator<Item = (&Animator, &Figure)> {
+        let mut groups = [true, false].map(|has_ragdoll| self.group(has_ragdoll));
+        std::iter::from_fn(move || {
+            let left = groups.iter_mut().filter(|group| group.start < group.end);
+            let index = left.min_by_key(|group| self.figures[group.start].id)?.next()?;
+            Some((&self.animators[index], &self.figures[index]))
+        })
+    }
+
+    /// The registry's slot of every character.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.figures.iter().map(|figure| figure.slot)
     }
 
     pub fn insert(&mut self, id: StableId, slot: Slot, Newcomer(animator, figure, cloths): Newcomer) {
-        let index = self.search(id).unwrap_or_else(|index| index);
+        let index = self.search_in(self.group(figure.outfit.ragdoll.is_some()), id).unwrap_or_else(|index| index);
+        self.targets.clear();
+        self.ragdolls += usize::from(figure.outfit.ragdoll.is_some());
         self.animators.insert(index, animator);
         self.figures.insert(index, Figure { id, slot, ..figure });
         cloths.iter().for_each(|cloth| self.wear(id, cloth));
@@ -160,8 +195,10 @@ impl Cast {
 
     fn remove(&mut self, id: StableId) {
         if let Ok(index) = self.search(id) {
+            self.ragdolls -= usize::from(index < self.ragdolls);
             self.animators.remove(index);
             self.figures.remove(index);
+            self.targets.clear();
         }
     }
 
@@ -188,6 +225,7 @@ impl Cast {
     }
 
     pub fn shift_origin(&mut self, origin: Vec3) {
+        self.targets.clear();
         for figure in &mut self.figures {
             figure.placement.position -= origin;
             figure.life.shift_origin(origin);

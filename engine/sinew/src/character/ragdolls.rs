@@ -118,6 +118,7 @@ impl Simulation {
                 Some(Ragdoll::new(anatomy, settings, (pose, &figure.placement), id.0, &mut self.physics)?);
         }
         figure.record_capsules(pose);
+        self.cast.targets.clear();
         self.attach_ragdoll(id, body)
     }
 
@@ -149,7 +150,9 @@ impl Simulation {
     /// Moves what an entity takes along when it is teleported.
     pub(crate) fn carry_belongings(&mut self, id: StableId, by: &Isometry) -> Result<(), Error> {
         self.carry_cloth(id, by);
-        let Some(figure) = self.cast.figure_mut(id) else { return Ok(()) };
+        let Ok(index) = self.cast.search(id) else { return Ok(()) };
+        self.cast.targets.clear();
+        let figure = &mut self.cast.figures[index];
         figure.life.carry(by);
         Ok(figure.life.ragdoll.iter_mut().try_for_each(|ragdoll| ragdoll.carry(by, &mut self.physics))?)
     }

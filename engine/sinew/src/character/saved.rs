@@ -52,7 +52,7 @@ pub(crate) struct SavedCharacter {
     model_hash: u64,
     /// Only a snapshot that has never left memory has it.
     #[serde(skip)]
-    kit: Option<Arc<Kit>>,
+    kit: Option<Kit>,
 }
 
 /// The assets that snapshots from elsewhere may name.
@@ -87,7 +87,7 @@ impl Cast {
     /// The character as it would be in `state`, to [`replace`](Self::replace) it with.
     pub fn in_state(&self, id: StableId, state: &CharacterState, library: &Library) -> Result<Newcomer, Error> {
         let figure = self.figure(id).expect("the caller found the character");
-        self.revive(Arc::clone(&figure.kit), (figure.style, &figure.outfit), state, library)
+        self.revive(figure.kit.clone(), (figure.style, &figure.outfit), state, library)
     }
 
     /// Its ragdoll keeps its own bodies, which take the states of `parts`.
@@ -106,12 +106,13 @@ impl Cast {
         new.life.ragdoll = figure.life.ragdoll.take();
         (figure.placement, figure.style, figure.life, figure.bone_set) = (new.placement, new.style, new.life, 0.0);
         self.animators[index] = animator;
+        self.targets.clear();
         Ok(())
     }
 
     fn revive(
         &self,
-        kit: Arc<Kit>,
+        kit: Kit,
         (style, outfit): (Style, &Arc<Outfit>),
         state: &CharacterState,
         library: &Library,
@@ -137,7 +138,7 @@ impl Cast {
 
     pub fn save(&self, saved: &mut Vec<SavedCharacter>) {
         saved.truncate(self.figures.len());
-        for (index, (animator, figure)) in self.animators.iter().zip(&self.figures).enumerate() {
+        for (index, (animator, figure)) in self.in_order().enumerate() {
             // Keeps the memory of the state that was saved here before.
             let take = |old: &mut SavedCharacter| {
                 (std::mem::take(&mut old.state.animator), std::mem::take(&mut old.state.life))
@@ -152,7 +153,7 @@ impl Cast {
                 style: figure.style,
                 outfit: Arc::clone(&figure.outfit),
                 model_hash: figure.kit.model.content_hash(),
-                kit: Some(Arc::clone(&figure.kit)),
+                kit: Some(figure.kit.clone()),
             };
             match saved.get_mut(index) {
                 Some(old) => *old = character,
@@ -166,7 +167,8 @@ impl Cast {
         let index = self.search(saved.id).ok()?;
         let figure = &self.figures[index];
         let same_style = Style { turn_rate: saved.style.turn_rate, ..figure.style } == saved.style;
-        let same_kit = saved.kit.as_ref().is_some_and(|kit| Arc::ptr_eq(kit, &figure.kit));
+        let same_kit =
+            saved.kit.as_ref().is_some_and(|kit| kit.model.content_hash() == figure.kit.model.content_hash());
         (same_kit && same_style && Arc::ptr_eq(&saved.outfit, &figure.outfit)).then_some(index)
     }
 
@@ -184,6 +186,7 @@ impl Cast {
     }
 
     pub fn restore(&mut self, saved: &[SavedCharacter], prepared: Vec<(StableId, Newcomer)>) {
+        self.targets.clear();
         for index in (0..self.figures.len()).rev() {
             let id = self.figures[index].id;
             let wanted = saved.binary_search_by_key(&id, |saved| saved.id).map(|index| &saved[index]);
@@ -207,7 +210,7 @@ impl Cast {
     }
 
     pub fn hash(&self, hasher: &mut StateHasher) {
-        for (animator, figure) in self.animators.iter().zip(&self.figures) {
+        for (animator, figure) in self.in_order() {
             let Transform { position, rotation, scale } = figure.placement;
             hasher.add(&figure.id.0).add(&position).add(&rotation).add(&scale).add(&figure.style.turn_rate);
             animator.state().hash_into(hasher);

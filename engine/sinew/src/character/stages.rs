@@ -8,28 +8,13 @@ use std::ops::Range;
 use sinew_character::Surroundings;
 use sinew_core::{Stage, Team, Transform, zone};
 
-use super::{Cast, Figure};
+use super::Cast;
 use crate::{Error, Simulation};
 
 /// Characters in one task of finding the ground.
 const FOLLOW_BATCH: usize = 16;
 
-/// The next run of neighbours from `start` that have a ragdoll, or that lack one.
-fn next_run(figures: &[Figure], start: usize, has_ragdoll: bool) -> Option<Range<usize>> {
-    let is_wanted = |figure: &&Figure| figure.life.ragdoll.is_some() == has_ragdoll;
-    let first = start + figures[start..].iter().position(|figure| is_wanted(&figure))?;
-    Some(first..first + figures[first..].iter().take_while(is_wanted).count())
-}
-
 impl Simulation {
-    fn for_each_run(&mut self, has_ragdoll: bool, mut work: impl FnMut(&mut Self, Range<usize>)) {
-        let mut start = 0;
-        while let Some(run) = next_run(&self.cast.figures, start, has_ragdoll) {
-            start = run.end;
-            work(self, run);
-        }
-    }
-
     /// Moves the graphs' clocks on, and turns root motion into movement or into orders for a walker or body.
     pub(crate) fn control_characters(&mut self, team: &Team<'_>, seconds: f32) -> Result<(), Error> {
         let Cast { animators, figures, crowd, focus, .. } = &mut self.cast;
@@ -44,31 +29,29 @@ impl Simulation {
 
     /// Poses the characters that have ragdolls where their walkers have gone, and has their bodies follow.
     pub(crate) fn drive_ragdolls(&mut self, team: &Team<'_>) -> Result<(), Error> {
-        let (seconds, mut outcome, mut has_any) = (self.clock.step_seconds(), Ok(()), false);
-        self.for_each_run(true, |sim, run| {
-            sim.place(team, run.clone());
-            sim.cast.crowd.pose(team, &mut sim.times, &mut sim.cast.animators[run.clone()]);
-            sim.solve_goals(team, run.clone());
-            let Cast { animators, figures, crowd, .. } = &mut sim.cast;
-            let (animators, figures) = (&mut animators[run.clone()], &mut figures[run]);
-            crowd.secondary(team, &mut sim.times, animators, figures, |animators, figures, _| {
-                figures.iter_mut().zip(animators).for_each(|(figure, animator)| figure.aim(animator, seconds));
-            });
-            let driven = sim.times.measure(Stage::Control, || {
-                zone!("drive_ragdolls");
-                figures.iter_mut().try_for_each(|figure| figure.drive(&mut sim.physics, seconds))
-            });
-            (outcome, has_any) = (std::mem::replace(&mut outcome, Ok(())).and(driven), true);
-        });
-        if has_any {
-            self.times.measure(Stage::Control, || self.physics.start_late_targets(team));
+        let (seconds, group) = (self.clock.step_seconds(), self.cast.group(true));
+        if group.is_empty() {
+            return Ok(());
         }
-        outcome
+        self.place(team, group.clone());
+        self.cast.crowd.pose(team, &mut self.times, &mut self.cast.animators[group.clone()]);
+        self.solve_goals(team, group.clone());
+        let Cast { animators, figures, crowd, .. } = &mut self.cast;
+        let (animators, figures) = (&mut animators[group.clone()], &mut figures[group]);
+        crowd.secondary(team, &mut self.times, animators, figures, |animators, figures, _| {
+            figures.iter_mut().zip(animators).for_each(|(figure, animator)| figure.aim(animator, seconds));
+        });
+        self.times.measure(Stage::Control, || {
+            zone!("drive_ragdolls");
+            let outcome = figures.iter_mut().try_for_each(|figure| figure.drive(&mut self.physics, seconds));
+            self.physics.start_late_targets(team);
+            outcome
+        })
     }
 
-    fn place(&mut self, team: &Team<'_>, run: Range<usize>) {
+    fn place(&mut self, team: &Team<'_>, group: Range<usize>) {
         let (physics, registry, seconds) = (&self.physics, &self.registry, self.clock.step_seconds());
-        team.for_each_chunk(&mut self.cast.figures[run], FOLLOW_BATCH, |_, batch, _| {
+        team.for_each_chunk(&mut self.cast.figures[group], FOLLOW_BATCH, |_, batch, _| {
             batch.iter_mut().for_each(|figure| figure.follow(physics, registry, seconds));
         });
     }
@@ -83,40 +66,35 @@ impl Simulation {
 
     /// Gives each character its pose: from its clips, or from its ragdoll.
     pub(crate) fn pose_characters(&mut self, team: &Team<'_>) -> Result<(), Error> {
-        let seconds = self.clock.step_seconds();
-        self.for_each_run(false, |sim, run| sim.cast.crowd.pose(team, &mut sim.times, &mut sim.cast.animators[run]));
-        self.for_each_run(true, |sim, run| {
-            let (Cast { animators, figures, crowd, .. }, physics, registry) =
-                (&mut sim.cast, &sim.physics, &sim.registry);
-            crowd.secondary(
-                team,
-                &mut sim.times,
-                &mut animators[run.clone()],
-                &mut figures[run],
-                |animators, figures, _| {
-                    figures
-                        .iter_mut()
-                        .zip(animators)
-                        .for_each(|(figure, animator)| figure.settle(animator, physics, registry, seconds));
-                },
-            );
+        let (seconds, [with, without]) = (self.clock.step_seconds(), [true, false].map(|it| self.cast.group(it)));
+        let Cast { animators, figures, crowd, .. } = &mut self.cast;
+        if !without.is_empty() {
+            crowd.pose(team, &mut self.times, &mut animators[without]);
+        }
+        if with.is_empty() {
+            return Ok(());
+        }
+        let (animators, figures) = (&mut animators[with.clone()], &mut figures[with]);
+        crowd.secondary(team, &mut self.times, animators, figures, |animators, figures, _| {
+            for (figure, animator) in figures.iter_mut().zip(animators) {
+                figure.settle(animator, &self.physics, &self.registry, seconds);
+            }
         });
         self.times.measure(Stage::Blend, || {
-            self.cast
-                .figures
-                .iter_mut()
-                .try_for_each(|it| it.finish(&mut self.physics, &self.registry, &mut self.drawing))
+            figures.iter_mut().try_for_each(|it| it.finish(&mut self.physics, &self.registry, &mut self.drawing))
         })
     }
 
     pub(crate) fn solve_characters(&mut self, team: &Team<'_>) {
-        self.for_each_run(false, |sim, run| sim.solve_goals(team, run));
+        if let Some(group) = Some(self.cast.group(false)).filter(|group| !group.is_empty()) {
+            self.solve_goals(team, group);
+        }
     }
 
     /// Places feet and hands, and then solves the game's own goals.
-    fn solve_goals(&mut self, team: &Team<'_>, run: Range<usize>) {
+    fn solve_goals(&mut self, team: &Team<'_>, group: Range<usize>) {
         let Cast { animators, figures, crowd, .. } = &mut self.cast;
-        let (animators, figures) = (&mut animators[run.clone()], &mut figures[run]);
+        let (animators, figures) = (&mut animators[group.clone()], &mut figures[group]);
         let (physics, registry, seconds) = (&self.physics, &self.registry, self.clock.step_seconds());
         crowd.ik(team, &mut self.times, animators, figures, |animators, figures, _| {
             for (animator, figure) in animators.iter_mut().zip(figures) {
@@ -131,7 +109,8 @@ impl Simulation {
 
     /// All that follows the final pose: hit boxes, springs, cloth and the clips' events.
     pub(crate) fn finish_characters(&mut self, team: &Team<'_>) {
-        let Cast { animators, figures, crowd, .. } = &mut self.cast;
+        let Cast { animators, figures, crowd, targets, .. } = &mut self.cast;
+        targets.clear();
         let around = Surroundings {
             gravity: self.physics.settings().gravity,
             capsules: [&[]; 2],
@@ -144,7 +123,7 @@ impl Simulation {
         }
         self.move_cloth(team, around);
         self.times.measure(Stage::Secondary, || {
-            for (animator, figure) in self.cast.animators.iter().zip(&self.cast.figures) {
+            for (animator, figure) in self.cast.in_order() {
                 self.events.add_animation(self.registry.entity(figure.slot), animator.events());
             }
         });

@@ -47,3 +47,43 @@ fn a_character_with_a_short_history_counts_as_it_last_stood() {
     game.run(20);
     assert_eq!(game.sim.cast_ray_at_bones([0.0, 1.2, 9.0], Vec3::NEG_Z, 99.0, 10).unwrap()[0].entity, brief);
 }
+
+#[test]
+fn queries_find_each_of_a_crowd_as_it_changes() {
+    let (mut game, actor) = (Game::new(), Actor::mannequin());
+    let spawn = |game: &mut Game, index: usize| {
+        let (place, runner) = (sinew::Transform::at(3.0 * index as f32, 0.0, 0.0), actor.running().hit_boxes(4));
+        game.world.spawn((place, if index.is_multiple_of(3) { runner.ragdoll(sinew::Mode::Animated) } else { runner }))
+    };
+    let mut crowd = Vec::from_iter((0..40).map(|index| spawn(&mut game, index)));
+    let probe = Shape::sphere(0.01).unwrap();
+    let check = |game: &Game, crowd: &[sinew::hecs::Entity]| {
+        for &entity in crowd {
+            for capsule in game.sim.capsules(entity).unwrap() {
+                let shot = game.sim.cast_ray_at_bones(capsule.to + Vec3::Y * 30.0, Vec3::NEG_Y, f32::INFINITY, 0);
+                for hits in [shot, game.sim.overlap_bones(&probe, capsule.to, 0)] {
+                    assert_eq!(Vec::from_iter(hits.unwrap().iter().map(|hit| hit.entity)), [entity]);
+                }
+            }
+        }
+    };
+    game.sync();
+    check(&game, &crowd);
+    let (start, state) = (game.save(), game.sim.entity_state(&game.world, crowd[1]).unwrap());
+    game.run(30);
+    check(&game, &crowd);
+    game.sim.teleport(crowd[2], [0.0, 0.0, -9.0]).unwrap();
+    check(&game, &crowd);
+    game.sim.set_entity_state(&mut game.world, crowd[1], &state).unwrap();
+    check(&game, &crowd);
+    game.sim.shift_origin(&mut game.world, [0.0, 0.0, 7.0]).unwrap();
+    check(&game, &crowd);
+    game.sim.restore(&mut game.world, &start).unwrap();
+    check(&game, &crowd);
+    game.world.despawn(crowd.remove(0)).unwrap();
+    game.sync();
+    check(&game, &crowd);
+    crowd.push(spawn(&mut game, 42));
+    game.sync();
+    check(&game, &crowd);
+}

@@ -1,6 +1,7 @@
 //! Where physics meets animation: on the mannequin, and on real characters from `../shared`.
 
 mod blows;
+mod crowds;
 mod feet;
 #[path = "../host/game.rs"]
 #[expect(dead_code, reason = "the host tests use the rest")]
