@@ -45,6 +45,8 @@ impl Status {
 struct Correction {
     /// The pose before a rollback, until the replay has caught up.
     predicted: Option<Isometry>,
+    /// The latest rollback for which `predicted` has been decided.
+    rollback: u64,
     /// What is added to the position, and the turn that follows the rotation.
     offset: Option<(Vec3, Quat)>,
 }
@@ -67,6 +69,11 @@ pub(crate) struct Drawing {
     unsettled: Vec<Slot>,
     /// Those whose `Transform` is behind.
     unwritten: Vec<Slot>,
+    /// Counts restores.
+    rollback: u64,
+    /// Whether a replay is under way whose changes are to be smoothed, and the entities that it has moved.
+    is_comparing: bool,
+    compared: Vec<Slot>,
     /// The seconds in which half of a jump is drawn away; zero for no smoothing.
     pub half_life: f32,
     /// Of the latest frame.
@@ -93,20 +100,21 @@ impl Drawing {
         self.corrections.resize(self.tracks.len(), Correction::default());
         self.statuses.resize(self.tracks.len(), Status::default());
         self.statuses[slot].moved_in = None;
-        self.corrections[slot] = Correction::default();
+        self.corrections[slot] = Correction { rollback: self.rollback, ..Correction::default() };
     }
 
     /// Puts an entity somewhere with no motion to draw.
     pub fn place(&mut self, slot: Slot, pose: Isometry) {
         self.tracks[slot] = Track { previous: pose, current: pose };
         self.statuses[slot].moved_in = None;
-        self.corrections[slot] = Correction::default();
+        self.corrections[slot] = Correction { rollback: self.rollback, ..Correction::default() };
         self.touch(slot);
     }
 
     /// Takes an entity's pose at the end of `step`.
     #[inline]
     pub fn advance(&mut self, slot: Slot, pose: Isometry, step: u64) {
+        self.remember(slot);
         let track = &mut self.tracks[slot];
         (track.previous, track.current) = (track.current, pose);
         self.statuses[slot].moved_in = NonZeroU64::new(step);
@@ -118,6 +126,7 @@ impl Drawing {
         if self.half_life == 0.0 {
             return self.place(slot, pose);
         }
+        self.remember(slot);
         let before = self.tracks[slot].current;
         let track = &mut self.tracks[slot];
         track.previous.position += pose.position - before.position;
@@ -141,12 +150,28 @@ impl Drawing {
         }
     }
 
-    /// Takes an entity to a restored pose, and remembers where it was for [`catch_up`](Self::catch_up).
-    pub fn rewind(&mut self, slot: Slot, pose: Isometry) {
-        let track = &mut self.tracks[slot];
-        if self.half_life > 0.0 {
-            self.corrections[slot].predicted.get_or_insert(track.current);
+    /// Begins a restore.
+    pub fn roll_back(&mut self) {
+        self.rollback += 1;
+        self.is_comparing |= self.half_life > 0.0;
+    }
+
+    /// Before a rollback or its replay first moves an entity, keeps where it was for [`catch_up`](Self::catch_up).
+    #[inline]
+    fn remember(&mut self, slot: Slot) {
+        if self.is_comparing {
+            let Correction { predicted, rollback, .. } = &mut self.corrections[slot];
+            if std::mem::replace(rollback, self.rollback) != self.rollback && predicted.is_none() {
+                *predicted = Some(self.tracks[slot].current);
+                self.compared.push(slot);
+            }
         }
+    }
+
+    /// Takes an entity to a restored pose.
+    pub fn rewind(&mut self, slot: Slot, pose: Isometry) {
+        self.remember(slot);
+        let track = &mut self.tracks[slot];
         let was_elsewhere = track.current != pose;
         (track.previous, track.current) = (pose, pose);
         self.statuses[slot].moved_in = None;
@@ -157,7 +182,8 @@ impl Drawing {
 
     /// Ends a replay: what it changed is smoothed from here on.
     pub fn catch_up(&mut self) {
-        for slot in 0..self.corrections.len() {
+        self.is_comparing = false;
+        while let Some(slot) = self.compared.pop() {
             if let Some(predicted) = self.corrections[slot].predicted.take() {
                 self.hide_jump(slot, predicted);
             }
@@ -167,12 +193,14 @@ impl Drawing {
     pub fn shift_origin(&mut self, origin: Vec3) {
         for slot in 0..self.tracks.len() {
             self.tracks[slot].previous.position -= origin;
+            self.tracks[slot].current.position -= origin;
             self.corrections[slot].predicted.iter_mut().for_each(|pose| pose.position -= origin);
         }
     }
 
     /// Sets the current pose and leaves the motion that is being drawn alone.
     pub fn restate(&mut self, slot: Slot, pose: Isometry) {
+        self.remember(slot);
         self.tracks[slot].current = pose;
         self.touch(slot);
     }

@@ -1,12 +1,12 @@
 //! Paths in a step: followers drive their entities, and cameras and trails move on.
 
-use hecs::{Entity, Or, Without, World};
+use hecs::{Entity, Without, World};
 use sinew_core::{Isometry, Transform, zone};
 use sinew_paths::{Camera, Follower, Trail};
-use sinew_physics::{Body, BodyId, BodyKind, Collider, Walker};
+use sinew_physics::{BodyId, BodyKind};
 
-use crate::sync::Link;
-use crate::{Character, Colliders, Error, Simulation, StableId};
+use crate::sync::{Link, Posed};
+use crate::{Error, Simulation, StableId};
 
 /// A kinematic body that is further than this from its follower, in metres or radians, is put there rather than swept
 /// there.
@@ -15,8 +15,6 @@ const ASTRAY: f32 = 0.01;
 const HASTE: f32 = 1.5;
 const CATCH_UP_SPEED: f32 = 1.0;
 
-/// Any of the components by which the simulation owns an entity's pose.
-type Posed<'a> = Or<Or<Or<&'a Body, &'a Walker>, Or<&'a Collider, &'a Colliders>>, &'a Character>;
 /// Followers that drive nothing but a transform.
 type Bare<'a> = Without<(&'a mut Follower, &'a mut Transform, &'a Link), Posed<'a>>;
 

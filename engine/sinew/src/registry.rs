@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use hecs::Entity;
 use serde::{Deserialize, Serialize};
+use sinew_core::Tracked;
 use sinew_core::glam::Vec3;
 use sinew_physics::{BodyId, JointId};
 
@@ -32,9 +33,16 @@ impl Record {
     }
 }
 
+/// What a free slot reads as.
+static VACANT: Record = Record { id: StableId(0), parts: Parts::NONE, body: None, scale: None, joint: None };
+
+/// By slot, with `None` in free ones.
+pub(crate) type Records = Tracked<Option<Record>>;
+
 #[derive(Default)]
 pub(crate) struct Registry {
-    entries: Vec<(Entity, Record)>,
+    entities: Vec<Entity>,
+    records: Records,
     free: Vec<Slot>,
     by_id: BTreeMap<StableId, Slot>,
     by_entity: HashMap<Entity, Slot>,
@@ -58,11 +66,12 @@ impl Registry {
     }
 
     pub fn insert(&mut self, entity: Entity, record: Record) -> Slot {
-        let slot = self.free.pop().unwrap_or(self.entries.len());
-        if slot == self.entries.len() {
-            self.entries.push((entity, record));
+        let slot = self.free.pop().unwrap_or(self.entities.len());
+        if slot == self.entities.len() {
+            self.entities.push(entity);
+            self.records.push(None);
         }
-        self.entries[slot].0 = entity;
+        self.entities[slot] = entity;
         self.by_id.insert(record.id, slot);
         self.by_entity.insert(entity, slot);
         self.update(slot, record);
@@ -71,7 +80,7 @@ impl Registry {
 
     /// Replaces a record. It is still found by its old id.
     pub fn update(&mut self, slot: Slot, record: Record) {
-        let before = std::mem::replace(&mut self.entries[slot].1, record);
+        let before = self.records[slot].replace(record).unwrap_or_default();
         // After a restore, another entity may have taken the joint's id already.
         if let Some(joint) = before.joint.filter(|joint| self.by_joint.get(joint) == Some(&slot)) {
             self.by_joint.remove(&joint);
@@ -86,9 +95,9 @@ impl Registry {
     }
 
     pub fn remove(&mut self, slot: Slot) {
-        let (entity, record) = self.entries[slot];
+        let (entity, record) = (self.entity(slot), *self.record(slot));
         self.update(slot, Record::default());
-        self.entries[slot].0 = Entity::DANGLING;
+        (self.entities[slot], self.records[slot]) = (Entity::DANGLING, None);
         self.by_id.remove(&record.id);
         self.by_entity.remove(&entity);
         self.free.push(slot);
@@ -96,12 +105,21 @@ impl Registry {
 
     #[inline]
     pub fn entity(&self, slot: Slot) -> Entity {
-        self.entries[slot].0
+        self.entities[slot]
     }
 
     #[inline]
     pub fn record(&self, slot: Slot) -> &Record {
-        &self.entries[slot].1
+        self.records[slot].as_ref().unwrap_or(&VACANT)
+    }
+
+    pub fn records(&self) -> &Records {
+        &self.records
+    }
+
+    /// The entities that have joints, in no useful order.
+    pub fn jointed(&self) -> impl Iterator<Item = Slot> {
+        self.by_joint.values().copied()
     }
 
     /// Every entity, in order of id.
@@ -120,6 +138,11 @@ impl Registry {
     #[inline]
     pub fn slot_of_body(&self, body: BodyId) -> Option<Slot> {
         self.by_body.get(body.index()).copied().filter(|&slot| self.record(slot).body == Some(body))
+    }
+
+    /// The entity whose body has this [index](BodyId::index).
+    pub fn slot_of_body_index(&self, index: usize) -> Option<Slot> {
+        self.by_body.get(index).copied().filter(|&slot| self.record(slot).body.is_some_and(|it| it.index() == index))
     }
 
     pub fn slot_of_joint(&self, joint: JointId) -> Option<Slot> {

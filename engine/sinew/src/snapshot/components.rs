@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sinew_core::StateHasher;
 
+use crate::sync::Link;
 use crate::{Error, Simulation, StableId};
 
 /// What can be done with one registered type of component.
@@ -14,6 +15,8 @@ pub(crate) struct Registered {
     pub name: String,
     /// Appends the entity's component, and says whether it has one.
     write: fn(&World, Entity, &mut Vec<u8>) -> postcard::Result<bool>,
+    /// Visits the simulated entities that have one, in no useful order.
+    holders: fn(&World, &mut dyn FnMut(StableId, Entity)),
     check: fn(&[u8]) -> postcard::Result<()>,
     /// Sets the entity's component from checked bytes, or removes it.
     pub read: fn(&mut World, Entity, Option<&[u8]>),
@@ -27,6 +30,9 @@ impl Registered {
                 let Ok(component) = world.get::<&T>(entity) else { return Ok(false) };
                 *bytes = postcard::to_extend(&*component, std::mem::take(bytes))?;
                 Ok(true)
+            },
+            holders: |world, visit| {
+                world.query::<(&Link, Entity)>().with::<&T>().iter().for_each(|(link, entity)| visit(link.id, entity));
             },
             check: |bytes| match postcard::take_from_bytes::<T>(bytes)? {
                 (_, []) => Ok(()),
@@ -92,11 +98,14 @@ impl Simulation {
             column.name.clone_from(&registered.name);
             column.places.clear();
             column.bytes.clear();
-            for slot in self.registry.slots() {
-                let start = column.bytes.len();
-                if registered.write(world, self.registry.entity(slot), &mut column.bytes)? {
-                    column.places.push((self.registry.record(slot).id, start..column.bytes.len()));
-                }
+            (registered.holders)(world, &mut |id, entity| {
+                column.places.extend((self.entity(id) == Some(entity)).then_some((id, 0..0)));
+            });
+            column.places.sort_unstable_by_key(|&(id, _)| id);
+            for (id, place) in &mut column.places {
+                place.start = column.bytes.len();
+                registered.write(world, self.entity(*id).expect("it has just been found"), &mut column.bytes)?;
+                place.end = column.bytes.len();
             }
         }
         Ok(())
@@ -116,8 +125,13 @@ impl Simulation {
     pub(super) fn restore_components(&self, world: &mut World, columns: &[Column]) {
         for column in columns {
             let Ok(registered) = self.registered_as(&column.name) else { continue };
-            for slot in self.registry.slots() {
-                (registered.read)(world, self.registry.entity(slot), column.get(self.registry.record(slot).id));
+            let mut late = Vec::new();
+            (registered.holders)(world, &mut |id, entity| late.extend(column.get(id).is_none().then_some(entity)));
+            late.into_iter().for_each(|entity| (registered.read)(world, entity, None));
+            for (id, place) in &column.places {
+                if let Some(entity) = self.entity(*id) {
+                    (registered.read)(world, entity, column.bytes.get(place.clone()));
+                }
             }
         }
     }

@@ -109,14 +109,14 @@ impl Snapshot {
                 columns.filter_map(|column| Some((column.name.clone(), column.get(record.id)?.into()))).collect();
             (record.id, state)
         };
-        self.records.iter().map(state_of).collect()
+        self.records().iter().map(state_of).collect()
     }
 
     /// What the saved [`physics`](Self::physics) calls an entity's body and its joint.
     #[doc(hidden)]
     pub fn physics_ids(&self, id: StableId) -> (Option<BodyId>, Option<JointId>) {
-        let index = self.records.binary_search_by_key(&id, |record| record.id);
-        index.map_or((None, None), |index| (self.records[index].body, self.records[index].joint))
+        let index = self.records().binary_search_by_key(&id, |record| record.id);
+        index.map_or((None, None), |index| (self.records()[index].body, self.records()[index].joint))
     }
 
     /// A copy of the saved physics world, to read or query without disturbing the simulation.

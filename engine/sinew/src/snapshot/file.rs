@@ -57,7 +57,7 @@ impl Snapshot {
             step: self.step,
             hz: self.hz,
             next_id: self.next_id,
-            entities: Cow::from(&self.records),
+            entities: Cow::from(self.records()),
             transforms: Cow::from(&self.transforms),
             physics: self.physics.to_bytes(),
             characters: Cow::from(&self.characters),
@@ -92,7 +92,8 @@ impl Snapshot {
             step: contents.step,
             hz: FixedClock::new(contents.hz)?.hz(),
             next_id: contents.next_id,
-            records: contents.entities.into_owned(),
+            by_slot: Vec::from_iter(contents.entities.iter().copied().map(Some)).into(),
+            by_id: contents.entities.into_owned().into(),
             transforms: contents.transforms.into_owned(),
             physics: sinew_physics::Snapshot::from_bytes(&contents.physics)?,
             characters: contents.characters.into_owned(),
@@ -111,11 +112,11 @@ impl Snapshot {
 
     fn is_consistent(&self) -> bool {
         let parts = || self.characters.iter().flat_map(|character| character.state.bodies());
-        let claimed = || self.records.iter().filter_map(|record| record.body).chain(parts());
+        let claimed = || self.records().iter().filter_map(|record| record.body).chain(parts());
         let bodies: BTreeSet<_> = self.physics().bodies().collect();
-        let characters = self.records.iter().filter(|record| record.parts.any(Parts::CHARACTER));
+        let characters = self.records().iter().filter(|record| record.parts.any(Parts::CHARACTER));
         self.step < u64::MAX / 2
-            && self.records.is_sorted_by(|a, b| a.id < b.id)
+            && self.records().is_sorted_by(|a, b| a.id < b.id)
             && characters.map(|record| record.id).eq(self.characters.iter().map(|character| character.id))
             && claimed().count() == bodies.len()
             && claimed().collect::<BTreeSet<_>>() == bodies

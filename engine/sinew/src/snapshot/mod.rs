@@ -4,6 +4,8 @@ mod components;
 mod entity;
 mod file;
 
+use std::sync::OnceLock;
+
 use components::Column;
 pub(crate) use components::Registered;
 pub use entity::EntityState;
@@ -14,11 +16,12 @@ use sinew_core::{Transform, zone};
 use crate::character::{Focus, SavedCharacter, Worn};
 use crate::events::Departed;
 use crate::kept::SavedKept;
-use crate::registry::{Record, Slot};
-use crate::sync::Parts;
+use crate::registry::{Record, Records, Slot};
+use crate::sync::{Link, Parts, Posed};
 use crate::{Error, Refused, Simulation, StableId};
 
-/// The whole state of a simulation between two steps. Saving into the same one again reuses its memory.
+/// The whole state of a simulation between two steps. Saving into the same one again reuses its memory, and skips the
+/// bodies that have not changed since. So does a restore.
 ///
 /// ```
 /// # use sinew::{Body, Collider, Shape, Simulation, Snapshot, hecs};
@@ -41,8 +44,9 @@ pub struct Snapshot {
     /// Zero until something is saved.
     hz: f64,
     next_id: StableId,
-    /// In order of id.
-    records: Vec<Record>,
+    by_slot: Records,
+    /// The same in order of id, which only files and reports need.
+    by_id: OnceLock<Vec<Record>>,
     /// Those of the entities that have no body or character yet, in order of id. One that they get starts there.
     transforms: Vec<(StableId, Transform)>,
     physics: sinew_physics::Snapshot,
@@ -58,7 +62,7 @@ pub struct Snapshot {
 impl std::fmt::Debug for Snapshot {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut fields = formatter.debug_struct("Snapshot");
-        fields.field("step", &self.step).field("entities", &self.records.len()).finish_non_exhaustive()
+        fields.field("step", &self.step).field("entities", &self.records().len()).finish_non_exhaustive()
     }
 }
 
@@ -78,9 +82,19 @@ impl Snapshot {
         self.attachment = bytes.into();
     }
 
-    fn holds(&self, id: StableId) -> bool {
-        self.records.binary_search_by_key(&id, |record| record.id).is_ok()
+    fn records(&self) -> &[Record] {
+        self.by_id.get_or_init(|| in_order(self.by_slot.iter().flatten().copied()))
     }
+}
+
+fn in_order(records: impl Iterator<Item = Record>) -> Vec<Record> {
+    let mut records = Vec::from_iter(records);
+    records.sort_unstable_by_key(|record| record.id);
+    records
+}
+
+fn holds(records: &[Record], id: StableId) -> bool {
+    records.binary_search_by_key(&id, |record| record.id).is_ok()
 }
 
 /// The entities that a restore spawned and despawned.
@@ -102,8 +116,8 @@ impl Simulation {
         // If a component cannot be saved, what is left must not pass for a snapshot.
         snapshot.hz = 0.0;
         self.save_components(world, &mut snapshot.components)?;
-        snapshot.records.clear();
-        snapshot.records.extend(self.registry.slots().map(|slot| self.registry.record(slot)));
+        snapshot.by_slot.clone_from(self.registry.records());
+        snapshot.by_id.take();
         self.save_transforms(world, &mut snapshot.transforms);
         self.physics.save(&mut snapshot.physics);
         self.cast.save(&mut snapshot.characters);
@@ -130,11 +144,15 @@ impl Simulation {
         self.forgive_refusals(world);
         let changed = self.find_changed(world);
         let mut restored = Restored::default();
-        let same_ids = self.registry.slots().map(|slot| self.registry.record(slot).id);
-        if !same_ids.eq(snapshot.records.iter().map(|record| record.id)) {
-            self.despawn_latecomers(world, snapshot, &mut restored);
+        let (present, saved) = self.unlike_records(snapshot, &changed);
+        for late in present.iter().filter(|record| !holds(&saved, record.id)) {
+            self.despawn_latecomer(world, late.id, &mut restored);
         }
 
+        let mut moved = Vec::from_iter(self.physics.bodies_unlike(&snapshot.physics));
+        moved.sort_unstable();
+        moved.dedup();
+        self.drawing.roll_back();
         self.physics.restore(&snapshot.physics);
         self.events.departed.clone_from(&snapshot.departed);
         self.events.list.clear();
@@ -143,7 +161,7 @@ impl Simulation {
         let mut stand_ins = Vec::new();
         for &entity in changed.iter().filter(|&&entity| self.registry.slot_of_entity(entity).is_none()) {
             let id = world.get::<&StableId>(entity).ok().map(|id| *id);
-            match id.filter(|&id| snapshot.holds(id) && self.entity(id).is_none()) {
+            match id.filter(|&id| holds(&saved, id) && self.entity(id).is_none()) {
                 Some(id) if !stand_ins.iter().any(|&(other, _)| other == id) => stand_ins.push((id, entity)),
                 _ if world.despawn(entity).is_ok() => restored.went.push((id, entity)),
                 _ => {}
@@ -151,17 +169,21 @@ impl Simulation {
         }
         stand_ins.sort_unstable();
         let mut redescribed = Vec::new();
-        for record in &snapshot.records {
+        for record in &saved {
             redescribed.extend(self.restore_entity(world, record, &changed, &stand_ins, &mut restored));
         }
         // Only now can a joint's bodies be named.
         redescribed.into_iter().for_each(|(slot, known)| self.describe(world, slot, known));
         if !restored.came_back.is_empty() || !stand_ins.is_empty() {
             // Bodies that came back are new entities, which the joints that stayed must name.
-            self.registry.slots().for_each(|slot| self.describe_joint(world, slot));
+            self.registry.jointed().for_each(|slot| self.describe_joint(world, slot));
         }
         self.restore_transforms(world, &snapshot.transforms);
         self.cast.find_slots(&self.registry);
+        let bodies = moved.into_iter().filter_map(|index| self.registry.slot_of_body_index(index));
+        for slot in bodies.chain(self.cast.slots()) {
+            self.pose_of(self.registry.record(slot)).into_iter().for_each(|pose| self.drawing.rewind(slot, pose));
+        }
         self.restore_components(world, &snapshot.components);
         self.restore_kept(world, &snapshot.kept);
         if !self.is_replaying() {
@@ -171,20 +193,34 @@ impl Simulation {
         Ok(restored)
     }
 
-    fn unposed(&self) -> impl Iterator<Item = (StableId, Entity)> {
-        let slots = self.registry.slots().filter(|&slot| !self.registry.record(slot).has_pose());
-        slots.map(|slot| (self.registry.record(slot).id, self.registry.entity(slot)))
+    /// The present and the saved records, each in order of id, of the entities that are `changed` or may differ.
+    fn unlike_records(&self, snapshot: &Snapshot, changed: &[Entity]) -> (Vec<Record>, Vec<Record>) {
+        let (present, saved) = (self.registry.records(), &snapshot.by_slot);
+        let mut slots = Vec::from_iter(present.differences(saved).flatten());
+        slots.extend(changed.iter().filter_map(|&entity| self.registry.slot_of_entity(entity)));
+        slots.sort_unstable();
+        slots.dedup();
+        [present, saved].map(|records| in_order(slots.iter().filter_map(|&slot| *records.get(slot)?))).into()
     }
 
-    fn save_transforms(&self, world: &World, saved: &mut Vec<(StableId, Transform)>) {
+    fn save_transforms(&self, world: &mut World, saved: &mut Vec<(StableId, Transform)>) {
         saved.clear();
-        saved.extend(self.unposed().filter_map(|(id, entity)| Some((id, *world.get::<&Transform>(entity).ok()?))));
+        let unposed = world.query_mut::<(&Link, &Transform)>().without::<Posed<'_>>();
+        saved.extend(unposed.into_iter().map(|(link, transform)| (link.id, *transform)));
+        saved.sort_unstable_by_key(|&(id, _)| id);
     }
 
     fn restore_transforms(&self, world: &mut World, saved: &[(StableId, Transform)]) {
-        for (id, entity) in self.unposed() {
-            let index = saved.binary_search_by_key(&id, |&(id, _)| id).ok();
-            crate::kept::put(world, entity, index.map(|index| &saved[index].1));
+        let is_unposed = |&slot: &Slot| !self.registry.record(slot).has_pose();
+        let holders = world.query_mut::<&Link>().with::<&Transform>().without::<Posed<'_>>().into_iter();
+        let late = holders.filter(|link| saved.binary_search_by_key(&link.id, |&(id, _)| id).is_err());
+        for slot in Vec::from_iter(late.map(|link| link.slot).filter(is_unposed)) {
+            crate::kept::put::<Transform>(world, self.registry.entity(slot), None);
+        }
+        for (id, transform) in saved {
+            if let Some(slot) = self.registry.slot_of_id(*id).filter(is_unposed) {
+                crate::kept::put(world, self.registry.entity(slot), Some(transform));
+            }
         }
     }
 
@@ -206,15 +242,12 @@ impl Simulation {
         simulated.into_iter().for_each(|entity| drop(world.remove_one::<Refused>(entity)));
     }
 
-    fn despawn_latecomers(&mut self, world: &mut World, snapshot: &Snapshot, restored: &mut Restored) {
-        let late: Vec<_> =
-            self.registry.slots().filter(|&slot| !snapshot.holds(self.registry.record(slot).id)).collect();
-        for slot in late {
-            let entity = self.registry.entity(slot);
-            restored.went.push((Some(self.registry.record(slot).id), entity));
-            self.registry.remove(slot);
-            world.despawn(entity).expect("departed entities have been dropped");
-        }
+    fn despawn_latecomer(&mut self, world: &mut World, id: StableId, restored: &mut Restored) {
+        let slot = self.registry.slot_of_id(id).expect("the id is a present record's");
+        let entity = self.registry.entity(slot);
+        restored.went.push((Some(id), entity));
+        self.registry.remove(slot);
+        world.despawn(entity).expect("departed entities have been dropped");
     }
 
     /// If the entity's describing components are out of date, gives its slot and what had been read of it.

@@ -20,6 +20,9 @@ struct Known<T>(PhantomData<fn(T)>);
 /// The entities that have joined, or have not been refused.
 type Heeded<'a> = Or<&'a Link, Without<(), &'a Refused>>;
 
+/// Any of the components by which the simulation owns an entity's pose.
+pub(crate) type Posed<'a> = Or<Or<Or<&'a Body, &'a Walker>, Or<&'a Collider, &'a Colliders>>, &'a Character>;
+
 /// What can be done for one kind of describing component.
 struct Kind {
     part: Parts,
@@ -55,6 +58,7 @@ const KINDS: &[Kind] = &[
 ];
 
 impl Parts {
+    pub const NONE: Self = Self(0);
     pub const BODY: Self = Self(1);
     pub const COLLIDER: Self = Self(1 << 1);
     pub const COLLIDERS: Self = Self(1 << 2);

@@ -7,7 +7,7 @@ mod order;
 
 use hecs::{Entity, EntityRef, World};
 use markers::Departures;
-pub(crate) use markers::{Link, Parts};
+pub(crate) use markers::{Link, Parts, Posed};
 use sinew_core::glam::Vec3;
 use sinew_core::{Isometry, Transform, zone};
 use sinew_paths::Follower;

@@ -83,3 +83,20 @@ fn only_what_a_rollback_changed_is_smoothed() {
         assert_near(game.sim.present(&mut game.world, 1.0, seconds).unwrap().pose(entity).unwrap().position.x, x, 1e-3);
     }
 }
+
+#[test]
+fn what_only_the_replay_moves_is_smoothed() {
+    let mut game = Game::new();
+    game.sim.set_smoothing(0.1).unwrap();
+    let entity = game.world.spawn((sinew::Body::dynamic().gravity_scale(0.0), crate::game::ball()));
+    game.run(60);
+    assert!(game.sim.state(entity).unwrap().asleep);
+    let saved = game.save();
+    game.run(10);
+    game.sim.restore(&mut game.world, &saved).unwrap();
+    game.sim.set_velocity(entity, [6.0, 0.0, 0.0]).unwrap();
+    game.run(10);
+    for (seconds, x) in [(0.0, 0.0), (0.1, 0.5)] {
+        assert_near(game.sim.present(&mut game.world, 1.0, seconds).unwrap().pose(entity).unwrap().position.x, x, 1e-3);
+    }
+}

@@ -8,5 +8,6 @@ mod game;
 mod life_cycles;
 mod panics;
 mod random_sessions;
+mod reused_snapshots;
 mod snapshots;
 mod systems;
