@@ -9,7 +9,7 @@ use parry3d::shape::SupportMap;
 use super::{Core, Placed, Separation, separation};
 
 /// One of the plain axes replaces the polytope's only if it is this much shallower, in metres.
-const AXIS_PREFERENCE: f64 = 1e-5;
+pub(super) const AXIS_PREFERENCE: f64 = 1e-5;
 
 /// The polytope stops short on curved shapes, so its axis is improved this many times.
 const POLISHES: usize = 2;
@@ -17,7 +17,7 @@ const POLISHES: usize = 2;
 const CLEARANCE: f64 = 1e-3;
 
 /// Lifts the cores apart along the axis and takes their closest points. The gap can only grow.
-fn polished(a: &Placed<'_>, b: &Placed<'_>, rough: Separation) -> Separation {
+pub(super) fn polished(a: &Placed<'_>, b: &Placed<'_>, rough: Separation) -> Separation {
     let lift = rough.normal * (CLEARANCE - (rough.gap + a.radius + b.radius));
     let lifted = separation(a, &Placed { position: b.position + lift, ..*b }, rough.normal, f64::INFINITY);
     lifted.map_or(rough, |found| Separation {
@@ -69,6 +69,13 @@ impl Penetration {
         let candidates = axes.flat_map(|axis| [axis, -axis]).map(along);
         let best = candidates.fold(first, |best, next| if next.gap > best.gap + AXIS_PREFERENCE { next } else { best });
         (0..POLISHES).fold(best, |best, _| polished(a, b, best))
+    }
+
+    /// The same for a query, which wants no gap over `enough`: beyond that it gives only a lower bound.
+    pub(crate) fn separation_within(&mut self, a: &Placed<'_>, b: &Placed<'_>, enough: f64) -> Separation {
+        let guess = b.centre() - a.centre();
+        let known = separation(a, b, guess, enough.max(0.0)).or_else(|| super::flat::overlap_of(a, b));
+        known.unwrap_or_else(|| self.signed_separation(a, b, guess))
     }
 
     fn expand(&mut self, a: &Placed<'_>, b: &Placed<'_>, guess: DVec3) -> Option<Separation> {

@@ -32,34 +32,58 @@ struct Corner {
     on_b: DVec3,
 }
 
-/// The point nearest the origin on a simplex, and the corners that span it.
+/// The point nearest the origin on a simplex, and which of its corners span it.
 #[derive(Clone, Copy)]
 struct Nearest {
     point: Corner,
-    corners: [Corner; 3],
-    count: usize,
+    corners: [u8; 3],
+    count: u8,
 }
 
+/// The place in a simplex of the corner that is being added.
+const NEW: u8 = 3;
+
+/// Up to three corners that span the nearest point so far, and a new one.
+struct Simplex([Corner; 4]);
+
 impl Nearest {
-    fn on_corner(a: Corner) -> Self {
-        Self { point: a, corners: [a; 3], count: 1 }
+    #[inline]
+    fn distance_squared(&self) -> f64 {
+        self.point.difference.length_squared()
+    }
+}
+
+impl Simplex {
+    #[inline(always)]
+    fn corner(&self, place: u8) -> &Corner {
+        &self.0[usize::from(place) % self.0.len()]
     }
 
-    fn on_edge(a: Corner, b: Corner) -> Self {
+    #[inline(always)]
+    fn on_corner(&self, place: u8) -> Nearest {
+        Nearest { point: *self.corner(place), corners: [place; 3], count: 1 }
+    }
+
+    /// On the edge from the new corner to an old one.
+    #[inline(always)]
+    fn on_edge(&self, old: u8) -> Nearest {
+        let (a, b) = (self.corner(NEW), self.corner(old));
         let edge = b.difference - a.difference;
         let share = -a.difference.dot(edge) / edge.length_squared();
         if share >= 1.0 {
-            Self::on_corner(b)
+            self.on_corner(old)
         } else if share > 0.0 {
             let point = Corner { difference: a.difference + edge * share, on_b: a.on_b + (b.on_b - a.on_b) * share };
-            Self { point, corners: [a, b, b], count: 2 }
+            Nearest { point, corners: [NEW, old, old], count: 2 }
         } else {
-            Self::on_corner(a)
+            self.on_corner(NEW)
         }
     }
 
-    /// `None` unless the origin projects into the triangle.
-    fn in_triangle(a: Corner, b: Corner, c: Corner) -> Option<Self> {
+    /// `None` unless the origin projects into the triangle of the new corner and two old ones.
+    #[inline(always)]
+    fn in_triangle(&self, one: u8, other: u8) -> Option<Nearest> {
+        let (a, b, c) = (self.corner(NEW), self.corner(one), self.corner(other));
         let (first, second) = (b.difference - a.difference, c.difference - a.difference);
         let normal = first.cross(second);
         let (area_squared, lever) = (normal.length_squared(), a.difference.cross(normal));
@@ -67,31 +91,42 @@ impl Nearest {
         (share_b > 0.0 && share_c > 0.0 && share_b + share_c < 1.0).then(|| {
             let difference = normal * (a.difference.dot(normal) / area_squared);
             let on_b = a.on_b + (b.on_b - a.on_b) * share_b + (c.on_b - a.on_b) * share_c;
-            Self { point: Corner { difference, on_b }, corners: [a, b, c], count: 3 }
+            Nearest { point: Corner { difference, on_b }, corners: [NEW, one, other], count: 3 }
         })
     }
 
-    fn distance_squared(&self) -> f64 {
-        self.point.difference.length_squared()
-    }
-
-    /// The nearest point once `new` is added, or `None` if the simplex then holds the origin.
-    fn with(&self, new: Corner) -> Option<Self> {
-        let [a, b, c] = self.corners;
-        if self.count == 3 {
-            let volume = |p: Corner, q: Corner, r: Corner| p.difference.dot(q.difference.cross(r.difference));
+    /// The nearest point once `new` is added to the first `count` corners, or `None` if they then hold the origin.
+    fn with(&mut self, count: u8, new: Corner) -> Option<Nearest> {
+        self.0[usize::from(NEW)] = new;
+        if count == 3 {
+            let [a, b, c, new] = &self.0;
+            let volume = |p: &Corner, q: &Corner, r: &Corner| p.difference.dot(q.difference.cross(r.difference));
             let volumes = [volume(new, a, b), volume(new, b, c), volume(new, c, a), volume(a, c, b)];
             if volumes.iter().all(|&volume| volume > 0.0) || volumes.iter().all(|&volume| volume < 0.0) {
                 return None;
             }
         }
-        let sides = [(a, b), (b, c), (c, a)];
-        let triangles =
-            sides[..self.count * (self.count - 1) / 2].iter().filter_map(|&(p, q)| Self::in_triangle(new, p, q));
-        let edges = self.corners[..self.count].iter().map(|&corner| Self::on_edge(new, corner));
-        triangles
-            .chain(edges)
-            .reduce(|best, next| if next.distance_squared() < best.distance_squared() { next } else { best })
+        let mut best: Option<Nearest> = None;
+        let mut offer = |next: Nearest| {
+            if best.is_none_or(|best| next.distance_squared() < best.distance_squared()) {
+                best = Some(next);
+            }
+        };
+        for side in 0..count * (count - 1) / 2 {
+            if let Some(inside) = self.in_triangle(side, (side + 1) % 3) {
+                offer(inside);
+            }
+        }
+        for old in 0..count {
+            offer(self.on_edge(old));
+        }
+        best
+    }
+
+    /// Puts first the corners that span `nearest`.
+    fn keep(&mut self, nearest: &Nearest) {
+        let [a, b, c] = nearest.corners;
+        (self.0[0], self.0[1], self.0[2]) = (*self.corner(a), *self.corner(b), *self.corner(c));
     }
 }
 
@@ -116,7 +151,8 @@ fn search(a: &Placed<'_>, b: &Placed<'_>, guess: DVec3, suffices: impl Fn(f64, f
     };
     let radii = a.radius + b.radius;
     let mut normal = guess.normalize_or(DVec3::Y);
-    let mut nearest = Nearest::on_corner(corner(normal));
+    let mut simplex = Simplex([corner(normal); 4]);
+    let mut nearest = simplex.on_corner(0);
     let mut lower_bound = nearest.point.difference.dot(normal);
     for _ in 0..MAX_ITERATIONS {
         let distance = nearest.distance_squared().sqrt();
@@ -134,10 +170,11 @@ fn search(a: &Placed<'_>, b: &Placed<'_>, guess: DVec3, suffices: impl Fn(f64, f
         if distance - lower_bound < TOLERANCE && lower_bound > 0.0 {
             break;
         }
-        let next = nearest.with(new)?;
+        let next = simplex.with(nearest.count, new)?;
         if next.distance_squared() >= nearest.distance_squared() {
             break;
         }
+        simplex.keep(&next);
         nearest = next;
     }
     (lower_bound > 0.0).then(|| Separation {

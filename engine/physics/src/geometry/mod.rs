@@ -3,6 +3,7 @@
 mod cast;
 mod course;
 mod deep;
+mod flat;
 mod gjk;
 
 pub(crate) use cast::cast;
@@ -41,6 +42,11 @@ impl<'a> Placed<'a> {
         Self::new(Core::Convex(convex, DVec3::ONE), pose, convex.radius)
     }
 
+    #[inline]
+    pub(crate) fn convex_at(convex: &'a Convex, position: DVec3, axes: DMat3) -> Self {
+        Self { core: Core::Convex(convex, DVec3::ONE), position, axes, radius: convex.radius.into() }
+    }
+
     /// A triangle whose corners are given in the frame `pose`.
     pub(crate) fn triangle(triangle: &Triangle, pose: &Isometry) -> Self {
         Self::new(Core::Triangle(triangle.map(Vec3::as_dvec3)), pose, 0.0)
@@ -62,13 +68,13 @@ impl<'a> Placed<'a> {
     }
 
     /// The point of the core that lies furthest along `direction`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn support(&self, direction: DVec3) -> DVec3 {
         let local = self.axes.transpose() * direction;
         let point = match self.core {
             Core::Point => DVec3::ZERO,
             Core::Convex(convex, scale) => convex.support(local * scale) * scale,
-            Core::Triangle(corners) => best_by(corners, |corner| corner.dot(local)),
+            Core::Triangle(ref corners) => *best_by(corners, |corner| corner.dot(local)),
         };
         self.position + self.axes * point
     }

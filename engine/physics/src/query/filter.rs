@@ -97,7 +97,7 @@ impl<'a> Filter<'a> {
     #[inline]
     pub(crate) fn sees(&self, state: &State, piece: &Piece) -> bool {
         let bodies = &state.bodies;
-        let sees_kind = match bodies.links[piece.body as usize].kind {
+        let sees_kind = || match bodies.links[piece.body as usize].kind {
             BodyKind::Static => self.fixed,
             BodyKind::Kinematic => self.kinematic,
             BodyKind::Dynamic => self.dynamic,
@@ -105,7 +105,8 @@ impl<'a> Filter<'a> {
         let is_excluded = |id: BodyId| {
             id == bodies.id(piece.body) || (state.joints.are_kin(id.slot, piece.body) && id == bodies.id(id.slot))
         };
-        sees_kind
+        // The kind is one more line to fetch from memory.
+        (self.fixed && self.kinematic && self.dynamic || sees_kind())
             && piece.layers & self.mask != 0
             && !self.exclude.is_some_and(is_excluded)
             && self.predicate.is_none_or(|sees| sees(bodies.collider_id(piece.body, piece.collider)))

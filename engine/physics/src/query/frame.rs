@@ -4,9 +4,10 @@ use glam::{DMat3, DVec3, Quat};
 use sinew_core::{Aabb, Isometry};
 
 use crate::geometry::Placed;
+use crate::shape::Convex;
 
 /// Covers the error of a distance between solids, in metres.
-const SEARCH_MARGIN: f32 = 1e-4;
+pub(crate) const SEARCH_MARGIN: f32 = 1e-4;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Frame {
@@ -37,6 +38,12 @@ impl Frame {
     #[inline]
     pub(crate) fn vector_to_local(self, vector: DVec3) -> DVec3 {
         self.axes.transpose() * vector
+    }
+
+    /// A convex solid whose frame this is.
+    #[inline]
+    pub(crate) fn holding<'a>(&self, convex: &'a Convex) -> Placed<'a> {
+        Placed::convex_at(convex, self.position, self.axes)
     }
 
     /// Takes a solid that is placed in this frame out of it.

@@ -15,7 +15,7 @@ mod shape_cast;
 pub use boxes::BoxTree;
 pub use capsule::Gap;
 pub use filter::Filter;
-pub(crate) use frame::{Frame, bounds_of, rounded_out};
+pub(crate) use frame::{Frame, SEARCH_MARGIN, bounds_of, rounded_out};
 use glam::{DVec3, Vec3};
 pub(crate) use ray::Ray;
 use serde::{Deserialize, Serialize};
@@ -79,6 +79,12 @@ impl Nearest {
             }
         }
         self.reach()
+    }
+
+    /// Whether a cast's hit of this rank could still be kept. None is nearer than zero.
+    #[inline]
+    fn is_open_to(&self, rank: u32) -> bool {
+        self.limit > 0.0 || self.best.is_none_or(|(best, _)| rank < best)
     }
 
     #[inline]

@@ -5,8 +5,8 @@ use sinew_core::{Isometry, SimdLevel};
 
 use super::{Filter, Found, Frame, Hit, Nearest, bounds_of, checked_limit, keep_one_for_each_collider, solids_of};
 use crate::error::check;
-use crate::geometry::{Penetration, Placed};
-use crate::shape::Geometry;
+use crate::geometry::{Penetration, Placed, Separation};
+use crate::shape::{Geometry, Surface, Triangle};
 use crate::store::{NONE, Piece, TreeKind};
 use crate::{BodyId, Error, Physics, Shape};
 
@@ -18,22 +18,22 @@ fn nearest_on(
     limit: f64,
     penetration: &mut Penetration,
 ) -> Option<Found> {
-    let mut measure = |target: Placed<'_>, triangle: u32| {
-        let target = frame.carry(target);
-        let apart = penetration.signed_separation(&target, solid, solid.centre() - target.centre());
-        Some(Found {
-            distance: apart.gap,
-            point: apart.point - apart.normal * apart.gap,
-            normal: apart.normal,
-            triangle,
-        })
-    };
     let mut nearest = Nearest::within(limit);
+    let (reach, is_overlap) = (nearest.reach(), limit <= 0.0);
+    let mut measure = |target: Placed<'_>, triangle: u32| {
+        let Separation { normal, gap, point } = penetration.separation_within(&target, solid, nearest.limit);
+        nearest.offer(triangle, Some(Found { distance: gap, point: point - normal * gap, normal, triangle }))
+    };
+    let placed = |corners: &Triangle| frame.carry(Placed::triangle(corners, &Isometry::IDENTITY));
     match geometry {
-        Geometry::Convex(convex) => _ = nearest.offer(0, measure(Placed::convex(convex, &Isometry::IDENTITY), NONE)),
-        Geometry::Surface(surface) => surface.near(level, &bounds_of(solid, frame), nearest.reach(), &mut |triangle| {
-            nearest
-                .offer(triangle, measure(Placed::triangle(&surface.triangle(triangle), &Isometry::IDENTITY), triangle))
+        Geometry::Convex(convex) => _ = measure(frame.holding(convex), NONE),
+        Geometry::Surface(Surface::Mesh(mesh)) if is_overlap => {
+            mesh.sift(level, (solid, frame), None, reach, &mut |triangle, corners, _| {
+                measure(placed(corners), triangle)
+            });
+        }
+        Geometry::Surface(surface) => surface.near(level, &bounds_of(solid, frame), reach, &mut |triangle| {
+            measure(placed(&surface.triangle(triangle)), triangle)
         }),
     }
     nearest.found()

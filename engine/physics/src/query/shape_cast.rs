@@ -3,9 +3,11 @@
 use glam::{DVec3, Vec3};
 use sinew_core::{Isometry, SimdLevel};
 
-use super::{Filter, Found, Frame, Hit, Nearest, bounds_of, checked_direction, checked_limit, solids_of};
+use super::{
+    Filter, Found, Frame, Hit, Nearest, SEARCH_MARGIN, bounds_of, checked_direction, checked_limit, solids_of,
+};
 use crate::geometry::{Penetration, Placed, Separation, separation};
-use crate::shape::Geometry;
+use crate::shape::{Geometry, Surface, Triangle};
 use crate::store::NONE;
 use crate::{Error, Physics, Shape};
 
@@ -18,6 +20,8 @@ const MET: f64 = 4e-6;
 const RESTING_DEPTH: f64 = 1e-4;
 /// Solids that touch and close at a smaller sine than this slide along each other.
 const SLIDING: f64 = 1e-5;
+/// Unit vectors with a smaller cosine than this are square to each other.
+const SQUARE: f64 = 1e-9;
 
 /// How far `moving` goes along a unit vector before it touches `fixed`, and how they then lie.
 ///
@@ -70,30 +74,60 @@ impl Sweep<'_> {
     ) -> Option<Found> {
         let surface = match geometry {
             Geometry::Convex(convex) => {
-                return self.on_solid(&frame.carry(Placed::convex(convex, &Isometry::IDENTITY)), limit, penetration);
+                let fixed = frame.holding(convex);
+                return self.on_solid(&fixed, self.least_distance(&fixed)?, limit, penetration);
             }
             Geometry::Surface(surface) => surface,
         };
         let (mut nearest, direction) = (Nearest::within(limit), frame.vector_to_local(self.direction));
-        surface.sweep(level, &bounds_of(&self.solid, frame), direction, nearest.reach(), &mut |triangle| {
-            let corners = surface.triangle(triangle);
+        let reach = nearest.reach();
+        let mut visit = |triangle: u32, corners: &Triangle, clear: Option<f64>| {
             let [a, b, c] = corners.map(Vec3::as_dvec3);
-            if !self.back_faces && (b - a).cross(c - a).dot(direction) > 0.0 {
+            if !nearest.is_open_to(triangle) || !self.back_faces && (b - a).cross(c - a).dot(direction) > 0.0 {
                 return nearest.reach();
             }
-            let solid = frame.carry(Placed::triangle(&corners, &Isometry::IDENTITY));
-            let found = self.on_solid(&solid, nearest.limit, penetration);
+            let solid = frame.carry(Placed::triangle(corners, &Isometry::IDENTITY));
+            let clear = clear.or_else(|| self.least_distance(&solid));
+            let found = clear.and_then(|clear| self.on_solid(&solid, clear, nearest.limit, penetration));
             nearest.offer(triangle, found.map(|found| Found { triangle, ..found }))
-        });
+        };
+        match surface {
+            Surface::Mesh(mesh) => {
+                mesh.sift(level, (&self.solid, frame), Some(direction), reach, &mut |triangle, corners, clear| {
+                    visit(triangle, corners, Some(clear.into()))
+                });
+            }
+            Surface::Heightfield(field) => {
+                field.sweep(&bounds_of(&self.solid, frame), direction, reach, &mut |triangle| {
+                    visit(triangle, &field.triangle(triangle), None)
+                });
+            }
+        }
         nearest.found()
     }
 
-    fn on_solid(&self, fixed: &Placed<'_>, limit: f64, penetration: &mut Penetration) -> Option<Found> {
-        let start = penetration.signed_separation(fixed, &self.solid, self.solid.centre() - fixed.centre());
+    /// How far it surely goes before it touches, or `None` if it passes by on one side.
+    fn least_distance(&self, fixed: &Placed<'_>) -> Option<f64> {
+        let gap = |axis| self.solid.gap_along(fixed, axis) - f64::from(SEARCH_MARGIN);
+        let aside = (fixed.centre() - self.solid.centre()).reject_from_normalized(self.direction).try_normalize();
+        // Rounding leaves an axis that is not square to the way when the centres are in line, and there they meet.
+        let passes = aside.is_some_and(|aside| aside.dot(self.direction) < SQUARE && gap(aside) > 0.0);
+        (!passes).then(|| gap(self.direction).max(0.0))
+    }
+
+    /// The solids are known not to touch before `clear` metres.
+    fn on_solid(&self, fixed: &Placed<'_>, clear: f64, limit: f64, penetration: &mut Penetration) -> Option<Found> {
+        if clear > limit {
+            return None;
+        }
+        let mut moved = self.solid;
+        moved.position += self.direction * clear;
+        let start = penetration.separation_within(fixed, &moved, f64::INFINITY);
         let (distance, contact) = if start.gap < -RESTING_DEPTH {
             self.starting_overlaps.then_some((0.0, start))?
         } else {
-            first_touch(fixed, &self.solid, start, self.direction, limit)?
+            let (further, contact) = first_touch(fixed, &moved, start, self.direction, limit - clear)?;
+            (clear + further, contact)
         };
         Some(Found {
             distance,
@@ -146,7 +180,7 @@ impl Physics {
             for tree in filter.trees(state) {
                 tree.cast(self.level, &start, direction.as_vec3(), nearest.reach(), &mut |slot| {
                     let piece = state.pieces.get(slot);
-                    if !filter.sees(state, piece) {
+                    if !(nearest.is_open_to(slot) && filter.sees(state, piece)) {
                         return nearest.reach();
                     }
                     let target = (&piece.geometry, &Frame::new(&state.pieces.world_pose(slot)));

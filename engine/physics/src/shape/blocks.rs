@@ -9,20 +9,29 @@ use crate::store::{NONE, set_bits};
 use crate::tree::Tree;
 
 /// Bounds the rounding of a corner as a ray sees it, as a share of the largest coordinate involved.
-const ROUNDING: f32 = 8.0 * f32::EPSILON;
+pub(super) const ROUNDING: f32 = 8.0 * f32::EPSILON;
 
 /// The triangles of one of the tree's lowest nodes. Spare lanes hold NaN, which no ray meets.
 #[derive(Debug)]
-struct Block {
-    corners: [[Column; 3]; 3],
-    triangles: [u32; BLOCK],
+pub(super) struct Block {
+    pub(super) corners: [[Column; 3]; 3],
+    pub(super) triangles: [u32; BLOCK],
+}
+
+impl Block {
+    #[inline(always)]
+    pub(super) fn triangle(&self, lane: usize) -> Triangle {
+        let corner = |[x, y, z]: &[Column; 3]| Vec3::new(x.0[lane % BLOCK], y.0[lane % BLOCK], z.0[lane % BLOCK]);
+        let [a, b, c] = &self.corners;
+        [corner(a), corner(b), corner(c)]
+    }
 }
 
 #[derive(Debug)]
 pub(super) struct Blocks {
-    list: Vec<Block>,
+    pub(super) list: Vec<Block>,
     /// Each node's block, or [`NONE`].
-    of_node: Vec<u32>,
+    pub(super) of_node: Vec<u32>,
 }
 
 impl Blocks {
@@ -115,9 +124,7 @@ impl Mesh {
             |block| {
                 let block = &self.blocks.list[block as usize];
                 for lane in set_bits(shear.candidates(simd, block, reach)).map(|lane| lane % BLOCK) {
-                    let corner = |[x, y, z]: &[Column; 3]| Vec3::new(x.0[lane], y.0[lane], z.0[lane]);
-                    let [a, b, c] = &block.corners;
-                    reach = reach.min(visit(block.triangles[lane], &[corner(a), corner(b), corner(c)]));
+                    reach = reach.min(visit(block.triangles[lane], &block.triangle(lane)));
                 }
                 reach
             }

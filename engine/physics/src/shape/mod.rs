@@ -11,6 +11,7 @@ mod mesh;
 mod path;
 mod scale;
 mod search;
+mod sieve;
 mod surface;
 mod tiles;
 

@@ -192,3 +192,33 @@ fn distances_between_bodies_agree_with_parry() {
         }
     }
 }
+
+/// A mesh rules triangles out in lanes, and a heightfield does not.
+#[test]
+fn a_mesh_gives_the_answers_of_its_heightfield() {
+    let (mut random, mut hits, mut counts) = (Random::new(18), Vec::new(), [0; 2]);
+    for far in [0.0, 300.0] {
+        let (field, mut place) = (terrain(&mut random), pose(&mut random, 1.0));
+        place.position.x += far;
+        let worlds = [as_mesh(&field), field].map(|shape| {
+            let mut physics = Physics::new();
+            physics.add_body(place, Body::fixed(), [shape]).unwrap();
+            physics
+        });
+        for kind in 0..3000 {
+            let (shape, mut from, way) = (solid(&mut random, kind), pose(&mut random, 2.5), random.direction());
+            from.position.x += far;
+            let [of_mesh, of_field] = worlds.each_ref().map(|physics| {
+                physics.overlap(&shape, from, &ALL, &mut hits).unwrap();
+                let cast = physics.cast_shape(&shape, from, way, 9.0, &ALL).unwrap();
+                [cast, hits.first().copied()].map(|hit| hit.map(|hit| hit.distance))
+            });
+            for (query, (a, b)) in of_mesh.into_iter().zip(of_field).enumerate() {
+                let is_near = a.zip(b).map_or(a == b, |(a, b)| (a - b).abs() < 1e-3 - 0.02 * b.min(0.0));
+                assert!(is_near, "{kind}, query {query}: {a:?} {b:?}");
+                counts[query] += usize::from(a.is_some_and(|distance| distance != 0.0));
+            }
+        }
+    }
+    assert!(counts.iter().all(|&count| count > 300), "{counts:?}");
+}
