@@ -4,7 +4,8 @@
 //! at its centre, and how that grows along each tangent. The point at `(u, v)` moves at `lift · (1, u, v)`. Points are
 //! solved on the lift alone, and their summed impulse reaches the bodies once.
 
-use sinew_core::lanes::{Column, Part, Simd, Wide, WideVec3};
+use glam::Vec4;
+use sinew_core::lanes::{BLOCK, Column, Part, Row, Simd, Wide, WideVec3};
 
 use super::rows::SharedColumn;
 use super::{SharedRows, Symmetric};
@@ -50,6 +51,8 @@ pub(super) struct Batch {
     pub(super) a_moves: bool,
     /// Whether any manifold has rolling resistance or a running surface.
     pub(super) has_extras: bool,
+    /// The side whose lanes all hold shares of [one body](super::overflow).
+    pub(super) hub: Option<usize>,
     pub(super) normal: [Column; 3],
     pub(super) tangent: [Column; 3],
     pub(super) a: Side,
@@ -84,6 +87,8 @@ pub(super) struct Batch {
     pub(super) strained: u32,
     pub(super) bouncing: u32,
     pub(super) squeezed: [u32; 2],
+    /// The velocities of the hub's shares, until the last part has been solved.
+    shares: [Row; BLOCK],
 }
 
 /// A manifold's normal and tangents.
@@ -198,11 +203,37 @@ impl Batch {
     }
 
     #[inline(always)]
-    pub(super) fn scatter<S: Simd>(&self, part: Part<S>, rows: &SharedRows<'_>, Motions { a, b }: &Motions<S>) {
+    pub(super) fn scatter<S: Simd>(&mut self, part: Part<S>, rows: &SharedRows<'_>, Motions { a, b }: &Motions<S>) {
+        if let Some(hub) = self.hub {
+            let (shares, partners, slots) = if hub == 0 { (a, b, &self.b.slots) } else { (b, a, &self.a.slots) };
+            rows.velocity.scatter(part, slots, Fields::of_vectors(partners.linear, partners.angular));
+            Fields::of_vectors(shares.linear, shares.angular).store(|lane, row| self.shares[part.first() + lane] = row);
+            if part.first() + Wide::<S>::LANES >= self.count {
+                self.join_shares(rows, [&self.a, &self.b][hub].slots.0[0] as usize);
+            }
+            return;
+        }
         if self.a_is_pushed {
             rows.velocity.scatter(part, &self.a.slots, Fields::of_vectors(a.linear, a.angular));
         }
         rows.velocity.scatter(part, &self.b.slots, Fields::of_vectors(b.linear, b.angular));
+    }
+
+    /// Gives the hub the mean velocity of its shares.
+    #[inline]
+    fn join_shares(&self, rows: &SharedRows<'_>, slot: usize) {
+        let (before, mut linear, mut angular) = (rows.velocity.get(slot), Vec4::ZERO, Vec4::ZERO);
+        for share in &self.shares[..self.count] {
+            (linear, angular) = (linear + (share.front() - before.front()), angular + (share.back() - before.back()));
+        }
+        let count = self.count as f32;
+        rows.velocity.set(slot, Row::new(before.front() + linear / count, before.back() + angular / count));
+    }
+
+    /// How many shares each side's bodies are split into.
+    #[inline(always)]
+    pub(super) fn splits(&self) -> [f32; 2] {
+        [0, 1].map(|side| if self.hub == Some(side) { self.count as f32 } else { 1.0 })
     }
 
     /// B's motion against A at the manifold's centre.

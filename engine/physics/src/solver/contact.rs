@@ -16,7 +16,7 @@ impl Batch {
 
     /// Gives the bodies the impulses with which the last step ended.
     #[inline(always)]
-    pub(super) fn warm_start<S: Simd>(&self, simd: S, rows: &SharedRows<'_>) {
+    pub(super) fn warm_start<S: Simd>(&mut self, simd: S, rows: &SharedRows<'_>) {
         for part in Part::covering(simd, self.count) {
             let mut moments = WideVec3::zero(simd);
             for point in &self.points[..self.point_count] {

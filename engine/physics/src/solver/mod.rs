@@ -10,6 +10,7 @@ mod cluster;
 mod contact;
 mod friction;
 pub(crate) mod newton;
+mod overflow;
 mod prepare;
 mod rotation;
 mod rows;
@@ -22,13 +23,14 @@ use batch::Batch;
 use bodies::BodyBlock;
 use cluster::{Clusters, Seed};
 pub(crate) use cluster::{GENTLE_SPEED, Phase};
+use overflow::{Overflow, Run};
 pub(crate) use rows::{SharedColumn, SharedRows, Symmetric};
 use sinew_core::lanes::BLOCK;
 use sinew_core::{Team, dispatch, zone};
 
 use crate::Settings;
 use crate::joint::JointSolver;
-use crate::store::{State, set_bits};
+use crate::store::{Colours, State, set_bits};
 
 const BATCHES_PER_TASK: usize = 8;
 const BODY_BLOCKS_PER_TASK: usize = 16;
@@ -104,11 +106,10 @@ impl StepContext {
     }
 }
 
-/// Batches that may be solved at once, unless they are the overflow.
+/// Batches that may be solved at once. An overflow makes many with one index.
 struct Colour {
     index: usize,
     batches: Range<usize>,
-    is_overflow: bool,
 }
 
 #[derive(Default)]
@@ -119,6 +120,7 @@ pub(crate) struct Solver {
     batches: Vec<Batch>,
     batch_count: usize,
     colours: Vec<Colour>,
+    overflow: Overflow,
     pub(crate) joints: JointSolver,
     clusters: Clusters,
 }
@@ -140,8 +142,8 @@ macro_rules! pass {
 macro_rules! coloured_pass {
     ($name:literal, $team:expr, $solver:expr, |$simd:ident, $batch:ident| $kernel:expr) => {
         for colour in &$solver.colours {
-            let per_task = if colour.is_overflow { colour.batches.len() } else { BATCHES_PER_TASK };
-            pass!($name, $team, &mut $solver.batches[colour.batches.clone()], per_task, |$simd, $batch| $kernel);
+            let batches = &mut $solver.batches[colour.batches.clone()];
+            pass!($name, $team, batches, BATCHES_PER_TASK, |$simd, $batch| $kernel);
         }
     };
 }
@@ -197,18 +199,27 @@ impl Solver {
         pass!("prepare_contacts", team, batches, BATCHES_PER_TASK, |simd, batch| batch.prepare(simd, state, step));
     }
 
-    fn lay_out_batches(&mut self, state: &State) {
-        self.colours.clear();
-        self.batch_count = 0;
-        for (colour, count, is_overflow) in state.pairs.colours.iter().filter(|&(_, count, _)| count > 0) {
-            let width = if is_overflow { 1 } else { BLOCK };
-            let batches = self.batch_count..self.batch_count + count.div_ceil(width);
-            self.batch_count = batches.end;
-            self.batches.resize_with(self.batches.len().max(batches.end), Batch::default);
-            for (batch, first) in self.batches[batches.clone()].iter_mut().zip((0..count).step_by(width)) {
-                (batch.colour, batch.first, batch.count) = (colour, first, width.min(count - first));
+    fn lay_out_batches(&mut self, state: &mut State) {
+        let (Self { colours, batches, batch_count, overflow, .. }, lists) = (self, &mut state.pairs.colours);
+        colours.clear();
+        *batch_count = 0;
+        for (index, is_overflow) in Colours::order() {
+            let (count, mut first, mut latest) = (lists.count(index), 0, None);
+            let mut add = |run: Run| {
+                if latest.replace(run.colour) != Some(run.colour) {
+                    colours.push(Colour { index, batches: *batch_count..*batch_count });
+                }
+                batches.resize_with(batches.len().max(*batch_count + 1), Batch::default);
+                let batch = &mut batches[*batch_count];
+                (batch.colour, batch.first, batch.count, batch.hub) = (index, first, run.count, run.hub);
+                (first, *batch_count) = (first + run.count, *batch_count + 1);
+                colours.last_mut().expect("a colour has begun").batches.end = *batch_count;
+            };
+            if is_overflow && count > 0 {
+                lists.rearrange(index, |list| overflow.arrange(list, &state.bodies)).iter().copied().for_each(add);
+            } else {
+                (0..count).step_by(BLOCK).for_each(|at| add(Run { count: BLOCK.min(count - at), hub: None, colour: 0 }));
             }
-            self.colours.push(Colour { index: colour, batches, is_overflow });
         }
     }
 
@@ -222,8 +233,9 @@ impl Solver {
         for manifold in self.clusters.manifolds() {
             let (index, place) = state.pairs.colours.position(manifold);
             let colour = self.colours.iter().find(|colour| colour.index == index).expect("its colour is laid out");
-            let width = if colour.is_overflow { 1 } else { BLOCK };
-            self.batches[colour.batches.start + place / width].hand_over(place % width);
+            let batches = &mut self.batches[colour.batches.start..self.batch_count];
+            let batch = &mut batches[batches.partition_point(|it| it.colour == index && it.first <= place) - 1];
+            batch.hand_over(place - batch.first);
         }
     }
 

@@ -28,7 +28,11 @@ struct Responses<S: Simd> {
 
 impl Side {
     #[inline(always)]
-    fn weigh<S: Simd>(&mut self, part: Part<S>, response: Fields<S>) {
+    fn weigh<S: Simd>(&mut self, part: Part<S>, mut response: Fields<S>, split: f32) {
+        // All but the free axes.
+        for value in &mut response.0[..7] {
+            *value *= split;
+        }
         let (inertia, mass) = Symmetric::from_response(response);
         inertia.store(part, &mut self.inverse_inertia);
         part.store_vec3(&mut self.inverse_mass, mass);
@@ -36,10 +40,10 @@ impl Side {
 
     /// Takes on the present inertia in some lanes.
     #[inline(always)]
-    fn reweigh<S: Simd>(&mut self, part: Part<S>, rows: &SharedRows<'_>, lanes: Mask<S>) {
+    fn reweigh<S: Simd>(&mut self, part: Part<S>, rows: &SharedRows<'_>, lanes: Mask<S>, split: f32) {
         let response = rows.response.gather(part, &self.slots);
         for (column, value) in self.inverse_inertia.iter_mut().zip(response.0) {
-            part.store(column, lanes.select(value, part.load(column)));
+            part.store(column, lanes.select(value * split, part.load(column)));
         }
     }
 
@@ -111,9 +115,9 @@ impl Batch {
         (self.strained, self.bouncing, self.squeezed) = (0, 0, [0; 2]);
         for part in Part::covering(simd, self.count) {
             let (frame, was_clustered) = self.load_manifolds(part, &state.pairs.manifolds, step.fineness.recip());
-            self.b.weigh(part, self.b.slots.gather(part, &state.bodies.response));
+            self.b.weigh(part, self.b.slots.gather(part, &state.bodies.response), self.splits()[1]);
             if self.a_is_pushed {
-                self.a.weigh(part, self.a.slots.gather(part, &state.bodies.response));
+                self.a.weigh(part, self.a.slots.gather(part, &state.bodies.response), self.splits()[0]);
             }
             self.store_masses(part, &frame);
             self.store_leak(part, step);
@@ -132,10 +136,10 @@ impl Batch {
     #[inline(always)]
     pub(super) fn follow_inertia<S: Simd>(&mut self, part: Part<S>, rows: &SharedRows<'_>, [a, b]: [Mask<S>; 2]) {
         if a.any() {
-            self.a.reweigh(part, rows, a);
+            self.a.reweigh(part, rows, a, self.splits()[0]);
         }
         if b.any() {
-            self.b.reweigh(part, rows, b);
+            self.b.reweigh(part, rows, b, self.splits()[1]);
         }
         self.store_masses(part, &self.frame(part));
     }

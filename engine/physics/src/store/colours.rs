@@ -13,8 +13,10 @@ const TWO_BODY_MASK: u64 = (1 << TWO_BODY_COLOURS) - 1;
 const COLOURS: usize = u64::BITS as usize;
 /// Within a colour, manifolds of one, two and more points are listed apart, so that batches skip absent points.
 const POINT_CLASSES: usize = 3;
-/// After the colours comes the overflow, for bodies with more manifolds than there are colours.
-const COLOUR_LISTS: usize = (COLOURS + 1) * POINT_CLASSES;
+/// After the colours comes the overflow, for bodies with more manifolds than there are colours: that between dynamic
+/// bodies, and the rest. Each is one list, whatever the numbers of points.
+const OVERFLOWS: [usize; 2] = [COLOURS, COLOURS + 1];
+const COLOUR_LISTS: usize = (COLOURS + OVERFLOWS.len()) * POINT_CLASSES;
 /// A list is sorted again once one in this many of its manifolds is out of order, unless it is shorter than this.
 const JUMBLED: usize = 5;
 const SHORTEST_SORTED: usize = 128;
@@ -48,16 +50,28 @@ impl Default for Colours {
 }
 
 fn list_of(colour: usize, points: usize) -> usize {
-    colour * POINT_CLASSES + points.min(POINT_CLASSES) - 1
+    colour * POINT_CLASSES + if colour < COLOURS { points.min(POINT_CLASSES) - 1 } else { 0 }
 }
 
 impl Colours {
-    /// In solving order: each colour, its number of manifolds, and whether it is the overflow, whose manifolds may
-    /// share bodies.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (usize, usize, bool)> {
+    /// The colours in solving order, each with whether it is an overflow, whose manifolds may share bodies.
+    pub(crate) fn order() -> impl Iterator<Item = (usize, bool)> {
         let split = TWO_BODY_COLOURS as usize;
-        let order = (0..split).chain([COLOURS]).chain(split..COLOURS);
-        order.map(|colour| (colour, self.lists_of(colour).iter().map(Vec::len).sum(), colour == COLOURS))
+        (0..split).chain(OVERFLOWS).chain(split..COLOURS).map(|colour| (colour, colour >= COLOURS))
+    }
+
+    pub(crate) fn count(&self, colour: usize) -> usize {
+        self.lists_of(colour).iter().map(Vec::len).sum()
+    }
+
+    /// Lets `arrange` put an overflow's manifolds in another order.
+    pub(crate) fn rearrange<T>(&mut self, overflow: usize, arrange: impl FnOnce(&mut [Constraint]) -> T) -> T {
+        let list = &mut self.lists[overflow * POINT_CLASSES];
+        let result = arrange(list);
+        for (index, constraint) in (0..).zip(list) {
+            self.places[constraint.manifold as usize].index = index;
+        }
+        result
     }
 
     /// At most `count` of a colour's manifolds, from its `first` on.
@@ -101,7 +115,8 @@ impl Colours {
         if both_dynamic {
             links[a].colours |= bit;
         }
-        self.push(list_of(free.trailing_zeros() as usize, points), constraint);
+        let colour = if free == 0 { OVERFLOWS[usize::from(!both_dynamic)] } else { free.trailing_zeros() as usize };
+        self.push(list_of(colour, points), constraint);
     }
 
     pub(super) fn remove(&mut self, links: &mut Tracked<Links>, manifold: u32) {
@@ -119,8 +134,10 @@ impl Colours {
 
     /// Notes a manifold's new number of points.
     pub(crate) fn recount(&mut self, manifold: u32, points: usize) {
-        let (colour, constraint) = self.take(manifold);
-        self.push(list_of(colour, points), constraint);
+        if (self.places[manifold as usize].list as usize) < COLOURS * POINT_CLASSES {
+            let (colour, constraint) = self.take(manifold);
+            self.push(list_of(colour, points), constraint);
+        }
     }
 
     /// Sorts the lists that changes have jumbled by their second bodies. A thread then meets much the same bodies in
@@ -147,6 +164,8 @@ impl Colours {
             let constraint = self.lists.get(place.list as usize)?.get(place.index as usize)?;
             let colour = place.list as usize / POINT_CLASSES;
             let bit = 1u64.unbounded_shl(colour as u32);
+            let is_for_two_bodies = bit & TWO_BODY_MASK != 0 || colour == OVERFLOWS[0];
+            (is_for_two_bodies == (links[bodies[0] as usize].kind == BodyKind::Dynamic)).then_some(())?;
             for body in bodies.into_iter().filter(|&body| links[body as usize].kind == BodyKind::Dynamic) {
                 (colours[body as usize] & bit == 0).then(|| colours[body as usize] |= bit)?;
             }
