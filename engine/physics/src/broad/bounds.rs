@@ -1,11 +1,12 @@
 //! Moves pieces to their bodies' poses, and gives new boxes to those that would leave theirs in the coming step.
 #![expect(unsafe_code, reason = "tasks write the rows of their own bodies and pieces")]
 
+use glam::Vec3;
 use sinew_core::lanes::{BLOCK, Column, Part, Row, Simd, Wide, WideVec3};
 use sinew_core::{Aabb, PerWorker, SharedSlice, Team, dispatch, zone};
 
 use crate::settings::CONTACT_MARGIN;
-use crate::store::{Bodies, Pieces, State, set_bits};
+use crate::store::{Bodies, Compound, NONE, Pieces, State, set_bits};
 use crate::wide::{Fields, Slots, used_lanes};
 
 const BODIES_PER_TASK: usize = 256;
@@ -22,13 +23,16 @@ const TOO_ROOMY: f32 = 4.0;
 #[derive(Default)]
 struct Fitter {
     pieces: Vec<u32>,
-    refits: Vec<(u32, Aabb)>,
+    /// The leaves of the folded compounds, and of the pieces that got new boxes.
+    folded: Vec<u32>,
+    refits: Vec<u32>,
 }
 
 #[derive(Default)]
 pub(crate) struct Refit {
     fitters: PerWorker<Fitter>,
-    refits: Vec<(u32, Aabb)>,
+    folded: Vec<u32>,
+    refits: Vec<u32>,
 }
 
 impl Refit {
@@ -42,11 +46,13 @@ impl Refit {
     pub(crate) fn bodies(&mut self, team: &Team<'_>, state: &mut State, slots: &[u32]) {
         let (mut poses, mut travel) =
             (std::mem::take(&mut state.pieces.pose), std::mem::take(&mut state.bodies.travel));
+        let mut bounds = std::mem::take(&mut state.pieces.bounds);
         let pass = Pass {
             bodies: &state.bodies,
             pieces: &state.pieces,
             poses: SharedSlice::new(poses.untracked()),
             travel: SharedSlice::new(travel.untracked()),
+            bounds: SharedSlice::new(bounds.untracked()),
             step_seconds: state.step_seconds,
             longest_shift: state.settings.max_speed * state.step_seconds,
         };
@@ -54,35 +60,97 @@ impl Refit {
         let (fitters, level) = (&self.fitters, team.level());
         team.for_each_range(slots.len(), BODIES_PER_TASK, |range, worker| {
             zone!("refit");
-            let Fitter { pieces, refits } = &mut *fitters.get(worker);
+            let Fitter { pieces, folded, refits } = &mut *fitters.get(worker);
+            let known = folded.len();
             pieces.clear();
             for &slot in &slots[range] {
-                pieces.extend(pass.pieces.chain(pass.bodies.links[slot as usize].first_piece));
+                for leaf in pass.pieces.leaves(pass.bodies.links[slot as usize].first_piece) {
+                    match pass.pieces.compound(leaf) {
+                        None => pieces.push(leaf),
+                        Some(Compound { fold: None, members, .. }) => pieces.extend(members),
+                        Some(_) => folded.push(leaf),
+                    }
+                }
             }
-            dispatch!(level, simd => for block in pieces.chunks(BLOCK) {
-                pass.fit(simd, block, refits);
+            dispatch!(level, simd => {
+                for block in pieces.chunks(BLOCK) {
+                    pass.fit(simd, block, refits);
+                }
+                for block in folded[known..].chunks(BLOCK) {
+                    let bodies = Slots::of(block, |&leaf| pass.pieces.get(leaf).body);
+                    for part in Part::covering(simd, block.len()) {
+                        pass.look_ahead(part, &bodies);
+                    }
+                }
             });
         });
-        (state.pieces.pose, state.bodies.travel) = (poses, travel);
+        (state.pieces.pose, state.pieces.bounds, state.bodies.travel) = (poses, bounds, travel);
+        self.move_leaves(state);
+    }
 
+    /// Unfolds the compounds with these leaves, which must not repeat.
+    pub(super) fn unfold(&mut self, team: &Team<'_>, state: &mut State, leaves: &mut [u32]) {
+        for leaf in &mut *leaves {
+            let compound = state.pieces.compound_mut(*leaf).expect("only compounds fold");
+            (compound.fold, compound.is_alone) = (None, false);
+            // It must search again even if its pieces still fit their boxes.
+            self.refits.push(*leaf);
+            *leaf = state.pieces.get(*leaf).body;
+        }
+        self.bodies(team, state, leaves);
+    }
+
+    fn move_leaves(&mut self, state: &mut State) {
         zone!("move_boxes");
         for fitter in self.fitters.iter_mut() {
             self.refits.append(&mut fitter.refits);
+            self.folded.append(&mut fitter.folded);
         }
-        self.refits.sort_unstable_by_key(|&(piece, _)| piece);
-        for (piece, bounds) in self.refits.drain(..) {
-            state.pieces.set_bounds(piece, &bounds);
-            // A body that is not awake gets new boxes only by an edit, which has dropped its pairs.
-            let body = state.pieces.get(piece).body;
+        self.refits.extend(self.folded.drain(..).filter(|&leaf| fit_folded(state, leaf)));
+        self.refits.sort_unstable();
+        self.refits.dedup();
+        for leaf in self.refits.drain(..) {
+            let body = state.pieces.get(leaf).body;
+            if let Some(&Compound { fold: None, is_alone, .. }) = state.pieces.compound(leaf) {
+                state.pieces.gather_bounds(leaf);
+                if is_alone && state.bodies.links[body as usize].first_edge == NONE {
+                    state.pieces.fold(leaf, state.bodies.centre_pose(body));
+                    fit_folded(state, leaf);
+                }
+            }
+            state.pieces.move_leaf(leaf);
+            // A body that is not awake gets new boxes only while it has no pairs.
             state.bodies.refitted[body as usize] = state.bodies.is_awake(body);
         }
     }
+}
+
+/// Moves a folded compound to its body's pose. Says whether that took a new box.
+fn fit_folded(state: &mut State, leaf: u32) -> bool {
+    let body = state.pieces.get(leaf).body;
+    let (pose, reach) = (state.bodies.centre_pose(body), state.bodies.reach(body));
+    let travel = state.bodies.travel[body as usize].back();
+    let (shift, swing) = (travel.truncate(), travel.w);
+    let Some(Compound { fold: Some(fold), local_bounds, bounds, .. }) = state.pieces.compound_mut(leaf) else {
+        return false;
+    };
+    (fold.now, fold.travel) = (pose, shift.length() + swing);
+    let (turned, ball) = (local_bounds.transformed(&pose).grown(swing), Aabb::around(pose.position, [reach; 3]));
+    let body = Aabb::new(turned.min.max(ball.min), turned.max.min(ball.max)).grown(0.5 * CONTACT_MARGIN);
+    let along = |way: Vec3| Aabb::new(body.min + way.min(Vec3::ZERO), body.max + way.max(Vec3::ZERO));
+    let misfits = !bounds.contains(&along(shift));
+    if misfits {
+        // This box makes no pairs, so its room needs no limit in metres.
+        *bounds = along(shift * (1.0 + STEPS_AHEAD)).grown(SPARE_SHARE * reach);
+    }
+    misfits
 }
 
 struct Pass<'a> {
     bodies: &'a Bodies,
     pieces: &'a Pieces,
     poses: SharedSlice<'a, Row>,
+    bounds: SharedSlice<'a, Aabb>,
     travel: SharedSlice<'a, Row>,
     step_seconds: f32,
     longest_shift: f32,
@@ -90,7 +158,7 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     #[inline(always)]
-    fn fit<S: Simd>(&self, simd: S, block: &[u32], refits: &mut Vec<(u32, Aabb)>) {
+    fn fit<S: Simd>(&self, simd: S, block: &[u32], refits: &mut Vec<u32>) {
         let pieces = Slots::of(block, |&piece| piece);
         let bodies = Slots::of(block, |&piece| self.pieces.get(piece).body);
         let reaches = Column(pieces.0.map(|piece| self.pieces.get(piece).reach));
@@ -125,19 +193,27 @@ impl Pass<'_> {
             let spare = everywhere((size * (2.0 * SPARE_SHARE)).min(MAX_SPARE));
             let excess = (spare + shift.abs() * steps_ahead) * TOO_ROOMY;
 
-            let mut old = [Row::ZERO; BLOCK];
-            for (lane, row) in old.iter_mut().enumerate().take(Wide::<S>::LANES) {
-                let bounds = &self.pieces.bounds[pieces.at(part, lane)];
+            let mut rows = [Row::ZERO; BLOCK];
+            for (lane, row) in rows.iter_mut().enumerate().take(Wide::<S>::LANES) {
+                // SAFETY: as above.
+                let bounds = unsafe { self.bounds.get(pieces.at(part, lane)) };
                 *row = Row::new(bounds.min.extend(0.0), bounds.max.extend(0.0));
             }
-            let old = Fields::load(simd, |lane| &old[lane]);
+            let old = Fields::load(simd, |lane| &rows[lane]);
             let (room_below, room_above) = (min - old.front(), old.back() - max);
             let worst = room_below.min(room_above).min(excess - room_below.max(room_above));
             let misfits = worst.x.min(worst.y).min(worst.z).lt(0.0).bits() & used_lanes(part, block.len());
             if misfits != 0 {
                 let (min, max) = (min - spare + back * steps_ahead, max + spare + ahead * steps_ahead);
+                Fields::of_vectors(min, max).store(|lane, row| rows[lane] = row);
                 for lane in set_bits(misfits) {
-                    refits.push((pieces.at(part, lane) as u32, Aabb { min: min.lane(lane), max: max.lane(lane) }));
+                    let (piece, new) = (pieces.at(part, lane), &rows[lane % BLOCK]);
+                    // SAFETY: as above.
+                    *unsafe { self.bounds.get_mut(piece) } = Aabb::new(new.front().truncate(), new.back().truncate());
+                    let leaf = self.pieces.leaf_of(piece as u32);
+                    if refits.last() != Some(&leaf) {
+                        refits.push(leaf);
+                    }
                 }
             }
         }

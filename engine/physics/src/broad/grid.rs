@@ -53,9 +53,9 @@ impl Grid {
             .bodies
             .awake
             .iter()
-            .flat_map(|&body| state.pieces.chain(state.bodies.links[body as usize].first_piece));
+            .flat_map(|&body| state.pieces.leaves(state.bodies.links[body as usize].first_piece));
         let solid = pieces.filter(|&piece| state.pieces.get(piece).tree == TreeKind::Awake);
-        self.fill(solid.map(|piece| (piece, state.pieces.bounds[piece as usize])));
+        self.fill(solid.map(|piece| (piece, *state.pieces.leaf_bounds(piece))));
     }
 
     fn fill(&mut self, boxes: impl Iterator<Item = (u32, Aabb)>) {

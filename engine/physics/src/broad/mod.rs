@@ -1,32 +1,29 @@
 //! Keeps the pieces' boxes up to date, and finds the pairs that begin to overlap.
 
 mod bounds;
+mod finder;
 mod grid;
 
 pub(crate) use bounds::Refit;
+use finder::Finder;
 use grid::Grid;
-use sinew_core::{Aabb, PerWorker, Team, zone};
+use sinew_core::{PerWorker, Team, zone};
 
 use crate::BroadPhaseKind;
 use crate::shape::{ConvexKind, Geometry};
-use crate::store::{NONE, PairClass, Piece, State, TreeKind};
+use crate::store::{PairClass, Piece, State, TreeKind};
 
-const PIECES_PER_TASK: usize = 64;
+const LEAVES_PER_TASK: usize = 64;
 /// Beside the grid, only queries search the tree of awake pieces, so it may wear this many times as much.
 const PATIENCE_BESIDE_GRID: usize = 8;
-
-#[derive(Default)]
-struct Finder {
-    neighbours: Vec<u32>,
-    /// The two pieces of each new pair, the lower in the high half.
-    found: Vec<u64>,
-}
 
 #[derive(Default)]
 pub(crate) struct BroadPhase {
     finders: PerWorker<Finder>,
     grid: Grid,
     found: Vec<u64>,
+    crowded: Vec<u32>,
+    refit: Refit,
 }
 
 impl BroadPhase {
@@ -37,61 +34,56 @@ impl BroadPhase {
             zone!("tree_upkeep");
             tree.maintain(if uses_grid && kind == TreeKind::Awake as usize { PATIENCE_BESIDE_GRID } else { 1 });
         }
-        if uses_grid && !state.pieces.moved.is_empty() {
-            self.grid.fill_with_awake(state);
-        }
-        let level = team.level();
-        state.pieces.moved.sort_unstable();
-        state.pieces.moved.dedup();
-        self.finders.prepare(team);
-        let (finders, grid, shared) = (&self.finders, &self.grid, &*state);
-        team.for_each_range(shared.pieces.moved.len(), PIECES_PER_TASK, |range, worker| {
-            zone!("find_pairs");
-            let Finder { neighbours, found } = &mut *finders.get(worker);
-            for &slot in &shared.pieces.moved[range] {
-                let piece = shared.pieces.get(slot);
-                if piece.body == NONE || piece.tree == TreeKind::Sensor {
-                    continue;
-                }
-                neighbours.clear();
-                for &kind in &TreeKind::SOLID[usize::from(!shared.bodies.is_dynamic(piece.body))..] {
-                    let bounds = &shared.pieces.bounds[slot as usize];
-                    if uses_grid && kind == TreeKind::Awake {
-                        grid.overlapping(level, bounds, neighbours);
-                    } else {
-                        shared.pieces.tree(kind).overlapping(level, bounds, neighbours);
-                    }
-                }
-                let new = neighbours.iter().filter(|&&other| begins_pair(shared, slot, other));
-                found.extend(new.map(|&other| u64::from(slot.min(other)) << 32 | u64::from(slot.max(other))));
+        // A compound that is unfolded has moved again.
+        while !state.pieces.moved.is_empty() {
+            self.search(team, state, uses_grid);
+            self.collect(state);
+            if !self.crowded.is_empty() {
+                self.refit.unfold(team, state, &mut self.crowded);
             }
-        });
+        }
 
         zone!("add_pairs");
-        self.found.clear();
-        for finder in self.finders.iter_mut() {
-            self.found.append(&mut finder.found);
-        }
         self.found.sort_unstable();
         self.found.dedup();
-        for slot in state.pieces.moved.drain(..) {
-            state.pieces.paired[slot as usize] = state.pieces.bounds[slot as usize];
-        }
-        for &key in &self.found {
+        for key in self.found.drain(..) {
             add_pair(state, [(key >> 32) as u32, key as u32]);
         }
     }
-}
 
-#[inline]
-fn begins_pair(state: &State, slot: u32, other: u32) -> bool {
-    let paired: &[Aabb] = &state.pieces.paired;
-    if paired[slot as usize].overlaps(&paired[other as usize]) {
-        return false;
+    fn search(&mut self, team: &Team<'_>, state: &mut State, uses_grid: bool) {
+        if uses_grid {
+            self.grid.fill_with_awake(state);
+        }
+        let mut moved = std::mem::take(&mut state.pieces.moved);
+        moved.iter_mut().for_each(|piece| *piece = state.pieces.leaf_of(*piece));
+        moved.sort_unstable();
+        moved.dedup();
+        state.pieces.moved = moved;
+        self.finders.prepare(team);
+        let (finders, state, grid, level) = (&self.finders, &*state, uses_grid.then_some(&self.grid), team.level());
+        team.for_each_range(state.pieces.moved.len(), LEAVES_PER_TASK, |range, worker| {
+            zone!("find_pairs");
+            let finder = &mut *finders.get(worker);
+            state.pieces.moved[range].iter().for_each(|&leaf| finder.search(state, grid, level, leaf));
+        });
     }
-    let (a, b) = (state.pieces.get(slot), state.pieces.get(other));
-    let can_move = state.bodies.is_dynamic(a.body) || state.bodies.is_dynamic(b.body);
-    a.meets(b) && can_move && !state.joints.keeps_apart(&state.bodies, a.body, b.body)
+
+    fn collect(&mut self, state: &mut State) {
+        let mut moved = std::mem::take(&mut state.pieces.moved);
+        moved.drain(..).for_each(|leaf| state.pieces.note_paired(leaf));
+        state.pieces.moved = moved;
+        self.crowded.clear();
+        for finder in self.finders.iter_mut() {
+            self.found.append(&mut finder.found);
+            self.crowded.append(&mut finder.crowded);
+            for (leaf, is_alone) in finder.compounds.drain(..) {
+                state.pieces.compound_mut(leaf).expect("it searched as a compound").is_alone = is_alone;
+            }
+        }
+        self.crowded.sort_unstable();
+        self.crowded.dedup();
+    }
 }
 
 pub(crate) fn add_pair(state: &mut State, mut pieces: [u32; 2]) {

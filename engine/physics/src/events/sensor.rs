@@ -40,7 +40,7 @@ impl State {
 
     /// A box that held a piece all through the step.
     pub(super) fn bounds_through_step(&self, piece: u32) -> Aabb {
-        let (now, body) = (self.pieces.bounds[piece as usize], self.pieces.get(piece).body);
+        let (now, body) = (self.pieces.world_bounds(piece), self.pieces.get(piece).body);
         if !self.bodies.is_awake(body) {
             return now;
         }

@@ -241,7 +241,7 @@ impl Physics {
         {
             sensors.clear();
             let bounds = state.bounds_through_step(visitor);
-            for tree in [state.pieces.tree(TreeKind::Sensor), moving_sensors] {
+            for tree in [&state.pieces.trees[TreeKind::Sensor as usize], moving_sensors] {
                 tree.overlapping(self.level, &bounds, sensors);
             }
             sensors.sort_unstable();

@@ -2,8 +2,7 @@ use std::fmt;
 
 use sinew_core::setters;
 
-use crate::store::{Piece, State, TreeKind, set_bits};
-use crate::tree::Tree;
+use crate::store::{Layer, Piece, State, TreeKind, set_bits};
 use crate::{BodyId, BodyKind, ColliderId};
 
 /// Which colliders a query sees. By default it sees all but sensors.
@@ -85,12 +84,12 @@ impl<'a> Filter<'a> {
 
     /// The trees that may hold what it sees.
     #[inline]
-    pub(crate) fn trees<'s>(&self, state: &'s State) -> impl Iterator<Item = &'s Tree> + use<'s> {
+    pub(crate) fn trees<'s>(&self, state: &'s State) -> impl Iterator<Item = Layer<'s>> + use<'s> {
         let moving = self.dynamic || self.kinematic;
         let bit =
             |kind: TreeKind, wanted: bool| u32::from(wanted && !state.pieces.tree(kind).is_empty()) << kind as u32;
         let solid = bit(TreeKind::Static, self.fixed) | bit(TreeKind::Resting, moving) | bit(TreeKind::Awake, moving);
-        set_bits(solid | bit(TreeKind::Sensor, self.sensors)).map(|kind| &state.pieces.trees[kind])
+        set_bits(solid | bit(TreeKind::Sensor, self.sensors)).map(|kind| state.pieces.tree(TreeKind::ALL[kind]))
     }
 
     /// The piece must come from one of its [`trees`](Self::trees).

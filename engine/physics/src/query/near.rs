@@ -108,7 +108,7 @@ impl Physics {
         for own in self.solid_pieces(slot) {
             let sees = |piece: &Piece| piece.meets(state.pieces.get(own)) && filter.sees(state, piece);
             for tree in filter.trees(state) {
-                tree.nearest(self.level, &state.pieces.bounds[own as usize], max_distance, &mut |other| {
+                tree.nearest(self.level, &state.pieces.world_bounds(own), max_distance, &mut |other| {
                     if sees(state.pieces.get(other)) {
                         let found = self.between_pieces(own, other, limit, &mut penetration);
                         hits.extend(found.map(|found| state.hit(other, &found)));

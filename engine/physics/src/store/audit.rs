@@ -1,6 +1,8 @@
 //! Checks that stores which were read from bytes hang together, so that no step indexes out of bounds, loops for ever
 //! or lets two tasks write one row. Each check names the list that failed.
 
+use sinew_core::Aabb;
+
 use super::{Bodies, MAX_MANIFOLDS, MAX_POINTS, NONE, Pair, State, TreeKind};
 use crate::BodyKind;
 
@@ -35,6 +37,7 @@ impl State {
     pub(crate) fn audit(&self) -> Audit {
         audit_bodies(&self.bodies)?;
         self.audit_pieces()?;
+        self.audit_compounds()?;
         self.audit_pairs()
     }
 
@@ -58,11 +61,39 @@ impl State {
                 let (piece, bounds) = (&pieces.list[claims.claim(slot)?], &pieces.bounds[slot as usize]);
                 let is_solid =
                     piece.tree == solid_tree && (links.kind != BodyKind::Dynamic || piece.geometry.convex().is_some());
-                let has_box = bounds.min.is_finite() && bounds.max.is_finite() && bounds.min.cmple(bounds.max).all();
+                let has_box = is_box(bounds);
                 require(piece.body == body && (is_solid || piece.tree == TreeKind::Sensor) && has_box, "pieces")?;
                 slot = piece.next;
             }
         }
+        claims.finish()
+    }
+
+    /// Each compound's members must be the end of one moving body's chain, and all of its solid pieces.
+    fn audit_compounds(&self) -> Audit {
+        let pieces = &self.pieces;
+        require(pieces.owners.len() == pieces.list.len(), "compounds")?;
+        let (mut claims, mut members) = (Claims::new(pieces.compounds.len(), "compounds"), 0);
+        for &index in &pieces.free_compounds {
+            require(pieces.compounds[claims.claim(index)?].members.is_empty(), "compounds")?;
+        }
+        for links in &self.bodies.links {
+            let is_sensor = |&piece: &u32| pieces.get(piece).tree == TreeKind::Sensor;
+            let rest = || pieces.chain(links.first_piece).skip_while(is_sensor);
+            let Some(index) = rest().next().map(|leaf| pieces.owners[leaf as usize]).filter(|&it| it != NONE) else {
+                continue;
+            };
+            let compound = &pieces.compounds[claims.claim(index)?];
+            let is_owned = rest().all(|piece| pieces.owners[piece as usize] == index && !is_sensor(&piece));
+            let is_placed = compound.fold.is_none_or(|fold| {
+                fold.then.is_finite() && fold.now.is_finite() && fold.travel.is_finite() && links.first_edge == NONE
+            });
+            let has_boxes = is_box(&compound.bounds) && is_box(&compound.local_bounds);
+            let is_listed = rest().eq(compound.members.iter().copied()) && links.kind != BodyKind::Static;
+            require(is_owned && is_placed && has_boxes && is_listed, "compounds")?;
+            members += compound.members.len();
+        }
+        require(pieces.owners.iter().filter(|&&owner| owner != NONE).count() == members, "compounds")?;
         claims.finish()
     }
 
@@ -117,6 +148,10 @@ impl State {
         require(pairs.colours.is_sound(&self.bodies.links, &constraints), "colours")?;
         edges.finish().and(manifolds.finish())
     }
+}
+
+fn is_box(bounds: &Aabb) -> bool {
+    bounds.min.is_finite() && bounds.max.is_finite() && bounds.min.cmple(bounds.max).all()
 }
 
 fn audit_bodies(bodies: &Bodies) -> Audit {

@@ -3,6 +3,8 @@
 mod audit;
 mod bodies;
 mod colours;
+mod compounds;
+mod layer;
 mod manifold;
 mod pairs;
 mod pieces;
@@ -10,6 +12,8 @@ mod transitions;
 
 pub(crate) use bodies::{Bodies, BodyInfo, Links, pose_of, pose_row, row_of};
 pub(crate) use colours::{Colours, Constraint};
+pub(crate) use compounds::Compound;
+pub(crate) use layer::Layer;
 pub(crate) use manifold::{ABSENT_GAP, MAX_POINTS, Manifold, tangents};
 pub(crate) use pairs::{ActivePair, MAX_MANIFOLDS, Pair, PairClass, Pairs};
 pub(crate) use pieces::{Piece, Pieces, TreeKind};

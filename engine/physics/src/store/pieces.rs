@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use sinew_core::lanes::Row;
 use sinew_core::{Aabb, Isometry, Tracked, clone_by_field};
 
-use super::{NONE, pose_of, pose_row, put};
+use super::{Compound, Layer, NONE, pose_of, pose_row, put};
 use crate::Material;
 use crate::shape::{Convex, ConvexKind, Geometry};
 use crate::tree::Tree;
@@ -23,6 +23,7 @@ pub(crate) enum TreeKind {
 
 impl TreeKind {
     pub(crate) const SOLID: [Self; 3] = [Self::Static, Self::Resting, Self::Awake];
+    pub(crate) const ALL: [Self; 4] = [Self::Static, Self::Resting, Self::Awake, Self::Sensor];
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -71,7 +72,7 @@ pub(crate) struct Pieces {
     pub(crate) list: Tracked<Piece>,
     /// Position from the body's centre of mass in its axes, rounding radius, rotation.
     pub(crate) local: Tracked<Row>,
-    /// World position, rounding radius, rotation.
+    /// World position, rounding radius, rotation. Like `bounds`, it stays behind while its compound is folded.
     pub(crate) pose: Tracked<Row>,
     /// The core: half extents, disc radius, the centre of its box, and 1 for a cone or -1 for a hull or triangles.
     pub(crate) form: Tracked<Row>,
@@ -79,15 +80,19 @@ pub(crate) struct Pieces {
     pub(crate) bounds: Tracked<Aabb>,
     /// `bounds` when pairs were last found. Two pieces that meet have a pair exactly if these overlap.
     pub(crate) paired: Tracked<Aabb>,
-    /// Pieces whose `bounds` have changed since. It may hold repeats and freed pieces.
+    /// Leaves whose boxes have changed since. It may hold repeats, freed pieces and any piece of a compound.
     pub(crate) moved: Vec<u32>,
     pub(crate) free: Vec<u32>,
+    /// Each piece's compound, or [`NONE`].
+    pub(super) owners: Tracked<u32>,
+    pub(super) compounds: Tracked<Compound>,
+    pub(super) free_compounds: Vec<u32>,
     /// Indexed by [`TreeKind`].
     #[serde(skip)]
     pub(crate) trees: [Tree; 4],
 }
 
-clone_by_field!(Pieces { list, local, pose, form, bounds, paired, moved, free, trees });
+clone_by_field!(Pieces { list, local, pose, form, bounds, paired, moved, free, owners, compounds, free_compounds, trees });
 
 fn form_of(geometry: &Geometry) -> Row {
     match geometry.convex() {
@@ -109,12 +114,29 @@ impl Pieces {
 
     #[inline]
     pub(crate) fn world_pose(&self, piece: u32) -> Isometry {
-        pose_of(&self.pose[piece as usize])
+        match self.fold_of(piece) {
+            Some(fold) => fold.now * pose_of(&self.local[piece as usize]),
+            None => pose_of(&self.pose[piece as usize]),
+        }
+    }
+
+    /// A box that holds a piece through the coming step.
+    #[inline]
+    pub(crate) fn world_bounds(&self, piece: u32) -> Aabb {
+        let bounds = self.bounds[piece as usize];
+        self.fold_of(piece).map_or(bounds, |fold| bounds.transformed(&fold.back().inverse()).grown(fold.travel))
+    }
+
+    /// Whether a piece has a pair with all that it could meet within `region`.
+    #[inline]
+    pub(crate) fn covers(&self, piece: u32, region: &Aabb) -> bool {
+        self.fold_of(piece).is_none() && self.bounds[piece as usize].contains(region)
     }
 
     #[inline]
-    pub(crate) fn tree(&self, kind: TreeKind) -> &Tree {
-        &self.trees[kind as usize]
+    pub(crate) fn tree(&self, kind: TreeKind) -> Layer<'_> {
+        let may_hold_compounds = matches!(kind, TreeKind::Resting | TreeKind::Awake) && self.has_compounds();
+        Layer::new(&self.trees[kind as usize], may_hold_compounds.then_some(self))
     }
 
     /// The pieces of a body, given its first.
@@ -132,42 +154,76 @@ impl Pieces {
         put(&mut self.form, slot, form_of(&piece.geometry));
         put(&mut self.bounds, slot, Aabb::EMPTY);
         put(&mut self.paired, slot, Aabb::EMPTY);
+        put(&mut self.owners, slot, NONE);
         put(&mut self.list, slot, piece);
         slot
     }
 
-    /// The piece must have no pairs left.
-    pub(crate) fn remove(&mut self, slot: u32) {
-        let piece = &mut self.list[slot as usize];
-        self.trees[piece.tree as usize].remove(slot);
-        // Lets go of a mesh or hull.
-        (piece.body, piece.geometry) = (NONE, no_geometry());
-        self.bounds[slot as usize] = Aabb::EMPTY;
-        self.paired[slot as usize] = Aabb::EMPTY;
-        self.free.push(slot);
+    /// Removes a body's pieces, given its first. They must have no pairs left.
+    pub(super) fn remove(&mut self, first: u32) {
+        self.for_each_leaf(first, |pieces, leaf| {
+            pieces.trees[pieces.get(leaf).tree as usize].remove(leaf);
+            pieces.disband(leaf);
+        });
+        let mut slot = first;
+        while let Some(piece) = self.list.get_mut(slot as usize) {
+            // Lets go of a mesh or hull.
+            (piece.body, piece.geometry) = (NONE, no_geometry());
+            self.bounds[slot as usize] = Aabb::EMPTY;
+            self.paired[slot as usize] = Aabb::EMPTY;
+            self.free.push(slot);
+            slot = piece.next;
+        }
     }
 
+    /// Gives a leaf's new box to its tree.
     #[inline]
-    pub(crate) fn set_bounds(&mut self, slot: u32, bounds: &Aabb) {
-        let tree = &mut self.trees[self.list[slot as usize].tree as usize];
-        if std::mem::replace(&mut self.bounds[slot as usize], *bounds) == Aabb::EMPTY {
-            tree.insert(slot, bounds);
-        } else {
-            tree.update(slot, bounds);
+    pub(crate) fn move_leaf(&mut self, leaf: u32) {
+        let bounds = *self.leaf_bounds(leaf);
+        self.trees[self.list[leaf as usize].tree as usize].set(leaf, &bounds);
+        self.moved.push(leaf);
+    }
+
+    /// Moves every box by `-origin`. Rounding keeps their order, so no two that overlap come apart.
+    pub(crate) fn shift_bounds(&mut self, origin: Vec3) {
+        let shift = |bounds: &mut Aabb| *bounds = Aabb::new(bounds.min - origin, bounds.max - origin);
+        self.bounds.iter_mut().for_each(shift);
+        for compound in &mut self.compounds {
+            shift(&mut compound.bounds);
+            for pose in compound.fold.iter_mut().flat_map(|fold| [&mut fold.then, &mut fold.now]) {
+                pose.position -= origin;
+            }
         }
-        self.moved.push(slot);
+        for slot in 0..self.list.len() as u32 {
+            if self.get(slot).body != NONE && self.leaf_of(slot) == slot {
+                self.gather_bounds(slot);
+                self.move_leaf(slot);
+            }
+        }
     }
 
     /// Moves a body's solid pieces to another tree.
     pub(super) fn move_to_tree(&mut self, first: u32, kind: TreeKind) {
+        self.for_each_leaf(first, |pieces, leaf| {
+            let (before, bounds) = (pieces.get(leaf).tree, *pieces.leaf_bounds(leaf));
+            if before != TreeKind::Sensor {
+                pieces.trees[before as usize].remove(leaf);
+                pieces.trees[kind as usize].insert(leaf, &bounds);
+            }
+        });
         let mut slot = first;
         while let Some(piece) = self.list.get_mut(slot as usize) {
-            if piece.tree != TreeKind::Sensor {
-                self.trees[piece.tree as usize].remove(slot);
-                self.trees[kind as usize].insert(slot, &self.bounds[slot as usize]);
-                piece.tree = kind;
-            }
+            piece.tree = if piece.tree == TreeKind::Sensor { piece.tree } else { kind };
             slot = piece.next;
+        }
+    }
+
+    fn for_each_leaf(&mut self, first: u32, mut change: impl FnMut(&mut Self, u32)) {
+        let mut leaf = first;
+        while leaf != NONE {
+            let next = self.next_leaf(leaf);
+            change(self, leaf);
+            leaf = next;
         }
     }
 }

@@ -111,6 +111,7 @@ impl State {
                 links.first_piece = self.pieces.add(piece, &local);
             }
         }
+        self.pieces.join(&mut links.first_piece);
         let (forces, locks) = match body.kind {
             BodyKind::Dynamic => (
                 [body.linear_damping, body.angular_damping, body.gravity_scale],
@@ -136,11 +137,7 @@ impl State {
         self.drop_pairs(slot);
         self.stop_reporting(slot);
         self.touch(slot);
-        let mut piece = std::mem::replace(&mut self.bodies.links[slot as usize].first_piece, NONE);
-        while piece != NONE {
-            self.pieces.remove(piece);
-            piece = self.pieces.get(piece).next;
-        }
+        self.pieces.remove(std::mem::replace(&mut self.bodies.links[slot as usize].first_piece, NONE));
         if self.bodies.is_awake(slot) {
             self.bodies.leave_awake(slot);
         }
@@ -164,16 +161,6 @@ impl State {
             self.pieces.paired[piece as usize] = Aabb::EMPTY;
             self.pieces.moved.push(piece);
             piece = self.pieces.get(piece).next;
-        }
-    }
-
-    /// Moves every box by `-origin`. Rounding keeps their order, so no two that overlap come apart.
-    pub(crate) fn shift_bounds(&mut self, origin: Vec3) {
-        for slot in 0..self.pieces.list.len() as u32 {
-            if self.pieces.get(slot).body != NONE {
-                let bounds = self.pieces.bounds[slot as usize];
-                self.pieces.set_bounds(slot, &Aabb::new(bounds.min - origin, bounds.max - origin));
-            }
         }
     }
 

@@ -5,8 +5,7 @@ use serde::Deserialize;
 use super::damaged;
 use crate::Error;
 use crate::joint::JointCaches;
-use crate::store::{Bodies, NONE, Pairs, Pieces, State, TreeKind};
-use crate::tree::Tree;
+use crate::store::{Bodies, NONE, Pairs, Pieces, State};
 
 /// Shapes and trees are left out: the first are in the lasting block, and no result depends on the second's history.
 #[derive(Deserialize)]
@@ -37,11 +36,7 @@ impl Caches {
         (state.bodies, state.pieces, state.pairs) = (bodies, pieces, pairs);
         state.audit().map_err(|list| damaged(format!("the {list} do not fit together")))?;
 
-        let Pieces { list, bounds, trees, .. } = &mut state.pieces;
-        for kind in TreeKind::SOLID.into_iter().chain([TreeKind::Sensor]) {
-            let slots = (0..).zip(&*list).filter(|(_, piece)| piece.body != NONE && piece.tree == kind);
-            trees[kind as usize] = Tree::of(slots.map(|(slot, _): (u32, _)| (slot, bounds[slot as usize])));
-        }
+        state.pieces.plant_trees();
         Ok(joints)
     }
 }

@@ -136,7 +136,7 @@ impl Pass<'_> {
             let paired =
                 &paired[paired.partition_point(|it| it.0[0] < piece)..paired.partition_point(|it| it.0[0] <= piece)];
             pieces.clear();
-            if state.pieces.bounds[piece as usize].contains(&bounds) {
+            if state.pieces.covers(piece, &bounds) {
                 let others = paired.iter().map(|&([_, other], _)| other);
                 pieces.extend(others.filter(|&other| state.pieces.bounds[other as usize].overlaps(&bounds)));
             } else {

@@ -68,7 +68,7 @@ impl Sweeps {
                 let bounds = hit::swept_bounds(state, piece, &motion);
                 if self.stray_pieces[..known].binary_search(&piece).is_ok() {
                     self.strays.update(piece, &bounds);
-                } else if !state.pieces.bounds[piece as usize].contains(&bounds) {
+                } else if !state.pieces.covers(piece, &bounds) {
                     self.strays.insert(piece, &bounds);
                     self.stray_pieces.push(piece);
                 }

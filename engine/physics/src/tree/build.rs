@@ -3,7 +3,7 @@
 use sinew_core::Aabb;
 use sinew_core::lanes::BLOCK;
 
-use super::{Entry, ITEM, Tree};
+use super::{Entry, ITEM, NONE, Tree, unpack};
 use crate::shape::best_by;
 
 /// A split in space that leaves less than one in this many on a side is replaced by an even one, to bound the depth.
@@ -14,6 +14,38 @@ impl Tree {
         let mut tree = Self::default();
         tree.build(&mut items.map(|(item, bounds)| Entry { bounds, child: item | ITEM }).collect::<Vec<_>>());
         tree
+    }
+
+    /// A tree that keeps its items and its shape, and changes only by [`refit`](Self::refit). Its size does not
+    /// depend on how large the items' numbers are.
+    pub(crate) fn over(items: &[u32], bounds_of: impl Fn(u32) -> Aabb) -> Self {
+        let mut tree = Self::of((0..).zip(items.iter().map(|&item| bounds_of(item))));
+        for (&item, place) in items.iter().zip(std::mem::take(&mut tree.places)) {
+            let (node, lane) = unpack(place);
+            tree.nodes[node].children[lane] = item | ITEM;
+        }
+        tree.nodes.shrink_to_fit();
+        tree
+    }
+
+    /// Gives each item of a tree [`over`](Self::over) some its entry of `boxes`. Returns the box around all.
+    pub(crate) fn refit(&mut self, boxes: &[Aabb]) -> Aabb {
+        let mut all = Aabb::EMPTY;
+        // A build puts each node after its parent, so the root comes last here.
+        for index in (0..self.nodes.len()).rev() {
+            let node = &mut self.nodes[index];
+            all = Aabb::EMPTY;
+            for (lane, child) in node.children.into_iter().enumerate().take_while(|&(_, child)| child != NONE) {
+                let bounds = if child & ITEM == 0 { node.bounds(lane) } else { boxes[(child & !ITEM) as usize] };
+                node.set_bounds(lane, &bounds);
+                all = all.union(&bounds);
+            }
+            if self.parents[index] != NONE {
+                let (parent, lane) = unpack(self.parents[index]);
+                self.nodes[parent].set_bounds(lane, &all);
+            }
+        }
+        all
     }
 
     pub(super) fn rebuild(&mut self) {

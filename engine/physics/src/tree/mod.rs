@@ -57,6 +57,22 @@ impl Node {
     fn used_lanes(&self) -> impl Iterator<Item = usize> {
         (0..BLOCK).filter(|&lane| self.children[lane] != NONE)
     }
+
+    /// A node holds either only nodes or only items.
+    fn holds_nodes(&self) -> bool {
+        self.children.iter().fold(ITEM, |all, child| all & child) == 0
+    }
+
+    /// The child whose area grows least by taking `bounds` in, and of those the smallest.
+    fn cheapest_child(&self, bounds: &Aabb) -> u32 {
+        let (mut growth, mut area) = ([0.0; BLOCK], [0.0; BLOCK]);
+        // A loop of its own, which the compiler puts in lanes.
+        for lane in 0..BLOCK {
+            area[lane] = half_area(&self.bounds(lane).union(bounds));
+            growth[lane] = area[lane] - half_area(&self.bounds(lane));
+        }
+        self.children[best_by(self.used_lanes(), |lane| (-growth[lane], -area[lane]))]
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -109,17 +125,8 @@ impl Tree {
             self.root = self.add_node();
         }
         let mut node = self.root;
-        while !self.is_empty() {
-            let here = &self.nodes[node as usize];
-            let cost = |lane: usize| {
-                let (before, after) = (half_area(&here.bounds(lane)), half_area(&here.bounds(lane).union(bounds)));
-                (before - after, -after)
-            };
-            let child = here.children[best_by(here.used_lanes(), cost)];
-            if child & ITEM != 0 {
-                break;
-            }
-            node = child;
+        while self.nodes[node as usize].holds_nodes() {
+            node = self.nodes[node as usize].cheapest_child(bounds);
         }
         self.add_child(node, Entry { bounds: *bounds, child: item | ITEM });
         self.count += 1;
@@ -145,6 +152,16 @@ impl Tree {
         let (node, lane) = unpack(self.places[item as usize]);
         self.nodes[node].set_bounds(lane, bounds);
         self.enlarge(self.parents[node], bounds);
+    }
+
+    /// Inserts or updates. Not for a tree that has been [cleared](Self::clear).
+    #[inline]
+    pub(crate) fn set(&mut self, item: u32, bounds: &Aabb) {
+        if self.places.get(item as usize).is_some_and(|&place| place != NONE) {
+            self.update(item, bounds);
+        } else {
+            self.insert(item, bounds);
+        }
     }
 
     /// Rebuilds the tree if edits have worn it `patience` times as much as pays for that.

@@ -243,7 +243,7 @@ impl Surroundings<'_> {
     fn add_piece(&mut self, slot: u32) {
         let state = &self.physics.state;
         let (piece, mut region) = (state.pieces.get(slot), self.covered);
-        let is_far = !state.pieces.bounds[slot as usize].overlaps(&region);
+        let is_far = !state.pieces.world_bounds(slot).overlaps(&region);
         if (is_far && state.bodies.is_dynamic(piece.body) && piece.body != self.ground) || !self.meets(slot) {
             return;
         }

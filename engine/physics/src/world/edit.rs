@@ -137,7 +137,7 @@ impl Physics {
         }
         state.walkers.shift(origin);
         state.joints.shift_origin(origin);
-        state.shift_bounds(origin);
+        state.pieces.shift_bounds(origin);
         Ok(())
     }
 }
