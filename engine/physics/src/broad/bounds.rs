@@ -17,12 +17,17 @@ const MAX_SPARE: f32 = 0.025;
 /// pairs than they save searches.
 const STEPS_AHEAD: f32 = 1.5;
 const MAX_AHEAD: f32 = 0.6;
+/// The pieces of a compound get this share of that room. They search together whenever one of them must, so more would
+/// save few searches, and they have many neighbours to pair with.
+const MEMBER_ROOM: f32 = 0.5;
 /// A box is replaced when it has this many times the room that a new one would get.
 const TOO_ROOMY: f32 = 4.0;
 
 #[derive(Default)]
 struct Fitter {
+    /// Those that are leaves, and those of compounds.
     pieces: Vec<u32>,
+    members: Vec<u32>,
     /// The leaves of the folded compounds, and of the pieces that got new boxes.
     folded: Vec<u32>,
     refits: Vec<u32>,
@@ -60,21 +65,24 @@ impl Refit {
         let (fitters, level) = (&self.fitters, team.level());
         team.for_each_range(slots.len(), BODIES_PER_TASK, |range, worker| {
             zone!("refit");
-            let Fitter { pieces, folded, refits } = &mut *fitters.get(worker);
+            let Fitter { pieces, members, folded, refits } = &mut *fitters.get(worker);
             let known = folded.len();
             pieces.clear();
+            members.clear();
             for &slot in &slots[range] {
                 for leaf in pass.pieces.leaves(pass.bodies.links[slot as usize].first_piece) {
                     match pass.pieces.compound(leaf) {
                         None => pieces.push(leaf),
-                        Some(Compound { fold: None, members, .. }) => pieces.extend(members),
+                        Some(compound) if compound.fold.is_none() => members.extend(&compound.members),
                         Some(_) => folded.push(leaf),
                     }
                 }
             }
             dispatch!(level, simd => {
-                for block in pieces.chunks(BLOCK) {
-                    pass.fit(simd, block, refits);
+                for (pieces, room) in [(&*pieces, 1.0), (&*members, MEMBER_ROOM)] {
+                    for block in pieces.chunks(BLOCK) {
+                        pass.fit(simd, block, room, refits);
+                    }
                 }
                 for block in folded[known..].chunks(BLOCK) {
                     let bodies = Slots::of(block, |&leaf| pass.pieces.get(leaf).body);
@@ -98,6 +106,7 @@ impl Refit {
             *leaf = state.pieces.get(*leaf).body;
         }
         self.bodies(team, state, leaves);
+        leaves.iter().for_each(|&body| state.touch(body));
     }
 
     fn move_leaves(&mut self, state: &mut State) {
@@ -158,10 +167,11 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     #[inline(always)]
-    fn fit<S: Simd>(&self, simd: S, block: &[u32], refits: &mut Vec<u32>) {
+    fn fit<S: Simd>(&self, simd: S, block: &[u32], room: f32, refits: &mut Vec<u32>) {
         let pieces = Slots::of(block, |&piece| piece);
         let bodies = Slots::of(block, |&piece| self.pieces.get(piece).body);
         let reaches = Column(pieces.0.map(|piece| self.pieces.get(piece).reach));
+        let shares = Column(pieces.0.map(|piece| self.pieces.get(piece).swing_share));
         for part in Part::covering(simd, block.len()) {
             let (body, local) = (bodies.gather(part, &self.bodies.pose), pieces.gather(part, &self.pieces.local));
             let position = body.front() + body.rotation().rotate(local.front());
@@ -184,14 +194,16 @@ impl Pass<'_> {
             let ball = part.load(&reaches);
             let ball = everywhere(ball.gt(0.0).select(ball - radius, f32::INFINITY));
             // However it turns, it stays in the ball about its body's centre of mass.
-            let orbit = everywhere(bodies.gather(part, &self.bodies.traits).back().x);
-            let (margin, swing) = (everywhere(radius + 0.5 * CONTACT_MARGIN), everywhere(swing));
+            let share = part.load(&shares);
+            let orbit = everywhere(bodies.gather(part, &self.bodies.traits).back().x * share);
+            let (margin, swing) = (everywhere(radius + 0.5 * CONTACT_MARGIN), everywhere(swing * share));
             let min = ((centre - extent).max(position - ball) - swing).max(body.front() - orbit) - margin + back;
             let max = ((centre + extent).min(position + ball) + swing).min(body.front() + orbit) + margin + ahead;
             let steps_ahead = (MAX_AHEAD / shift.length()).min(STEPS_AHEAD);
             let size = extent.x.max(extent.y).max(extent.z) + radius;
             let spare = everywhere((size * (2.0 * SPARE_SHARE)).min(MAX_SPARE));
             let excess = (spare + shift.abs() * steps_ahead) * TOO_ROOMY;
+            let (spare, steps_ahead) = (spare * room, steps_ahead * room);
 
             let mut rows = [Row::ZERO; BLOCK];
             for (lane, row) in rows.iter_mut().enumerate().take(Wide::<S>::LANES) {

@@ -3,15 +3,18 @@
 mod bounds;
 mod finder;
 mod grid;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use bounds::Refit;
 use finder::Finder;
+use glam::Vec3;
 use grid::Grid;
-use sinew_core::{PerWorker, Team, zone};
+use sinew_core::{Aabb, PerWorker, SimdLevel, Team, zone};
 
 use crate::BroadPhaseKind;
 use crate::shape::{ConvexKind, Geometry};
-use crate::store::{PairClass, Piece, State, TreeKind};
+use crate::store::{PairClass, Piece, Pieces, State, TreeKind};
 
 const LEAVES_PER_TASK: usize = 64;
 /// Beside the grid, only queries search the tree of awake pieces, so it may wear this many times as much.
@@ -23,6 +26,8 @@ pub(crate) struct BroadPhase {
     grid: Grid,
     found: Vec<u64>,
     crowded: Vec<u32>,
+    /// Leaves that have moved, and wait to be found.
+    idle: Vec<u32>,
     refit: Refit,
 }
 
@@ -34,6 +39,7 @@ impl BroadPhase {
             zone!("tree_upkeep");
             tree.maintain(if uses_grid && kind == TreeKind::Awake as usize { PATIENCE_BESIDE_GRID } else { 1 });
         }
+        self.let_the_fewer_search(team.level(), &mut state.pieces);
         // A compound that is unfolded has moved again.
         while !state.pieces.moved.is_empty() {
             self.search(team, state, uses_grid);
@@ -42,12 +48,26 @@ impl BroadPhase {
                 self.refit.unfold(team, state, &mut self.crowded);
             }
         }
+        self.idle.drain(..).for_each(|leaf| state.pieces.note_paired(leaf));
 
         zone!("add_pairs");
         self.found.sort_unstable();
         self.found.dedup();
         for key in self.found.drain(..) {
             add_pair(state, [(key >> 32) as u32, key as u32]);
+        }
+    }
+
+    /// Where more static pieces have moved than there are other leaves, as when a level has loaded, those others search
+    /// in their place.
+    fn let_the_fewer_search(&mut self, level: SimdLevel, Pieces { list, moved, trees, .. }: &mut Pieces) {
+        let others = [TreeKind::Resting, TreeKind::Awake].map(|kind| &trees[kind as usize]);
+        let count = others[0].len() + others[1].len();
+        let is_static = |slot: u32| list[slot as usize].tree == TreeKind::Static;
+        if moved.len() > count && moved.iter().filter(|&&slot| is_static(slot)).nth(count).is_some() {
+            self.idle.extend(moved.extract_if(.., |&mut slot| is_static(slot)));
+            let everywhere = Aabb::new(Vec3::MIN, Vec3::MAX);
+            others.iter().for_each(|tree| tree.overlapping(level, &everywhere, moved));
         }
     }
 
@@ -96,7 +116,7 @@ pub(crate) fn add_pair(state: &mut State, mut pieces: [u32; 2]) {
         pieces.swap(0, 1);
     }
     let [a, b] = pieces.map(|piece| state.pieces.get(piece));
-    state.pairs.add(&mut state.bodies.links, pieces, [a.body, b.body], classify(a, b));
+    state.pairs.add(&mut state.bodies.links, pieces, [a, b], classify(a, b));
 }
 
 pub(crate) fn classify(a: &Piece, b: &Piece) -> PairClass {

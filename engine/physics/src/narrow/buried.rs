@@ -35,24 +35,55 @@ fn points_after(
     })
 }
 
+/// The pairs with manifolds of the bodies that have foreseen ones. A body's list is long if it has many pieces, so it
+/// is read only once.
+#[derive(Default)]
+pub(super) struct Held {
+    bodies: Vec<u32>,
+    /// For each: the piece of that body, and its first manifold. Sorted.
+    pairs: Vec<(u32, u32)>,
+}
+
+impl Held {
+    pub(super) fn gather(&mut self, state: &State, foreseen: &[Foreseen]) {
+        let (pairs, bodies) = (&state.pairs, foreseen.iter().flat_map(|it| state.pairs.list[it.pair as usize].bodies));
+        self.bodies.clear();
+        self.bodies.extend(bodies.filter(|&body| state.bodies.is_dynamic(body)));
+        self.bodies.sort_unstable();
+        self.bodies.dedup();
+        self.pairs.clear();
+        for &body in &self.bodies {
+            for (pair, side) in pairs.of_body(&state.bodies.links[body as usize]) {
+                self.pairs.extend(pair.manifolds().first().map(|&manifold| (pair.pieces[side], manifold)));
+            }
+        }
+        self.pairs.sort_unstable();
+    }
+
+    /// A piece's pairs, each with its side in it.
+    fn of_piece<'a>(&self, state: &'a State, piece: u32) -> impl Iterator<Item = (&'a Pair, usize)> {
+        let own =
+            self.pairs[self.pairs.partition_point(|it| it.0 < piece)..].iter().take_while(move |it| it.0 == piece);
+        own.map(|it| state.pairs.owner_of(it.1)).map(move |pair| (pair, usize::from(pair.pieces[1] == piece)))
+    }
+}
+
 impl Foreseen {
     /// Whether all of it lies behind the plane of a contact that one of its pieces reaches first.
-    pub(super) fn lies_buried(&self, state: &State, graze: f32) -> bool {
+    pub(super) fn lies_buried(&self, state: &State, held: &Held, graze: f32) -> bool {
         let (pairs, seconds) = (&state.pairs, self.time * state.step_seconds);
         let own @ (pair, manifold) = (&pairs.list[self.pair as usize], &pairs.manifolds[self.manifold as usize]);
         let own_gap = points_after(state, own, 1, seconds).map(|(_, gap)| gap).fold(f32::MAX, f32::min);
         let is_fixed = !state.bodies.is_dynamic(pair.bodies[0]);
         let towards = |manifold: &Manifold, side: usize| if side == 0 { -manifold.normal() } else { manifold.normal() };
         (usize::from(is_fixed)..2).any(|side| {
-            let others = pairs.of_body(&state.bodies.links[pair.bodies[side] as usize]);
+            let others = held.of_piece(state, pair.pieces[side]);
             // The plane holds only for the piece that meets it. And a dynamic body may give way: a light one hides
             // nothing, and the wall behind a heavy one must still be there.
             let mut others = others.filter(|&(other, other_side)| {
                 let inverse_mass = |body: u32| state.bodies.mass[body as usize].0[0];
                 let obstacle = other.bodies[1 - other_side];
-                !other.manifolds().is_empty()
-                    && other.pieces != pair.pieces
-                    && other.pieces[other_side] == pair.pieces[side]
+                other.pieces != pair.pieces
                     && (!state.bodies.is_dynamic(obstacle)
                         || !is_fixed && inverse_mass(obstacle) <= inverse_mass(pair.bodies[side]))
             });

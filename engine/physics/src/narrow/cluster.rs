@@ -11,7 +11,7 @@ use crate::shape::{Geometry, best_by};
 use crate::store::{ABSENT_GAP, MAX_MANIFOLDS, MAX_POINTS, NONE, Pair, tangents};
 
 /// Contacts within this cosine of each other share a manifold.
-const SAME_DIRECTION: f32 = 0.9995;
+pub(super) const SAME_DIRECTION: f32 = 0.9995;
 /// The same, once all but two of a pair's manifolds are taken; so that those are left for other sides.
 const SIMILAR_DIRECTION: f32 = 0.95;
 /// A manifold takes over the impulses of an old one within this cosine.

@@ -3,6 +3,7 @@
 
 use sinew_core::{SharedSlice, zone};
 
+use super::cluster::SAME_DIRECTION;
 use super::finish::{Finished, finish};
 use super::foresee::{SAME_PLANE, Verdict, judge};
 use super::job::{Due, for_lanes};
@@ -87,6 +88,8 @@ pub(super) struct Outbox {
     pub(super) changes: Vec<Change>,
     pub(super) added: Vec<Manifold>,
     pub(super) suspects: Vec<u32>,
+    /// Bodies whose [spare](super::spares) manifolds must be chosen again.
+    pub(super) patched: Vec<u32>,
 }
 
 impl Outbox {
@@ -117,6 +120,11 @@ impl Task {
         let [a, b] = job.pieces.map(|piece| state.pieces.get(piece));
         due.restless |= a.hooked || b.hooked;
         let on_face = self.facets.get(index).is_some_and(|facet| facet.normal().dot(job.normal()) > ON_FACE);
+        // A spare manifold bears no load, but is no ghost while it stays in the plane of those that stand in for it.
+        let stays_spare = || {
+            let is_spare = job.heir_of != NONE && state.pairs.colours.is_spare(job.heir_of);
+            is_spare && scene.manifolds.get(job.heir_of).normal().dot(job.normal()) > SAME_DIRECTION
+        };
         if let Some(ahead) = scene.ahead {
             let meeting = &ahead.meetings[job.due as usize];
             let is_met = on_face || meeting.axis.front().truncate().dot(job.normal()) > AS_CAST;
@@ -124,7 +132,7 @@ impl Task {
             if !is_met || is_held || usize::from(due.manifold_count) == MAX_MANIFOLDS {
                 return;
             }
-        } else if manifold.total_impulse() == 0.0 || job.deepest() > job.graze() {
+        } else if (manifold.total_impulse() == 0.0 && !stays_spare()) || job.deepest() > job.graze() {
             let siblings = &self.jobs[due.jobs.start as usize..due.jobs.end as usize];
             match judge(state, job, siblings, due.leaps, on_face, expected_gap) {
                 Verdict::Real => {}
@@ -198,6 +206,7 @@ pub(super) fn settle(scene: &Scene<'_>, due: &Due, active: &mut ActivePair, outb
             outbox.changes.push(Change { pair: due.pair, kind: ChangeKind::Remove, rank, manifold, time: 0.0 });
         }
     }
+    outbox.patched.extend(pair.patched_body(due.manifold_count));
     let is_triangles = pair.class == PairClass::Triangles;
     // A meeting may have come to nothing or hide a later one with other triangles, and no plane holds for a whirl.
     let is_uncovered = scene.ahead.is_some() && (is_triangles || due.manifold_count == 0);

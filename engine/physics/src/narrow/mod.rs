@@ -24,13 +24,14 @@ mod reduce;
 mod review;
 mod scan;
 mod solid;
+mod spares;
 mod sphere;
 mod task;
 #[cfg(test)]
 mod tests;
 mod triangles;
 
-use buried::Foreseen;
+use buried::{Foreseen, Held};
 use commit::{Change, ChangeKind, SharedManifolds};
 use job::Job;
 use order::PairOrder;
@@ -39,6 +40,7 @@ pub(crate) use review::review;
 use sinew_core::lanes::Row;
 use sinew_core::{PerWorker, SimdLevel, Team, zone};
 pub(crate) use solid::axis_holds_afar;
+use spares::Spares;
 use task::{Ahead, Task};
 
 use crate::ContactHooks;
@@ -93,7 +95,9 @@ pub(crate) struct NarrowPhase {
     changes: Vec<Change>,
     added: Vec<Manifold>,
     foreseen: Vec<Foreseen>,
+    held: Held,
     suspects: Vec<u32>,
+    spares: Spares,
 }
 
 impl NarrowPhase {
@@ -116,6 +120,7 @@ impl NarrowPhase {
         );
         (state.pairs.active, state.pairs.manifolds) = (active, manifolds);
         self.apply_changes(state);
+        self.spares.choose(team, state);
     }
 
     /// Bodies whose contacts may not cover even the motion that they are expected to make.
@@ -135,12 +140,17 @@ impl NarrowPhase {
             self.changes.extend(task.outbox.changes.drain(..).map(|change| change.offset(offset)));
             self.added.append(&mut task.outbox.added);
             self.suspects.append(&mut task.outbox.suspects);
+            self.spares.bodies.append(&mut task.outbox.patched);
         }
         self.changes.sort_unstable_by_key(Change::order);
         for Change { pair, kind, manifold, time, .. } in self.changes.drain(..) {
             let links = &mut state.bodies.links;
             match kind {
-                ChangeKind::Part => state.pairs.remove(links, pair),
+                ChangeKind::Part => {
+                    let record = &state.pairs.list[pair as usize];
+                    self.spares.bodies.extend(record.patched_body(0));
+                    state.pairs.remove(links, pair);
+                }
                 ChangeKind::Remove => state.pairs.remove_manifold(links, pair, manifold),
                 ChangeKind::Recount => {
                     state.pairs.colours.recount(manifold, state.pairs.manifolds[manifold as usize].point_count());
@@ -160,9 +170,10 @@ impl NarrowPhase {
 
     /// Wakes what is to be hit in this step, and leaves the contacts that will not come about to the sweep.
     fn weed_foreseen(&mut self, state: &mut State) {
+        self.held.gather(state, &self.foreseen);
         for contact in &mut self.foreseen {
             let reach = state.pieces.get(state.pairs.list[contact.pair as usize].pieces[1]).reach;
-            contact.is_buried = contact.lies_buried(state, foresee::GRAZE * job::scale_of(reach));
+            contact.is_buried = contact.lies_buried(state, &self.held, foresee::GRAZE * job::scale_of(reach));
         }
         for Foreseen { pair, manifold, is_buried, .. } in self.foreseen.drain(..) {
             let bodies = state.pairs.list[pair as usize].bodies;

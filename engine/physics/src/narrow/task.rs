@@ -290,12 +290,19 @@ pub(super) fn placed<'a>(state: &'a State, piece: u32, triangle: u32, pose: &Iso
     }
 }
 
+/// The second piece's expected shift against the first, and the sum of their swings.
+#[inline]
+pub(super) fn expected_travel(state: &State, pair: &Pair) -> (Vec3, f32) {
+    let [a, b] = pair.bodies.map(|body| state.bodies.travel[body as usize].back());
+    let shares = pair.pieces.map(|piece| state.pieces.get(piece).swing_share);
+    ((b - a).truncate(), a.w * shares[0] + b.w * shares[1])
+}
+
 /// A job's outlook, and whether its pair leaps.
 #[inline]
 fn outlook(state: &State, pair: &Pair) -> (Row, bool) {
-    let [a, b] = pair.bodies.map(|body| state.bodies.travel[body as usize].back());
-    let (shift, swing, reach) = ((b - a).truncate(), a.w + b.w, state.pieces.get(pair.pieces[1]).reach);
-    let (travel, stride) = (shift.length(), foresee::stride(pair, state.pieces.get(pair.pieces[1])));
+    let ((shift, swing), second) = (expected_travel(state, pair), state.pieces.get(pair.pieces[1]));
+    let (travel, reach, stride) = (shift.length(), second.reach, foresee::stride(pair, second));
     let leaps = travel + swing > stride;
     // A leaping pair's jobs need only what it may reach before a cast could tell.
     let (shift, swing) = if leaps { (Vec3::ZERO, swing.min(TRUSTED_TURN * stride)) } else { (shift, swing) };

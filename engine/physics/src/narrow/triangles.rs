@@ -8,7 +8,7 @@ use super::Scene;
 use super::feature::Feature;
 use super::job::{Due, Job, Lanes, Outlook, enqueue, for_lanes};
 use super::solid::{Solid, Support};
-use super::task::Task;
+use super::task::{Task, expected_travel};
 use crate::settings::CONTACT_MARGIN;
 use crate::shape::{Geometry, Surface};
 use crate::store::pose_of;
@@ -23,6 +23,8 @@ const WING_SINE: f32 = 0.02;
 const FROM_BEHIND: f32 = -0.5;
 /// A contact this close to an edge lies on it, in metres.
 const ON_EDGE: f32 = 2e-3;
+/// Triangles are looked for this many metres away. What is beyond the margin is slack for a piece that finds none.
+const CLEARANCE: f32 = 1.5 * CONTACT_MARGIN;
 
 /// A job's triangle, placed from the origin of its second piece: two corners, then the third and the unit normal.
 ///
@@ -107,14 +109,22 @@ impl Task {
     /// Makes a copy of `job` for each triangle that the piece may reach.
     pub(super) fn make_triangle_jobs(&mut self, scene: &Scene<'_>, due: usize, job: Job) {
         let pieces = &scene.state.pieces;
-        let ((surface, pose), form) = (surface_of(scene, &job), &pieces.form[job.pieces[1] as usize]);
+        let ((surface, pose), outlook) = (surface_of(scene, &job), job.outlook.front());
         let to_world = Mat3A::from_quat(pose_of(scene.piece_row(&job, 0)).rotation);
-        let (outlook, [.., disc]) = (job.outlook.front(), form.front().to_array());
-        let core = Aabb::around(form.back().truncate(), form.front().truncate() + Vec3::new(disc, 0.0, disc))
-            .transformed(&pose);
+        let core = pieces.core_bounds(job.pieces[1]).transformed(&pose);
         let shift = to_world.transpose() * outlook.truncate();
-        // The extra margin is slack for a piece that finds no triangle.
-        let margin = pieces.pose[job.pieces[1] as usize].0[3] + outlook.w + 0.5 * CONTACT_MARGIN;
+        let radius = pieces.pose[job.pieces[1] as usize].0[3];
+        let margin = radius + outlook.w + (CLEARANCE - CONTACT_MARGIN);
+        (self.due[due].jobs, self.due[due].least_gap) = (0..0, CLEARANCE);
+        if self.due[due].leaps && scene.ahead.is_none() {
+            // Most leaps are through the air, and one search shows that they need neither jobs nor a cast.
+            let (shift, swing) = expected_travel(scene.state, &scene.state.pairs.list[self.due[due].pair as usize]);
+            let start = core.grown(radius + CLEARANCE + swing);
+            if !surface.is_in_the_way(scene.level, &start, to_world.transpose() * shift) {
+                self.due[due].leaps = false;
+                return;
+            }
+        }
         let region = Aabb::new(core.min + shift.min(Vec3::ZERO), core.max + shift.max(Vec3::ZERO)).grown(margin);
         self.found_triangles.clear();
         surface.triangles_in(scene.level, &region, &mut self.found_triangles);
@@ -134,7 +144,6 @@ impl Task {
             }
         }
         self.due[due].jobs = start..self.jobs.len() as u32;
-        self.due[due].least_gap = 1.5 * CONTACT_MARGIN;
     }
 }
 

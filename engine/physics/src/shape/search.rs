@@ -1,6 +1,6 @@
 //! Finding the triangles of a surface that a moving box meets, or that lie near a box.
 
-use glam::{DVec3, IVec2, Vec3Swizzles};
+use glam::{DVec3, IVec2, Vec3, Vec3Swizzles};
 use sinew_core::{Aabb, SimdLevel};
 
 use super::tiles::TILE_BITS;
@@ -22,6 +22,16 @@ impl Surface {
             Self::Mesh(mesh) => mesh.tree.cast(level, start, direction.as_vec3(), limit, visit),
             Self::Heightfield(field) => _ = field.sweep(start, direction, limit, visit),
         }
+    }
+
+    /// Whether `start` may meet any triangle while it moves by `shift`.
+    pub(crate) fn is_in_the_way(&self, level: SimdLevel, start: &Aabb, shift: Vec3) -> bool {
+        let ((direction, length), mut is_met) = (shift.normalize_and_length(), false);
+        self.sweep(level, start, direction.into(), length, &mut |_| {
+            is_met = true;
+            -1.0
+        });
+        is_met
     }
 
     /// Visits the triangles that may lie within `limit` metres of `region`, some of them twice.
@@ -117,7 +127,7 @@ impl Heightfield {
         for cell in (first.y..=last.y).flat_map(|z| (first.x..=last.x).map(move |x| IVec2::new(x, z))) {
             let [bottom, top] = self.cell_heights(cell);
             let (min, max) = (self.vertex(cell).with_y(bottom), self.vertex(cell + 1).with_y(top));
-            let gaps = (min - region.max).max(region.min - max).max(glam::Vec3::ZERO);
+            let gaps = (min - region.max).max(region.min - max).max(Vec3::ZERO);
             if gaps.length() <= limit * (1.0 + GRID_ROUNDING) {
                 let triangle = self.first_triangle(cell);
                 limit = limit.min(visit(triangle)).min(visit(triangle + 1)).max(0.0);

@@ -87,8 +87,8 @@ pub(super) struct Batch {
     pub(super) strained: u32,
     pub(super) bouncing: u32,
     pub(super) squeezed: [u32; 2],
-    /// The velocities of the hub's shares, until the last part has been solved.
-    shares: [Row; BLOCK],
+    /// The sum of the changes to the velocities of the hub's shares, until the last part has been solved.
+    hub_change: [Vec4; 2],
 }
 
 /// A manifold's normal and tangents.
@@ -207,11 +207,14 @@ impl Batch {
         if let Some(hub) = self.hub {
             let (shares, partners, slots) = if hub == 0 { (a, b, &self.b.slots) } else { (b, a, &self.a.slots) };
             rows.velocity.scatter(part, slots, Fields::of_vectors(partners.linear, partners.angular));
-            Fields::of_vectors(shares.linear, shares.angular).store(|lane, row| self.shares[part.first() + lane] = row);
-            if part.first() + Wide::<S>::LANES >= self.count {
-                self.join_shares(rows, [&self.a, &self.b][hub].slots.0[0] as usize);
-            }
-            return;
+            let mut lanes = [Row::ZERO; BLOCK];
+            Fields::of_vectors(shares.linear, shares.angular).store(|lane, row| lanes[lane] = row);
+            return self.join_shares(
+                rows,
+                hub,
+                part.first(),
+                &lanes[..Wide::<S>::LANES.min(self.count - part.first())],
+            );
         }
         if self.a_is_pushed {
             rows.velocity.scatter(part, &self.a.slots, Fields::of_vectors(a.linear, a.angular));
@@ -219,15 +222,20 @@ impl Batch {
         rows.velocity.scatter(part, &self.b.slots, Fields::of_vectors(b.linear, b.angular));
     }
 
-    /// Gives the hub the mean velocity of its shares.
+    /// Takes the velocities of the hub's shares from lane `first` on. After the last, the hub gets the mean of all.
     #[inline]
-    fn join_shares(&self, rows: &SharedRows<'_>, slot: usize) {
-        let (before, mut linear, mut angular) = (rows.velocity.get(slot), Vec4::ZERO, Vec4::ZERO);
-        for share in &self.shares[..self.count] {
+    fn join_shares(&mut self, rows: &SharedRows<'_>, hub: usize, first: usize, shares: &[Row]) {
+        let slot = [&self.a, &self.b][hub].slots.0[0] as usize;
+        let (before, [mut linear, mut angular]) = (rows.velocity.get(slot), std::mem::take(&mut self.hub_change));
+        for share in shares {
             (linear, angular) = (linear + (share.front() - before.front()), angular + (share.back() - before.back()));
         }
-        let count = self.count as f32;
-        rows.velocity.set(slot, Row::new(before.front() + linear / count, before.back() + angular / count));
+        if first + shares.len() < self.count {
+            self.hub_change = [linear, angular];
+        } else {
+            let count = self.count as f32;
+            rows.velocity.set(slot, Row::new(before.front() + linear / count, before.back() + angular / count));
+        }
     }
 
     /// How many shares each side's bodies are split into.

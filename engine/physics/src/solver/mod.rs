@@ -175,6 +175,7 @@ impl Solver {
         self.finish(team, state, &step);
         self.clusters.finish(state, &mut self.joints, &step);
         self.joints.finish(team, state);
+        state.pairs.follow_with_spares(&state.bodies);
     }
 
     /// Bodies that strayed far enough from their expected motion to need a sweep.
@@ -218,7 +219,9 @@ impl Solver {
             if is_overflow && count > 0 {
                 lists.rearrange(index, |list| overflow.arrange(list, &state.bodies)).iter().copied().for_each(add);
             } else {
-                (0..count).step_by(BLOCK).for_each(|at| add(Run { count: BLOCK.min(count - at), hub: None, colour: 0 }));
+                (0..count)
+                    .step_by(BLOCK)
+                    .for_each(|at| add(Run { count: BLOCK.min(count - at), hub: None, colour: 0 }));
             }
         }
     }

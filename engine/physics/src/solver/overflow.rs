@@ -162,3 +162,56 @@ fn give_colour(marks: &mut [Mark], constraints: &[Constraint], bodies: &Bodies) 
     dynamic().for_each(|body| marks[body as usize].palette.take(colour));
     colour
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use sinew_core::Random;
+
+    use super::*;
+    use crate::{Body, Physics, Shape};
+
+    /// Two heavy bodies, and then light ones.
+    fn bodies(count: usize) -> Bodies {
+        let mut physics = Physics::new();
+        for index in 0..count {
+            let body = Body::dynamic().mass(if index < 2 { 1000.0 } else { 1.0 });
+            physics.add_body([index as f32, 0.0, 0.0], body, [Shape::sphere(0.1).unwrap()]).unwrap();
+        }
+        physics.state.bodies
+    }
+
+    #[test]
+    fn no_colour_has_a_body_twice_but_as_the_hub_of_one_run() {
+        let (bodies, mut random, mut overflow) = (bodies(40), Random::new(1), Overflow::default());
+        let mut any = || if random.below(3) == 0 { random.below(2) } else { random.below(40) } as u32;
+        let pairs = std::iter::repeat_with(|| [any(), any()]).filter(|[a, b]| a != b).take(3000);
+        let mut list: Vec<_> = (0..).zip(pairs).map(|(manifold, bodies)| Constraint { manifold, bodies }).collect();
+        let runs = overflow.arrange(&mut list, &bodies).to_vec();
+        assert_eq!(list.iter().map(|it| it.manifold).collect::<BTreeSet<_>>().len(), 3000);
+        assert!(runs.is_sorted_by_key(|run| run.colour) && runs.iter().any(|run| run.hub == Some(1)));
+        let (mut rest, mut taken) = (&list[..], BTreeSet::new());
+        for run in runs {
+            let own = rest.split_off(..run.count).unwrap();
+            for side in 0..2 {
+                let is_hub = run.hub == Some(side);
+                assert!(!is_hub || own.iter().all(|it| it.bodies[side] == own[0].bodies[side]));
+                let distinct = &own[..if is_hub { 1 } else { own.len() }];
+                assert!(distinct.iter().all(|it| taken.insert((run.colour, it.bodies[side]))));
+            }
+        }
+        assert!(rest.is_empty());
+    }
+
+    #[test]
+    fn a_hub_or_many_busy_bodies_fill_their_batches() {
+        let (bodies, mut overflow) = (bodies(162), Overflow::default());
+        let on_hub = (2..162).map(|body| [0, body]).collect::<Vec<_>>();
+        let in_couples = (0..1600).map(|index| [2 + index % 16, 18 + index % 16]).collect();
+        for (pairs, batches) in [(on_hub, 10), (in_couples, 100)] {
+            let mut list: Vec<_> = (0..).zip(pairs).map(|(manifold, bodies)| Constraint { manifold, bodies }).collect();
+            assert_eq!(overflow.arrange(&mut list, &bodies).len(), batches);
+        }
+    }
+}

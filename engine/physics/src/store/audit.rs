@@ -111,7 +111,7 @@ impl State {
 
     fn audit_pairs(&self) -> Audit {
         let pairs = &self.pairs;
-        require(pairs.edges.len() == 2 * pairs.list.len(), "pairs")?;
+        require(pairs.edges.len() == 2 * pairs.list.len() && pairs.owners.len() == pairs.manifolds.len(), "pairs")?;
         let mut edges = Claims::new(pairs.edges.len(), "pairs");
         for &slot in &pairs.free {
             edges.claim(slot.saturating_mul(2)).and(edges.claim(slot.saturating_mul(2).saturating_add(1)))?;
@@ -137,7 +137,8 @@ impl State {
                     active += usize::from(is_listed);
                     for &index in pair.manifolds() {
                         let points = pairs.manifolds[manifolds.claim(index)?].point_count();
-                        require((1..=MAX_POINTS).contains(&points), "manifolds")?;
+                        let is_owned = pairs.owners[index as usize] == edge / 2;
+                        require((1..=MAX_POINTS).contains(&points) && is_owned, "manifolds")?;
                         constraints.extend(is_listed.then_some((index, pair.bodies, points)));
                     }
                 }

@@ -16,7 +16,10 @@ const POINT_CLASSES: usize = 3;
 /// After the colours comes the overflow, for bodies with more manifolds than there are colours: that between dynamic
 /// bodies, and the rest. Each is one list, whatever the numbers of points.
 const OVERFLOWS: [usize; 2] = [COLOURS, COLOURS + 1];
-const COLOUR_LISTS: usize = (COLOURS + OVERFLOWS.len()) * POINT_CLASSES;
+/// Last come the manifolds that others imply, which are not solved.
+const SPARE: usize = COLOURS + OVERFLOWS.len();
+const SPARE_LIST: usize = SPARE * POINT_CLASSES;
+const COLOUR_LISTS: usize = SPARE_LIST + 1;
 /// A list is sorted again once one in this many of its manifolds is out of order, unless it is shorter than this.
 const JUMBLED: usize = 5;
 const SHORTEST_SORTED: usize = 128;
@@ -97,8 +100,33 @@ impl Colours {
         (colour, self.lists_of(colour)[..class].iter().map(Vec::len).sum::<usize>() + index as usize)
     }
 
+    /// Those that are solved.
     pub(crate) fn constraints(&self) -> impl Iterator<Item = &Constraint> {
-        self.lists.iter().flatten()
+        self.lists[..SPARE_LIST].iter().flatten()
+    }
+
+    pub(crate) fn spares(&self) -> &[Constraint] {
+        &self.lists[SPARE_LIST]
+    }
+
+    /// The manifold must be awake.
+    #[inline]
+    pub(crate) fn is_spare(&self, manifold: u32) -> bool {
+        self.places[manifold as usize].list as usize == SPARE_LIST
+    }
+
+    /// Makes an awake manifold spare.
+    pub(crate) fn set_aside(&mut self, links: &mut Tracked<Links>, manifold: u32) {
+        let constraint = self.remove(links, manifold);
+        self.push(SPARE_LIST, constraint);
+    }
+
+    /// Has an awake manifold solved, if it was spare.
+    pub(crate) fn recall(&mut self, links: &mut Tracked<Links>, manifold: u32, points: usize) {
+        if self.is_spare(manifold) {
+            let (_, constraint) = self.take(manifold);
+            self.add(links, constraint, points);
+        }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -119,11 +147,12 @@ impl Colours {
         self.push(list_of(colour, points), constraint);
     }
 
-    pub(super) fn remove(&mut self, links: &mut Tracked<Links>, manifold: u32) {
+    pub(super) fn remove(&mut self, links: &mut Tracked<Links>, manifold: u32) -> Constraint {
         let (colour, constraint) = self.take(manifold);
         for body in constraint.bodies {
             links[body as usize].colours &= !1u64.unbounded_shl(colour as u32);
         }
+        constraint
     }
 
     /// Whether manifolds with these numbers of points belong in different lists.
@@ -165,7 +194,8 @@ impl Colours {
             let colour = place.list as usize / POINT_CLASSES;
             let bit = 1u64.unbounded_shl(colour as u32);
             let is_for_two_bodies = bit & TWO_BODY_MASK != 0 || colour == OVERFLOWS[0];
-            (is_for_two_bodies == (links[bodies[0] as usize].kind == BodyKind::Dynamic)).then_some(())?;
+            let has_two_bodies = links[bodies[0] as usize].kind == BodyKind::Dynamic;
+            (is_for_two_bodies == has_two_bodies || colour == SPARE).then_some(())?;
             for body in bodies.into_iter().filter(|&body| links[body as usize].kind == BodyKind::Dynamic) {
                 (colours[body as usize] & bit == 0).then(|| colours[body as usize] |= bit)?;
             }

@@ -1,4 +1,4 @@
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 use sinew_core::lanes::{Row, prefetch};
 
@@ -72,7 +72,43 @@ impl Manifold {
         let shift = (first * u + second * v).extend(0.0);
         self.head = Row::new(self.head.front(), self.head.back() + shift);
         self.tail = Row::new(self.tail.front() + shift, self.tail.back().with_w(twist_radius));
-        self.plane = Row::new(self.plane.front() - u, self.plane.back() - v);
+        let moved = |values: Vec4, by: f32| self.where_present(values - by, values);
+        self.plane = Row::new(moved(self.plane.front(), u), moved(self.plane.back(), v));
+    }
+
+    /// `values` for the points that it has, and `otherwise` for the rest.
+    #[inline]
+    pub(crate) fn where_present(&self, values: Vec4, otherwise: Vec4) -> Vec4 {
+        Vec4::select(Vec4::new(0.0, 1.0, 2.0, 3.0).cmplt(Vec4::splat(self.tail.0[6])), values, otherwise)
+    }
+
+    /// Ends a step in which it bore nothing: moves its gaps by the `delta` rows of its bodies.
+    #[inline]
+    pub(super) fn open(&mut self, [a, b]: [&Row; 2]) {
+        let moved =
+            |delta: &Row, lever: Vec4| delta.front().truncate() + delta.back().truncate().cross(lever.truncate());
+        let opening = (moved(b, self.tail.front()) - moved(a, self.head.back())).dot(self.normal());
+        let ((first, second), turn) = (tangents(self.normal()), (b.back() - a.back()).truncate());
+        let change = self.plane.back() * turn.dot(first) - self.plane.front() * turn.dot(second) + opening;
+        let gaps = self.load.front();
+        (self.load, self.grip) = (Row::new(self.where_present(gaps + change, gaps), Vec4::ZERO), Row::ZERO);
+    }
+
+    /// Takes its impulses away. Gives the sum of its points', and that of friction in world axes.
+    pub(crate) fn unload(&mut self) -> (f32, Vec3) {
+        let (first, second) = tangents(self.normal());
+        let impulses = (self.load.back().element_sum(), first * self.grip.0[0] + second * self.grip.0[1]);
+        (self.load, self.grip) = (Row::new(self.load.front(), Vec4::ZERO), Row::ZERO);
+        impulses
+    }
+
+    /// Takes on what another in its plane has [unloaded](Self::unload).
+    pub(crate) fn bear(&mut self, (push, friction): (f32, Vec3)) {
+        let (first, second) = tangents(self.normal());
+        let shares = self.where_present(Vec4::splat(push / self.point_count() as f32), Vec4::ZERO);
+        self.load = Row::new(self.load.front(), self.load.back() + shares);
+        self.grip.0[0] += friction.dot(first);
+        self.grip.0[1] += friction.dot(second);
     }
 
     /// The smallest gap, in metres.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use sinew_core::{Tracked, clone_by_field};
 
 use super::bodies::Links;
-use super::{Bodies, Colours, Constraint, Manifold, NONE, put};
+use super::{Bodies, Colours, Constraint, Manifold, NONE, Piece, put};
 use crate::BodyKind;
 
 /// The most directions from which triangles can hold one piece.
@@ -33,6 +33,9 @@ pub(crate) struct Pair {
     /// Its place in the active list, while one of its bodies is awake.
     pub(crate) active: u32,
     pub(crate) class: PairClass,
+    /// Whether its manifolds may be spare: its first body cannot be pushed, one of its pieces is one of several in its
+    /// collider, and neither is special.
+    pub(crate) may_be_spare: bool,
     pub(super) manifold_count: u8,
     manifolds: [u32; MAX_MANIFOLDS],
 }
@@ -41,6 +44,12 @@ impl Pair {
     #[inline]
     pub(crate) fn manifolds(&self) -> &[u32] {
         &self.manifolds[..usize::from(self.manifold_count)]
+    }
+
+    /// The body whose spare manifolds must be chosen again if it now gets this many manifolds in place of its own.
+    #[inline]
+    pub(crate) fn patched_body(&self, manifold_count: u8) -> Option<u32> {
+        (self.may_be_spare && (self.manifold_count > 0 || manifold_count > 0)).then_some(self.bodies[1])
     }
 
     fn count_contacts(&self, links: &mut Tracked<Links>, change: i32) {
@@ -83,12 +92,14 @@ pub(crate) struct Pairs {
     pub(super) free: Vec<u32>,
     pub(crate) active: Vec<ActivePair>,
     pub(crate) manifolds: Vec<Manifold>,
+    /// Each manifold's pair.
+    pub(super) owners: Vec<u32>,
     pub(super) free_manifolds: Vec<u32>,
     /// The manifolds of active pairs.
     pub(crate) colours: Colours,
 }
 
-clone_by_field!(Pairs { list, edges, free, active, manifolds, free_manifolds, colours });
+clone_by_field!(Pairs { list, edges, free, active, manifolds, owners, free_manifolds, colours });
 
 impl Pairs {
     pub(crate) fn len(&self) -> usize {
@@ -102,16 +113,24 @@ impl Pairs {
         edges.map(|edge| (&self.list[edge / 2], edge % 2))
     }
 
+    #[inline]
+    pub(crate) fn owner_of(&self, manifold: u32) -> &Pair {
+        &self.list[self.owners[manifold as usize] as usize]
+    }
+
     /// The next edge of the same body.
     pub(crate) fn next_edge(&self, edge: u32) -> u32 {
         self.edges[edge as usize].next
     }
 
     /// Adds an active pair.
-    pub(crate) fn add(&mut self, links: &mut Tracked<Links>, pieces: [u32; 2], bodies: [u32; 2], class: PairClass) {
+    pub(crate) fn add(&mut self, links: &mut Tracked<Links>, pieces: [u32; 2], [a, b]: [&Piece; 2], class: PairClass) {
         let slot = self.free.pop().unwrap_or(self.list.len() as u32);
-        let manifolds = [NONE; MAX_MANIFOLDS];
-        put(&mut self.list, slot, Pair { pieces, bodies, active: NONE, class, manifold_count: 0, manifolds });
+        let (bodies, manifolds) = ([a.body, b.body], [NONE; MAX_MANIFOLDS]);
+        let is_grounded = links[a.body as usize].kind != BodyKind::Dynamic;
+        let may_be_spare = is_grounded && (a.has_siblings || b.has_siblings) && !(a.special || b.special);
+        let pair = Pair { pieces, bodies, active: NONE, class, may_be_spare, manifold_count: 0, manifolds };
+        put(&mut self.list, slot, pair);
         for (edge, body) in (2 * slot..).zip(bodies) {
             let next = std::mem::replace(&mut links[body as usize].first_edge, edge);
             put(&mut self.edges, edge, Edge { previous: NONE, next });
@@ -144,6 +163,7 @@ impl Pairs {
     pub(crate) fn add_manifold(&mut self, links: &mut Tracked<Links>, slot: u32, manifold: &Manifold) {
         let index = self.free_manifolds.pop().unwrap_or(self.manifolds.len() as u32);
         put(&mut self.manifolds, index, *manifold);
+        put(&mut self.owners, index, slot);
         let pair = &mut self.list[slot as usize];
         pair.manifolds[usize::from(pair.manifold_count)] = index;
         pair.manifold_count += 1;
@@ -160,6 +180,13 @@ impl Pairs {
         pair.count_contacts(links, -1);
         self.colours.remove(links, index);
         self.free_manifolds.push(index);
+    }
+
+    /// Moves the gaps of the spare manifolds as their bodies moved in the step, as the solver does for the others.
+    pub(crate) fn follow_with_spares(&mut self, bodies: &Bodies) {
+        for spare in self.colours.spares() {
+            self.manifolds[spare.manifold as usize].open(spare.bodies.map(|body| &bodies.delta[body as usize]));
+        }
     }
 
     /// Makes each of a body's pairs active exactly if one of its two bodies is awake.

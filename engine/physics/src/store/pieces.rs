@@ -43,11 +43,15 @@ pub(crate) struct Piece {
     /// Whether its contacts need a look at the collider: hooks, one-way, a running surface, triangle materials
     /// or a walker.
     pub(crate) special: bool,
+    /// Whether its collider has other pieces.
+    pub(crate) has_siblings: bool,
     pub(crate) hooked: bool,
     pub(crate) one_sided: bool,
     /// The radii of the balls about its origin that hold it and that it holds. Zero for triangles.
     pub(crate) reach: f32,
     pub(crate) inner_radius: f32,
+    /// Its share of its body's swing, which is that of the outermost piece.
+    pub(crate) swing_share: f32,
     pub(crate) tree: TreeKind,
 }
 
@@ -92,7 +96,20 @@ pub(crate) struct Pieces {
     pub(crate) trees: [Tree; 4],
 }
 
-clone_by_field!(Pieces { list, local, pose, form, bounds, paired, moved, free, owners, compounds, free_compounds, trees });
+clone_by_field!(Pieces {
+    list,
+    local,
+    pose,
+    form,
+    bounds,
+    paired,
+    moved,
+    free,
+    owners,
+    compounds,
+    free_compounds,
+    trees
+});
 
 fn form_of(geometry: &Geometry) -> Row {
     match geometry.convex() {
@@ -118,6 +135,13 @@ impl Pieces {
             Some(fold) => fold.now * pose_of(&self.local[piece as usize]),
             None => pose_of(&self.pose[piece as usize]),
         }
+    }
+
+    /// The box of a piece's core in its own frame.
+    #[inline]
+    pub(crate) fn core_bounds(&self, piece: u32) -> Aabb {
+        let form = &self.form[piece as usize];
+        Aabb::around(form.back().truncate(), form.front().truncate() + Vec3::new(form.0[3], 0.0, form.0[3]))
     }
 
     /// A box that holds a piece through the coming step.
@@ -179,6 +203,10 @@ impl Pieces {
     /// Gives a leaf's new box to its tree.
     #[inline]
     pub(crate) fn move_leaf(&mut self, leaf: u32) {
+        // The refit's tasks write boxes without stamps.
+        self.bounds.touch(leaf as usize);
+        let compound = self.compounds.get(self.owners[leaf as usize] as usize);
+        compound.iter().flat_map(|compound| &compound.members).for_each(|&piece| self.bounds.touch(piece as usize));
         let bounds = *self.leaf_bounds(leaf);
         self.trees[self.list[leaf as usize].tree as usize].set(leaf, &bounds);
         self.moved.push(leaf);
@@ -188,7 +216,7 @@ impl Pieces {
     pub(crate) fn shift_bounds(&mut self, origin: Vec3) {
         let shift = |bounds: &mut Aabb| *bounds = Aabb::new(bounds.min - origin, bounds.max - origin);
         self.bounds.iter_mut().for_each(shift);
-        for compound in &mut self.compounds {
+        for compound in self.compounds.iter_mut() {
             shift(&mut compound.bounds);
             for pose in compound.fold.iter_mut().flat_map(|fold| [&mut fold.then, &mut fold.now]) {
                 pose.position -= origin;

@@ -102,14 +102,22 @@ impl State {
                     layers: collider.layers,
                     mask: collider.mask,
                     special: collider.is_special() || self.walkers.find(slot).is_some(),
+                    has_siblings: collider.shape.parts().len() > 1,
                     hooked: collider.hooks,
                     one_sided: collider.one_sided,
                     reach: part.geometry.convex().map_or(0.0, |convex| convex.core_reach() + convex.radius),
                     inner_radius: part.geometry.convex().map_or(0.0, Convex::inner_radius),
+                    swing_share: size.1,
                     tree: if collider.sensor { TreeKind::Sensor } else { solid_tree },
                 };
                 links.first_piece = self.pieces.add(piece, &local);
             }
+        }
+        let mut next = links.first_piece;
+        while let Some(piece) = self.pieces.list.get_mut(next as usize) {
+            // Never zero, since a swing may be infinite.
+            piece.swing_share = if core_reach > 0.0 { (piece.swing_share / core_reach).max(f32::EPSILON) } else { 1.0 };
+            next = piece.next;
         }
         self.pieces.join(&mut links.first_piece);
         let (forces, locks) = match body.kind {

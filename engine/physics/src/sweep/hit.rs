@@ -1,12 +1,14 @@
 //! What a body hits first on the way that it went in the step.
 
+use std::f32::consts::SQRT_2;
+
 use glam::DVec3;
 use sinew_core::{Aabb, SimdLevel};
 
 use crate::ContactHooks;
 use crate::geometry::{Approach, Course, Motion, Placed, Separation, cast, separation};
 use crate::narrow::{UNWATCHED_GAP, axis_holds_afar, review};
-use crate::query::{Frame, bounds_of, rounded_out};
+use crate::query::rounded_out;
 use crate::settings::TRUSTED_TURN;
 use crate::shape::{Geometry, MovingSurface};
 use crate::store::{ActivePair, PairClass, State, TreeKind, pose_of};
@@ -58,7 +60,10 @@ pub(super) fn solid_pieces(state: &State, slot: u32) -> impl Iterator<Item = u32
 /// How a body moved in the step.
 pub(super) fn motion_of(state: &State, slot: u32) -> Motion {
     let (bodies, end) = (&state.bodies, state.bodies.centre_pose(slot));
-    let start = if bodies.is_awake(slot) { pose_of(&bodies.previous[slot as usize]) } else { end };
+    if !bodies.is_awake(slot) {
+        return Motion { centre: end.position.as_dvec3(), shift: DVec3::ZERO, turn: DVec3::ZERO };
+    }
+    let start = pose_of(&bodies.previous[slot as usize]);
     Motion::between(&start, &end).wound_like(bodies.delta[slot as usize].back().truncate().as_dvec3())
 }
 
@@ -66,18 +71,20 @@ fn course_of<'a>(state: &'a State, piece: u32, motion: &Motion) -> Course<'a> {
     Course::new(Placed::convex(state.pieces.get(piece).convex(), &state.pieces.world_pose(piece)), *motion)
 }
 
-pub(super) fn swept_bounds(state: &State, piece: u32, motion: &Motion) -> Aabb {
-    bounds_along(&course_of(state, piece, motion))
-}
-
-fn bounds_along(course: &Course<'_>) -> Aabb {
-    let (start, end, reach) = (course.solid, course.at(1.0), course.solid.reach());
+/// A box around a piece all along its body's `motion`, which ends where the body now is.
+pub(super) fn swept_bounds(state: &State, slot: u32, motion: &Motion) -> Aabb {
+    let (pieces, piece) = (&state.pieces, state.pieces.get(slot));
+    let (local, core) = (&pieces.local[slot as usize], pieces.core_bounds(slot));
+    let (start, end) = (pieces.world_pose(slot), state.bodies.centre_pose(piece.body) * pose_of(local));
+    let (turn, radius) = (motion.turn.length() as f32, local.0[3]);
     // An arc strays from its chord by an eighth of its length times its angle.
-    let bow = (0.125 * course.motion.turn.length()).min(1.0);
-    let ends = bounds_of(&start, &Frame::WORLD).union(&bounds_of(&end, &Frame::WORLD));
-    let ends = ends.grown((std::f64::consts::SQRT_2 * course.swing * bow) as f32);
-    let balls = rounded_out(start.position.min(end.position) - reach, start.position.max(end.position) + reach);
-    Aabb::new(ends.min.max(balls.min), ends.max.min(balls.max)).grown((course.orbit * bow) as f32)
+    let bow = (0.125 * turn).min(1.0);
+    let ends = core.transformed(&start).union(&core.transformed(&end));
+    let ends = ends.grown(radius + SQRT_2 * turn * (piece.reach - radius) * bow);
+    let balls = Aabb::of_points([start.position, end.position]).grown(piece.reach);
+    let orbit = motion.turn.cross(start.position.as_dvec3() - motion.centre).length() as f32;
+    let bounds = Aabb::new(ends.min.max(balls.min), ends.max.min(balls.max)).grown(orbit * bow);
+    rounded_out(bounds.min.as_dvec3(), bounds.max.as_dvec3())
 }
 
 /// Whether what the narrow phase and the solver know of a pair rules out a hit, which spares most sweeps in a heap.
@@ -85,7 +92,9 @@ fn stayed_clear(state: &State, active: &ActivePair) -> bool {
     let pair = &state.pairs.list[active.pair as usize];
     // A body that has been stopped has an infinite swing.
     let [a, b] = pair.bodies.map(|body| state.bodies.travel[body as usize].front());
-    let (shift, swing, is_loose) = ((b - a).truncate(), a.w + b.w, state.bodies.is_dynamic(pair.bodies[0]));
+    let shares = pair.pieces.map(|piece| state.pieces.get(piece).swing_share);
+    let (shift, swing) = ((b - a).truncate(), a.w * shares[0] + b.w * shares[1]);
+    let is_loose = state.bodies.is_dynamic(pair.bodies[0]);
     let [first, second] = pair.pieces.map(|piece| state.pieces.get(piece).inner_radius);
     let skin = if is_loose { LOOSE_DEPTH as f32 * first.min(second) } else { SKINS[0] as f32 * second };
     match *pair.manifolds() {
@@ -98,7 +107,8 @@ fn stayed_clear(state: &State, active: &ActivePair) -> bool {
             // turn that a foreseen contact counted on, and how the first piece turns under the second as that slides.
             let expected = pair.bodies.map(|body| state.bodies.travel[body as usize].back().w);
             let skew = state.bodies.delta[pair.bodies[0] as usize].back().length() * shift.length();
-            state.pairs.manifolds[manifold as usize].gap() + skin > swing.max(expected[0] + expected[1]) + skew
+            state.pairs.manifolds[manifold as usize].gap() + skin
+                > swing.max(expected[0] * shares[0] + expected[1] * shares[1]) + skew
         }
         _ => false,
     }
@@ -131,8 +141,7 @@ impl Pass<'_> {
         paired.extend(pairs.map(|(pair, side)| ([pair.pieces[side], pair.pieces[1 - side]], pair.active)));
         paired.sort_unstable();
         for piece in solid_pieces(state, slot) {
-            let mover = course_of(state, piece, &motion);
-            let bounds = bounds_along(&mover);
+            let bounds = swept_bounds(state, piece, &motion);
             let paired =
                 &paired[paired.partition_point(|it| it.0[0] < piece)..paired.partition_point(|it| it.0[0] <= piece)];
             pieces.clear();
@@ -149,15 +158,19 @@ impl Pass<'_> {
             pieces.dedup();
             pieces.retain(|&index| {
                 let other = state.pieces.get(index);
-                let may_hit = match paired.iter().find(|(pieces, _)| *pieces == [piece, index]) {
-                    Some(&(_, active)) => !stayed_clear(state, &state.pairs.active[active as usize]),
-                    None => {
+                let may_hit = match paired.binary_search_by_key(&index, |&([_, other], _)| other) {
+                    Ok(place) => !stayed_clear(state, &state.pairs.active[paired[place].1 as usize]),
+                    Err(_) => {
                         state.pieces.get(piece).meets(other)
                             && !state.joints.keeps_apart(&state.bodies, slot, other.body)
                     }
                 };
                 may_hit && !(self.is_last && state.bodies.is_awake(other.body))
             });
+            if pieces.is_empty() {
+                continue;
+            }
+            let mover = course_of(state, piece, &motion);
             for &other in pieces.iter() {
                 self.sweep_piece(
                     &Encounter { pieces: [other, piece], mover: &mover, is_jointed },

@@ -1,5 +1,6 @@
 //! Builds a tree from the top down.
 
+use glam::Vec3A;
 use sinew_core::Aabb;
 use sinew_core::lanes::BLOCK;
 
@@ -20,11 +21,11 @@ impl Tree {
     /// depend on how large the items' numbers are.
     pub(crate) fn over(items: &[u32], bounds_of: impl Fn(u32) -> Aabb) -> Self {
         let mut tree = Self::of((0..).zip(items.iter().map(|&item| bounds_of(item))));
-        for (&item, place) in items.iter().zip(std::mem::take(&mut tree.places)) {
+        for (&item, &place) in items.iter().zip(&std::mem::take(&mut tree.places)) {
             let (node, lane) = unpack(place);
             tree.nodes[node].children[lane] = item | ITEM;
         }
-        tree.nodes.shrink_to_fit();
+        tree.nodes = tree.nodes.to_vec().into();
         tree
     }
 
@@ -98,9 +99,10 @@ fn key(entry: &Entry, axis: usize) -> f32 {
 
 /// The axis along which the centres spread most, and the [`key`] halfway along it.
 fn widest_axis(entries: &[Entry]) -> (usize, f32) {
-    let keys = Aabb::of_points(entries.iter().map(|entry| entry.bounds.min + entry.bounds.max));
-    let axis = best_by(0..3, |axis| keys.max[axis] - keys.min[axis]);
-    (axis, keys.centre()[axis])
+    let keys = entries.iter().map(|entry| Vec3A::from(entry.bounds.min) + Vec3A::from(entry.bounds.max));
+    let (min, max) = keys.fold((Vec3A::INFINITY, Vec3A::NEG_INFINITY), |(min, max), key| (min.min(key), max.max(key)));
+    let axis = best_by(0..3, |axis| max[axis] - min[axis]);
+    (axis, 0.5 * (min[axis] + max[axis]))
 }
 
 /// Moves the entries of one half of space to the front, and says how many they are.

@@ -22,6 +22,9 @@ const ITEM: u32 = 1 << 31;
 /// Edits for each item after which a rebuild pays for itself.
 const EDITS_BEFORE_REBUILD: usize = 3;
 
+/// A tree of this many items is rebuilt while it grows, or the first step after a level has loaded would stall for it.
+const FEWEST_REBUILT_AT_ONCE: usize = 4096;
+
 /// A child's place: its node times [`BLOCK`], plus its lane.
 type Place = u32;
 
@@ -113,6 +116,10 @@ impl Tree {
         self.count == 0
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.count
+    }
+
     /// Forgets every item. None may be updated or removed before it is inserted again.
     pub(crate) fn clear(&mut self) {
         (self.count, self.edits) = (0, 0);
@@ -161,6 +168,9 @@ impl Tree {
             self.update(item, bounds);
         } else {
             self.insert(item, bounds);
+            if self.count >= FEWEST_REBUILT_AT_ONCE {
+                self.maintain(1);
+            }
         }
     }
 

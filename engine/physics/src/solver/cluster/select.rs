@@ -138,7 +138,8 @@ pub(crate) struct Clusters {
 
 fn contacts_of(state: &State, body: u32) -> impl Iterator<Item = Link> {
     let pairs = state.pairs.of_body(&state.bodies.links[body as usize]);
-    pairs.flat_map(|(pair, _)| pair.manifolds().iter().map(|&manifold| Link::contact(manifold, pair.bodies)))
+    let all = pairs.flat_map(|(pair, _)| pair.manifolds().iter().map(|&manifold| Link::contact(manifold, pair.bodies)));
+    all.filter(|link| !state.pairs.colours.is_spare(link.index))
 }
 
 /// Whether a contact's bodies touch in this step, and move against each other.

@@ -1,5 +1,6 @@
 //! Rigid bodies against closed forms, at many sizes and tick rates.
 
+mod compounds;
 mod contacts;
 mod determinism;
 mod edits;
