@@ -31,6 +31,8 @@ const MAX_TURNING_STEPS: f32 = 2.5;
 const UNFORESEEN: f32 = 0.002;
 /// Between dynamic bodies, and over faces, a contact is doubted only if it closes by this many grazes in a step.
 const NOTICEABLE: f32 = 4.0;
+/// A plane that rises by less than this along the motion is one that the piece slides on, and needs.
+const SLIDING_SLOPE: f32 = 0.002;
 /// Another triangle's hit confirms a contact within this cosine of its normal.
 const SAME_SIDE: f64 = 0.7;
 /// Planes within this cosine of each other are one: about a quarter of a degree.
@@ -142,6 +144,7 @@ pub(super) fn judge(
     let shift = (b - a).truncate() * horizon;
     let (closing, with_turn) = (-shift.dot(job.normal()), (gap - expected_gap) * horizon);
     let least_closing = if on_face || state.bodies.is_dynamic(job.bodies[0]) { NOTICEABLE * graze } else { 0.0 };
+    let least_closing = least_closing.max(SLIDING_SLOPE * shift.length());
     let slides_in =
         closing > least_closing && closing + UNFORESEEN > gap && closing * MAX_STEPS_AHEAD > gap + OVERSHOOT * graze;
     let swings_in = gap > graze && with_turn > NOTICEABLE * graze && with_turn + UNFORESEEN > gap;

@@ -57,6 +57,19 @@ fn bodies_cross_seams_without_a_bump() {
 }
 
 #[test]
+fn a_cone_whose_rim_meets_each_seam_is_held_by_the_next_tile() {
+    let mut world = World::new(60.0);
+    lay_floor(&mut world, "tiles");
+    for heading in 0..40 {
+        let pose = Isometry::new([-12.3, 0.1, 0.1], math::rotation_about(Vec3::Y, 1.5 + 0.01 * heading as f32));
+        let cone = Collider::new(Shape::cone(0.1, 0.1).unwrap()).friction(0.0);
+        let cone = world.add(pose, Body::dynamic().velocity([12.0, 0.0, 1.0]), cone);
+        world.watch(2.0, |world| assert_near(world.state(cone).velocity.y, 0.0, 0.05));
+        world.physics.remove_body(cone).unwrap();
+    }
+}
+
+#[test]
 fn a_near_miss_is_not_deflected() {
     let mut misses = Misses::default();
     let block = cuboid([0.5, 0.5, 2.0]);
