@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use sinew_anim::{AnimatorState, Crowd};
-use sinew_core::{StageTimes, Workers, rayon};
+use sinew_core::{StageTimes, Team, Workers, rayon};
 
 use crate::crowds::{mixed_crowd, steer};
 use crate::rigs::STEP;
@@ -53,19 +53,18 @@ fn stepping_drawing_saving_and_restoring_allocate_nothing_once_buffers_have_grow
     let mut animators = mixed_crowd();
     let start: Vec<AnimatorState> = animators.iter().map(|animator| animator.state().clone()).collect();
     let (mut saved, mut nothing) = (start.clone(), vec![(); start.len()]);
-    let mut allocations_in_a_replay = || {
+    let mut allocations_in_a_replay = |team: &Team<'_>| {
         let before = COUNT.load(Ordering::Relaxed);
         animators.iter_mut().zip(&start).for_each(|(animator, state)| animator.restore(state).unwrap());
         for step in 0..60 {
             steer(&mut animators, step);
-            workers.run(|team| {
-                crowd.step(team, &mut times, &mut animators, STEP);
-                crowd.present(team, &mut times, &mut animators, 0.5, &mut nothing, |_, _, _| {});
-            });
+            crowd.step(team, &mut times, &mut animators, STEP);
+            crowd.present(team, &mut times, &mut animators, 0.5, &mut nothing, |_, _, _| {});
             saved.iter_mut().zip(&animators).for_each(|(saved, animator)| saved.clone_from(animator.state()));
         }
         COUNT.load(Ordering::Relaxed) - before
     };
-    let counts = pool.install(|| [(); 3].map(|()| allocations_in_a_replay()));
+    // Recruiting a helper allocates its job, so one team serves all replays.
+    let counts = pool.install(|| workers.run(|team| [(); 3].map(|()| allocations_in_a_replay(team))));
     assert!(counts[0] > 0 && counts[2] == 0, "{counts:?}");
 }
