@@ -1,5 +1,6 @@
 //! The touches that have begun and not yet ended.
 
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use sinew_core::{SimdLevel, StateHasher, Tracked, clone_by_field};
 
@@ -62,6 +63,10 @@ pub(crate) struct SavedTouches {
 impl Touches {
     pub(crate) fn forget_brief_contacts(&mut self) {
         self.brief.clear();
+    }
+
+    pub(crate) fn shift_origin(&mut self, origin: Vec3) {
+        self.brief.iter_mut().for_each(|brief| brief.point -= origin);
     }
 
     pub(super) fn is_empty(&self) -> bool {

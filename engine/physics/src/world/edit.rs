@@ -136,6 +136,7 @@ impl Physics {
             *row = Row::new(row.front() - origin.extend(0.0), row.back());
         }
         state.walkers.shift(origin);
+        state.touches.shift_origin(origin);
         state.joints.shift_origin(origin);
         state.pieces.shift_bounds(origin);
         Ok(())

@@ -51,6 +51,8 @@ fn a_bounce_early_in_a_step_is_told_whole() {
         for physics in [&world.physics, &opened] {
             assert_near(physics.contacts(shot).unwrap().map(|it| it.normal.y * it.impulse).sum(), 120.0, 1.2);
         }
+        opened.shift_origin([9.0, 0.0, 0.0]).unwrap();
+        assert!(opened.contacts(shot).unwrap().all(|contact| contact.points()[0].x.abs() < 0.06));
         world.step();
         assert_eq!(world.physics.contacts(shot).unwrap().count(), 0);
         assert!(world.physics.events().iter().map(|event| event.kind).eq([EventKind::End]));
