@@ -108,6 +108,11 @@ impl<S: Simd> Fields<S> {
     }
 }
 
+/// A lane of a block of `count` items, with the spare lanes that repeat it.
+pub(crate) fn with_repeats(lane: usize, count: usize) -> std::ops::Range<usize> {
+    lane..if lane + 1 == count { BLOCK } else { lane + 1 }
+}
+
 /// A part's lanes that hold one of a block's `count` items, as bits.
 #[inline(always)]
 pub(crate) fn used_lanes<S: Simd>(part: Part<S>, count: usize) -> u32 {

@@ -2,21 +2,13 @@
 
 use sinew_core::lanes::{BLOCK, Simd, Wide, WideVec3};
 
-/// Adding 1.5 × 2²³ pushes a smaller number's fraction off the end of an `f32`.
-const ROUNDER: f32 = 12_582_912.0;
 /// Taylor's series of sin(2π t) / t in t². Within a quarter turn it is as good as `f32`.
 const SINE_SERIES: [f32; 6] = [std::f32::consts::TAU, -41.341_7, 81.605_25, -76.705_86, 42.058_693, -15.094_643];
-
-/// The nearest whole number, for values within ±2²².
-#[inline(always)]
-pub(crate) fn round<S: Simd>(value: Wide<S>) -> Wide<S> {
-    (value + ROUNDER) - ROUNDER
-}
 
 /// The same angle, from -½ to ½ of a turn.
 #[inline(always)]
 pub(crate) fn wrap<S: Simd>(turns: Wide<S>) -> Wide<S> {
-    turns - round(turns)
+    turns - turns.round()
 }
 
 /// The sine of at most a quarter turn either way.

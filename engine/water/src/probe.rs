@@ -6,7 +6,7 @@
 use glam::{Vec2, Vec3};
 use sinew_core::lanes::{Simd, Wide, WideVec3};
 
-use crate::kernel::{Gathered, decay, fade, round, sin_cos, wrap};
+use crate::kernel::{Gathered, decay, fade, sin_cos, wrap};
 use crate::wave::Term;
 use crate::{MAX_WAVES, Water};
 
@@ -78,7 +78,7 @@ impl<'a, S: Simd> Probe<'a, S> {
     #[inline(always)]
     pub fn aim(&mut self, places: WideVec3<S>, count: usize, spacing: Wide<S>) {
         (self.places, self.count, self.density) = (places, count, spacing.max(FINEST_SPACING).recip());
-        let (tile_x, tile_z) = (round(places.x * TILE.recip()) * TILE, round(places.z * TILE.recip()) * TILE);
+        let (tile_x, tile_z) = ((places.x * TILE.recip()).round() * TILE, (places.z * TILE.recip()).round() * TILE);
         let (x, z) = (places.x - tile_x, places.z - tile_z);
         for ((turns, term), &phase) in self.turns.iter_mut().zip(&self.water.prepared.terms).zip(&self.water.phases) {
             // These products are large but exact, so dropping their whole turns loses nothing.

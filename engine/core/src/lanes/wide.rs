@@ -139,6 +139,15 @@ impl<S: Simd> Wide<S> {
         if cfg!(target_arch = "x86_64") { Self(self.0.min(other.0)) } else { self.lt(other).select(self, other) }
     }
 
+    /// The nearest whole number, for values within ±2²².
+    #[cfg_attr(optimised, inline(always))]
+    #[must_use]
+    pub fn round(self) -> Self {
+        // Adding 1.5 × 2²³ pushes a smaller number's fraction off the end of an `f32`.
+        const ROUNDER: f32 = 12_582_912.0;
+        (self + ROUNDER) - ROUNDER
+    }
+
     /// The value kept between `low` and `high`. NaN becomes `low`.
     #[cfg_attr(optimised, inline(always))]
     #[must_use]

@@ -71,7 +71,8 @@ pub(super) fn expected_motion(state: &State, body: u32) -> Motion {
     }
 }
 
-fn course(state: &State, piece: u32, triangle: u32) -> Course<'_> {
+/// How a piece, or one of its triangles, is expected to move.
+pub(crate) fn course(state: &State, piece: u32, triangle: u32) -> Course<'_> {
     let solid = placed(state, piece, triangle, &state.pieces.world_pose(piece));
     Course::new(solid, expected_motion(state, state.pieces.get(piece).body))
 }

@@ -33,6 +33,7 @@ mod triangles;
 
 use buried::{Foreseen, Held};
 use commit::{Change, ChangeKind, SharedManifolds};
+pub(crate) use foresee::course;
 use job::Job;
 use order::PairOrder;
 pub(crate) use recycle::UNWATCHED_GAP;

@@ -7,7 +7,7 @@ use super::batch::{Batch, Frame, Motions, Place, Screw, Side};
 use super::rows::scatter_to_manifolds;
 use super::{SharedRows, StepContext, Symmetric};
 use crate::store::{ABSENT_GAP, MAX_POINTS, Manifold, State};
-use crate::wide::{Fields, Slots};
+use crate::wide::{Fields, Slots, with_repeats};
 
 /// Responses below this belong to directions that are locked.
 const LOCKED: f32 = 1e-30;
@@ -146,7 +146,7 @@ impl Batch {
 
     /// Leaves a lane without impulses for this step, and with it the spare lanes that repeat it.
     pub(super) fn hand_over(&mut self, lane: usize) {
-        for lane in lane..if lane + 1 == self.count { BLOCK } else { lane + 1 } {
+        for lane in with_repeats(lane, self.count) {
             for point in &mut self.points {
                 (point.gap.0[lane], point.impulse.0[lane]) = (ABSENT_GAP, 0.0);
             }

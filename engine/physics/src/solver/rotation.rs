@@ -14,8 +14,6 @@ use super::Symmetric;
 const SINE: [f32; 6] = [-1.0 / 39_916_800.0, 1.0 / 362_880.0, -1.0 / 5040.0, 1.0 / 120.0, -1.0 / 6.0, 1.0];
 const COSINE: [f32; 7] =
     [1.0 / 479_001_600.0, -1.0 / 3_628_800.0, 1.0 / 40_320.0, -1.0 / 720.0, 1.0 / 24.0, -1.0 / 2.0, 1.0];
-/// Adding and subtracting 1.5 × 2²³ rounds to a whole number.
-const ROUNDER: f32 = 12_582_912.0;
 /// A turn is split into pieces of up to this many radians, but into no more than the second number.
 const LONGEST_PIECE: f32 = 0.15;
 const MOST_PIECES: f32 = 64.0;
@@ -35,7 +33,7 @@ fn series<S: Simd, const N: usize>(terms: [f32; N], square: Wide<S>) -> Wide<S> 
 #[inline(always)]
 fn half_angle<S: Simd>(angle: Wide<S>) -> (Wide<S>, Wide<S>) {
     let half = angle * 0.5;
-    let half = half - ((half * PI.recip() + ROUNDER) - ROUNDER) * PI;
+    let half = half - (half * PI.recip()).round() * PI;
     (half * series(SINE, half * half), series(COSINE, half * half))
 }
 
@@ -165,7 +163,7 @@ pub(super) fn tumble<S: Simd>(
     // The two axes' turns disturb each other by the product of their rates, so a fast body takes them in pieces.
     let (x_rate, z_rate) = (ratios.x - 1.0, ratios.z - 1.0);
     let wanted = (carried.length_squared() * (x_rate * z_rate).abs()).sqrt() * (seconds / LONGEST_PIECE);
-    let pieces = lanes.select((wanted.min(MOST_PIECES) + 0.5 + ROUNDER) - ROUNDER, 1.0).max(1.0);
+    let pieces = lanes.select((wanted.min(MOST_PIECES) + 0.5).round(), 1.0).max(1.0);
     let (piece, mut done) = (seconds / pieces, 1.0);
     let mut own = turn_about_axes(&mut carried, x_rate * piece, z_rate * piece);
     while pieces.gt(done).any() {

@@ -3,15 +3,14 @@
 //! Each slice finds its own pairs and manifolds. To the caller they are one step: forces act in all of them, and contacts,
 //! events and joints' reactions cover the whole.
 
-use glam::DVec3;
 use sinew_core::Team;
 use sinew_core::lanes::Row;
 
 use crate::Physics;
-use crate::geometry::{Course, Motion, Placed};
+use crate::narrow::course;
 use crate::settings::TRUSTED_TURN;
 use crate::solver::price_of;
-use crate::store::{Slicing, State};
+use crate::store::{NONE, Slicing, State};
 
 /// The most that a joint's anchor may swing round its body in a sub-step, in radians, in a small world.
 const MOST_SWING: f32 = 0.09;
@@ -74,15 +73,11 @@ fn turning_of(state: &State, body: u32) -> f32 {
     if turn.length() < TRUSTED_TURN || bodies.travel[body as usize].back().w == 0.0 {
         return 0.0;
     }
-    match pieces.get(first).geometry.convex().filter(|_| pieces.chain(first).nth(1).is_none()) {
-        Some(convex) => {
-            let centre = bodies.centre_pose(body).position.as_dvec3();
-            let motion = Motion { centre, shift: DVec3::ZERO, turn: turn.as_dvec3() };
-            let course = Course::new(Placed::convex(convex, &pieces.world_pose(first)), motion);
-            turn.length().min((course.orbit + course.swing) as f32 / bodies.reach(body))
-        }
-        None => turn.length(),
+    if pieces.get(first).geometry.convex().is_none() || pieces.chain(first).nth(1).is_some() {
+        return turn.length();
     }
+    let course = course(state, first, NONE);
+    turn.length().min((course.orbit + course.swing) as f32 / bodies.reach(body))
 }
 
 impl Physics {

@@ -7,8 +7,6 @@ use sinew_core::lanes::{Simd, Wide};
 const TAN_PI_OVER_8: f32 = std::f32::consts::SQRT_2 - 1.0;
 /// The series of atan(t) / t in t², highest power first. Up to tan(π/8) the rest is below 2e-8.
 const SERIES: [f32; 8] = [-1.0 / 15.0, 1.0 / 13.0, -1.0 / 11.0, 1.0 / 9.0, -1.0 / 7.0, 1.0 / 5.0, -1.0 / 3.0, 1.0];
-/// Adding and subtracting 1.5 × 2²³ rounds to a whole number.
-const ROUNDER: f32 = 12_582_912.0;
 
 /// The angle of the point (x, y), from -π to π. The origin gives zero.
 #[inline(always)]
@@ -28,7 +26,7 @@ pub(super) fn atan2<S: Simd>(y: Wide<S>, x: Wide<S>) -> Wide<S> {
 /// `angle` plus the whole turns that bring it nearest to `reference`.
 #[inline(always)]
 pub(super) fn nearest_turn<S: Simd>(angle: Wide<S>, reference: Wide<S>) -> Wide<S> {
-    let turns = ((reference - angle) * TAU.recip() + ROUNDER) - ROUNDER;
+    let turns = ((reference - angle) * TAU.recip()).round();
     angle + turns * TAU
 }
 

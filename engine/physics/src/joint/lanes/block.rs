@@ -5,7 +5,7 @@ use sinew_core::lanes::{BLOCK, Column, Part, Simd, Wide, WideVec3, prefetch};
 
 use crate::joint::layout::{Layout, MAX_ROWS};
 use crate::solver::Symmetric;
-use crate::wide::Slots;
+use crate::wide::{Slots, with_repeats};
 
 /// Stands for a limit that is not there. It stays finite when it is divided by a sub-step.
 pub(in crate::joint) const UNLIMITED: f32 = 1e20;
@@ -191,7 +191,7 @@ impl Block {
 
     /// Leaves a lane without impulses for this step, and with it the spare lanes that repeat it.
     pub(in crate::joint) fn hand_over(&mut self, lane: usize) {
-        for lane in lane..if lane + 1 == self.count { BLOCK } else { lane + 1 } {
+        for lane in with_repeats(lane, self.count) {
             self.handed_over |= 1 << lane;
             self.rows.iter_mut().for_each(|row| row.impulse.0[lane] = 0.0);
         }
@@ -199,7 +199,7 @@ impl Block {
 
     /// For a lane, and the spare lanes that repeat it.
     pub(in crate::joint) fn set_totals(&mut self, lane: usize, totals: [f32; MAX_ROWS]) {
-        for lane in lane..if lane + 1 == self.count { BLOCK } else { lane + 1 } {
+        for lane in with_repeats(lane, self.count) {
             self.rows.iter_mut().zip(totals).for_each(|(row, total)| row.total.0[lane] = total);
         }
     }
