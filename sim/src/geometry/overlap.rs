@@ -20,6 +20,9 @@ const ROUNDING: f64 = 1e-7;
 /// Only round shapes that lie deep in each other come to this, and their depth hardly depends on the direction.
 const MAX_EXPANSIONS: usize = 200;
 
+/// Of a [tetrahedron](Difference::tetrahedron).
+const SIDES: [[usize; 3]; 4] = [[0, 1, 2], [1, 0, 3], [2, 1, 3], [0, 2, 3]];
+
 /// The points of one piece less those of another.
 struct Difference<'a> {
     pieces: [(&'a Piece, DQuat); 2],
@@ -67,43 +70,79 @@ impl<'a> Difference<'a> {
     fn least_reach(&self, known: f64, floor: f64) -> f64 {
         let mut points = self.tetrahedron().to_vec();
         let noise = ROUNDING * points.iter().map(|point| point.length()).fold(0.0, f64::max);
-        let sides = [[0, 1, 2], [1, 0, 3], [2, 1, 3], [0, 2, 3]];
-        let mut faces: Vec<Face> = sides.into_iter().filter_map(|corners| Face::new(corners, &points)).collect();
+        let mut faces = SIDES.map(|corners| Face::new(corners, &points)).to_vec();
         let mut least = known;
         for _ in 0..MAX_EXPANSIONS {
-            let Some(nearest) = faces.iter().min_by(|a, b| a.distance.total_cmp(&b.distance)) else { break };
+            let nearest = (0..faces.len()).min_by(|&a, &b| faces[a].distance.total_cmp(&faces[b].distance));
+            let Some(nearest) = nearest.map(|index| faces.swap_remove(index)) else { break };
+            if nearest.distance == f64::INFINITY {
+                break;
+            }
             let point = self.support(nearest.normal);
             least = least.min(point.dot(nearest.normal));
             if least < floor || least - nearest.distance <= PRECISION * least.abs() + noise {
                 break;
             }
-            let is_seen = |face: &mut Face| face.normal.dot(point) - face.distance > ROUNDING * noise;
-            let edges: Vec<[usize; 2]> = faces.extract_if(.., is_seen).flat_map(Face::edges).collect();
-            let horizon = edges.iter().filter(|&&[from, to]| !edges.contains(&[to, from]));
+            let is_seen = |face: &Face| face.normal.dot(point) - face.distance > ROUNDING * noise;
+            let horizon = widen_hole(nearest.corners.to_vec(), &mut faces, is_seen);
             points.push(point);
-            faces.extend(horizon.filter_map(|&[from, to]| Face::new([from, to, points.len() - 1], &points)));
+            close_hole(&horizon, &points, &mut faces);
         }
         least
     }
 }
 
+/// Removes the faces that are seen from round a hole, and returns the hole's corners in order. Rounding can make a
+/// sliver anywhere look seen. So a face goes only if the hole stays one disc, and the polytope stays closed.
+fn widen_hole(mut rim: Vec<usize>, faces: &mut Vec<Face>, is_seen: impl Fn(&Face) -> bool) -> Vec<usize> {
+    loop {
+        let before = faces.len();
+        faces.retain(|face| !(is_seen(face) && face.joins(&mut rim)));
+        if faces.len() == before {
+            return rim;
+        }
+    }
+}
+
+/// Joins a hole's rim to the last of the points.
+fn close_hole(rim: &[usize], points: &[DVec3], faces: &mut Vec<Face>) {
+    let edges = rim.iter().zip(rim.iter().cycle().skip(1));
+    faces.extend(edges.map(|(&from, &to)| Face::new([from, to, points.len() - 1], points)));
+}
+
+#[derive(Clone, Copy)]
 struct Face {
     corners: [usize; 3],
+    /// Zero for a face without area.
     normal: DVec3,
-    /// Of its plane from the origin, along `normal`.
+    /// Of its plane from the origin, along `normal`. Infinite without area, so that it is never nearest.
     distance: f64,
 }
 
 impl Face {
-    fn new(corners: [usize; 3], points: &[DVec3]) -> Option<Self> {
+    fn new(corners: [usize; 3], points: &[DVec3]) -> Self {
         let [a, b, c] = corners.map(|corner| points[corner]);
-        let normal = (b - a).cross(c - a).try_normalize()?;
-        Some(Self { corners, normal, distance: normal.dot(a) })
+        let normal = (b - a).cross(c - a).try_normalize();
+        let distance = normal.map_or(f64::INFINITY, |normal| normal.dot(a));
+        Self { corners, normal: normal.unwrap_or_default(), distance }
     }
 
-    fn edges(self) -> [[usize; 2]; 3] {
+    /// Adds it to the hole inside `rim`, if they share one edge or two and nothing more.
+    fn joins(&self, rim: &mut Vec<usize>) -> bool {
         let [a, b, c] = self.corners;
-        [[a, b], [b, c], [c, a]]
+        for [from, to, apex] in [[b, a, c], [c, b, a], [a, c, b]] {
+            let Some(at) = rim.iter().position(|&corner| corner == from) else { continue };
+            let [next, after] = [1, 2].map(|ahead| (at + ahead) % rim.len());
+            if rim[next] == to && !rim.contains(&apex) {
+                rim.insert(at + 1, apex);
+                return true;
+            }
+            if rim[next] == to && rim[after] == apex && rim.len() > self.corners.len() {
+                rim.remove(next);
+                return true;
+            }
+        }
+        false
     }
 }
 
@@ -130,6 +169,8 @@ impl Piece {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use sinew::glam::{Quat, Vec3};
     use sinew::{Isometry, Random};
 
@@ -184,6 +225,28 @@ mod tests {
                 let height = reach(rotation.inverse() * Vec3::NEG_Y) - depth;
                 let position = random.point(Vec3::splat(-9.0), Vec3::splat(9.0)).with_y(height);
                 assert_overlap(&floor, &piece(shape, Isometry::new(position, rotation)), depth);
+            }
+        }
+    }
+
+    #[test]
+    fn a_hole_stays_one_disc_whatever_looks_seen() {
+        let mut random = Random::new(3);
+        for _ in 0..20 {
+            let mut points = vec![DVec3::X, DVec3::Y, DVec3::Z, DVec3::NEG_ONE];
+            let mut faces = SIDES.map(|corners| Face::new(corners, &points)).to_vec();
+            for _ in 0..40 {
+                let (first, salt) = (faces.swap_remove(random.below(faces.len())), random.below(1000));
+                let is_seen = |face: &Face| !(face.corners.iter().sum::<usize>() + salt).is_multiple_of(3);
+                let rim = widen_hole(first.corners.to_vec(), &mut faces, is_seen);
+                points.push(random.direction().as_dvec3());
+                close_hole(&rim, &points, &mut faces);
+                // In a closed surface every edge is run once each way, and Euler's formula counts the faces.
+                let edges = faces.iter().flat_map(|Face { corners: [a, b, c], .. }| [[a, b], [b, c], [c, a]]);
+                let edges: BTreeSet<_> = edges.collect();
+                let corners: BTreeSet<_> = edges.iter().map(|edge| edge[0]).collect();
+                assert!(edges.len() == 3 * faces.len() && edges.iter().all(|&[from, to]| edges.contains(&[to, from])));
+                assert_eq!(faces.len(), 2 * corners.len() - 4);
             }
         }
     }
