@@ -1,18 +1,18 @@
 //! Joints: their descriptions, their store and their rows.
 //!
 //! A joint is up to eight rows, each of which locks, limits or drives one coordinate. `lanes` measures all joints and
-//! solves them one at a time. `terms` gives those for which that is not enough to the solver's clusters. `mend` closes what
-//! a step has left open in limbs.
+//! solves them one at a time. `terms` gives those for which that is not enough to the solver's clusters.
 
 mod description;
 mod edit;
 mod family;
+mod islands;
 mod journal;
 mod lanes;
 mod layout;
-mod mend;
 mod motor;
 mod palettes;
+mod pin;
 mod plan;
 mod read;
 mod saved;
@@ -24,6 +24,7 @@ mod transitions;
 
 pub use description::{Joint, JointAxis, JointId, JointKind};
 pub use motor::{Motor, RotationMotor, Spring};
+pub(crate) use pin::Pin;
 pub use read::{JointBreak, JointState};
 pub(crate) use saved::{JointCaches, SavedJoints};
 pub(crate) use solver::JointSolver;

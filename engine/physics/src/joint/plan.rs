@@ -87,6 +87,15 @@ impl Plan {
         (place / BLOCK, place % BLOCK)
     }
 
+    /// The same for any joint, if it has that one.
+    pub(super) fn find(&self, joint: u32) -> Option<(usize, usize)> {
+        let (index, lane) = self.place(joint);
+        self.blocks()
+            .get(index)
+            .filter(|block| lane < block.count && block.joints.0[lane] == joint)
+            .map(|_| (index, lane))
+    }
+
     /// Takes in the joints' journal, and says how many blocks it had to fill.
     pub(super) fn update(&mut self, joints: &mut Joints, bodies: &Bodies) -> usize {
         self.places.resize(joints.descriptions.len(), 0);

@@ -2,13 +2,13 @@
 
 use sinew_core::{Team, zone};
 
-use super::JointBreak;
+use super::islands::Islands;
 use super::lanes::{self, Outcome, Pass, Timing};
 use super::layout::MAX_ROWS;
-use super::mend::Limbs;
 use super::plan::Plan;
 use super::store::WORLD;
 use super::terms::Terms;
+use super::{JointBreak, Joints};
 use crate::solver::SharedRows;
 use crate::store::{State, set_bits};
 
@@ -20,7 +20,7 @@ pub(crate) struct JointSolver {
     plan: Plan,
     timing: Timing,
     outcome: Outcome,
-    limbs: Limbs,
+    islands: Islands,
     /// Between the slices of a step: the joints, each with its rows' impulses so far.
     carried: Vec<(u32, [f32; MAX_ROWS])>,
 }
@@ -61,10 +61,10 @@ impl JointSolver {
 
     /// Has the passes measure these joints, but leave their solving to clusters for this step. If those that are
     /// left are strained, the passes get more rounds.
-    pub(crate) fn hand_over(&mut self, joints: impl Iterator<Item = u32>, price: f32) {
-        for joint in joints {
+    pub(crate) fn hand_over(&mut self, joints: impl Iterator<Item = (u32, bool)>, price: f32) {
+        for (joint, is_whole) in joints {
             let (block, lane) = self.plan.place(joint);
-            self.plan.blocks_mut()[block].hand_over(lane);
+            self.plan.blocks_mut()[block].hand_over(lane, is_whole);
         }
         self.timing.effort = lanes::effort(self.plan.blocks(), price);
     }
@@ -98,6 +98,18 @@ impl JointSolver {
         self.pass(team, shared, Pass { biased: false, follows_replay: false, round: 0 });
     }
 
+    /// Says whether the move would open any joint that can catch up. With `acts`, it stops those.
+    pub(crate) fn catch_up(&mut self, team: &Team<'_>, shared: &SharedRows<'_>, joints: &Joints, acts: bool) -> bool {
+        let (level, timing) = (team.level(), &self.timing);
+        self.plan.for_each_colour(|colour| {
+            team.for_each_chunk(colour, BLOCKS_PER_TASK, |_, blocks, _| {
+                zone!("catch_up");
+                lanes::catch_up(level, blocks, shared, timing, acts);
+            });
+        });
+        self.islands.sort(&mut self.plan, joints, shared.links)
+    }
+
     fn pass(&mut self, team: &Team<'_>, shared: &SharedRows<'_>, pass: Pass) {
         let (level, timing) = (team.level(), &self.timing);
         for round in 0..pass.rounds(timing.effort) {
@@ -107,15 +119,6 @@ impl JointSolver {
                     lanes::solve(level, blocks, shared, timing, Pass { round, ..pass });
                 });
             });
-        }
-    }
-
-    /// Closes what the step has left open in limbs.
-    pub(crate) fn mend(&mut self, state: &mut State) {
-        // A joint that has just broken is still in the plan.
-        if state.joints.broken.is_empty() {
-            zone!("mend_limbs");
-            self.limbs.mend(self.plan.blocks(), &state.joints, &mut state.bodies);
         }
     }
 

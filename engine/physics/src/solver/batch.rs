@@ -87,6 +87,8 @@ pub(super) struct Batch {
     pub(super) strained: u32,
     pub(super) bouncing: u32,
     pub(super) squeezed: [u32; 2],
+    /// As bits, the lanes with a body that has joints. Known only in a step in which joints catch up.
+    pub(super) joined: u32,
     /// The sum of the changes to the velocities of the hub's shares, until the last part has been solved.
     hub_change: [Vec4; 2],
 }

@@ -146,6 +146,20 @@ impl BodyBlock {
         }
     }
 
+    /// Adds the velocities, times `sign`, to those that no constraint gave.
+    #[inline(always)]
+    pub(super) fn count_as_free<S: Simd>(&mut self, simd: S, rows: &SharedRows<'_>, sign: f32) {
+        for part in Part::covering(simd, self.count) {
+            let velocity = rows.velocity.gather(part, &self.slots);
+            for (free, velocity) in
+                [(&mut self.free_linear, velocity.front()), (&mut self.free_angular, velocity.back())]
+            {
+                let sum = part.load_vec3(free) + velocity * sign;
+                part.store_vec3(free, sum);
+            }
+        }
+    }
+
     /// The linear and angular velocity, cut to the greatest speed.
     #[inline(always)]
     fn within_limits<S: Simd>(

@@ -1,13 +1,17 @@
 //! The passes that keep manifolds from closing.
 
-use sinew_core::lanes::{Part, Simd, Wide, WideVec3};
+use sinew_core::lanes::{BLOCK, Mask, Part, Simd, Wide, WideVec3};
 
 use super::batch::{Batch, Frame, Motions, Place, Screw};
 use super::{SharedRows, Softness, StepContext, Symmetric};
-use crate::wide::Fields;
+use crate::joint::Joints;
+use crate::wide::{Fields, Slots};
 
 /// Contacts keep a body's inertia of the start of the step until it has changed by this share.
 const STALE_INERTIA: f32 = 0.05;
+
+/// How deep joints that catch up may drive a point, in metres.
+const MOST_SINKING: f32 = 0.004;
 
 impl Batch {
     pub(super) fn softness<'a>(&self, step: &'a StepContext) -> &'a Softness {
@@ -64,6 +68,36 @@ impl Batch {
             let load = self.solve_points(part, &frame, &mut velocities, step, None);
             self.solve_friction(part, &frame, &mut velocities, load);
             self.scatter(part, rows, &velocities);
+        }
+    }
+
+    pub(super) fn note_joined(&mut self, joints: &Joints) {
+        let has_joints = |slots: &Slots, lane: usize| joints.ends_from(slots.0[lane]).next().is_some();
+        let is_joined =
+            |&lane: &usize| has_joints(&self.b.slots, lane) || self.a_is_pushed && has_joints(&self.a.slots, lane);
+        self.joined = (0..BLOCK).filter(is_joined).fold(0, |bits, lane| bits | 1 << lane);
+    }
+
+    /// Stops the points that joints, in catching up, would drive too deep.
+    #[inline(always)]
+    pub(super) fn catch_up<S: Simd>(&mut self, simd: S, rows: &SharedRows<'_>, step: &StepContext) {
+        for part in Part::covering(simd, if self.joined == 0 { 0 } else { self.count }) {
+            let (frame, mut velocities) = (self.frame(part), self.gather(part, &rows.velocity));
+            let (response, opening) = (Symmetric::load(part, &self.lift_response), part.load_vec3(&self.opening));
+            let (joined, rate) = (Mask::from_bits(simd, self.joined >> part.first()), step.sub_step_seconds.recip());
+            let (mut lift, mut moments) = (frame.lift(&self.relative(part, &velocities)), WideVec3::zero(simd));
+            for point in &mut self.points[..self.point_count] {
+                let place = Place::of(part, point);
+                let room = (part.load(&point.gap) + place.read(opening) + MOST_SINKING).max(0.0);
+                let impulse = joined.select(-(part.load(&point.mass) * (place.read(lift) + room * rate)).min(0.0), 0.0);
+                let total = part.load(&point.total_impulse) + impulse;
+                part.store(&mut point.total_impulse, total);
+                (lift, moments) = (lift + place.effect(&response) * impulse, moments + place.moments(impulse));
+            }
+            if self.hub.is_some() || moments.x.gt(0.0).any() {
+                self.apply(part, &mut velocities, &frame.push(moments));
+                self.scatter(part, rows, &velocities);
+            }
         }
     }
 

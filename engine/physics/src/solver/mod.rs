@@ -41,6 +41,10 @@ const BETWEEN_BODIES: (f32, f32) = (35.0, 7.5);
 const AGAINST_GROUND: (f32, f32) = (60.0, 5.0);
 /// The sub-step rate for which those frequencies hold. They follow it in proportion.
 const TUNED_HZ: f32 = 240.0;
+/// The most rounds in which joints catch up with a blow. Contacts take part in the first few: a trapped limb would
+/// keep the rounds going, so what is left after those sinks in for a sub-step.
+const CATCH_UP_ROUNDS: u32 = 128;
+const CATCH_UP_ROUNDS_OF_CONTACTS: u32 = 8;
 /// With more awake bodies than this, extra work costs more in proportion, up to the second number of times.
 const SMALL_WORLD: f32 = 100.0;
 const HIGHEST_PRICE: f32 = 8.0;
@@ -121,6 +125,8 @@ pub(crate) struct Solver {
     batch_count: usize,
     colours: Vec<Colour>,
     overflow: Overflow,
+    /// Whether the batches have noted their joined bodies in this step.
+    knows_joined: bool,
     pub(crate) joints: JointSolver,
     clusters: Clusters,
 }
@@ -166,6 +172,7 @@ impl Solver {
                 self.push_apart(team, state, &step);
             }
             self.clusters.correct(team, &SharedRows::new(&mut state.bodies), &self.joints, &step);
+            self.catch_up(team, state, &step);
             self.integrate_positions(team, state, &step);
             self.clusters.repay(team, &SharedRows::new(&mut state.bodies), &self.joints, &step);
             self.joints.relax(team, &SharedRows::new(&mut state.bodies));
@@ -196,6 +203,7 @@ impl Solver {
 
         state.pairs.colours.tidy();
         self.lay_out_batches(state);
+        self.knows_joined = false;
         let (batches, state) = (&mut self.batches[..self.batch_count], &*state);
         pass!("prepare_contacts", team, batches, BATCHES_PER_TASK, |simd, batch| batch.prepare(simd, state, step));
     }
@@ -257,6 +265,32 @@ impl Solver {
     fn push_apart(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
         let rows = SharedRows::new(&mut state.bodies);
         coloured_pass!("push_apart", team, self, |simd, batch| batch.push_apart(simd, &rows, step));
+    }
+
+    /// Passes blows along the joints that they would open. The next sub-step does not add those impulses again.
+    fn catch_up(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
+        let (rows, joints) = (SharedRows::new(&mut state.bodies), &state.joints);
+        if !self.joints.catch_up(team, &rows, joints, false) {
+            return;
+        }
+        if !std::mem::replace(&mut self.knows_joined, true) {
+            self.batches[..self.batch_count].iter_mut().for_each(|batch| batch.note_joined(joints));
+        }
+        self.count_as_free(team, &rows, -1.0);
+        for round in 0..CATCH_UP_ROUNDS {
+            if !self.joints.catch_up(team, &rows, joints, true) {
+                break;
+            }
+            if round < CATCH_UP_ROUNDS_OF_CONTACTS {
+                coloured_pass!("catch_up", team, self, |simd, batch| batch.catch_up(simd, &rows, step));
+            }
+        }
+        self.count_as_free(team, &rows, 1.0);
+    }
+
+    fn count_as_free(&mut self, team: &Team<'_>, rows: &SharedRows<'_>, sign: f32) {
+        let blocks = &mut self.blocks[..self.block_count];
+        pass!("catch_up", team, blocks, BODY_BLOCKS_PER_TASK, |simd, block| block.count_as_free(simd, rows, sign));
     }
 
     fn integrate_positions(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {

@@ -6,6 +6,7 @@
 //! they are swept again.
 
 mod hit;
+mod pins;
 mod spin;
 mod stop;
 

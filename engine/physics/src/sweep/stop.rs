@@ -10,6 +10,7 @@ use glam::{DVec3, Quat, Vec3};
 use sinew_core::Isometry;
 
 use super::hit::{Hit, motion_of};
+use super::pins::Pins;
 use super::spin::Spin;
 use crate::geometry::Motion;
 use crate::store::{Bodies, State, pose_of, pose_row, row_of};
@@ -36,6 +37,7 @@ pub(super) struct Stops {
     marks: Vec<Mark>,
     marked: Vec<u32>,
     members: Vec<u32>,
+    pins: Pins,
 }
 
 /// The dynamic bodies that joints, or this step's earlier hits, hold together.
@@ -95,8 +97,7 @@ impl Stops {
         let momentum = (!is_pinned).then(|| Spin::of(&state.bodies, &self.members));
         for (members, share) in [(near, own_share), (far, own_share - 1.0)] {
             for &slot in members.iter().filter(|_| share != 0.0) {
-                let end = state.bodies.centre_pose(slot);
-                place(&mut state.bodies, slot, Isometry::new(end.position + (way_out * share).as_vec3(), end.rotation));
+                shift(state, slot, (way_out * share).as_vec3());
                 self.marks[slot as usize].has_moved = true;
                 self.marks[slot as usize].is_pinned |= is_pinned;
             }
@@ -126,11 +127,13 @@ impl Stops {
             Some(other) => (own.anchor.or(other.anchor).unwrap_or(STANDSTILL), true),
         };
         let momentum = (!is_pinned).then(|| Spin::of(&state.bodies, &self.members));
+        self.pins.note(state, &self.members);
         for &slot in &self.members {
             take_back(state, slot, hit.time, &carrier);
             self.marks[slot as usize].has_moved = true;
             self.marks[slot as usize].is_pinned |= is_pinned;
         }
+        self.pins.restore(state, shift);
         momentum.into_iter().for_each(|spin| spin.restore(&mut state.bodies, &self.members));
     }
 
@@ -196,6 +199,11 @@ fn take_back(state: &mut State, slot: u32, time: f64, carrier: &Motion) {
     place(&mut state.bodies, slot, rest.carry_pose(&then, 1.0 - time));
     let delta = &mut state.bodies.delta[slot as usize];
     *delta = row_of(delta.front().truncate(), (motion.turn * time + carrier.turn * (1.0 - time)).as_vec3());
+}
+
+fn shift(state: &mut State, slot: u32, by: Vec3) {
+    let end = state.bodies.centre_pose(slot);
+    place(&mut state.bodies, slot, Isometry::new(end.position + by, end.rotation));
 }
 
 /// Moves a body as far as its locks allow.

@@ -114,6 +114,5 @@ impl Physics {
         self.solver.run(team, &mut self.state);
         let suspects = self.solver.fast_bodies().chain(self.narrow.suspects());
         self.sweeps.run(team, &mut self.state, self.hooks.as_deref(), suspects);
-        self.solver.joints.mend(&mut self.state);
     }
 }

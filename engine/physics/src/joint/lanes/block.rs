@@ -84,6 +84,11 @@ pub(in crate::joint) struct Block {
     pub(in crate::joint) strained: u32,
     pub(super) handed_over: u32,
     pub(in crate::joint) broken: u32,
+    /// As bits, the lanes whose joints the last round found about to open.
+    pub(in crate::joint) opening: u32,
+    /// As bits, the lanes that this step has found to be in an island that catches up, and in one that does not.
+    pub(in crate::joint) catching_up: u32,
+    pub(in crate::joint) left_out: u32,
     pub(super) can_break: bool,
     /// Whether a joint's frames, limits or motors' values have changed since they were loaded.
     pub(in crate::joint) has_old_values: bool,
@@ -189,10 +194,12 @@ impl Block {
         self.couplings.0[..pair_index(0, ROWS)].iter().for_each(prefetch);
     }
 
-    /// Leaves a lane without impulses for this step, and with it the spare lanes that repeat it.
-    pub(in crate::joint) fn hand_over(&mut self, lane: usize) {
+    /// Leaves a lane without impulses for this step, and with it the spare lanes that repeat it. If its
+    /// cluster is a whole island, nothing can strike it from outside, so it need not catch up either.
+    pub(in crate::joint) fn hand_over(&mut self, lane: usize, is_whole: bool) {
         for lane in with_repeats(lane, self.count) {
             self.handed_over |= 1 << lane;
+            self.left_out |= u32::from(is_whole) << lane;
             self.rows.iter_mut().for_each(|row| row.impulse.0[lane] = 0.0);
         }
     }

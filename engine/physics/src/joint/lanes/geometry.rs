@@ -83,21 +83,6 @@ impl<S: Simd> Rows<'_, S> {
         }
     }
 
-    /// The swing, as a rotation vector, must lie within an ellipse.
-    #[inline(always)]
-    fn cone(&mut self, frame: WideMat3<S>, axis: WideVec3<S>, local: WideVec3<S>) {
-        let sine = (local.y * local.y + local.z * local.z).sqrt();
-        let (swing, inverse_sine) = (atan2(sine, local.x), sine.recip_above(LEAST_SINE));
-        let (about_y, about_z) = (sine.gt(LEAST_SINE).select(-local.z * inverse_sine, 1.0), local.y * inverse_sine);
-        let outwards = frame.y_axis * about_y + frame.z_axis * about_z;
-
-        let (tight_y, tight_z) = (self.part.load(&self.block.cone[0]), self.part.load(&self.block.cone[1]));
-        let allowed_squared = (about_y * about_y * tight_y + about_z * about_z * tight_z).recip();
-        // The rim of an ellipse is not square to its radius.
-        let slant = about_y * about_z * (tight_z - tight_y) * allowed_squared * swing / sine.max(LEAST_ALIGNMENT);
-        self.set(Cone, swing - allowed_squared.sqrt(), outwards + axis.cross(outwards) * slant);
-    }
-
     /// The rotation vector from the motor's target to the second frame.
     #[inline(always)]
     fn turns(&mut self, relative: WideQuat<S>, frame: WideMat3<S>) {
@@ -108,6 +93,28 @@ impl<S: Simd> Rows<'_, S> {
         self.set(TurnY, vector.y, frame.y_axis);
         self.set(TurnZ, vector.z, frame.z_axis);
     }
+}
+
+/// By how much the second frame's X lies outside the cone of the first `frame`, and the turn that adds to that. The
+/// swing, as a rotation vector, must lie within an ellipse.
+#[inline(always)]
+pub(super) fn cone<S: Simd>(
+    part: Part<S>,
+    block: &Block,
+    frame: WideMat3<S>,
+    axis: WideVec3<S>,
+) -> (Wide<S>, WideVec3<S>) {
+    let local = frame.transpose_mul(axis);
+    let sine = (local.y * local.y + local.z * local.z).sqrt();
+    let (swing, inverse_sine) = (atan2(sine, local.x), sine.recip_above(LEAST_SINE));
+    let (about_y, about_z) = (sine.gt(LEAST_SINE).select(-local.z * inverse_sine, 1.0), local.y * inverse_sine);
+    let outwards = frame.y_axis * about_y + frame.z_axis * about_z;
+
+    let (tight_y, tight_z) = (part.load(&block.cone[0]), part.load(&block.cone[1]));
+    let allowed_squared = (about_y * about_y * tight_y + about_z * about_z * tight_z).recip();
+    // The rim of an ellipse is not square to its radius.
+    let slant = about_y * about_z * (tight_z - tight_y) * allowed_squared * swing / sine.max(LEAST_ALIGNMENT);
+    (swing - allowed_squared.sqrt(), outwards + axis.cross(outwards) * slant)
 }
 
 #[inline(always)]
@@ -166,7 +173,8 @@ fn place_rows<S: Simd>(part: Part<S>, block: &mut Block, layout: &Layout, shared
         rows.swings(frame_a, axis, local, alignment);
     }
     if pattern.has(Cone) {
-        rows.cone(frame_a, axis, local);
+        let (excess, direction) = cone(part, rows.block, frame_a, axis);
+        rows.set(Cone, excess, direction);
     }
     if pattern.has(TurnX) {
         rows.turns(relative, frame_b);

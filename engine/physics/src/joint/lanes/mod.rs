@@ -7,6 +7,7 @@
 mod angles;
 mod block;
 mod bodies;
+mod catch_up;
 mod geometry;
 mod load;
 mod prepare;
@@ -16,7 +17,7 @@ mod timing;
 
 pub(super) use block::{Block, UNLIMITED};
 pub(super) use prepare::Outcome;
-use sinew_core::lanes::Part;
+use sinew_core::lanes::{BLOCK, Part};
 use sinew_core::{SimdLevel, dispatch};
 pub(super) use strain::effort;
 pub(super) use timing::{CORRECTION, Pass, Timing, correction_limit};
@@ -74,6 +75,7 @@ pub(super) fn prepare(
             block[0].load_values(joints);
         }
         (block[0].strained, block[0].handed_over, block[0].broken) = (0, 0, 0);
+        (block[0].catching_up, block[0].left_out) = (0, 0);
         dispatch!(level, simd => for part in Part::covering(simd, block[0].count) {
             prepare::begin(part, &mut block[0], joints, shared, timing);
         });
@@ -113,6 +115,25 @@ pub(super) fn solve(level: SimdLevel, blocks: &mut [Box<Block>], shared: &Shared
             continue;
         }
         for_each_part!(level, block, |part, block, layout| solve::solve(part, block, layout, shared, timing, pass));
+    }
+}
+
+/// Notes in each block which joints the move would open. With `acts` it stops them, and no two may share a dynamic body.
+pub(super) fn catch_up(
+    level: SimdLevel,
+    blocks: &mut [Box<Block>],
+    shared: &SharedRows<'_>,
+    timing: &Timing,
+    acts: bool,
+) {
+    for index in 0..blocks.len() {
+        let block = fetch(blocks, index);
+        block[0].opening = 0;
+        if (block[0].left_out.count_ones() as usize) < BLOCK {
+            for_each_part!(level, block, |part, block, layout| {
+                block.opening |= catch_up::catch_up(part, (block, layout), shared, timing, acts)
+            });
+        }
     }
 }
 

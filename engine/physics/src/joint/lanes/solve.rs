@@ -66,7 +66,7 @@ pub(super) fn solve<S: Simd>(
 
 /// The bodies' velocities after these impulses along the rows.
 #[inline(always)]
-fn struck<S: Simd>(
+pub(super) fn struck<S: Simd>(
     part: Part<S>,
     block: &Block,
     layout: &Layout,
@@ -95,7 +95,13 @@ fn correct_replay<S: Simd>(part: Part<S>, block: &Block, layout: &Layout, [a, b]
 
 /// The speed along a row that impulses along the rows after it give.
 #[inline(always)]
-fn sum_after<S: Simd>(part: Part<S>, block: &Block, layout: &Layout, row: usize, impulses: &PerRow<S>) -> Wide<S> {
+pub(super) fn sum_after<S: Simd>(
+    part: Part<S>,
+    block: &Block,
+    layout: &Layout,
+    row: usize,
+    impulses: &PerRow<S>,
+) -> Wide<S> {
     let mut sum = Wide::zero(part.simd);
     for later in row + 1..layout.rows {
         sum += block.coupling(part, row, later) * impulses[later];

@@ -188,16 +188,16 @@ impl Clusters {
         self.list[..self.count].iter().for_each(|cluster| cluster.finish(state, joints, step));
     }
 
-    fn links(&self) -> impl Iterator<Item = &Link> {
-        self.list[..self.count].iter().flat_map(|cluster| &cluster.ties).map(|tie| &tie.link)
-    }
-
-    pub(crate) fn joints(&self) -> impl Iterator<Item = u32> {
-        self.links().filter(|link| link.is_joint()).map(|link| link.index)
+    /// Each with whether its cluster is a whole island.
+    pub(crate) fn joints(&self) -> impl Iterator<Item = (u32, bool)> {
+        self.list[..self.count].iter().flat_map(|cluster| {
+            cluster.ties.iter().take_while(|tie| tie.link.is_joint()).map(|tie| (tie.link.index, cluster.is_whole))
+        })
     }
 
     pub(crate) fn manifolds(&self) -> impl Iterator<Item = u32> {
-        self.links().filter(|link| link.is_contact).map(|link| link.index)
+        let ties = self.list[..self.count].iter().flat_map(|cluster| &cluster.ties);
+        ties.filter(|tie| tie.link.is_contact).map(|tie| tie.link.index)
     }
 
     pub(crate) fn select(
@@ -227,10 +227,8 @@ impl Clusters {
         for with_joints in [true, false] {
             let places = &self.places;
             let is_free = |body: u32| body == NONE || places[body as usize] != NONE || !bodies.is_dynamic(body);
-            let least = if with_joints { Urgency::Joint } else { Urgency::Bounce };
-            self.seeds.retain(|seed| {
-                (least..Urgency::Load).contains(&seed.urgency) && seed.link.bodies.into_iter().all(is_free)
-            });
+            let counts = |urgency: Urgency| urgency == Urgency::Bounce || with_joints && urgency < Urgency::Load;
+            self.seeds.retain(|seed| counts(seed.urgency) && seed.link.bodies.into_iter().all(is_free));
             if !self.seeds.is_empty() {
                 self.select_parts(state, joints, with_joints);
             }

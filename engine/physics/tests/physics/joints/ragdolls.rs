@@ -76,6 +76,30 @@ fn limp_ragdolls_land_in_a_heap_within_their_limits_and_sleep() {
 }
 
 #[test]
+fn a_hard_landing_opens_no_joint_in_a_world_too_busy_for_clusters() {
+    let (mut rig, mut random) = (Rig::plain(), Random::new(5));
+    rig.add([0.0, -0.5, 0.0], Body::fixed(), Shape::cuboid([90.0, 0.5, 90.0]).unwrap());
+    let mut joints = Vec::new();
+    for index in 0..80 {
+        let (centre, turn) = (Vec3::new(4.0 * (index % 9) as f32, 8.0, 4.0 * (index / 9) as f32), random.rotation());
+        joints.extend(ragdoll(&mut rig, centre - turn * Vec3::Y, turn, Body::dynamic()));
+    }
+    let worst = |rig: &Rig| {
+        let errors = joints.iter().map(|&id| {
+            let (joint, state) = (rig.physics.joint(id).unwrap(), rig.joint(id));
+            let [low, high] = joint.limits_of(JointAxis::Twist).unwrap();
+            let swing = state.swing - joint.cone_angles().map_or(0.0, |_| CONE);
+            let beyond = swing.max(low - state.twist).max(state.twist - high);
+            (state.offset.length() / 0.01).max(beyond / 5f32.to_radians())
+        });
+        errors.fold(0.0, f32::max)
+    };
+    // They land at 12 m/s, which is 5 cm in a sub-step.
+    let share_of_bounds = rig.peak(2.0, worst);
+    assert!(share_of_bounds < 1.0, "{share_of_bounds}");
+}
+
+#[test]
 fn a_powered_ragdoll_takes_its_pose_yields_to_a_shove_and_returns() {
     // Light hips that are welded in place need the direct solve.
     for welded in [false, true] {

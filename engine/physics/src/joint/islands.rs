@@ -1,0 +1,67 @@
+//! Decides which joints catch up with a blow.
+//!
+//! A round passes a blow on by a joint or two. In a large island it would never end, and to stop halfway throws the
+//! bodies about. One that hangs from the level bears lasting loads, which would keep the rounds going. So only the
+//! joints of small, loose islands catch up.
+
+use super::Joints;
+use super::plan::Plan;
+use super::store::WORLD;
+use crate::BodyKind;
+use crate::store::{Links, set_bits};
+use crate::wide::with_repeats;
+
+/// The most joints in an island that catches up.
+const MOST_JOINTS: usize = 32;
+
+/// Holds nothing but a buffer.
+#[derive(Default)]
+pub(super) struct Islands {
+    island: Vec<u32>,
+}
+
+impl Islands {
+    /// Sorts the islands of the joints that open into those that catch up and the rest. Says whether any of the
+    /// former opens.
+    pub(super) fn sort(&mut self, plan: &mut Plan, joints: &Joints, links: &[Links]) -> bool {
+        let mut any = false;
+        for index in 0..plan.blocks().len() {
+            loop {
+                let block = &plan.blocks()[index];
+                let Some(lane) = set_bits(block.opening & !(block.catching_up | block.left_out)).next() else { break };
+                let catches_up = self.explore(block.joints.0[lane], plan, joints, links);
+                for &joint in &self.island {
+                    let (block, lane) = plan.place(joint);
+                    let block = &mut plan.blocks_mut()[block];
+                    let lanes = with_repeats(lane, block.count).fold(0, |bits, lane| bits | 1 << lane);
+                    *if catches_up { &mut block.catching_up } else { &mut block.left_out } |= lanes;
+                }
+            }
+            any |= plan.blocks()[index].opening & plan.blocks()[index].catching_up != 0;
+        }
+        any
+    }
+
+    /// Lists a joint's island and gives true if that catches up, and else lists a part of it.
+    fn explore(&mut self, first: u32, plan: &Plan, joints: &Joints, links: &[Links]) -> bool {
+        self.island.clear();
+        self.island.push(first);
+        let mut next = 0;
+        while let Some(&joint) = self.island.get(next) {
+            let kind = |body: u32| if body == WORLD { BodyKind::Static } else { links[body as usize].kind };
+            if joints.ends(joint).map(kind).contains(&BodyKind::Static) {
+                return false;
+            }
+            let moves = |&body: &u32| kind(body) == BodyKind::Dynamic;
+            for other in joints.ends(joint).into_iter().filter(moves).flat_map(|body| joints.of_body(body)) {
+                let Some((block, lane)) = plan.find(other).filter(|_| !self.island.contains(&other)) else { continue };
+                if self.island.len() == MOST_JOINTS || plan.blocks()[block].left_out >> lane & 1 != 0 {
+                    return false;
+                }
+                self.island.push(other);
+            }
+            next += 1;
+        }
+        true
+    }
+}

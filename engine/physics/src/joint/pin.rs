@@ -1,0 +1,40 @@
+//! Joints that hold two points together.
+
+use glam::Vec3;
+
+use super::Joints;
+use crate::store::{Bodies, NONE};
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Pin {
+    /// With [`NONE`] for the world.
+    pub(crate) bodies: [u32; 2],
+    /// Each in its body's frame.
+    anchors: [Vec3; 2],
+}
+
+impl Pin {
+    pub(crate) fn reversed(self) -> Self {
+        Self { bodies: [self.bodies[1], self.bodies[0]], anchors: [self.anchors[1], self.anchors[0]] }
+    }
+
+    /// From the first anchor to the second, in the world.
+    pub(crate) fn gap(&self, bodies: &Bodies) -> Vec3 {
+        let [first, second] = [0, 1].map(|side| match self.bodies[side] {
+            NONE => self.anchors[side],
+            body => bodies.frame_pose(body).transform_point(self.anchors[side]),
+        });
+        second - first
+    }
+}
+
+impl Joints {
+    /// Each has the body first.
+    pub(crate) fn pins_of(&self, body: u32) -> impl Iterator<Item = Pin> {
+        self.of_body(body).filter(|&joint| self.link(joint).pattern.pinned).map(move |joint| {
+            let link = self.link(joint);
+            let pin = Pin { bodies: link.bodies, anchors: self.get(joint).frames.map(|frame| frame.position) };
+            if link.side_of(body) == 0 { pin } else { pin.reversed() }
+        })
+    }
+}
