@@ -25,6 +25,7 @@ struct Manual;
 mod body;
 mod broad;
 mod collider;
+mod divided;
 mod error;
 mod events;
 mod geometry;

@@ -17,6 +17,8 @@ pub struct SharedSlice<'a, T> {
 
 // SAFETY: `get_mut` and `slice_mut` move exclusive access between threads, which needs `Send`; `get` asks for `Sync`.
 unsafe impl<T: Send> Sync for SharedSlice<'_, T> {}
+// SAFETY: it stands for a `&mut [T]`.
+unsafe impl<T: Send> Send for SharedSlice<'_, T> {}
 
 #[expect(clippy::mut_from_ref, reason = "the caller vouches for exclusive access")]
 impl<'a, T> SharedSlice<'a, T> {

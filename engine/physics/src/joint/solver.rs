@@ -9,6 +9,7 @@ use super::mend::Limbs;
 use super::plan::Plan;
 use super::store::WORLD;
 use super::terms::Terms;
+use crate::divided::Divided;
 use crate::solver::SharedRows;
 use crate::store::{State, set_bits};
 
@@ -32,9 +33,12 @@ impl JointSolver {
         self.timing = Timing::new(state.step_seconds, &state.slicing());
         let (level, timing, joints, shared) =
             (team.level(), &self.timing, &state.joints, SharedRows::new(&mut state.bodies));
+        #[expect(unsafe_code, reason = "tasks share the bodies' rows")]
+        // SAFETY: preparing only reads them.
+        let shared = unsafe { Divided::new(&shared) };
         team.for_each_chunk(self.plan.blocks_mut(), BLOCKS_PER_TASK, |_, blocks, _| {
             zone!("prepare_joints");
-            lanes::prepare(level, blocks, joints, &shared, timing);
+            lanes::prepare(level, blocks, joints, shared.view(), timing);
         });
         for (joint, totals) in self.carried.drain(..).filter(|_| state.slicing().index > 0) {
             let (block, lane) = self.plan.place(joint);
@@ -82,9 +86,13 @@ impl JointSolver {
 
     /// On the first sub-step only.
     pub(crate) fn warm_start(&mut self, team: &Team<'_>, shared: &SharedRows<'_>) {
-        let level = team.level();
+        #[expect(unsafe_code, reason = "tasks write the rows of their own bodies")]
+        // SAFETY: in one colour a dynamic body is in one block, and others are only read.
+        let (level, shared) = (team.level(), unsafe { Divided::new(shared) });
         self.plan.for_each_colour(|colour| {
-            team.for_each_chunk(colour, BLOCKS_PER_TASK, |_, blocks, _| lanes::warm_start(level, blocks, shared));
+            team.for_each_chunk(colour, BLOCKS_PER_TASK, |_, blocks, _| {
+                lanes::warm_start(level, blocks, shared.view())
+            });
         });
     }
 
@@ -99,12 +107,14 @@ impl JointSolver {
     }
 
     fn pass(&mut self, team: &Team<'_>, shared: &SharedRows<'_>, pass: Pass) {
-        let (level, timing) = (team.level(), &self.timing);
+        #[expect(unsafe_code, reason = "tasks write the rows of their own bodies")]
+        // SAFETY: as in `warm_start`.
+        let (level, timing, shared) = (team.level(), &self.timing, unsafe { Divided::new(shared) });
         for round in 0..pass.rounds(timing.effort) {
             self.plan.for_each_colour(|colour| {
                 team.for_each_chunk(colour, BLOCKS_PER_TASK, |_, blocks, _| {
                     zone!("solve_joints");
-                    lanes::solve(level, blocks, shared, timing, Pass { round, ..pass });
+                    lanes::solve(level, blocks, shared.view(), timing, Pass { round, ..pass });
                 });
             });
         }

@@ -10,6 +10,7 @@ use super::job::{Due, for_lanes};
 use super::patch::whole_face;
 use super::task::Task;
 use super::{Scene, recycle, review};
+use crate::divided::OneThread;
 use crate::settings::CONTACT_MARGIN;
 use crate::shape::Geometry;
 use crate::store::{ActivePair, Colours, MAX_MANIFOLDS, MAX_POINTS, Manifold, NONE, PairClass, pose_of, set_bits};
@@ -23,24 +24,27 @@ const AS_CAST: f32 = 0.95;
 /// Odd, so that multiplying by it shuffles the pairs without joining any.
 const SHUFFLE: u32 = 0x9e37_79b9;
 
-/// All manifolds. A task may use only those of its own pairs.
-pub(super) struct SharedManifolds<'a>(SharedSlice<'a, Manifold>);
+/// All manifolds, for one thread unless they are [divided](crate::divided::Divided).
+pub(super) struct SharedManifolds<'a>(SharedSlice<'a, Manifold>, OneThread);
 
 impl<'a> SharedManifolds<'a> {
     pub(super) fn new(manifolds: &'a mut [Manifold]) -> Self {
-        Self(SharedSlice::new(manifolds))
+        Self(SharedSlice::new(manifolds), OneThread::default())
     }
 
     #[inline(always)]
     pub(super) fn get(&self, index: u32) -> &Manifold {
-        // SAFETY: only this task writes it, in `replace`, and holds no such reference then.
+        // SAFETY: only this thread may write it, in `replace`, whose caller rules out such a reference.
         unsafe { self.0.get(index as usize) }
     }
 
     /// Gives the old manifold's number of points.
+    ///
+    /// # Safety
+    /// No reference to it from [`get`](Self::get) may be alive.
     #[inline(always)]
-    fn replace(&self, index: u32, manifold: &Manifold) -> usize {
-        // SAFETY: a manifold belongs to one pair, and a pair to one task.
+    unsafe fn replace(&self, index: u32, manifold: &Manifold) -> usize {
+        // SAFETY: only this thread may use it, and the caller rules out references.
         std::mem::replace(unsafe { self.0.get_mut(index as usize) }, *manifold).point_count()
     }
 }
@@ -188,8 +192,12 @@ impl Task {
                 ..change
             });
             self.outbox.added.push(*manifold);
-        } else if Colours::differ(scene.manifolds.replace(job.heir_of, manifold), manifold.point_count()) {
-            self.outbox.changes.push(change);
+        } else {
+            // SAFETY: a task keeps no reference to an old manifold, and `finish` has given up those that it took.
+            let old_count = unsafe { scene.manifolds.replace(job.heir_of, manifold) };
+            if Colours::differ(old_count, manifold.point_count()) {
+                self.outbox.changes.push(change);
+            }
         }
         due.kept[usize::from(due.manifold_count)] = job.heir_of;
         due.manifold_count += 1;

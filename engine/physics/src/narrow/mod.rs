@@ -45,6 +45,7 @@ use spares::Spares;
 use task::{Ahead, Task};
 
 use crate::ContactHooks;
+use crate::divided::Divided;
 use crate::store::{Manifold, State};
 
 /// Longer runs fill lanes better; shorter ones share the work better. Neither changes any result.
@@ -107,7 +108,9 @@ impl NarrowPhase {
         let (mut active, mut manifolds) =
             (std::mem::take(&mut state.pairs.active), std::mem::take(&mut state.pairs.manifolds));
         let shared = SharedManifolds::new(&mut manifolds);
-        let scene = Scene { state, manifolds: &shared, hooks, level: team.level(), ahead: None };
+        #[expect(unsafe_code, reason = "tasks write the manifolds of their own pairs")]
+        // SAFETY: a task uses only the manifolds of its own pairs, and a manifold belongs to one pair.
+        let (level, world, shared) = (team.level(), &*state, unsafe { Divided::new(&shared) });
         let share = if team.threads() == 1 { usize::MAX } else { active.len() / (team.threads() * TASKS_PER_THREAD) };
         self.tasks.prepare(team);
         let tasks = &self.tasks;
@@ -116,6 +119,7 @@ impl NarrowPhase {
             share.clamp(*PAIRS_PER_TASK.start(), *PAIRS_PER_TASK.end()),
             |_, pairs, worker| {
                 zone!("collide");
+                let scene = Scene { state: world, manifolds: shared.view(), hooks, level, ahead: None };
                 tasks.get(worker).run(&scene, pairs);
             },
         );

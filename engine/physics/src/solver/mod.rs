@@ -24,11 +24,13 @@ use bodies::BodyBlock;
 use cluster::{Clusters, Seed};
 pub(crate) use cluster::{GENTLE_SPEED, Phase};
 use overflow::{Overflow, Run};
+use rows::ManifoldRows;
 pub(crate) use rows::{SharedColumn, SharedRows, Symmetric};
 use sinew_core::lanes::BLOCK;
 use sinew_core::{Team, dispatch, zone};
 
 use crate::Settings;
+use crate::divided::Divided;
 use crate::joint::JointSolver;
 use crate::store::{Colours, State, set_bits};
 
@@ -125,12 +127,16 @@ pub(crate) struct Solver {
     clusters: Clusters,
 }
 
-/// Runs a kernel on each of the items, in parallel and at the team's SIMD level.
+/// Runs a kernel on each of the items, in parallel and at the team's SIMD level. It writes through `$view`.
 macro_rules! pass {
-    ($name:literal, $team:expr, $items:expr, $per_task:expr, |$simd:ident, $item:ident| $kernel:expr) => {{
-        let level = $team.level();
+    ($name:literal, $team:expr, $items:expr, $per_task:expr, $view:ident, |$simd:ident, $item:ident| $kernel:expr) => {{
+        #[expect(unsafe_code, reason = "tasks write the rows of their own bodies and manifolds")]
+        // SAFETY: a body is in one block, and a manifold in one batch. Batches write bodies one colour at a time, in
+        // which a dynamic body is in one batch and others are only read.
+        let (level, divided) = ($team.level(), unsafe { Divided::new(&$view) });
         $team.for_each_chunk($items, $per_task, |_, chunk, _| {
             zone!($name);
+            let $view = divided.view();
             dispatch!(level, $simd => for $item in chunk.iter_mut() {
                 $kernel;
             });
@@ -140,10 +146,10 @@ macro_rules! pass {
 
 /// Like [`pass!`] on the batches, but one colour after another.
 macro_rules! coloured_pass {
-    ($name:literal, $team:expr, $solver:expr, |$simd:ident, $batch:ident| $kernel:expr) => {
+    ($name:literal, $team:expr, $solver:expr, $view:ident, |$simd:ident, $batch:ident| $kernel:expr) => {
         for colour in &$solver.colours {
             let batches = &mut $solver.batches[colour.batches.clone()];
-            pass!($name, $team, batches, BATCHES_PER_TASK, |$simd, $batch| $kernel);
+            pass!($name, $team, batches, BATCHES_PER_TASK, $view, |$simd, $batch| $kernel);
         }
     };
 }
@@ -192,12 +198,18 @@ impl Solver {
         }
         let rows = SharedRows::new(&mut state.bodies);
         let blocks = &mut self.blocks[..self.block_count];
-        pass!("load_bodies", team, blocks, BODY_BLOCKS_PER_TASK, |simd, block| block.load(simd, &rows, step));
+        pass!("load_bodies", team, blocks, BODY_BLOCKS_PER_TASK, rows, |simd, block| block.load(simd, rows, step));
 
         state.pairs.colours.tidy();
         self.lay_out_batches(state);
         let (batches, state) = (&mut self.batches[..self.batch_count], &*state);
-        pass!("prepare_contacts", team, batches, BATCHES_PER_TASK, |simd, batch| batch.prepare(simd, state, step));
+        let level = team.level();
+        team.for_each_chunk(batches, BATCHES_PER_TASK, |_, batches, _| {
+            zone!("prepare_contacts");
+            dispatch!(level, simd => for batch in batches.iter_mut() {
+                batch.prepare(simd, state, step);
+            });
+        });
     }
 
     fn lay_out_batches(&mut self, state: &mut State) {
@@ -244,39 +256,41 @@ impl Solver {
 
     fn integrate_velocities(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext, warm: bool) {
         let (rows, blocks) = (SharedRows::new(&mut state.bodies), &mut self.blocks[..self.block_count]);
-        pass!("integrate_velocities", team, blocks, BODY_BLOCKS_PER_TASK, |simd, block| {
-            block.integrate_velocities(simd, &rows, step, warm)
+        pass!("integrate_velocities", team, blocks, BODY_BLOCKS_PER_TASK, rows, |simd, block| {
+            block.integrate_velocities(simd, rows, step, warm)
         });
     }
 
     fn warm_start(&mut self, team: &Team<'_>, state: &mut State) {
         let rows = SharedRows::new(&mut state.bodies);
-        coloured_pass!("warm_start", team, self, |simd, batch| batch.warm_start(simd, &rows));
+        coloured_pass!("warm_start", team, self, rows, |simd, batch| batch.warm_start(simd, rows));
     }
 
     fn push_apart(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
         let rows = SharedRows::new(&mut state.bodies);
-        coloured_pass!("push_apart", team, self, |simd, batch| batch.push_apart(simd, &rows, step));
+        coloured_pass!("push_apart", team, self, rows, |simd, batch| batch.push_apart(simd, rows, step));
     }
 
     fn integrate_positions(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
         let (rows, blocks) = (SharedRows::new(&mut state.bodies), &mut self.blocks[..self.block_count]);
-        pass!("integrate_positions", team, blocks, BODY_BLOCKS_PER_TASK, |simd, block| {
-            block.integrate_positions(simd, &rows, step)
+        pass!("integrate_positions", team, blocks, BODY_BLOCKS_PER_TASK, rows, |simd, block| {
+            block.integrate_positions(simd, rows, step)
         });
     }
 
     fn relax(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
         let rows = SharedRows::new(&mut state.bodies);
-        coloured_pass!("relax", team, self, |simd, batch| batch.relax(simd, &rows, step));
+        coloured_pass!("relax", team, self, rows, |simd, batch| batch.relax(simd, rows, step));
     }
 
     fn finish(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
-        let manifolds = sinew_core::SharedSlice::new(&mut state.pairs.manifolds);
+        let manifolds = ManifoldRows::new(&mut state.pairs.manifolds);
         let batches = &mut self.batches[..self.batch_count];
-        pass!("store_contacts", team, batches, BATCHES_PER_TASK, |simd, batch| batch.store(simd, &manifolds, step));
+        pass!("store_contacts", team, batches, BATCHES_PER_TASK, manifolds, |simd, batch| {
+            batch.store(simd, manifolds, step)
+        });
 
         let (rows, blocks) = (SharedRows::new(&mut state.bodies), &mut self.blocks[..self.block_count]);
-        pass!("store_bodies", team, blocks, BODY_BLOCKS_PER_TASK, |simd, block| block.store(simd, &rows, step));
+        pass!("store_bodies", team, blocks, BODY_BLOCKS_PER_TASK, rows, |simd, block| block.store(simd, rows, step));
     }
 }

@@ -1,10 +1,9 @@
 //! Manifolds into batches at the start of a step, and back at its end.
 
-use sinew_core::SharedSlice;
 use sinew_core::lanes::{BLOCK, Mask, Part, Simd, Wide, WideVec3};
 
 use super::batch::{Batch, Frame, Motions, Place, Screw, Side};
-use super::rows::scatter_to_manifolds;
+use super::rows::ManifoldRows;
 use super::{SharedRows, StepContext, Symmetric};
 use crate::store::{ABSENT_GAP, MAX_POINTS, Manifold, State};
 use crate::wide::{Fields, Slots, with_repeats};
@@ -236,7 +235,7 @@ impl Batch {
 
     /// Writes the gaps and impulses back, for the next step's warm start and for events.
     #[inline(always)]
-    pub(super) fn store<S: Simd>(&self, simd: S, manifolds: &SharedSlice<'_, Manifold>, step: &StepContext) {
+    pub(super) fn store<S: Simd>(&self, simd: S, manifolds: &ManifoldRows<'_>, step: &StepContext) {
         for part in Part::covering(simd, self.count) {
             let (opening, approach, zero) =
                 (part.load_vec3(&self.opening), part.load_vec3(&self.approach), Wide::zero(simd));
@@ -253,9 +252,7 @@ impl Batch {
                 (part.load_vec3(&self.friction_impulse) * step.fineness, &self.rolling_impulse);
             let (first, second) = (part.load(first) * step.fineness, part.load(second) * step.fineness);
             let grip = [friction.x, friction.y, friction.z, first, second, total, fastest, zero];
-            let lanes = (part, &self.manifolds);
-            scatter_to_manifolds(manifolds, lanes, Fields::of_halves(gaps, impulses), |manifold| &mut manifold.load);
-            scatter_to_manifolds(manifolds, lanes, Fields(grip), |manifold| &mut manifold.grip);
+            manifolds.scatter(part, &self.manifolds, Fields::of_halves(gaps, impulses), Fields(grip));
         }
     }
 }

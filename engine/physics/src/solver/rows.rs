@@ -1,30 +1,30 @@
 //! The body columns as the tasks of a solver pass share them.
 //!
-//! In a pass over bodies, each body is in one block. In a pass over one colour, each dynamic body is in one batch,
-//! and in a pass over clusters it is in one cluster; other bodies are only read. Those rules are what makes the writes here exclusive.
-#![expect(unsafe_code, reason = "tasks write the rows of their own bodies and manifolds")]
+//! The views here are not `Sync` and lend out no references, so any use of them is safe. A pass that has them
+//! [`Divided`](crate::divided::Divided) among threads says why its tasks keep apart.
+#![expect(unsafe_code, reason = "rows are read and written through a shared view")]
 
 use sinew_core::lanes::{Column, Mask, Part, Row, Simd, Wide, WideVec3};
 use sinew_core::{SharedSlice, Tracked};
 
+use crate::divided::OneThread;
 use crate::store::{Bodies, Links, Manifold};
 use crate::wide::{Fields, Slots};
 
-/// One column, which a task may read and write only at the slots that the module's rules give it.
-pub(crate) struct SharedColumn<'a>(SharedSlice<'a, Row>);
+pub(crate) struct SharedColumn<'a>(SharedSlice<'a, Row>, OneThread);
 
 impl SharedColumn<'_> {
     #[inline(always)]
     pub(crate) fn gather<S: Simd>(&self, part: Part<S>, slots: &Slots) -> Fields<S> {
         slots.assert_below(self.0.count());
-        // SAFETY: in range, and no other task writes these rows in this pass, by the module's rules.
+        // SAFETY: in range, and this thread, which alone may write these rows, is only reading.
         Fields::load(part.simd, |lane| unsafe { &*self.0.as_ptr().add(slots.at(part, lane)) })
     }
 
     #[inline(always)]
     pub(crate) fn scatter<S: Simd>(&self, part: Part<S>, slots: &Slots, fields: Fields<S>) {
         slots.assert_below(self.0.count());
-        // SAFETY: in range, and no other task uses these rows in this pass, by the module's rules.
+        // SAFETY: in range, and this thread, which alone may use these rows, holds no reference to them.
         fields.store(|lane, row| unsafe { self.0.as_ptr().add(slots.at(part, lane)).write(row) });
     }
 
@@ -59,7 +59,8 @@ pub(crate) struct SharedRows<'a> {
 
 impl<'a> SharedRows<'a> {
     pub(crate) fn new(bodies: &'a mut Bodies) -> Self {
-        let share = |column: &'a mut Tracked<Row>| SharedColumn(SharedSlice::new(column.untracked()));
+        let share =
+            |column: &'a mut Tracked<Row>| SharedColumn(SharedSlice::new(column.untracked()), OneThread::default());
         Self {
             pose: share(&mut bodies.pose),
             previous: share(&mut bodies.previous),
@@ -79,22 +80,27 @@ impl<'a> SharedRows<'a> {
     /// Adds a step to the time that a body has been still, or starts it anew.
     #[inline(always)]
     pub(super) fn count_stillness(&self, slot: usize, is_still: bool, seconds: f32) {
-        // SAFETY: a body is in one block.
+        // SAFETY: as in `SharedColumn::scatter`, since the columns keep this view on one thread too.
         let time = unsafe { self.still_seconds.get_mut(slot) };
         *time = if is_still { *time + seconds } else { 0.0 };
     }
 }
 
-/// Writes one row of each of a batch's manifolds.
-#[inline(always)]
-pub(super) fn scatter_to_manifolds<S: Simd>(
-    manifolds: &SharedSlice<'_, Manifold>,
-    (part, slots): (Part<S>, &Slots),
-    fields: Fields<S>,
-    row_of: impl Fn(&mut Manifold) -> &mut Row,
-) {
-    // SAFETY: a manifold is in one batch.
-    fields.store(|lane, row| *row_of(unsafe { manifolds.get_mut(slots.at(part, lane)) }) = row);
+/// All manifolds, for writing back what the solver found.
+pub(super) struct ManifoldRows<'a>(SharedSlice<'a, Manifold>, OneThread);
+
+impl<'a> ManifoldRows<'a> {
+    pub(super) fn new(manifolds: &'a mut [Manifold]) -> Self {
+        Self(SharedSlice::new(manifolds), OneThread::default())
+    }
+
+    #[inline(always)]
+    pub(super) fn scatter<S: Simd>(&self, part: Part<S>, slots: &Slots, load: Fields<S>, grip: Fields<S>) {
+        // SAFETY: as in `SharedColumn::scatter`.
+        load.store(|lane, row| unsafe { self.0.get_mut(slots.at(part, lane)) }.load = row);
+        // SAFETY: the same.
+        grip.store(|lane, row| unsafe { self.0.get_mut(slots.at(part, lane)) }.grip = row);
+    }
 }
 
 /// A symmetric 3×3 matrix in each lane.

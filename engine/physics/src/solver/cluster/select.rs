@@ -161,8 +161,10 @@ macro_rules! stage {
             joints: &JointSolver,
             step: &StepContext,
         ) {
-            let level = team.level();
-            self.for_each(team, |cluster| cluster.$name(level, rows, joints, step));
+            #[expect(unsafe_code, reason = "tasks write the rows of their own bodies")]
+            // SAFETY: a dynamic body is in one cluster, and others are only read.
+            let (level, rows) = (team.level(), unsafe { crate::divided::Divided::new(rows) });
+            self.for_each(team, |cluster| cluster.$name(level, rows.view(), joints, step));
         }
     };
 }
