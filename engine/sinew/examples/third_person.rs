@@ -15,6 +15,8 @@ const RUN: f32 = 3.6;
 const TURN_RATE: f32 = 8.0;
 /// From the hero's head to the camera, in metres.
 const BOOM: Vec3 = Vec3::new(0.0, 1.0, -4.0);
+/// How far the hero can pick things up from, in metres.
+const REACH: f32 = 1.5;
 /// In N·s.
 const BLAST: Vec3 = Vec3::new(450.0, 0.0, 0.0);
 
@@ -74,6 +76,8 @@ fn main() -> Result<()> {
         fell |= sim.ragdoll(hero)?.is_down();
     }
 
+    let within_reach = sim.overlapping(&Shape::sphere(REACH)?, sim.pose(hero)?, &sim.filter_without(hero)?)?;
+    assert!(!within_reach.is_empty() && !within_reach.contains(&hero), "the ground at least should be within reach");
     assert!(sim.pose(top_crate)?.position.y < 1.0, "the stack should have toppled");
     assert!(fell && !sim.ragdoll(hero)?.is_down(), "the hero should have fallen and got up");
     println!("the hero is back on their feet at {:.1}", sim.pose(hero)?.position);

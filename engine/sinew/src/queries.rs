@@ -1,5 +1,7 @@
 //! Queries whose hits name entities. They take `&self`, so many threads may ask at once.
 
+use std::collections::HashSet;
+
 use hecs::Entity;
 use sinew_core::Isometry;
 use sinew_core::glam::Vec3;
@@ -88,6 +90,21 @@ impl Simulation {
         let mut hits = Vec::new();
         self.physics.overlap(shape, pose, filter, &mut hits)?;
         Ok(hits.into_iter().filter_map(|hit| self.named(hit)).collect())
+    }
+
+    /// The entities that a shape at `pose` overlaps, each once, in a fixed order. It is faster than
+    /// [`overlap`](Self::overlap), because it measures no depth.
+    pub fn overlapping(
+        &self,
+        shape: &Shape,
+        pose: impl Into<Isometry>,
+        filter: &Filter<'_>,
+    ) -> Result<Vec<Entity>, Error> {
+        let mut colliders = Vec::new();
+        self.physics.overlapping(shape, pose, filter, &mut colliders)?;
+        // A ragdoll's bodies share one entity, and need not be neighbours in the list.
+        let mut seen = HashSet::new();
+        Ok(colliders.iter().filter_map(|it| self.entity_of_body(it.body)).filter(|&it| seen.insert(it)).collect())
     }
 
     /// The nearest surface to a point.

@@ -39,13 +39,29 @@ pub use wide::{Mask, Operand, Wide};
 /// Asks the processor to start loading `value`, because it will be needed soon.
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
+    prefetch_at(std::ptr::from_ref(value).cast());
+}
+
+#[inline(always)]
+fn prefetch_at(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     #[expect(unsafe_code, reason = "an intrinsic")]
     // SAFETY: every x86-64 processor has SSE, and a prefetch touches no memory that the program can observe.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = value;
+    let _ = address;
+}
+
+/// [`prefetch`] for a value that spans several cache lines. It reads nothing, so it never waits.
+#[inline(always)]
+pub fn prefetch_all<T>(value: &T) {
+    const LINE: usize = 64;
+    let start = std::ptr::from_ref(value).cast::<u8>();
+    (0..size_of::<T>()).step_by(LINE).for_each(|offset| prefetch_at(start.wrapping_add(offset)));
+    if align_of::<T>() < LINE {
+        prefetch_at(start.wrapping_add(size_of::<T>().saturating_sub(1)));
+    }
 }

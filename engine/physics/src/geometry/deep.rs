@@ -6,7 +6,7 @@ use parry3d::query::epa::EPA;
 use parry3d::query::gjk::{self, CsoPoint, GJKResult, VoronoiSimplex};
 use parry3d::shape::SupportMap;
 
-use super::{Core, Placed, Separation, separation};
+use super::{Closest, Core, Placed, Separation, separation};
 
 /// One of the plain axes replaces the polytope's only if it is this much shallower, in metres.
 pub(super) const AXIS_PREFERENCE: f64 = 1e-5;
@@ -73,9 +73,12 @@ impl Penetration {
 
     /// The same for a query, which wants no gap over `enough`: beyond that it gives only a lower bound.
     pub(crate) fn separation_within(&mut self, a: &Placed<'_>, b: &Placed<'_>, enough: f64) -> Separation {
-        let guess = b.centre() - a.centre();
-        let known = separation(a, b, guess, enough.max(0.0)).or_else(|| super::flat::overlap_of(a, b));
-        known.unwrap_or_else(|| self.signed_separation(a, b, guess))
+        let apart = Closest::default().measure(a, b, b.centre() - a.centre(), enough.max(0.0));
+        apart.unwrap_or_else(|| self.of_overlapping_cores(a, b))
+    }
+
+    pub(crate) fn of_overlapping_cores(&mut self, a: &Placed<'_>, b: &Placed<'_>) -> Separation {
+        super::flat::overlap_of(a, b).unwrap_or_else(|| self.signed_separation(a, b, b.centre() - a.centre()))
     }
 
     fn expand(&mut self, a: &Placed<'_>, b: &Placed<'_>, guess: DVec3) -> Option<Separation> {

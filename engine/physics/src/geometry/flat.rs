@@ -23,6 +23,7 @@ enum Flat {
 }
 
 impl Placed<'_> {
+    #[inline]
     pub(crate) fn envelope(&self) -> Envelope {
         let (centre, half) = match self.core {
             Core::Point => (DVec3::ZERO, DVec3::ZERO),

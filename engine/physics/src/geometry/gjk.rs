@@ -3,12 +3,13 @@
 use glam::DVec3;
 
 use super::Placed;
+use super::point::{along_way, shortest_way};
 
 const MAX_ITERATIONS: usize = 48;
 /// The search ends when the distance is known this well, in metres.
 const TOLERANCE: f64 = 1e-6;
 /// Cores closer than this have no trustworthy direction between them, in metres.
-const TOUCHING: f64 = 1e-7;
+pub(super) const TOUCHING: f64 = 1e-7;
 /// A rough gap is at least this share of the true one.
 const ROUGH_SHARE: f64 = 0.9;
 /// A near one is known to this share of what counts as near.
@@ -106,13 +107,16 @@ impl Simplex {
                 return None;
             }
         }
+        if let Some(inside) = (count == 2).then(|| self.in_triangle(0, 1)).flatten() {
+            return Some(inside);
+        }
         let mut best: Option<Nearest> = None;
         let mut offer = |next: Nearest| {
             if best.is_none_or(|best| next.distance_squared() < best.distance_squared()) {
                 best = Some(next);
             }
         };
-        for side in 0..count * (count - 1) / 2 {
+        for side in (0..3).filter(|_| count == 3) {
             if let Some(inside) = self.in_triangle(side, (side + 1) % 3) {
                 offer(inside);
             }
@@ -142,44 +146,109 @@ pub(super) fn rough_separation(a: &Placed<'_>, b: &Placed<'_>, guess: DVec3, nea
     search(a, b, guess, |lower, upper| lower > near && lower > ROUGH_SHARE * upper || upper - lower < NEAR_SHARE * near)
 }
 
+/// Whether two solids overlap or touch. It stops as soon as either is sure.
+pub(crate) fn overlaps(a: &Placed<'_>, b: &Placed<'_>) -> bool {
+    if let Some((way, _)) = shortest_way(a, b) {
+        return way.length() <= (a.radius + b.radius).max(TOUCHING);
+    }
+    search(a, b, b.centre() - a.centre(), |lower, upper| lower > 0.0 || upper <= 0.0)
+        .is_none_or(|found| found.gap <= 0.0)
+}
+
 /// `suffices` is given bounds on the gap.
 #[inline]
 fn search(a: &Placed<'_>, b: &Placed<'_>, guess: DVec3, suffices: impl Fn(f64, f64) -> bool) -> Option<Separation> {
-    let corner = |axis: DVec3| {
-        let on_b = b.support(-axis);
-        Corner { difference: on_b - a.support(axis), on_b }
-    };
-    let radii = a.radius + b.radius;
-    let mut normal = guess.normalize_or(DVec3::Y);
-    let mut simplex = Simplex([corner(normal); 4]);
-    let mut nearest = simplex.on_corner(0);
-    let mut lower_bound = nearest.point.difference.dot(normal);
-    for _ in 0..MAX_ITERATIONS {
-        let distance = nearest.distance_squared().sqrt();
-        if distance < TOUCHING {
-            return None;
-        }
-        if suffices(lower_bound - radii, distance - radii) {
-            break;
-        }
-        let axis = nearest.point.difference / distance;
-        let new = corner(axis);
-        if new.difference.dot(axis) >= lower_bound {
-            (normal, lower_bound) = (axis, new.difference.dot(axis));
-        }
-        if distance - lower_bound < TOLERANCE && lower_bound > 0.0 {
-            break;
-        }
-        let next = simplex.with(nearest.count, new)?;
-        if next.distance_squared() >= nearest.distance_squared() {
-            break;
-        }
-        simplex.keep(&next);
-        nearest = next;
+    Search::new(a, b, guess).run(a, b, suffices)
+}
+
+struct Search {
+    simplex: Simplex,
+    nearest: Nearest,
+    /// The axis that has parted the cores most, and by how much.
+    normal: DVec3,
+    lower_bound: f64,
+}
+
+#[inline(always)]
+fn corner(a: &Placed<'_>, b: &Placed<'_>, axis: DVec3) -> Corner {
+    let on_b = b.support(-axis);
+    Corner { difference: on_b - a.support(axis), on_b }
+}
+
+impl Search {
+    #[inline]
+    fn new(a: &Placed<'_>, b: &Placed<'_>, guess: DVec3) -> Self {
+        let normal = guess.normalize_or(DVec3::Y);
+        let simplex = Simplex([corner(a, b, normal); 4]);
+        let nearest = simplex.on_corner(0);
+        Self { simplex, nearest, normal, lower_bound: nearest.point.difference.dot(normal) }
     }
-    (lower_bound > 0.0).then(|| Separation {
-        normal,
-        gap: lower_bound - radii,
-        point: nearest.point.on_b - normal * b.radius,
-    })
+
+    /// Follows the second solid.
+    #[inline]
+    fn shift(&mut self, by: DVec3) {
+        for corner in &mut self.simplex.0[..3] {
+            (corner.difference, corner.on_b) = (corner.difference + by, corner.on_b + by);
+        }
+        let others = self.nearest.count - 1;
+        let nearest = self.simplex.with(others, *self.simplex.corner(others));
+        self.nearest = nearest.unwrap_or_else(|| self.simplex.on_corner(0));
+        self.simplex.keep(&self.nearest);
+        self.lower_bound += by.dot(self.normal);
+    }
+
+    #[inline]
+    fn run(&mut self, a: &Placed<'_>, b: &Placed<'_>, suffices: impl Fn(f64, f64) -> bool) -> Option<Separation> {
+        let (Self { simplex, nearest, normal, lower_bound }, radii) = (self, a.radius + b.radius);
+        for _ in 0..MAX_ITERATIONS {
+            let distance = nearest.distance_squared().sqrt();
+            if distance < TOUCHING {
+                return None;
+            }
+            if suffices(*lower_bound - radii, distance - radii) {
+                break;
+            }
+            let axis = nearest.point.difference / distance;
+            let new = corner(a, b, axis);
+            if new.difference.dot(axis) >= *lower_bound {
+                (*normal, *lower_bound) = (axis, new.difference.dot(axis));
+            }
+            if distance - *lower_bound < TOLERANCE && *lower_bound > 0.0 {
+                break;
+            }
+            let next = simplex.with(nearest.count, new)?;
+            if next.distance_squared() >= nearest.distance_squared() {
+                break;
+            }
+            simplex.keep(&next);
+            *nearest = next;
+        }
+        (*lower_bound > 0.0).then(|| Separation {
+            normal: *normal,
+            gap: *lower_bound - radii,
+            point: nearest.point.on_b - *normal * b.radius,
+        })
+    }
+}
+
+/// The [`separation`] of one pair again and again while the second solid shifts. Each search goes on from the last.
+#[derive(Default)]
+pub(crate) struct Closest(Option<(Search, DVec3)>);
+
+impl Closest {
+    #[inline]
+    pub(crate) fn measure(&mut self, a: &Placed<'_>, b: &Placed<'_>, guess: DVec3, enough: f64) -> Option<Separation> {
+        if let Some(way) = shortest_way(a, b) {
+            return along_way(a, b, way);
+        }
+        if let Some((search, position)) = &mut self.0 {
+            search.shift(b.position - std::mem::replace(position, b.position));
+        }
+        let (search, _) = self.0.get_or_insert_with(|| (Search::new(a, b, guess), b.position));
+        let found = search.run(a, b, |lower, _| lower > enough);
+        if found.is_none() {
+            self.0 = None;
+        }
+        found
+    }
 }

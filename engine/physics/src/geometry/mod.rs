@@ -5,11 +5,12 @@ mod course;
 mod deep;
 mod flat;
 mod gjk;
+mod point;
 
 pub(crate) use cast::cast;
 pub(crate) use course::{Approach, Course, Motion};
 pub(crate) use deep::Penetration;
-pub(crate) use gjk::{Separation, separation};
+pub(crate) use gjk::{Closest, Separation, overlaps, separation};
 use glam::{DMat3, DVec3, Vec3};
 use sinew_core::Isometry;
 
@@ -52,6 +53,11 @@ impl<'a> Placed<'a> {
         Self::new(Core::Triangle(triangle.map(Vec3::as_dvec3)), pose, 0.0)
     }
 
+    #[inline]
+    pub(crate) fn triangle_at([a, b, c]: &Triangle, position: DVec3, axes: DMat3) -> Self {
+        Self { core: Core::Triangle([a.as_dvec3(), b.as_dvec3(), c.as_dvec3()]), position, axes, radius: 0.0 }
+    }
+
     pub(crate) fn ball(centre: DVec3, radius: f64) -> Self {
         Self { core: Core::Point, position: centre, axes: DMat3::IDENTITY, radius }
     }
@@ -73,13 +79,29 @@ impl<'a> Placed<'a> {
         let local = self.axes.transpose() * direction;
         let point = match self.core {
             Core::Point => DVec3::ZERO,
+            Core::Convex(convex, scale) if convex.hull.is_none() && convex.disc == 0.0 => {
+                convex.half.as_dvec3().copysign(local) * scale
+            }
             Core::Convex(convex, scale) => convex.support(local * scale) * scale,
             Core::Triangle(ref corners) => *best_by(corners, |corner| corner.dot(local)),
         };
         self.position + self.axes * point
     }
 
+    /// The core's half extents, if it is a box. That of a capsule or a ball is as thin as a line or a point.
+    #[inline(always)]
+    pub(crate) fn box_half(&self) -> Option<DVec3> {
+        match self.core {
+            Core::Point => Some(DVec3::ZERO),
+            Core::Convex(convex, scale) if convex.hull.is_none() && convex.disc == 0.0 => {
+                Some(convex.half.as_dvec3() * scale)
+            }
+            _ => None,
+        }
+    }
+
     /// A point inside.
+    #[inline]
     pub(crate) fn centre(&self) -> DVec3 {
         match self.core {
             Core::Triangle([a, b, c]) => self.position + self.axes * ((a + b + c) / 3.0),

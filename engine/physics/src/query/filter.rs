@@ -93,8 +93,14 @@ impl<'a> Filter<'a> {
     }
 
     /// The piece must come from one of its [`trees`](Self::trees).
-    #[inline]
+    #[inline(always)]
     pub(crate) fn sees(&self, state: &State, piece: &Piece) -> bool {
+        let is_plain =
+            self.fixed && self.kinematic && self.dynamic && self.exclude.is_none() && self.predicate.is_none();
+        piece.layers & self.mask != 0 && (is_plain || self.sees_body(state, piece))
+    }
+
+    fn sees_body(&self, state: &State, piece: &Piece) -> bool {
         let bodies = &state.bodies;
         let sees_kind = || match bodies.links[piece.body as usize].kind {
             BodyKind::Static => self.fixed,
@@ -106,7 +112,6 @@ impl<'a> Filter<'a> {
         };
         // The kind is one more line to fetch from memory.
         (self.fixed && self.kinematic && self.dynamic || sees_kind())
-            && piece.layers & self.mask != 0
             && !self.exclude.is_some_and(is_excluded)
             && self.predicate.is_none_or(|sees| sees(bodies.collider_id(piece.body, piece.collider)))
     }

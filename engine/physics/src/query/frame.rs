@@ -4,7 +4,7 @@ use glam::{DMat3, DVec3, Quat};
 use sinew_core::{Aabb, Isometry};
 
 use crate::geometry::Placed;
-use crate::shape::Convex;
+use crate::shape::{Convex, Triangle};
 
 /// Covers the error of a distance between solids, in metres.
 pub(crate) const SEARCH_MARGIN: f32 = 1e-4;
@@ -46,6 +46,12 @@ impl Frame {
         Placed::convex_at(convex, self.position, self.axes)
     }
 
+    /// A triangle whose corners are given in this frame.
+    #[inline]
+    pub(crate) fn holding_triangle(&self, corners: &Triangle) -> Placed<'static> {
+        Placed::triangle_at(corners, self.position, self.axes)
+    }
+
     /// Takes a solid that is placed in this frame out of it.
     #[inline]
     pub(crate) fn carry<'a>(&self, mut solid: Placed<'a>) -> Placed<'a> {
@@ -63,7 +69,13 @@ pub(crate) fn rounded_out(min: DVec3, max: DVec3) -> Aabb {
 }
 
 /// A box in the axes of `frame` that holds the solid.
+#[inline]
 pub(crate) fn bounds_of(solid: &Placed<'_>, frame: &Frame) -> Aabb {
+    if let Some(half) = solid.box_half() {
+        let (centre, reach) =
+            (frame.to_local(solid.position), (frame.axes.transpose() * solid.axes).abs() * half + solid.radius);
+        return rounded_out(centre - reach, centre + reach);
+    }
     let corner = |sign: f64| {
         let along = |axis: DVec3| (solid.support(axis * sign) - frame.position).dot(axis) + solid.radius * sign;
         DVec3::new(along(frame.axes.x_axis), along(frame.axes.y_axis), along(frame.axes.z_axis))

@@ -8,6 +8,7 @@ mod capsule;
 mod filter;
 mod frame;
 mod near;
+mod overlapping;
 mod ray;
 mod ray_cast;
 mod shape_cast;
@@ -20,11 +21,12 @@ use glam::{DVec3, Vec3};
 pub(crate) use ray::Ray;
 use serde::{Deserialize, Serialize};
 pub(crate) use shape_cast::first_touch;
+use sinew_core::Isometry;
 
 use crate::error::check;
 use crate::geometry::Placed;
 use crate::shape::Geometry;
-use crate::store::{NONE, State};
+use crate::store::{NONE, Piece, State};
 use crate::{ColliderId, Error, Shape};
 
 /// What a query found.
@@ -99,6 +101,13 @@ impl Nearest {
 }
 
 impl State {
+    /// A piece with its frame. Asking for both at once overlaps the waits for memory.
+    #[inline(always)]
+    fn fetch(&self, slot: u32) -> (&Piece, Frame) {
+        self.pieces.prefetch(slot);
+        (self.pieces.get(slot), Frame::new(&self.pieces.world_pose(slot)))
+    }
+
     #[inline]
     pub(crate) fn hit(&self, slot: u32, found: &Found) -> Hit {
         let piece = self.pieces.get(slot);
@@ -148,13 +157,15 @@ fn checked_direction(direction: Vec3) -> Result<DVec3, Error> {
 }
 
 /// The solids of a shape that is placed at `pose`.
-fn solids_of(shape: &Shape, pose: sinew_core::Isometry) -> Result<impl Iterator<Item = Placed<'_>>, Error> {
+#[inline]
+fn solids_of(shape: &Shape, pose: Isometry) -> Result<impl Iterator<Item = Placed<'_>>, Error> {
     if shape.parts().iter().any(|part| part.geometry.convex().is_none()) {
         return Err(Error::Unsupported("a mesh or heightfield cannot be cast or placed by a query"));
     }
     let frame = Frame::new(&check::pose(pose)?);
-    Ok(shape
-        .parts()
-        .iter()
-        .filter_map(move |part| Some(frame.carry(Placed::convex(part.geometry.convex()?, &part.pose)))))
+    Ok(shape.parts().iter().filter_map(move |part| {
+        let convex = part.geometry.convex()?;
+        let is_placed = part.pose != Isometry::IDENTITY;
+        Some(if is_placed { frame.carry(Placed::convex(convex, &part.pose)) } else { frame.holding(convex) })
+    }))
 }

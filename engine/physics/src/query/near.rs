@@ -24,7 +24,7 @@ fn nearest_on(
         let Separation { normal, gap, point } = penetration.separation_within(&target, solid, nearest.limit);
         nearest.offer(triangle, Some(Found { distance: gap, point: point - normal * gap, normal, triangle }))
     };
-    let placed = |corners: &Triangle| frame.carry(Placed::triangle(corners, &Isometry::IDENTITY));
+    let placed = |corners: &Triangle| frame.holding_triangle(corners);
     match geometry {
         Geometry::Convex(convex) => _ = measure(frame.holding(convex), NONE),
         Geometry::Surface(Surface::Mesh(mesh)) if is_overlap => {

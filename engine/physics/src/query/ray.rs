@@ -1,5 +1,7 @@
 //! A ray against one solid or one triangle, in that one's own frame.
 
+use std::hint::select_unpredictable;
+
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 
 use super::Frame;
@@ -53,8 +55,9 @@ impl Span {
         if rise > 0.0 {
             self.leave = self.leave.min(crossing);
             self.sets_off |= height >= -ray.thickness;
-        } else if rise < 0.0 && crossing > self.enter {
-            (self.enter, self.entry) = (crossing, Entry { distance: -height / rise, normal });
+        } else if rise < 0.0 {
+            let later = (crossing, Entry { distance: -height / rise, normal });
+            (self.enter, self.entry) = select_unpredictable(crossing > self.enter, later, (self.enter, self.entry));
         } else if rise == 0.0 && height > ray.thickness {
             self.leave = f64::NEG_INFINITY;
         }
@@ -63,7 +66,9 @@ impl Span {
 
     #[inline]
     fn in_slab(self, ray: &Ray, axis: DVec3, half: f64) -> Self {
-        self.behind(ray, axis, half).behind(ray, -axis, half)
+        // With the far face first, the branches go the same way for every ray.
+        let onwards = axis * 1f64.copysign(axis.dot(ray.direction));
+        self.behind(ray, onwards, half).behind(ray, -onwards, half)
     }
 
     #[inline]
@@ -201,7 +206,7 @@ impl Sight {
         let distance = normal.dot(p) / rise;
         let crosses = rise.abs() > EDGE_ON * normal.abs().max_element() && distance >= 0.0;
         // A ray that starts on a triangle and leaves by its front has not hit it.
-        let sets_off = rise > 0.0 && distance <= thickness;
+        let sets_off = distance <= thickness && rise > 0.0;
         (crosses && !sets_off).then_some(Entry { distance, normal })
     }
 }

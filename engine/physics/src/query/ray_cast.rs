@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 use sinew_core::Aabb;
 
 use super::frame::rounded_out;
-use super::{Filter, Found, Frame, Hit, Nearest, Ray, checked_direction, checked_limit, keep_one_for_each_collider};
+use super::{Filter, Found, Hit, Nearest, Ray, checked_direction, checked_limit, keep_one_for_each_collider};
 use crate::error::check;
 use crate::shape::{Geometry, Surface, Triangle};
 use crate::store::NONE;
@@ -88,11 +88,12 @@ impl<'a> RayCast<'a> {
 
     fn on_piece(&self, slot: u32, limit: f64) -> Option<Found> {
         let state = &self.physics.state;
-        let piece = state.pieces.get(slot);
+        let (piece, frame) = state.fetch(slot);
         if !self.filter.sees(state, piece) {
             return None;
         }
-        let (frame, Aabb { min, max }) = (Frame::new(&state.pieces.world_pose(slot)), piece.geometry.bounds());
+        state.bodies.prefetch_id(piece.body);
+        let Aabb { min, max } = piece.geometry.bounds();
         let ray = Ray::in_frame(self.origin, self.direction, &frame, max.max(-min).max_element());
         let mut nearest = Nearest::within(limit);
         match &piece.geometry {
@@ -109,9 +110,9 @@ impl<'a> RayCast<'a> {
                 let mut visit = |triangle: u32, corners: &Triangle| {
                     let found = sight.cross_triangle(corners).and_then(|entry| {
                         let from_behind = entry.normal.dot(ray.direction) > 0.0;
-                        let normal = if from_behind { -entry.normal } else { entry.normal };
+                        let normal = entry.normal * (1.0 - 2.0 * f64::from(from_behind));
                         let found = Found { distance: entry.distance, point: DVec3::ZERO, normal, triangle };
-                        (!from_behind || self.filter.back_faces).then_some(found)
+                        (self.filter.back_faces || !from_behind).then_some(found)
                     });
                     nearest.offer(triangle, found) + TIE_DISTANCE
                 };

@@ -6,7 +6,7 @@ use sinew_core::{Isometry, SimdLevel};
 use super::{
     Filter, Found, Frame, Hit, Nearest, SEARCH_MARGIN, bounds_of, checked_direction, checked_limit, solids_of,
 };
-use crate::geometry::{Penetration, Placed, Separation, separation};
+use crate::geometry::{Closest, Penetration, Placed, Separation};
 use crate::shape::{Geometry, Surface, Triangle};
 use crate::store::NONE;
 use crate::{Error, Physics, Shape};
@@ -25,12 +25,12 @@ const SQUARE: f64 = 1e-9;
 
 /// How far `moving` goes along a unit vector before it touches `fixed`, and how they then lie.
 ///
-/// `start` is how they lie now. The plane between them moves with each advance and none crosses it, so the distance is
+/// `start` is how they lie now, and `closest` may have found that. The plane between them moves with each advance and none crosses it, so the distance is
 /// never too long, and the last advance is exact against a flat face at any angle.
 pub(crate) fn first_touch(
     fixed: &Placed<'_>,
     moving: &Placed<'_>,
-    start: Separation,
+    (start, closest): (Separation, &mut Closest),
     direction: DVec3,
     limit: f64,
 ) -> Option<(f64, Separation)> {
@@ -47,7 +47,7 @@ pub(crate) fn first_touch(
         }
         travelled += (now.gap - STANDOFF) / approach;
         moved.position = moving.position + direction * travelled;
-        match separation(fixed, &moved, now.normal, f64::INFINITY) {
+        match closest.measure(fixed, &moved, now.normal, f64::INFINITY) {
             Some(next) => now = next,
             None => return Some(arrival),
         }
@@ -82,11 +82,11 @@ impl Sweep<'_> {
         let (mut nearest, direction) = (Nearest::within(limit), frame.vector_to_local(self.direction));
         let reach = nearest.reach();
         let mut visit = |triangle: u32, corners: &Triangle, clear: Option<f64>| {
-            let [a, b, c] = corners.map(Vec3::as_dvec3);
+            let [a, b, c] = [corners[0].as_dvec3(), corners[1].as_dvec3(), corners[2].as_dvec3()];
             if !nearest.is_open_to(triangle) || !self.back_faces && (b - a).cross(c - a).dot(direction) > 0.0 {
                 return nearest.reach();
             }
-            let solid = frame.carry(Placed::triangle(corners, &Isometry::IDENTITY));
+            let solid = frame.holding_triangle(corners);
             let clear = clear.or_else(|| self.least_distance(&solid));
             let found = clear.and_then(|clear| self.on_solid(&solid, clear, nearest.limit, penetration));
             nearest.offer(triangle, found.map(|found| Found { triangle, ..found }))
@@ -122,11 +122,13 @@ impl Sweep<'_> {
         }
         let mut moved = self.solid;
         moved.position += self.direction * clear;
-        let start = penetration.separation_within(fixed, &moved, f64::INFINITY);
+        let mut closest = Closest::default();
+        let apart = closest.measure(fixed, &moved, moved.centre() - fixed.centre(), f64::INFINITY);
+        let start = apart.unwrap_or_else(|| penetration.of_overlapping_cores(fixed, &moved));
         let (distance, contact) = if start.gap < -RESTING_DEPTH {
             self.starting_overlaps.then_some((0.0, start))?
         } else {
-            let (further, contact) = first_touch(fixed, &moved, start, self.direction, limit - clear)?;
+            let (further, contact) = first_touch(fixed, &moved, (start, &mut closest), self.direction, limit - clear)?;
             (clear + further, contact)
         };
         Some(Found {
@@ -179,11 +181,15 @@ impl Physics {
                 (Sweep { solid, direction, back_faces, starting_overlaps }, bounds_of(&solid, &Frame::WORLD));
             for tree in filter.trees(state) {
                 tree.cast(self.level, &start, direction.as_vec3(), nearest.reach(), &mut |slot| {
-                    let piece = state.pieces.get(slot);
-                    if !(nearest.is_open_to(slot) && filter.sees(state, piece)) {
+                    if !nearest.is_open_to(slot) {
                         return nearest.reach();
                     }
-                    let target = (&piece.geometry, &Frame::new(&state.pieces.world_pose(slot)));
+                    let (piece, frame) = state.fetch(slot);
+                    if !filter.sees(state, piece) {
+                        return nearest.reach();
+                    }
+                    state.bodies.prefetch_id(piece.body);
+                    let target = (&piece.geometry, &frame);
                     nearest.offer(slot, sweep.on_geometry(self.level, target, nearest.limit, &mut penetration))
                 });
             }

@@ -1,7 +1,9 @@
 //! A mesh's triangles again, sixteen to a block, so that a ray rules out all but one or two at once.
 
+use std::hint::select_unpredictable;
+
 use glam::Vec3;
-use sinew_core::lanes::{BLOCK, Column, Part, Simd, Wide};
+use sinew_core::lanes::{BLOCK, Column, Part, Simd, Wide, prefetch, prefetch_all};
 use sinew_core::{Aabb, SimdLevel, dispatch};
 
 use super::{Mesh, Triangle};
@@ -9,7 +11,9 @@ use crate::store::{NONE, set_bits};
 use crate::tree::Tree;
 
 /// Bounds the rounding of a corner as a ray sees it, as a share of the largest coordinate involved.
-pub(super) const ROUNDING: f32 = 8.0 * f32::EPSILON;
+const ROUNDING: f32 = 8.0 * f32::EPSILON;
+/// The same for its projection on any axis.
+pub(super) const PROJECTION_ROUNDING: f32 = 4.0 * ROUNDING;
 
 /// The triangles of one of the tree's lowest nodes. Spare lanes hold NaN, which no ray meets.
 #[derive(Debug)]
@@ -30,27 +34,31 @@ impl Block {
 #[derive(Debug)]
 pub(super) struct Blocks {
     pub(super) list: Vec<Block>,
-    /// Each node's block, or [`NONE`].
-    pub(super) of_node: Vec<u32>,
+    /// Its items are places in `list`.
+    pub(super) tree: Tree,
 }
 
 impl Blocks {
     pub(super) fn new(tree: &Tree, corners_of: impl Fn(u32) -> Triangle) -> Self {
-        let (mut list, mut of_node) = (Vec::new(), Vec::new());
-        for items in tree.items_by_node() {
+        let mut list = Vec::new();
+        let tree = tree.over_blocks(|triangles| {
             let mut block = Block { corners: [[Column::splat(f32::NAN); 3]; 3], triangles: [NONE; BLOCK] };
-            for (lane, triangle) in items.enumerate() {
+            for (lane, &triangle) in triangles.iter().enumerate() {
                 block.triangles[lane] = triangle;
                 for (columns, corner) in block.corners.iter_mut().zip(corners_of(triangle)) {
                     (0..3).for_each(|axis| columns[axis].0[lane] = corner[axis]);
                 }
             }
-            let is_used = block.triangles[0] != NONE;
-            of_node.push(if is_used { list.len() as u32 } else { NONE });
-            list.extend(is_used.then_some(block));
-        }
+            list.push(block);
+            list.len() as u32 - 1
+        });
         list.shrink_to_fit();
-        Self { list, of_node }
+        Self { list, tree }
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self, block: u32) {
+        prefetch_all(&self.list[block as usize]);
     }
 }
 
@@ -70,10 +78,10 @@ impl Shear {
     /// A corner's two coordinates across the ray, and its distance along it.
     #[inline(always)]
     fn see<S: Simd>(&self, part: Part<S>, corner: &[Column; 3]) -> [Wide<S>; 3] {
-        let depth = part.load(&corner[self.axes[2] % 3]) - self.origin[2];
+        let depth = part.load(&corner[self.axes[2].min(2)]) - self.origin[2];
         [
-            part.load(&corner[self.axes[0] % 3]) - self.origin[0] - depth * self.rates[0],
-            part.load(&corner[self.axes[1] % 3]) - self.origin[1] - depth * self.rates[1],
+            part.load(&corner[self.axes[0].min(2)]) - self.origin[0] - depth * self.rates[0],
+            part.load(&corner[self.axes[1].min(2)]) - self.origin[1] - depth * self.rates[1],
             depth * self.rates[2],
         ]
     }
@@ -106,24 +114,27 @@ impl Mesh {
         (start, direction, limit): (&Aabb, Vec3, f32),
         visit: &mut dyn FnMut(u32, &Triangle) -> f32,
     ) {
-        let (origin, main) = (start.centre(), direction.abs().max_position());
-        let axes = [(main + 1) % 3, (main + 2) % 3, main];
-        let largest = origin.abs().max_element() + self.bounds.max.max(-self.bounds.min).max_element();
+        let (origin, size) = (start.centre().to_array(), direction.abs());
+        let main = select_unpredictable(size.z > size.x.max(size.y), 2, usize::from(size.y > size.x));
+        let (axes, way) = ([(main + 1) % 3, (main + 2) % 3, main], direction.to_array());
+        let largest = start.centre().abs().max_element() + self.bounds.max.max(-self.bounds.min).max_element();
         let shear = Shear {
             axes,
-            origin: axes.map(|axis| origin[axis]),
-            rates: [direction[axes[0]], direction[axes[1]], 1.0].map(|rate| rate / direction[main]),
+            origin: [origin[axes[0]], origin[axes[1]], origin[main]],
+            rates: (Vec3::new(way[axes[0]], way[axes[1]], 1.0) / way[main]).into(),
             doubt: ROUNDING * largest + 2.0 * start.half_extents().max_element(),
         };
         let mut reach = limit;
-        dispatch!(level, simd => self.tree.cast_to_blocks(
+        dispatch!(level, simd => self.blocks.tree.walk(
             simd,
-            &self.blocks.of_node,
             (start, direction, limit),
+            |block| self.blocks.prefetch(block),
             #[inline(always)]
             |block| {
                 let block = &self.blocks.list[block as usize];
+                prefetch(&block.triangles);
                 for lane in set_bits(shear.candidates(simd, block, reach)).map(|lane| lane % BLOCK) {
+                    self.prefetch_names(block.triangles[lane]);
                     reach = reach.min(visit(block.triangles[lane], &block.triangle(lane)));
                 }
                 reach

@@ -1,6 +1,7 @@
 use std::collections::{HashMap, HashSet};
 
 use glam::Vec3;
+use sinew_core::lanes::prefetch;
 use sinew_core::{Aabb, math};
 
 use super::blocks::Blocks;
@@ -82,6 +83,19 @@ impl Mesh {
     #[inline]
     pub(crate) fn triangle(&self, index: u32) -> Triangle {
         corners(&self.vertices, self.triangles[index as usize])
+    }
+
+    /// Starts loading what a hit says of a triangle.
+    #[inline(always)]
+    pub(super) fn prefetch_names(&self, index: u32) {
+        prefetch(&self.sources[index as usize]);
+        prefetch(&self.materials[index as usize]);
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_wings(&self, index: u32, from_behind: bool) {
+        let wings = self.wings[index as usize].iter().map(|sides| sides[usize::from(from_behind)] as usize);
+        wings.filter_map(|wing| self.vertices.get(wing)).for_each(prefetch);
     }
 
     #[inline]

@@ -1,21 +1,20 @@
 //! Tests a solid against a mesh's triangles sixteen at a time, along separating axes, so that few need an exact test.
 
 use glam::{DVec3, Vec3};
-use sinew_core::lanes::{BLOCK, Column, Part, Simd, Wide, WideVec3};
+use sinew_core::lanes::{Column, Part, Simd, Wide, WideVec3, prefetch};
 use sinew_core::{SimdLevel, dispatch};
 
-use super::blocks::{Block, ROUNDING};
+use super::blocks::{Block, PROJECTION_ROUNDING};
 use super::{Mesh, Triangle};
 use crate::geometry::Placed;
 use crate::query::{Frame, SEARCH_MARGIN, rounded_out};
-use crate::store::set_bits;
+use crate::tree::{MISSED, Ranking};
 
-/// A projection is rounded this many times as much as a corner is.
-const PROJECTION_ROUNDING: f32 = 4.0;
 /// Stands for a speed of zero, so that no time is NaN.
 const LEAST_SPEED: f32 = 1e-20;
 
-/// Is told of a triangle and a bound that its answer cannot be below. It gives the greatest answer still wanted.
+/// Is told of a triangle and a bound that its answer cannot be below. It gives the greatest answer still wanted,
+/// or minus infinity for no more.
 pub(crate) type Candidates<'a> = dyn FnMut(u32, &Triangle, f32) -> f32 + 'a;
 
 /// A solid's envelope in the mesh's frame.
@@ -53,10 +52,10 @@ impl Sieve {
         [from.max(first.min(last)), to.min(first.max(last))]
     }
 
-    /// A bit for each triangle whose bound, which goes into `bounds`, is at most `limit`.
+    /// Whether any triangle's bound is at most `limit`. The bounds go into `bounds`, with [`MISSED`] for the others.
     #[inline(always)]
-    fn candidates<S: Simd>(&self, simd: S, block: &Block, limit: f32, bounds: &mut Column) -> u32 {
-        let (centre, up, mut bits) = (WideVec3::splat(simd, self.centre), WideVec3::splat(simd, Vec3::Y), 0);
+    fn candidates<S: Simd>(&self, simd: S, block: &Block, limit: f32, bounds: &mut Column) -> bool {
+        let (centre, up, mut has_any) = (WideVec3::splat(simd, self.centre), WideVec3::splat(simd, Vec3::Y), false);
         for part in Part::all(simd) {
             let [a, b, c] = &block.corners;
             let corners = [part.load_vec3(a) - centre, part.load_vec3(b) - centre, part.load_vec3(c) - centre];
@@ -85,10 +84,35 @@ impl Sieve {
                     }
                 }
             }
-            part.store(bounds, window[0]);
-            bits |= (is_used & window[0].le(window[1].min(limit))).bits() << part.first();
+            let is_candidate = is_used & window[0].le(window[1].min(limit));
+            part.store(bounds, is_candidate.select(window[0], MISSED));
+            has_any |= is_candidate.any();
         }
-        bits
+        has_any
+    }
+
+    /// Visits a block's candidates, least bound first. Gives the new limit.
+    #[inline(always)]
+    fn offer<S: Simd>(&self, simd: S, (mesh, block): (&Mesh, u32), mut limit: f32, visit: &mut Candidates<'_>) -> f32 {
+        let (block, mut bounds, mut ranks) = (&mesh.blocks.list[block as usize], Column::default(), Column::default());
+        prefetch(&block.triangles);
+        if !self.candidates(simd, block, limit, &mut bounds) {
+            return limit;
+        }
+        // Ranks may not be negative, as the gaps of overlaps are.
+        let lift = if self.direction.is_some() { 0.0 } else { Vec3::from(self.half).element_sum() + self.radius };
+        for part in Part::all(simd) {
+            let bound = part.load(&bounds);
+            part.store(&mut ranks, bound.le(f32::INFINITY).select((bound + lift).max(0.0), MISSED));
+        }
+        let mut ranking = Ranking::new(&ranks);
+        while let Some(lane) = ranking.take_within((limit + lift).max(0.0)).filter(|_| limit > f32::NEG_INFINITY) {
+            if bounds.0[lane] <= limit {
+                mesh.prefetch_names(block.triangles[lane]);
+                limit = limit.min(visit(block.triangles[lane], &block.triangle(lane), bounds.0[lane]));
+            }
+        }
+        limit
     }
 }
 
@@ -113,33 +137,23 @@ impl Mesh {
             axes: [axes.x_axis.as_vec3(), axes.y_axis.as_vec3(), axes.z_axis.as_vec3()],
             half: envelope.half.as_vec3().into(),
             is_round: envelope.radius > 0.0,
-            radius: envelope.radius as f32 + PROJECTION_ROUNDING * ROUNDING * (largest[0] + largest[1]) + SEARCH_MARGIN,
+            radius: envelope.radius as f32 + PROJECTION_ROUNDING * (largest[0] + largest[1]) + SEARCH_MARGIN,
             direction: direction.map(|direction| direction.as_vec3()),
         };
-        // A box that is cast no distance finds what it overlaps.
-        let cast = match sieve.direction {
-            Some(direction) => (&bounds, direction, limit),
-            None => (&bounds.grown(limit.max(0.0)), Vec3::ONE, 0.0),
-        };
-        let mut least = Column::default();
-        dispatch!(level, simd => self.tree.cast_to_blocks(
-            simd,
-            &self.blocks.of_node,
-            cast,
-            #[inline(always)]
-            |block| {
-                let block = &self.blocks.list[block as usize];
-                let mut lanes = sieve.candidates(simd, block, limit, &mut least);
-                let bound = |lane: usize| least.0[lane % BLOCK];
-                while let Some(lane) = set_bits(lanes).min_by(|&a, &b| bound(a).total_cmp(&bound(b))) {
-                    if bound(lane) > limit {
-                        break;
-                    }
-                    lanes &= !(1 << lane);
-                    limit = limit.min(visit(block.triangles[lane % BLOCK], &block.triangle(lane), bound(lane)));
-                }
-                limit.max(0.0)
+        let (tree, expect) = (&self.blocks.tree, |block: u32| self.blocks.prefetch(block));
+        match sieve.direction {
+            Some(direction) => {
+                dispatch!(level, simd => tree.walk(simd, (&bounds, direction, limit), expect, #[inline(always)] |block| {
+                    limit = sieve.offer(simd, (self, block), limit, visit);
+                    limit
+                }))
             }
-        ));
+            None => {
+                dispatch!(level, simd => tree.meet(simd, &bounds.grown(limit.max(0.0)), expect, #[inline(always)] |block| {
+                    limit = sieve.offer(simd, (self, block), limit, visit);
+                    limit > f32::NEG_INFINITY
+                }))
+            }
+        }
     }
 }

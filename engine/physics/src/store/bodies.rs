@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
-use sinew_core::lanes::Row;
+use sinew_core::lanes::{Row, prefetch, prefetch_all};
 use sinew_core::{Isometry, Tracked, clone_by_field};
 
 use super::{NONE, put};
@@ -132,6 +132,14 @@ impl Bodies {
         BodyId { slot, generation: self.generations[slot as usize] }
     }
 
+    /// Starts loading what [`collider_id`](Self::collider_id) reads.
+    #[inline(always)]
+    pub(crate) fn prefetch_id(&self, slot: u32) {
+        prefetch(&self.generations[slot as usize]);
+        prefetch_all(&self.info[slot as usize]);
+    }
+
+    #[inline]
     pub(crate) fn collider_id(&self, slot: u32, index: u32) -> ColliderId {
         ColliderId { body: self.id(slot), index, user_data: self.info(slot).body.user_data }
     }

@@ -10,14 +10,15 @@ use crate::tree::Tree;
 #[derive(Clone, Copy)]
 pub(crate) struct Layer<'a> {
     leaves: &'a Tree,
-    /// `None` if every leaf is a piece.
-    pieces: Option<&'a Pieces>,
+    pieces: &'a Pieces,
+    /// False if every leaf is a piece.
+    has_compounds: bool,
 }
 
 impl<'a> Layer<'a> {
     #[inline]
-    pub(super) fn new(leaves: &'a Tree, pieces: Option<&'a Pieces>) -> Self {
-        Self { leaves, pieces }
+    pub(super) fn new(leaves: &'a Tree, pieces: &'a Pieces, has_compounds: bool) -> Self {
+        Self { leaves, pieces, has_compounds }
     }
 
     #[inline]
@@ -30,7 +31,7 @@ impl<'a> Layer<'a> {
     pub(crate) fn overlapping(self, level: SimdLevel, region: &Aabb, found: &mut Vec<u32>) {
         let start = found.len();
         self.leaves.overlapping(level, region, found);
-        let Some(pieces) = self.pieces else { return };
+        let Self { pieces, has_compounds: true, .. } = self else { return };
         for place in (start..found.len()).rev() {
             let Some(compound) = pieces.compound(found[place]) else { continue };
             found.swap_remove(place);
@@ -52,7 +53,14 @@ impl<'a> Layer<'a> {
         limit: f32,
         visit: &mut dyn FnMut(u32) -> f32,
     ) {
-        let Some(pieces) = self.pieces else { return self.leaves.cast(level, start, motion, limit, visit) };
+        let Self { pieces, has_compounds: true, .. } = self else {
+            return self.leaves.cast_expecting(
+                level,
+                (start, motion, limit),
+                |piece| self.pieces.prefetch(piece),
+                visit,
+            );
+        };
         let mut least = limit;
         self.leaves.cast(level, start, motion, limit, &mut |leaf| {
             let limit = least;
@@ -73,7 +81,9 @@ impl<'a> Layer<'a> {
     /// See [`Tree::nearest`].
     #[inline]
     pub(crate) fn nearest(self, level: SimdLevel, region: &Aabb, limit: f32, visit: &mut dyn FnMut(u32) -> f32) {
-        let Some(pieces) = self.pieces else { return self.leaves.nearest(level, region, limit, visit) };
+        let Self { pieces, has_compounds: true, .. } = self else {
+            return self.leaves.nearest_expecting(level, (region, limit), |piece| self.pieces.prefetch(piece), visit);
+        };
         let mut least = limit;
         self.leaves.nearest(level, region, limit, &mut |leaf| {
             let limit = least;

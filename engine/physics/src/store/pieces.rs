@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use sinew_core::lanes::Row;
+use sinew_core::lanes::{Row, prefetch, prefetch_all};
 use sinew_core::{Aabb, Isometry, Tracked, clone_by_field};
 
 use super::{Compound, Layer, NONE, pose_of, pose_row, put};
@@ -137,6 +137,13 @@ impl Pieces {
         }
     }
 
+    /// Starts loading what a query reads of a piece.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, slot: u32) {
+        prefetch_all(self.get(slot));
+        prefetch(&self.pose[slot as usize]);
+    }
+
     /// The box of a piece's core in its own frame.
     #[inline]
     pub(crate) fn core_bounds(&self, piece: u32) -> Aabb {
@@ -160,7 +167,7 @@ impl Pieces {
     #[inline]
     pub(crate) fn tree(&self, kind: TreeKind) -> Layer<'_> {
         let may_hold_compounds = matches!(kind, TreeKind::Resting | TreeKind::Awake) && self.has_compounds();
-        Layer::new(&self.trees[kind as usize], may_hold_compounds.then_some(self))
+        Layer::new(&self.trees[kind as usize], self, may_hold_compounds)
     }
 
     /// The pieces of a body, given its first.

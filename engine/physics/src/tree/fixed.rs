@@ -1,9 +1,8 @@
 //! Trees that never change: they are worth a slower build, and their lowest nodes can stand for blocks of items.
 
 use sinew_core::Aabb;
-use sinew_core::lanes::{BLOCK, Column, Simd};
+use sinew_core::lanes::BLOCK;
 
-use super::waiting::Waiting;
 use super::{Entry, ITEM, NONE, Tree, half_area};
 use crate::shape::best_by;
 
@@ -26,9 +25,10 @@ impl Group {
     }
 }
 
-/// What a ray is expected to spend in a box of so many items: its area for each block that they fill.
+/// What a search is expected to spend in a box of so many items. It visits only some of the blocks that they fill, and
+/// a cost for each would keep a level's large triangles mixed with its many small ones.
 fn cost(&(bounds, count): &(Aabb, usize)) -> f32 {
-    if count == 0 { f32::INFINITY } else { half_area(&bounds) * count.div_ceil(BLOCK) as f32 }
+    if count == 0 { f32::INFINITY } else { half_area(&bounds) * (count.div_ceil(BLOCK) as f32).sqrt() }
 }
 
 /// Moves the entries on one side of the cheapest plane to the front, and says how many they are.
@@ -97,32 +97,26 @@ impl Tree {
         self.fill(node, &children)
     }
 
-    /// For each node of a [`fixed`](Self::fixed) tree in turn, its items, or none if it holds nodes.
-    pub(crate) fn items_by_node(&self) -> impl Iterator<Item = impl Iterator<Item = u32>> {
-        let is_item = |child: &u32| *child != NONE && child & ITEM != 0;
-        self.nodes.iter().map(move |node| node.children.into_iter().filter(is_item).map(|child| child & !ITEM))
-    }
-
-    /// [`cast`](Self::cast) for a [`fixed`](Self::fixed) tree, which stops above the items. `blocks` has an entry for
-    /// each node: [`NONE`] if it holds nodes, and otherwise what `visit` is to be told.
-    #[inline(always)]
-    pub(crate) fn cast_to_blocks<S: Simd>(
-        &self,
-        simd: S,
-        blocks: &[u32],
-        (start, motion, limit): (&Aabb, glam::Vec3, f32),
-        mut visit: impl FnMut(u32) -> f32,
-    ) {
-        let (inverse_motion, mut limit) = (motion.recip(), limit.min(0.25 * f32::MAX));
-        let (mut waiting, mut entries) = (Waiting::default(), Column::default());
-        waiting.start_at(self.root);
-        while let Some(node) = waiting.next_within(limit) {
-            if blocks[node as usize] != NONE {
-                limit = limit.min(visit(blocks[node as usize]));
-                continue;
+    /// A [`fixed`](Self::fixed) tree without its lowest nodes. In place of each is the item that `block_of` gives for
+    /// its items. What is left lies close together in memory, and serves only for searches.
+    pub(crate) fn over_blocks(&self, mut block_of: impl FnMut(&[u32]) -> u32) -> Self {
+        let (mut tree, mut sources) = (Self { count: self.count, ..Self::default() }, Vec::new());
+        let mut child_for = |source: u32, sources: &mut Vec<u32>| {
+            let node = &self.nodes[source as usize];
+            if node.holds_nodes() {
+                sources.push(source);
+                return sources.len() as u32 - 1;
             }
-            let node = &self.nodes[node as usize];
-            waiting.add(node, node.entered(simd, start, inverse_motion, limit, &mut entries), &entries);
+            block_of(&Vec::from_iter(node.used_lanes().map(|lane| node.children[lane] & !ITEM))) | ITEM
+        };
+        tree.root = child_for(self.root, &mut sources);
+        while let Some(&source) = sources.get(tree.nodes.len()) {
+            let mut node = self.nodes[source as usize];
+            for child in node.children.iter_mut().filter(|child| **child != NONE) {
+                *child = child_for(*child, &mut sources);
+            }
+            tree.nodes.push(node);
         }
+        tree
     }
 }

@@ -11,8 +11,9 @@ mod query;
 mod waiting;
 
 use glam::Vec3;
-use sinew_core::lanes::{BLOCK, Column};
+use sinew_core::lanes::{BLOCK, Column, prefetch_all};
 use sinew_core::{Aabb, Tracked, clone_by_field};
+pub(crate) use waiting::{MISSED, Ranking};
 
 use crate::shape::best_by;
 use crate::store::NONE;
@@ -159,6 +160,13 @@ impl Tree {
         let (node, lane) = unpack(self.places[item as usize]);
         self.nodes[node].set_bounds(lane, bounds);
         self.enlarge(self.parents[node], bounds);
+    }
+
+    /// Starts loading an item's node, if it is here.
+    #[inline]
+    pub(crate) fn prefetch(&self, item: u32) {
+        let node = self.places.get(item as usize).and_then(|&place| self.nodes.get(unpack(place).0));
+        node.into_iter().for_each(prefetch_all);
     }
 
     /// Inserts or updates. Not for a tree that has been [cleared](Self::clear).

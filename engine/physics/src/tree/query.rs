@@ -1,15 +1,15 @@
 //! Searches of a tree. What they find depends only on the items' boxes; its order depends on the tree's history too.
 
-use glam::Vec3;
+use std::hint::select_unpredictable;
+
+use arrayvec::ArrayVec;
+use glam::{Vec3, Vec3A};
 use sinew_core::lanes::{BLOCK, Column, Part, Simd, Wide, WideVec3};
 use sinew_core::{Aabb, SimdLevel, dispatch};
 
-use super::waiting::Waiting;
+use super::waiting::{MISSED, MOST_LEVELS, SLACK, Waiting};
 use super::{ITEM, Node, Tree};
 use crate::store::{NONE, set_bits};
-
-/// Widens a ray's interval in a box by more than the rounding of the slab test, so that edges are never missed.
-pub(super) const RAY_SLACK: f32 = 1.0 + 8.0 * f32::EPSILON;
 
 impl Node {
     /// A bit for each child that meets the box.
@@ -25,30 +25,41 @@ impl Node {
         bits
     }
 
-    /// A bit for each child that the moving box enters by `limit`, with the times of entry in `entries`.
+    /// A bit for each child that the moving box enters by `limit`. `entries` gets the times of entry, or [`MISSED`].
     #[inline(always)]
-    pub(super) fn entered<S: Simd>(
-        &self,
-        simd: S,
-        start: &Aabb,
-        inverse_motion: Vec3,
-        limit: f32,
-        entries: &mut Column,
-    ) -> u32 {
+    fn entered<S: Simd>(&self, simd: S, way: &Way, limit: f32, entries: &mut Column) -> u32 {
         let mut bits = 0;
         for part in Part::all(simd) {
             let (mut enter, mut leave) = (Wide::zero(simd), Wide::splat(simd, limit));
             for axis in 0..3 {
-                let at_min = (part.load(&self.min[axis]) - start.max[axis]) * inverse_motion[axis];
-                let at_max = (part.load(&self.max[axis]) - start.min[axis]) * inverse_motion[axis];
-                let (near, far) = if inverse_motion[axis] < 0.0 { (at_max, at_min) } else { (at_min, at_max) };
+                let (min, max, is_back) = (&self.min[axis], &self.max[axis], way.inverse_motion[axis] < 0.0);
+                let (near, far) = select_unpredictable(is_back, (max, min), (min, max));
+                let near = (part.load(near) - way.front[axis]) * way.inverse_motion[axis];
+                let far = (part.load(far) - way.rear[axis]) * way.inverse_motion[axis];
                 // Motion along a face gives NaN, which `max` and `min` pass over in this order.
                 (enter, leave) = (near.max(enter), far.min(leave));
             }
-            part.store(entries, enter);
-            bits |= enter.le(leave * RAY_SLACK).bits() << part.first();
+            let is_entered = enter.le(leave * SLACK);
+            part.store(entries, is_entered.select(enter, MISSED));
+            bits |= is_entered.bits() << part.first();
         }
         bits
+    }
+}
+
+/// A moving box, by the corners that lead and that trail.
+struct Way {
+    front: Vec3A,
+    rear: Vec3A,
+    inverse_motion: Vec3A,
+}
+
+impl Way {
+    #[inline(always)]
+    fn new(start: &Aabb, motion: Vec3) -> Self {
+        let (min, max, inverse_motion) = (start.min.into(), start.max.into(), Vec3A::from(motion).recip());
+        let is_back = inverse_motion.cmplt(Vec3A::ZERO);
+        Self { front: Vec3A::select(is_back, min, max), rear: Vec3A::select(is_back, max, min), inverse_motion }
     }
 }
 
@@ -97,32 +108,81 @@ impl Tree {
         limit: f32,
         visit: &mut dyn FnMut(u32) -> f32,
     ) {
+        self.cast_expecting(level, (start, motion, limit), |_| {}, visit);
+    }
+
+    /// The same, but `expect` is told of items that may be visited soon, so that it can prefetch their data.
+    #[inline]
+    pub(crate) fn cast_expecting(
+        &self,
+        level: SimdLevel,
+        cast: (&Aabb, Vec3, f32),
+        expect: impl Fn(u32),
+        visit: &mut dyn FnMut(u32) -> f32,
+    ) {
         if !self.is_empty() {
-            dispatch!(level, simd => self.walk(simd, start, motion.recip(), limit.min(f32::MAX / RAY_SLACK / 2.0), visit));
+            dispatch!(level, simd => self.walk(simd, cast, expect, visit));
+        }
+    }
+
+    /// [`cast_expecting`](Self::cast_expecting) inside a kernel. The tree must not be empty.
+    #[inline(always)]
+    pub(crate) fn walk<S: Simd>(
+        &self,
+        simd: S,
+        (start, motion, limit): (&Aabb, Vec3, f32),
+        expect: impl Fn(u32),
+        mut visit: impl FnMut(u32) -> f32,
+    ) {
+        let (way, mut limit) = (Way::new(start, motion), limit.min(f32::MAX / SLACK / 2.0));
+        let (mut waiting, mut entries, mut next) = (Waiting::default(), Column::default(), Some(self.root));
+        let expect = |child: u32| self.expect(child, &expect);
+        while let Some(child) = next {
+            if child & ITEM == 0 {
+                let node = &self.nodes[child as usize];
+                let lanes = node.entered(simd, &way, limit, &mut entries);
+                next = waiting.enter((&node.children, lanes, &entries), limit, expect);
+                continue;
+            }
+            // A box that is not finite enters the free lanes too.
+            if child != NONE {
+                limit = limit.min(visit(child & !ITEM));
+            }
+            next = waiting.next(limit, expect);
         }
     }
 
     #[inline(always)]
-    fn walk<S: Simd>(
+    fn expect(&self, child: u32, expect_item: impl Fn(u32)) {
+        if child & ITEM != 0 && child != NONE {
+            expect_item(child & !ITEM);
+        }
+    }
+
+    /// Visits the items whose boxes meet `region` for as long as `visit` says to go on. The tree must not be empty.
+    #[inline(always)]
+    pub(crate) fn meet<S: Simd>(
         &self,
         simd: S,
-        start: &Aabb,
-        inverse_motion: Vec3,
-        mut limit: f32,
-        visit: &mut dyn FnMut(u32) -> f32,
+        region: &Aabb,
+        expect: impl Fn(u32),
+        mut visit: impl FnMut(u32) -> bool,
     ) {
-        let (mut waiting, mut entries) = (Waiting::default(), Column::default());
-        waiting.start_at(self.root);
-        while let Some(child) = waiting.next_within(limit) {
-            if child & ITEM != 0 {
-                // A box that is not finite enters the free lanes too.
-                if child != NONE {
-                    limit = limit.min(visit(child & !ITEM));
+        // Free lanes would overlap an infinite region.
+        let (min, max) =
+            (WideVec3::splat(simd, region.min.max(Vec3::MIN)), WideVec3::splat(simd, region.max.min(Vec3::MAX)));
+        let mut waiting = ArrayVec::<u32, { MOST_LEVELS * BLOCK }>::new();
+        waiting.push(self.root);
+        while let Some(child) = waiting.pop() {
+            if child & ITEM == 0 {
+                let node = &self.nodes[child as usize];
+                for lane in set_bits(node.overlapping(simd, min, max)) {
+                    self.expect(node.children[lane % BLOCK], &expect);
+                    waiting.push(node.children[lane % BLOCK]);
                 }
-                continue;
+            } else if !visit(child & !ITEM) {
+                return;
             }
-            let node = &self.nodes[child as usize];
-            waiting.add(node, node.entered(simd, start, inverse_motion, limit, &mut entries), &entries);
         }
     }
 }

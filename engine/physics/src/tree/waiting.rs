@@ -1,48 +1,86 @@
-//! The children that a cast has yet to look into.
+//! The children that a search has yet to look into, nearest first.
 
 use arrayvec::ArrayVec;
 use sinew_core::lanes::{BLOCK, Column};
 
-use super::Node;
-use super::query::RAY_SLACK;
-use crate::store::set_bits;
+/// Widens a limit by more than the rounding of a slab test or a distance, so that edges and ties are never missed.
+pub(super) const SLACK: f32 = 1.0 + 8.0 * f32::EPSILON;
+/// No tree is deeper than this.
+pub(super) const MOST_LEVELS: usize = 18;
+const LANE_BITS: u32 = BLOCK as u32 - 1;
+/// All bits of a distance but its sign.
+const MAGNITUDE: u32 = u32::MAX >> 1;
+/// The distance of a lane that is not wanted. Its bits lie beyond infinity's.
+pub(crate) const MISSED: f32 = f32::from_bits(MAGNITUDE);
 
-/// No tree is deeper than this, and each level leaves fewer than [`BLOCK`] children waiting.
-const MOST_LEVELS: usize = 18;
+/// Lanes in the order of their distances. Finding the least takes no branch, where a sort would take many that are
+/// guessed wrong.
+pub(crate) struct Ranking {
+    /// The bits of each distance, rounded down to make room for its lane.
+    keys: [u32; BLOCK],
+    next: u32,
+}
 
-/// Each child with its time of entry. Of one node's children, the nearest comes out first.
-#[derive(Default)]
-pub(super) struct Waiting(ArrayVec<(u32, f32), { MOST_LEVELS * BLOCK }>);
-
-impl Waiting {
+impl Ranking {
+    /// No distance may be negative.
     #[inline(always)]
-    pub(super) fn start_at(&mut self, root: u32) {
-        self.0.push((root, 0.0));
-    }
-
-    /// The next child that is entered by `limit`.
-    #[inline(always)]
-    pub(super) fn next_within(&mut self, limit: f32) -> Option<u32> {
-        loop {
-            let (child, entry) = self.0.pop()?;
-            if entry <= limit * RAY_SLACK {
-                return Some(child);
-            }
+    pub(crate) fn new(distances: &Column) -> Self {
+        let mut keys = [0; BLOCK];
+        for ((lane, key), distance) in (0..).zip(&mut keys).zip(distances.0) {
+            *key = distance.to_bits() & MAGNITUDE & !LANE_BITS | lane;
         }
+        Self { keys, next: keys.iter().fold(u32::MAX, |least, &key| least.min(key)) }
     }
 
-    /// Adds a node's children in the given lanes.
+    /// The nearest lane that is left, if it lies within about `limit`.
     #[inline(always)]
-    pub(super) fn add(&mut self, node: &Node, lanes: u32, entries: &Column) {
-        let first = self.0.len();
-        for lane in set_bits(lanes) {
-            let (next, mut at) = ((node.children[lane % BLOCK], entries.0[lane % BLOCK]), self.0.len());
-            self.0.push(next);
-            while at > first && self.0[at - 1].1 < next.1 {
-                self.0[at] = self.0[at - 1];
-                at -= 1;
+    pub(crate) fn peek_within(&self, limit: f32) -> Option<usize> {
+        let last_key = (limit * SLACK).to_bits() & MAGNITUDE | LANE_BITS;
+        (limit >= 0.0 && self.next <= last_key).then_some((self.next & LANE_BITS) as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn take_within(&mut self, limit: f32) -> Option<usize> {
+        let (lane, floor) = (self.peek_within(limit)?, self.next + 1);
+        // Keys that have been taken wrap round to the far end.
+        let step = self.keys.iter().fold(u32::MAX, |least, key| least.min(key.wrapping_sub(floor)));
+        self.next = step.saturating_add(floor);
+        Some(lane)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Waiting<'a>(ArrayVec<(Ranking, &'a [u32; BLOCK]), MOST_LEVELS>);
+
+impl<'a> Waiting<'a> {
+    /// Takes a node's children in the given lanes, and gives the one to look into next. See [`next`](Self::next).
+    #[inline(always)]
+    pub(super) fn enter(
+        &mut self,
+        (children, lanes, distances): (&'a [u32; BLOCK], u32, &Column),
+        limit: f32,
+        expect: impl Fn(u32),
+    ) -> Option<u32> {
+        if lanes.is_power_of_two() {
+            return Some(children[lanes.trailing_zeros() as usize % BLOCK]);
+        }
+        if lanes != 0 {
+            // Unlike `push`, this is inlined.
+            assert!(self.0.try_push((Ranking::new(distances), children)).is_ok(), "a tree is too deep");
+        }
+        self.next(limit, expect)
+    }
+
+    /// The nearest child of the latest node that has one within about `limit`. `expect` is told of the one after it.
+    #[inline(always)]
+    pub(super) fn next(&mut self, limit: f32, expect: impl Fn(u32)) -> Option<u32> {
+        loop {
+            let (ranking, children) = self.0.last_mut()?;
+            if let Some(lane) = ranking.take_within(limit) {
+                expect(children[ranking.peek_within(limit).unwrap_or(lane)]);
+                return Some(children[lane]);
             }
-            self.0[at] = next;
+            self.0.pop();
         }
     }
 }

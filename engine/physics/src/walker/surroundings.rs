@@ -5,7 +5,7 @@ use sinew_core::{Aabb, Isometry, math};
 
 use super::description::SKIN;
 use super::{UP, Walker, level};
-use crate::geometry::{Penetration, Placed, Separation, separation};
+use crate::geometry::{Closest, Penetration, Placed, Separation, separation};
 use crate::query::{Found, Frame, Ray, bounds_of, first_touch, rounded_out};
 use crate::shape::{Convex, Geometry, Triangle};
 use crate::store::{NONE, State, TreeKind, pose_of};
@@ -363,7 +363,7 @@ impl Surroundings<'_> {
         let mut thinner = capsule_at(&self.capsule, feet);
         thinner.radius -= GRAZE;
         let from = Separation { gap: start.gap + GRAZE, point: start.point + start.normal * GRAZE, ..start };
-        let (distance, mut touch) = first_touch(&solid, &thinner, from, direction, length)?;
+        let (distance, mut touch) = first_touch(&solid, &thinner, (from, &mut Closest::default()), direction, length)?;
         if start.gap < 0.0 {
             touch = start;
         }

@@ -164,6 +164,8 @@ fn queries_name_entities_from_many_threads_before_any_step() {
         sim.cast_ray_all([-5.0, 0.0, 0.0], Vec3::X, 99.0, &all).unwrap().iter().map(|hit| hit.entity).collect();
     assert_eq!(along, posts);
     assert_eq!(sim.overlap(&ball().shape, [2.0, 0.9, 0.0], &all).unwrap()[0].entity, posts[1]);
+    let pair = sim.overlapping(&sinew::Shape::sphere(0.9).unwrap(), [1.0, 0.0, 0.0], &all).unwrap();
+    assert_eq!(pair, posts[..2]);
 }
 
 #[test]

@@ -45,6 +45,9 @@ fn filters_pick_what_is_seen() {
             physics.closest_point(start, 99.0, &filter),
         ];
         assert_eq!(firsts.map(|hit| index(&hit.unwrap().unwrap())), [expected[0]; 3]);
+        let mut found = Vec::new();
+        physics.overlapping(&Shape::sphere(20.0).unwrap(), start, &filter, &mut found).unwrap();
+        assert_eq!(found.iter().map(|it| it.body.index()).collect::<Vec<_>>(), expected);
         physics.overlap(&Shape::sphere(20.0).unwrap(), start, &filter, &mut hits).unwrap();
         assert_eq!(hits.iter().map(index).collect::<Vec<_>>(), expected);
     }
@@ -62,6 +65,7 @@ fn bad_arguments_are_errors() {
     assert!(physics.closest_point(Vec3::ZERO, f32::NAN, &ALL).is_err());
     assert!(physics.cast_shape(&terrain(&mut random), Vec3::ZERO, Vec3::X, 1.0, &ALL).is_err());
     assert!(physics.overlap(&solid(&mut random, 0), Vec3::NAN, &ALL, &mut Vec::new()).is_err());
+    assert!(physics.overlapping(&terrain(&mut random), Vec3::ZERO, &ALL, &mut Vec::new()).is_err());
     assert!(physics.distance(gone, gone).is_err());
 }
 

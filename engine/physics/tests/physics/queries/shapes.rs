@@ -66,6 +66,51 @@ fn overlaps_agree_with_parry() {
 }
 
 #[test]
+fn the_colliders_that_overlap_are_those_that_parry_finds() {
+    let (mut random, mut found, mut counts) = (Random::new(19), Vec::new(), [0; 2]);
+    let (physics, _) = oracle::world(&mut random);
+    let parts_of = |id| oracle::parts(&physics.colliders(id).unwrap()[0].shape, physics.state(id).unwrap().pose);
+    let bodies: Vec<_> = physics.bodies().map(|id| (id, parts_of(id))).collect();
+    for kind in 0..3500 {
+        let shape = match kind % 7 {
+            6 => Shape::compound((0..3).map(|kind| (pose(&mut random, 0.5), solid(&mut random, kind)))).unwrap(),
+            kind => solid(&mut random, kind),
+        };
+        let place = pose(&mut random, 3.5);
+        physics.overlapping(&shape, place, &ALL, &mut found).unwrap();
+        assert!(found.is_sorted_by(|a, b| a < b));
+        let own = oracle::parts(&shape, place);
+        for (id, parts) in &bodies {
+            let (is_found, expected) = (found.iter().any(|it| it.body == *id), gap(&own, parts, 0.05));
+            assert!(is_found == (expected < 0.0) || expected.abs() < 1e-3, "{kind} {id:?}: {expected}");
+            counts[usize::from(is_found)] += usize::from(expected < 0.05);
+        }
+    }
+    assert!(counts[0] > 100 && counts[1] > 1000, "{counts:?}");
+}
+
+/// A cast says where a shape first touches, so it must overlap that collider just after and not just before.
+#[test]
+fn a_shape_overlaps_from_a_tenth_of_a_millimetre_past_its_first_touch() {
+    let (mut random, mut found, mut hits, mut count) = (Random::new(20), Vec::new(), Vec::new(), 0);
+    let (physics, _) = oracle::world(&mut random);
+    for kind in 0..3000 {
+        let (shape, from, way) = (solid(&mut random, kind), pose(&mut random, 4.5), random.direction());
+        let hit = physics.cast_shape(&shape, from, way, 4.0, &ALL).unwrap();
+        let Some(hit) = hit.filter(|hit| hit.distance > 0.0) else { continue };
+        for depth in [-1e-4, 1e-4] {
+            let place = Isometry { position: from.position + way * hit.distance - hit.normal * depth, ..from };
+            physics.overlapping(&shape, place, &ALL, &mut found).unwrap();
+            physics.overlap(&shape, place, &ALL, &mut hits).unwrap();
+            assert_eq!(found.contains(&hit.collider), depth > 0.0, "{kind} {hit:?}");
+            assert_eq!(hits.iter().any(|it| it.collider == hit.collider), depth > 0.0, "{kind} {hit:?}");
+        }
+        count += 1;
+    }
+    assert!(count > 500);
+}
+
+#[test]
 fn a_cast_shape_stops_at_its_first_touch() {
     let (mut random, mut count) = (Random::new(14), 0);
     let (physics, parts) = oracle::world(&mut random);
