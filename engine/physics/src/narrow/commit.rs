@@ -94,6 +94,8 @@ pub(super) struct Outbox {
     pub(super) suspects: Vec<u32>,
     /// Bodies whose [spare](super::spares) manifolds must be chosen again.
     pub(super) patched: Vec<u32>,
+    /// How many were looked at.
+    pub(super) triangles: usize,
 }
 
 impl Outbox {

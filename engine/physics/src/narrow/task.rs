@@ -72,6 +72,7 @@ impl Task {
             self.outbox.part(pairs[place as usize].pair);
         }
         self.make_jobs(scene, pairs);
+        self.outbox.triangles += self.facets.len();
         self.queues.touching.clear();
         self.collide_triangles(scene);
         self.collide_solids(scene);
@@ -230,9 +231,7 @@ impl Task {
         self.search(scene, gjk::search_triangles);
 
         let Self { jobs, facets, queues, due, .. } = self;
-        for &index in &queues.near[over_faces..] {
-            triangles::smooth_inner_edges(scene, &mut jobs[index as usize], &facets[index as usize]);
-        }
+        triangles::smooth_inner_edges(scene, jobs, facets, &queues.near[over_faces..]);
         clip::clip_triangles(scene, jobs, facets, &queues.near);
         for due in due.iter().filter(|due| !due.jobs.is_empty() && (due.jobs.start as usize) < facets.len()) {
             cluster::merge(scene, jobs, facets, due, &mut queues.touching);

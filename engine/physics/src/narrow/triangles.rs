@@ -1,6 +1,6 @@
 //! A convex piece against the triangles of a mesh or heightfield.
 
-use glam::{Mat3A, Vec3, Vec3A};
+use glam::{Mat3, Mat3A, Quat, Vec3, Vec3A};
 use sinew_core::lanes::{Mask, Row, Simd, Wide, WideVec3};
 use sinew_core::{Aabb, Isometry};
 
@@ -10,7 +10,7 @@ use super::job::{Due, Job, Lanes, Outlook, enqueue, for_lanes};
 use super::solid::{Solid, Support};
 use super::task::{Task, expected_travel};
 use crate::settings::CONTACT_MARGIN;
-use crate::shape::{Geometry, Surface};
+use crate::shape::{Geometry, Mover, Surface};
 use crate::store::pose_of;
 use crate::wide::Fields;
 
@@ -34,7 +34,7 @@ pub(super) struct Facet([Row; 2]);
 
 impl Facet {
     fn corners(&self) -> [Vec3; 3] {
-        [self.0[0].front(), self.0[0].back(), self.0[1].front()].map(glam::Vec4::truncate)
+        [self.0[0].front().truncate(), self.0[0].back().truncate(), self.0[1].front().truncate()]
     }
 
     pub(super) fn normal(&self) -> Vec3 {
@@ -126,23 +126,24 @@ impl Task {
             }
         }
         let region = Aabb::new(core.min + shift.min(Vec3::ZERO), core.max + shift.max(Vec3::ZERO)).grown(margin);
-        self.found_triangles.clear();
-        surface.triangles_in(scene.level, &region, &mut self.found_triangles);
+        let form = &pieces.form[job.pieces[1] as usize];
+        let (centre, axes) = (pose.transform_point(form.back().truncate()), Mat3::from_quat(pose.rotation));
+        let mover = Mover { centre, axes, half: form.front().truncate(), disc: form.0[3], shift, margin, region };
 
         let (start, origin) = (self.jobs.len() as u32, Vec3A::from(pose.position));
         let is_one_sided = pieces.get(job.pieces[0]).one_sided;
-        for &triangle in &self.found_triangles {
-            let [a, b, c] = surface.triangle(triangle).map(Vec3A::from);
+        surface.triangles_near(scene.level, &mover, &mut self.found_triangles, |triangle, &[a, b, c]| {
+            let (a, b, c) = (Vec3A::from(a), Vec3A::from(b), Vec3A::from(c));
             let normal = (b - a).cross(c - a);
             let is_behind = normal.dot(origin - a) < 0.0;
             if !(is_behind && is_one_sided) {
                 let (b, c, normal) = if is_behind { (c, b, -normal) } else { (b, c, normal) };
-                let [a, b, c] = [a, b, c].map(|corner| (to_world * (corner - origin)).extend(0.0));
+                let placed = |corner: Vec3A| (to_world * (corner - origin)).extend(0.0);
                 let normal = (to_world * normal.normalize_or_zero()).extend(f32::from(is_behind));
-                self.facets.push(Facet([Row::new(a, b), Row::new(c, normal)]));
+                self.facets.push(Facet([Row::new(placed(a), placed(b)), Row::new(placed(c), normal)]));
                 self.jobs.push(Job { triangle, ..job });
             }
-        }
+        });
         self.due[due].jobs = start..self.jobs.len() as u32;
     }
 }
@@ -221,23 +222,38 @@ fn try_planes<S: Simd>(
     (near.bits(), inside.bits())
 }
 
+/// [Smooths](smooth) the jobs in `queue`, whose axes a search has found.
+pub(super) fn smooth_inner_edges(scene: &Scene<'_>, jobs: &mut [Job], facets: &[Facet], mut queue: &[u32]) {
+    while let Some(first) = queue.first().map(|&index| &jobs[index as usize]) {
+        let ((surface, pose), to_world) = (surface_of(scene, first), pose_of(scene.piece_row(first, 0)).rotation);
+        let run;
+        (run, queue) = queue.split_at(queue.iter().take_while(|&&index| jobs[index as usize].due == first.due).count());
+        if let Surface::Mesh(mesh) = surface {
+            for &index in run {
+                mesh.prefetch_wings(jobs[index as usize].triangle, facets[index as usize].is_turned_over());
+            }
+        }
+        for &index in run {
+            smooth((surface, pose.position, to_world), &mut jobs[index as usize], &facets[index as usize]);
+        }
+    }
+}
+
 /// Replaces an axis that the whole surface could not have with the face's normal.
 ///
 /// A contact leans away from the face only on a ridge or an open edge, and only so far that no neighbour rises above
 /// its plane. Any other belongs to a neighbour, and would be a ghost here.
-pub(super) fn smooth_inner_edges(scene: &Scene<'_>, job: &mut Job, facet: &Facet) {
+#[inline]
+fn smooth((surface, origin, to_world): (&Surface, Vec3, Quat), job: &mut Job, facet: &Facet) {
     let (face, axis) = (facet.normal(), job.normal());
     if axis.dot(face) > SAME_AS_FACE {
         job.axis.0[..3].copy_from_slice(&face.to_array());
         return;
     }
-    let ((surface, pose), corners) = (surface_of(scene, job), facet.corners());
-    let to_world = pose_of(scene.piece_row(job, 0)).rotation;
-    let contact = job.witness() - axis * job.gap();
+    let (corners, contact) = (facet.corners(), job.witness() - axis * job.gap());
     let (mut on_ridge, mut overshadowed) = (false, false);
-    for (edge, (from, to)) in
-        [(0, 1), (1, 2), (2, 0)].map(|(from, to)| (corners[from], corners[to])).into_iter().enumerate()
-    {
+    for edge in 0..corners.len() {
+        let (from, to) = (corners[edge], corners[(edge + 1) % corners.len()]);
         let outwards = (to - from).cross(face).normalize_or_zero();
         if (contact - from).dot(outwards) < -(ON_EDGE * job.scale() + job.gap().min(0.0).abs()) {
             continue;
@@ -247,7 +263,7 @@ pub(super) fn smooth_inner_edges(scene: &Scene<'_>, job: &mut Job, facet: &Facet
             on_ridge |= axis.dot(face) > FROM_BEHIND;
             continue;
         };
-        let wing = to_world * (wing - pose.position);
+        let wing = to_world * (wing - origin);
         let (rise, run) = ((wing - from).dot(face), (wing - from).dot(outwards));
         on_ridge |= rise < -RIDGE_SINE * run;
         overshadowed |= (wing - contact).dot(axis) > WING_SINE * wing.distance(contact) + job.gap().min(0.0).abs();
