@@ -2,14 +2,16 @@
 #![expect(unsafe_code, reason = "tasks write the rows of their own bodies and pieces")]
 
 use glam::Vec3;
-use sinew_core::lanes::{BLOCK, Column, Part, Row, Simd, Wide, WideVec3};
+use sinew_core::lanes::{BLOCK, Column, Part, Row, Simd, Wide, WideVec3, prefetch_all};
 use sinew_core::{Aabb, PerWorker, SharedSlice, Team, dispatch, zone};
 
 use crate::settings::CONTACT_MARGIN;
-use crate::store::{Bodies, Compound, NONE, Pieces, State, set_bits};
+use crate::store::{Bodies, Compound, NONE, Pieces, State, TreeKind, set_bits};
 use crate::wide::{Fields, Slots, used_lanes};
 
 const BODIES_PER_TASK: usize = 256;
+/// What moving a leaf writes is asked for this many leaves ahead.
+const LEAVES_AHEAD: usize = 8;
 /// The room to spare on each side of a moving piece's box: a share of its size, up to a length in metres.
 const SPARE_SHARE: f32 = 0.125;
 const MAX_SPARE: f32 = 0.025;
@@ -118,7 +120,11 @@ impl Refit {
         self.refits.extend(self.folded.drain(..).filter(|&leaf| fit_folded(state, leaf)));
         self.refits.sort_unstable();
         self.refits.dedup();
-        for leaf in self.refits.drain(..) {
+        for (index, &leaf) in self.refits.iter().enumerate() {
+            if let Some(&soon) = self.refits.get(index + LEAVES_AHEAD) {
+                prefetch_all(state.pieces.get(soon));
+                state.pieces.trees[TreeKind::Awake as usize].prefetch(soon);
+            }
             let body = state.pieces.get(leaf).body;
             if let Some(&Compound { fold: None, is_alone, .. }) = state.pieces.compound(leaf) {
                 state.pieces.gather_bounds(leaf);
@@ -131,6 +137,7 @@ impl Refit {
             // A body that is not awake gets new boxes only while it has no pairs.
             state.bodies.refitted[body as usize] = state.bodies.is_awake(body);
         }
+        self.refits.clear();
     }
 }
 

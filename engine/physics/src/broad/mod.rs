@@ -10,6 +10,7 @@ pub(crate) use bounds::Refit;
 use finder::Finder;
 use glam::Vec3;
 use grid::Grid;
+use sinew_core::lanes::{prefetch, prefetch_all};
 use sinew_core::{Aabb, PerWorker, SimdLevel, Team, zone};
 
 use crate::BroadPhaseKind;
@@ -17,6 +18,8 @@ use crate::shape::{ConvexKind, Geometry};
 use crate::store::{PairClass, Piece, Pieces, State, TreeKind};
 
 const LEAVES_PER_TASK: usize = 64;
+/// The pieces of a new pair are asked for this many pairs ahead, and their bodies half as many.
+const PAIRS_AHEAD: usize = 16;
 /// Beside the grid, only queries search the tree of awake pieces, so it may wear this many times as much.
 const PATIENCE_BESIDE_GRID: usize = 8;
 
@@ -53,9 +56,15 @@ impl BroadPhase {
         zone!("add_pairs");
         self.found.sort_unstable();
         self.found.dedup();
-        for key in self.found.drain(..) {
-            add_pair(state, [(key >> 32) as u32, key as u32]);
+        let pieces_of = |key: &u64| [(key >> 32) as u32, *key as u32];
+        for (index, key) in self.found.iter().enumerate() {
+            let ahead = |steps: usize| self.found.get(index + steps).into_iter().flat_map(pieces_of);
+            ahead(PAIRS_AHEAD).for_each(|piece| prefetch_all(state.pieces.get(piece)));
+            ahead(PAIRS_AHEAD / 2)
+                .for_each(|piece| prefetch(&state.bodies.links[state.pieces.get(piece).body as usize]));
+            add_pair(state, pieces_of(key));
         }
+        self.found.clear();
     }
 
     /// Where more static pieces have moved than there are other leaves, as when a level has loaded, those others search

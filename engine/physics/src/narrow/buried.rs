@@ -4,12 +4,14 @@
 //! tile below the floor.
 
 use glam::Vec3;
+use sinew_core::{PerWorker, Team};
 
 use super::foresee::SAME_PLANE;
 use crate::store::{Manifold, Pair, State};
 
 /// A point less than this share of a graze above a plane lies on it.
 const ON_PLANE: f32 = 0.5;
+const BODIES_PER_TASK: usize = 32;
 
 /// A manifold that was made for a later time, in steps from now.
 #[derive(Debug, Clone, Copy)]
@@ -42,21 +44,27 @@ pub(super) struct Held {
     bodies: Vec<u32>,
     /// For each: the piece of that body, and its first manifold. Sorted.
     pairs: Vec<(u32, u32)>,
+    found: PerWorker<Vec<(u32, u32)>>,
 }
 
 impl Held {
-    pub(super) fn gather(&mut self, state: &State, foreseen: &[Foreseen]) {
+    pub(super) fn gather(&mut self, team: &Team<'_>, state: &State, foreseen: &[Foreseen]) {
         let (pairs, bodies) = (&state.pairs, foreseen.iter().flat_map(|it| state.pairs.list[it.pair as usize].bodies));
         self.bodies.clear();
         self.bodies.extend(bodies.filter(|&body| state.bodies.is_dynamic(body)));
         self.bodies.sort_unstable();
         self.bodies.dedup();
-        self.pairs.clear();
-        for &body in &self.bodies {
-            for (pair, side) in pairs.of_body(&state.bodies.links[body as usize]) {
-                self.pairs.extend(pair.manifolds().first().map(|&manifold| (pair.pieces[side], manifold)));
+        self.found.prepare(team);
+        team.for_each_range(self.bodies.len(), BODIES_PER_TASK, |range, worker| {
+            let found = &mut *self.found.get(worker);
+            for &body in &self.bodies[range] {
+                for (pair, side) in pairs.of_body(&state.bodies.links[body as usize]) {
+                    found.extend(pair.manifolds().first().map(|&manifold| (pair.pieces[side], manifold)));
+                }
             }
-        }
+        });
+        self.pairs.clear();
+        self.found.iter_mut().for_each(|found| self.pairs.append(found));
         self.pairs.sort_unstable();
     }
 

@@ -38,7 +38,7 @@ use job::Job;
 use order::PairOrder;
 pub(crate) use recycle::UNWATCHED_GAP;
 pub(crate) use review::review;
-use sinew_core::lanes::Row;
+use sinew_core::lanes::{Row, prefetch, prefetch_all};
 use sinew_core::{PerWorker, SimdLevel, Team, zone};
 pub(crate) use solid::axis_holds_afar;
 use spares::Spares;
@@ -50,7 +50,12 @@ use crate::store::{Manifold, State};
 
 /// Longer runs fill lanes better; shorter ones share the work better. Neither changes any result.
 const PAIRS_PER_TASK: std::ops::RangeInclusive<usize> = 256..=2048;
-const TASKS_PER_THREAD: usize = 4;
+const FORESEEN_PER_TASK: usize = 32;
+const TASKS_PER_THREAD: usize = 12;
+/// A task with more triangles than this no longer finds its jobs in the cache.
+const MOST_TRIANGLES_PER_TASK: usize = 2048;
+/// The records that changes write lie scattered, so they are asked for this many changes ahead.
+const CHANGES_AHEAD: usize = 16;
 
 /// What every task of a narrow phase shares.
 #[derive(Clone, Copy)]
@@ -100,6 +105,8 @@ pub(crate) struct NarrowPhase {
     held: Held,
     suspects: Vec<u32>,
     spares: Spares,
+    /// How many were looked at in the last run.
+    triangles: usize,
 }
 
 impl NarrowPhase {
@@ -111,21 +118,25 @@ impl NarrowPhase {
         #[expect(unsafe_code, reason = "tasks write the manifolds of their own pairs")]
         // SAFETY: a task uses only the manifolds of its own pairs, and a manifold belongs to one pair.
         let (level, world, shared) = (team.level(), &*state, unsafe { Divided::new(&shared) });
-        let share = if team.threads() == 1 { usize::MAX } else { active.len() / (team.threads() * TASKS_PER_THREAD) };
         self.tasks.prepare(team);
-        let tasks = &self.tasks;
-        team.for_each_chunk(
-            &mut active,
-            share.clamp(*PAIRS_PER_TASK.start(), *PAIRS_PER_TASK.end()),
-            |_, pairs, worker| {
-                zone!("collide");
-                let scene = Scene { state: world, manifolds: shared.view(), hooks, level, ahead: None };
-                tasks.get(worker).run(&scene, pairs);
-            },
-        );
+        let (tasks, length) = (&self.tasks, self.pairs_per_task(team, active.len()));
+        team.for_each_chunk(&mut active, length, |_, pairs, worker| {
+            zone!("collide");
+            let scene = Scene { state: world, manifolds: shared.view(), hooks, level, ahead: None };
+            tasks.get(worker).run(&scene, pairs);
+        });
         (state.pairs.active, state.pairs.manifolds) = (active, manifolds);
         self.apply_changes(state);
+        self.weed_foreseen(team, state);
         self.spares.choose(team, state);
+    }
+
+    /// A triangle costs about as much as a pair, so pairs with many of them go in shorter runs.
+    fn pairs_per_task(&self, team: &Team<'_>, pairs: usize) -> usize {
+        let share = if team.threads() == 1 { pairs } else { pairs / (team.threads() * TASKS_PER_THREAD) };
+        let fewest = PAIRS_PER_TASK.start() * pairs / (pairs + self.triangles).max(1);
+        let most = MOST_TRIANGLES_PER_TASK.saturating_mul(pairs) / self.triangles.max(1);
+        share.max(fewest).min(most).clamp(1, *PAIRS_PER_TASK.end())
     }
 
     /// Bodies whose contacts may not cover even the motion that they are expected to make.
@@ -140,15 +151,18 @@ impl NarrowPhase {
         }
         self.added.clear();
         self.suspects.clear();
+        self.triangles = 0;
         for task in self.tasks.iter_mut() {
             let offset = self.added.len() as u32;
             self.changes.extend(task.outbox.changes.drain(..).map(|change| change.offset(offset)));
+            self.triangles += std::mem::take(&mut task.outbox.triangles);
             self.added.append(&mut task.outbox.added);
             self.suspects.append(&mut task.outbox.suspects);
             self.spares.bodies.append(&mut task.outbox.patched);
         }
         self.changes.sort_unstable_by_key(Change::order);
-        for Change { pair, kind, manifold, time, .. } in self.changes.drain(..) {
+        for (index, &Change { pair, kind, manifold, time, .. }) in self.changes.iter().enumerate() {
+            self.fetch_ahead(state, index);
             let links = &mut state.bodies.links;
             match kind {
                 ChangeKind::Part => {
@@ -170,16 +184,35 @@ impl NarrowPhase {
                 }
             }
         }
-        self.weed_foreseen(state);
+        self.changes.clear();
+    }
+
+    /// Starts loading what the changes after this one will need, one link of each chain at a time.
+    #[inline]
+    fn fetch_ahead(&self, State { pairs, bodies, .. }: &State, index: usize) {
+        if let Some(change) = self.changes.get(index + CHANGES_AHEAD) {
+            prefetch(&pairs.list[change.pair as usize]);
+        }
+        if let Some(change) = self.changes.get(index + CHANGES_AHEAD / 2) {
+            pairs.prefetch_change(&bodies.links, change.pair, matches!(change.kind, ChangeKind::Part));
+        }
+        match self.changes.get(index + CHANGES_AHEAD / 4).map(|change| (change.kind, change.manifold)) {
+            Some((ChangeKind::Add, added)) => prefetch_all(&self.added[added as usize]),
+            Some((ChangeKind::Remove | ChangeKind::Recount, manifold)) => pairs.colours.prefetch_entry(manifold),
+            _ => {}
+        }
     }
 
     /// Wakes what is to be hit in this step, and leaves the contacts that will not come about to the sweep.
-    fn weed_foreseen(&mut self, state: &mut State) {
-        self.held.gather(state, &self.foreseen);
-        for contact in &mut self.foreseen {
-            let reach = state.pieces.get(state.pairs.list[contact.pair as usize].pieces[1]).reach;
-            contact.is_buried = contact.lies_buried(state, &self.held, foresee::GRAZE * job::scale_of(reach));
-        }
+    fn weed_foreseen(&mut self, team: &Team<'_>, state: &mut State) {
+        self.held.gather(team, state, &self.foreseen);
+        let (held, world) = (&self.held, &*state);
+        team.for_each_chunk(&mut self.foreseen, FORESEEN_PER_TASK, |_, contacts, _| {
+            for contact in contacts {
+                let reach = world.pieces.get(world.pairs.list[contact.pair as usize].pieces[1]).reach;
+                contact.is_buried = contact.lies_buried(world, held, foresee::GRAZE * job::scale_of(reach));
+            }
+        });
         for Foreseen { pair, manifold, is_buried, .. } in self.foreseen.drain(..) {
             let bodies = state.pairs.list[pair as usize].bodies;
             if is_buried {

@@ -1,6 +1,6 @@
 //! Keeps from the solver the manifolds that others imply.
 //!
-//! A compound that lies on the ground has a manifold for each piece of it, but those at the outline hold it alone. The rest
+//! A compound that lies on something has a manifold for each pair of pieces, but those at the outline hold it alone. The rest
 //! are *spare*: they are kept up to date, bear no load, and are solved again once they lie deeper or further out.
 //! Only manifolds between the same two colliders stand in for each other, so each collider's load stays its own.
 
@@ -17,9 +17,8 @@ use crate::store::{Constraint, MAX_POINTS, Manifold, NONE, State, tangents};
 
 const BODIES_PER_TASK: usize = 16;
 const EMPTY: u32 = NONE - 1;
-/// A smaller patch is solved whole. One pass settles a few stiff manifolds worse than many, so a stack on them sways
-/// for long. For the same reason only patches on what cannot be pushed have spares.
-const FEWEST: usize = 64;
+/// A smaller patch is solved whole, since its outline would be most of it.
+const FEWEST: usize = 24;
 /// The outline's corners lie furthest along these directions, which are askew so that square patches make no ties.
 const DIRECTIONS: [[f32; 2]; 8] = {
     let (cosine, sine) = (0.923_879_5, 0.382_683_43);
@@ -215,7 +214,7 @@ impl Picker {
             let tolerance = LEVEL * scale * if print.was_spare { 1.0 } else { 0.5 };
             print.is_spare = !outline.owners.contains(&index) && outline.implies(print, tolerance);
         }
-        // The middle of each side is solved too, which calms that sway.
+        // The middle of each side is solved too, which calms the sway of a stack.
         for (&from, &to) in outline.owners.iter().zip(outline.owners.iter().cycle().skip(1)) {
             let middle = prints[from].middle.midpoint(prints[to].middle);
             let cost = |print: &Footprint| print.middle.distance(middle) + f32::from(print.was_spare) * SIDE_ADVANTAGE;

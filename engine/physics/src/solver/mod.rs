@@ -32,7 +32,7 @@ use sinew_core::{Team, dispatch, zone};
 use crate::Settings;
 use crate::divided::Divided;
 use crate::joint::JointSolver;
-use crate::store::{Colours, State, set_bits};
+use crate::store::{State, set_bits};
 
 const BATCHES_PER_TASK: usize = 8;
 const BODY_BLOCKS_PER_TASK: usize = 16;
@@ -200,7 +200,7 @@ impl Solver {
         let blocks = &mut self.blocks[..self.block_count];
         pass!("load_bodies", team, blocks, BODY_BLOCKS_PER_TASK, rows, |simd, block| block.load(simd, rows, step));
 
-        state.pairs.colours.tidy();
+        state.pairs.colours.tidy(team);
         self.lay_out_batches(state);
         let (batches, state) = (&mut self.batches[..self.batch_count], &*state);
         let level = team.level();
@@ -216,7 +216,7 @@ impl Solver {
         let (Self { colours, batches, batch_count, overflow, .. }, lists) = (self, &mut state.pairs.colours);
         colours.clear();
         *batch_count = 0;
-        for (index, is_overflow) in Colours::order() {
+        for (index, is_overflow) in lists.order() {
             let (count, mut first, mut latest) = (lists.count(index), 0, None);
             let mut add = |run: Run| {
                 if latest.replace(run.colour) != Some(run.colour) {

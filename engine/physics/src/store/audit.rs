@@ -111,8 +111,8 @@ impl State {
 
     fn audit_pairs(&self) -> Audit {
         let pairs = &self.pairs;
-        require(pairs.edges.len() == 2 * pairs.list.len() && pairs.owners.len() == pairs.manifolds.len(), "pairs")?;
-        let mut edges = Claims::new(pairs.edges.len(), "pairs");
+        require(pairs.owners.len() == pairs.manifolds.len(), "pairs")?;
+        let mut edges = Claims::new(2 * pairs.list.len(), "pairs");
         for &slot in &pairs.free {
             edges.claim(slot.saturating_mul(2)).and(edges.claim(slot.saturating_mul(2).saturating_add(1)))?;
         }
@@ -124,7 +124,7 @@ impl State {
             while edge != NONE {
                 let (pair, side) = (&pairs.list[edges.claim(edge)? / 2], edge as usize % 2);
                 require(
-                    pairs.edges[edge as usize].previous == previous && pair.bodies[side] == body && self.is_sound(pair),
+                    pair.edges[side].previous == previous && pair.bodies[side] == body && self.is_sound(pair),
                     "pairs",
                 )?;
                 if side == 1 {
@@ -142,7 +142,7 @@ impl State {
                         constraints.extend(is_listed.then_some((index, pair.bodies, points)));
                     }
                 }
-                (previous, edge) = (edge, pairs.edges[edge as usize].next);
+                (previous, edge) = (edge, pair.edges[side].next);
             }
         }
         require(active == pairs.active.len(), "active pairs")?;

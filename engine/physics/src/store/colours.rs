@@ -1,7 +1,12 @@
 //! Sorts awake manifolds into colours within which no two share a dynamic body, so that they can be solved at once.
 
+use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use serde::{Deserialize, Serialize};
-use sinew_core::{Tracked, clone_by_field};
+use sinew_core::lanes::prefetch;
+use sinew_core::{Team, Tracked, clone_by_field, zone};
 
 use super::NONE;
 use super::bodies::Links;
@@ -23,6 +28,8 @@ const COLOUR_LISTS: usize = SPARE_LIST + 1;
 /// A list is sorted again once one in this many of its manifolds is out of order, unless it is shorter than this.
 const JUMBLED: usize = 5;
 const SHORTEST_SORTED: usize = 128;
+/// Fewer manifolds than this are tidied by one thread.
+const FEWEST_SHARED: usize = 4096;
 
 /// A manifold to solve. Its second body is always dynamic.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -42,13 +49,16 @@ pub(crate) struct Colours {
     lists: Vec<Vec<Constraint>>,
     /// By manifold.
     places: Vec<Place>,
+    /// A bit for each colour that is known to be empty, so that a small world does not pay for them all.
+    #[serde(skip)]
+    idle: u128,
 }
 
-clone_by_field!(Colours { lists, places });
+clone_by_field!(Colours { lists, places, idle });
 
 impl Default for Colours {
     fn default() -> Self {
-        Self { lists: vec![Vec::new(); COLOUR_LISTS], places: Vec::new() }
+        Self { lists: vec![Vec::new(); COLOUR_LISTS], places: Vec::new(), idle: 0 }
     }
 }
 
@@ -56,11 +66,34 @@ fn list_of(colour: usize, points: usize) -> usize {
     colour * POINT_CLASSES + if colour < COLOURS { points.min(POINT_CLASSES) - 1 } else { 0 }
 }
 
+/// Says whether it did.
+fn sort_if_jumbled(list: &mut [Constraint]) -> bool {
+    let key = |constraint: &Constraint| constraint.bodies[1];
+    let descents = || list.windows(2).filter(|pair| key(&pair[1]) < key(&pair[0])).count();
+    let is_jumbled = list.len() >= SHORTEST_SORTED && descents() * JUMBLED > list.len();
+    if is_jumbled {
+        list.sort_unstable_by_key(key);
+    }
+    is_jumbled
+}
+
+/// The colours of a range whose bits are set.
+fn colours_in(bits: u128, range: Range<usize>) -> impl Iterator<Item = usize> {
+    let mut left = bits & ((1 << range.end) - (1 << range.start));
+    std::iter::from_fn(move || {
+        let colour = (left != 0).then(|| left.trailing_zeros() as usize)?;
+        left &= left - 1;
+        Some(colour)
+    })
+}
+
 impl Colours {
     /// The colours in solving order, each with whether it is an overflow, whose manifolds may share bodies.
-    pub(crate) fn order() -> impl Iterator<Item = (usize, bool)> {
-        let split = TWO_BODY_COLOURS as usize;
-        (0..split).chain(OVERFLOWS).chain(split..COLOURS).map(|colour| (colour, colour >= COLOURS))
+    /// It may leave out empty ones.
+    pub(crate) fn order(&self) -> impl Iterator<Item = (usize, bool)> + use<> {
+        let (split, busy) = (TWO_BODY_COLOURS as usize, !self.idle);
+        let [early, overflows, late] = [0..split, COLOURS..SPARE, split..COLOURS].map(|range| colours_in(busy, range));
+        early.chain(overflows).chain(late).map(|colour| (colour, colour >= COLOURS))
     }
 
     pub(crate) fn count(&self, colour: usize) -> usize {
@@ -102,7 +135,7 @@ impl Colours {
 
     /// Those that are solved.
     pub(crate) fn constraints(&self) -> impl Iterator<Item = &Constraint> {
-        self.lists[..SPARE_LIST].iter().flatten()
+        colours_in(!self.idle, 0..SPARE).flat_map(|colour| self.lists_of(colour)).flatten()
     }
 
     pub(crate) fn spares(&self) -> &[Constraint] {
@@ -113,6 +146,18 @@ impl Colours {
     #[inline]
     pub(crate) fn is_spare(&self, manifold: u32) -> bool {
         self.places[manifold as usize].list as usize == SPARE_LIST
+    }
+
+    #[inline]
+    pub(super) fn prefetch_place(&self, manifold: u32) {
+        prefetch(&self.places[manifold as usize]);
+    }
+
+    /// Starts loading an awake manifold's entry in its list.
+    #[inline]
+    pub(crate) fn prefetch_entry(&self, manifold: u32) {
+        let Place { list, index } = self.places[manifold as usize];
+        self.lists[list as usize].get(index as usize).into_iter().for_each(prefetch);
     }
 
     /// Makes an awake manifold spare.
@@ -171,15 +216,24 @@ impl Colours {
 
     /// Sorts the lists that changes have jumbled by their second bodies. A thread then meets much the same bodies in
     /// every colour, and finds them in its own cache. The order within a colour changes no result.
-    pub(crate) fn tidy(&mut self) {
-        let key = |constraint: &Constraint| constraint.bodies[1];
-        for list in self.lists[..COLOURS * POINT_CLASSES].iter_mut().filter(|list| list.len() >= SHORTEST_SORTED) {
-            let descents = list.windows(2).filter(|pair| key(&pair[1]) < key(&pair[0])).count();
-            if descents * JUMBLED > list.len() {
-                list.sort_unstable_by_key(key);
-                for (index, constraint) in (0..).zip(list) {
-                    self.places[constraint.manifold as usize].index = index;
-                }
+    pub(crate) fn tidy(&mut self, team: &Team<'_>) {
+        let (mut count, mut end) = (0, 0);
+        for colour in colours_in(!self.idle, 0..SPARE) {
+            let own = self.count(colour);
+            self.idle |= u128::from(own == 0) << colour;
+            (count, end) = (count + own, if own >= SHORTEST_SORTED && colour < COLOURS { colour + 1 } else { end });
+        }
+        let sorted = [const { AtomicBool::new(false) }; COLOUR_LISTS];
+        let lists = &mut self.lists[..end * POINT_CLASSES];
+        team.for_each_chunk(lists, if count < FEWEST_SHARED { COLOUR_LISTS } else { 1 }, |start, lists, _| {
+            zone!("tidy_colours");
+            for (list, is_sorted) in lists.iter_mut().zip(&sorted[start..]) {
+                is_sorted.store(sort_if_jumbled(list), Relaxed);
+            }
+        });
+        for (list, _) in lists.iter().zip(sorted).filter(|(_, is_sorted)| is_sorted.load(Relaxed)) {
+            for (index, constraint) in (0..).zip(list) {
+                self.places[constraint.manifold as usize].index = index;
             }
         }
     }
@@ -215,6 +269,7 @@ impl Colours {
         self.places.resize(self.places.len().max(manifold + 1), Place { list: NONE, index: NONE });
         self.places[manifold] = Place { list: list as u32, index: self.lists[list].len() as u32 };
         self.lists[list].push(constraint);
+        self.idle &= !(1 << (list / POINT_CLASSES));
     }
 
     fn take(&mut self, manifold: u32) -> (usize, Constraint) {

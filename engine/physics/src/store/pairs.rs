@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use sinew_core::lanes::prefetch;
 use sinew_core::{Tracked, clone_by_field};
 
 use super::bodies::Links;
@@ -33,11 +34,12 @@ pub(crate) struct Pair {
     /// Its place in the active list, while one of its bodies is awake.
     pub(crate) active: u32,
     pub(crate) class: PairClass,
-    /// Whether its manifolds may be spare: its first body cannot be pushed, one of its pieces is one of several in its
-    /// collider, and neither is special.
+    /// Whether its manifolds may be spare: one of its pieces is one of several in its collider, and neither is special.
     pub(crate) may_be_spare: bool,
     pub(super) manifold_count: u8,
     manifolds: [u32; MAX_MANIFOLDS],
+    /// Its places in the lists of its two bodies.
+    pub(super) edges: [Edge; 2],
 }
 
 impl Pair {
@@ -87,8 +89,6 @@ pub(super) struct Edge {
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Pairs {
     pub(crate) list: Vec<Pair>,
-    /// Two for each pair.
-    pub(super) edges: Vec<Edge>,
     pub(super) free: Vec<u32>,
     pub(crate) active: Vec<ActivePair>,
     pub(crate) manifolds: Vec<Manifold>,
@@ -99,7 +99,7 @@ pub(crate) struct Pairs {
     pub(crate) colours: Colours,
 }
 
-clone_by_field!(Pairs { list, edges, free, active, manifolds, owners, free_manifolds, colours });
+clone_by_field!(Pairs { list, free, active, manifolds, owners, free_manifolds, colours });
 
 impl Pairs {
     pub(crate) fn len(&self) -> usize {
@@ -109,7 +109,7 @@ impl Pairs {
     /// A body's pairs, each with the body's side in it.
     pub(crate) fn of_body(&self, links: &Links) -> impl Iterator<Item = (&Pair, usize)> {
         let valid = |edge: u32| (edge != NONE).then_some(edge as usize);
-        let edges = std::iter::successors(valid(links.first_edge), move |&edge| valid(self.edges[edge].next));
+        let edges = std::iter::successors(valid(links.first_edge), move |&edge| valid(self.next_edge(edge as u32)));
         edges.map(|edge| (&self.list[edge / 2], edge % 2))
     }
 
@@ -119,22 +119,44 @@ impl Pairs {
     }
 
     /// The next edge of the same body.
+    #[inline]
     pub(crate) fn next_edge(&self, edge: u32) -> u32 {
-        self.edges[edge as usize].next
+        self.list[edge as usize / 2].edges[edge as usize % 2].next
+    }
+
+    /// `None` for [`NONE`].
+    #[inline]
+    fn edge_mut(&mut self, edge: u32) -> Option<&mut Edge> {
+        self.list.get_mut(edge as usize / 2).map(|pair| &mut pair.edges[edge as usize % 2])
+    }
+
+    /// Starts loading what a change to a pair's manifolds writes, or its removal.
+    #[inline]
+    pub(crate) fn prefetch_change(&self, links: &[Links], slot: u32, is_removal: bool) {
+        let pair = &self.list[slot as usize];
+        pair.bodies.iter().for_each(|&body| prefetch(&links[body as usize]));
+        for &manifold in pair.manifolds() {
+            self.colours.prefetch_place(manifold);
+            prefetch(&self.manifolds[manifold as usize].tail);
+        }
+        if is_removal {
+            self.active.get(pair.active as usize).into_iter().for_each(prefetch);
+            let neighbours = pair.edges.iter().flat_map(|edge| [edge.previous, edge.next]);
+            neighbours.filter_map(|edge| self.list.get(edge as usize / 2)).for_each(prefetch);
+        }
     }
 
     /// Adds an active pair.
     pub(crate) fn add(&mut self, links: &mut Tracked<Links>, pieces: [u32; 2], [a, b]: [&Piece; 2], class: PairClass) {
         let slot = self.free.pop().unwrap_or(self.list.len() as u32);
         let (bodies, manifolds) = ([a.body, b.body], [NONE; MAX_MANIFOLDS]);
-        let is_grounded = links[a.body as usize].kind != BodyKind::Dynamic;
-        let may_be_spare = is_grounded && (a.has_siblings || b.has_siblings) && !(a.special || b.special);
-        let pair = Pair { pieces, bodies, active: NONE, class, may_be_spare, manifold_count: 0, manifolds };
+        let may_be_spare = (a.has_siblings || b.has_siblings) && !(a.special || b.special);
+        let edges = bodies.map(|body| Edge { previous: NONE, next: links[body as usize].first_edge });
+        let pair = Pair { pieces, bodies, active: NONE, class, may_be_spare, manifold_count: 0, manifolds, edges };
         put(&mut self.list, slot, pair);
         for (edge, body) in (2 * slot..).zip(bodies) {
             let next = std::mem::replace(&mut links[body as usize].first_edge, edge);
-            put(&mut self.edges, edge, Edge { previous: NONE, next });
-            if let Some(next) = self.edges.get_mut(next as usize) {
+            if let Some(next) = self.edge_mut(next) {
                 next.previous = edge;
             }
         }
@@ -146,13 +168,12 @@ impl Pairs {
         let pair = &self.list[slot as usize];
         self.free_manifolds.extend(pair.manifolds());
         pair.count_contacts(links, -i32::from(pair.manifold_count));
-        for (edge, body) in (2 * slot as usize..).zip(pair.bodies) {
-            let Edge { previous, next } = self.edges[edge];
-            match self.edges.get_mut(previous as usize) {
+        for (Edge { previous, next }, body) in pair.edges.into_iter().zip(pair.bodies) {
+            match self.edge_mut(previous) {
                 Some(previous) => previous.next = next,
                 None => links[body as usize].first_edge = next,
             }
-            if let Some(next) = self.edges.get_mut(next as usize) {
+            if let Some(next) = self.edge_mut(next) {
                 next.previous = previous;
             }
         }
@@ -198,7 +219,7 @@ impl Pairs {
             } else {
                 self.deactivate(&mut bodies.links, edge / 2);
             }
-            edge = self.edges[edge as usize].next;
+            edge = self.next_edge(edge);
         }
     }
 

@@ -13,7 +13,7 @@ pub(super) struct Caches(Bodies, Pieces, Pairs, JointCaches);
 
 impl Caches {
     /// Caches under any other name are ignored.
-    pub(super) const LAYOUT: &str = concat!("sinew-physics ", env!("CARGO_PKG_VERSION"), " layout 4");
+    pub(super) const LAYOUT: &str = concat!("sinew-physics ", env!("CARGO_PKG_VERSION"), " layout 5");
 
     pub(super) fn block(state: &State, joints: &JointCaches) -> Vec<u8> {
         rmp_serde::to_vec(&(&state.bodies, &state.pieces, &state.pairs, joints))

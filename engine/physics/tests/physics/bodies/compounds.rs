@@ -44,6 +44,18 @@ fn a_slab_of_cubes_rests_on_its_outline_and_touches_with_all() {
 }
 
 #[test]
+fn a_slab_of_cubes_rests_on_its_outline_on_a_loose_one_too() {
+    let mut world = World::with_floor(60.0).sleepless();
+    world.add([0.0, 0.1, 0.0], Body::dynamic().mass(200.0), voxels([10, 1, 10]));
+    let slab = world.add([0.07, 0.31, 0.05], Body::dynamic().mass(100.0), voxels([6, 1, 6]));
+    world.run(3.0);
+    let (count, load) = load_on(&world, slab);
+    assert!(count <= 16 && world.physics.contacts(slab).unwrap().count() >= 144, "{count}");
+    assert_near(load, 100.0 * GRAVITY, 1.0);
+    assert_near(world.position(slab).y, 0.3, 0.001);
+}
+
+#[test]
 fn a_piece_that_stands_proud_bears_the_body() {
     let mut world = World::with_floor(60.0).sleepless();
     let is_foot = |place: Vec3| {
