@@ -92,9 +92,9 @@ def ragdolls() -> Json:
     return {"steps": 300, "sleep": False, "bodies": bodies, "joints": joints}
 
 
-def net() -> Json:
-    """50 by 50 balls, joined to their neighbours, that start level and hang from two opposite edges."""
-    side, spacing = 50, 0.5
+def net(side: int = 50) -> Json:
+    """A square of balls, joined to their neighbours, that start level and hang from two opposite edges."""
+    spacing = 0.5
     bodies, joints = [], []
     for row in range(side):
         for column in range(side):

@@ -1,5 +1,7 @@
 //! The physics crate with no entities, transforms or interpolation.
 
+mod cores;
+
 use std::cell::RefCell;
 use std::collections::HashMap;
 
@@ -120,7 +122,7 @@ impl Engine for Bare {
     }
 
     fn ask(&self, query: &Query, rays: &[scene::Ray]) -> usize {
-        thread_local!(static HITS: RefCell<Vec<sinew_physics::Hit>> = RefCell::default());
+        thread_local!(static HITS: RefCell<Vec<sinew_physics::ColliderId>> = RefCell::default());
         let (physics, threads) = (&self.physics, self.workers.threads());
         let probe = |spec| shape(spec).expect("the shape has a size");
         match query {
@@ -138,7 +140,7 @@ impl Engine for Bare {
                 let probe = probe(spec);
                 count_in_parallel(rays, threads, |ray| {
                     HITS.with_borrow_mut(|hits| {
-                        physics.overlap(&probe, ray.origin, &Filter::new(), hits).is_ok() && !hits.is_empty()
+                        physics.overlapping(&probe, ray.origin, &Filter::new(), hits).is_ok() && !hits.is_empty()
                     })
                 })
             }
@@ -158,5 +160,8 @@ impl Engine for Bare {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    sinew_bench_common::main::<Bare>()
+    match &Vec::from_iter(std::env::args().skip(1))[..] {
+        [flag, cores, scene] if flag == "--cores" => cores::main(cores.parse()?, scene),
+        _ => sinew_bench_common::main::<Bare>(),
+    }
 }

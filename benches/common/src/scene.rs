@@ -193,7 +193,7 @@ pub struct Ray {
 }
 
 impl Scene {
-    pub(crate) fn read(json: &[u8]) -> Result<Self, Refusal> {
+    pub fn read(json: &[u8]) -> Result<Self, Refusal> {
         let scene: Self = serde_json::from_slice(json)?;
         let limits_twist = |joint: &Joint| joint.kind == JointKind::Ball && joint.limits.is_some();
         let lacking = [
@@ -220,7 +220,7 @@ impl Scene {
     }
 
     /// Each action, with the step that it comes before.
-    pub(crate) fn changes(&self) -> Result<Vec<(u64, Change)>, Refusal> {
+    pub fn changes(&self) -> Result<Vec<(u64, Change)>, Refusal> {
         let bodies = self.indices();
         let named = self.joints.iter().enumerate().filter_map(|(index, joint)| Some((joint.name.as_deref()?, index)));
         let joints: HashMap<&str, usize> = named.collect();

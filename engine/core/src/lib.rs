@@ -29,6 +29,6 @@ pub use lanes::SimdLevel;
 pub use profile::{Stage, StageTimes};
 pub use random::Random;
 pub use rayon;
-pub use team::{PerWorker, SharedSlice, Team, Workers};
+pub use team::{PassTimes, PerWorker, SharedSlice, Team, Workers};
 pub use tracked::Tracked;
 pub use transform::{Isometry, Transform};

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Barrier, Mutex, mpsc};
 use std::time::Duration;
 
-use sinew_core::Workers;
 use sinew_core::rayon::prelude::*;
 use sinew_core::rayon::{self, ThreadPool, ThreadPoolBuilder};
+use sinew_core::{Team, Workers};
 
 fn count_passes(workers: &mut Workers) {
     let mut counts = vec![0; 1000];
@@ -107,8 +107,33 @@ fn tasks_may_use_the_pool_themselves() {
 fn helpers_that_fill_a_pool_let_its_other_jobs_run() {
     finishes(2, |pool| {
         let [mut outer, mut inner] = [(); 2].map(|()| Workers::on_pool(Arc::clone(&pool)));
-        outer.run(|_| inner.run(|_| pool.install(|| ())));
+        let recruit = |team: &Team<'_>| team.for_each(2, |_, _| {});
+        outer.run(|team| {
+            recruit(team);
+            inner.run(|team| {
+                recruit(team);
+                pool.install(|| ());
+            });
+        });
     });
+}
+
+#[test]
+fn helpers_come_for_the_first_pass_that_can_be_shared() {
+    finishes(1, |_| {
+        let (mut workers, both) = (Workers::with_threads(2).unwrap(), Barrier::new(2));
+        for blocks in [2, 2, 1, 2] {
+            workers.run(|team| team.for_each(blocks, |_, _| _ = (blocks == 2).then(|| both.wait())));
+        }
+    });
+}
+
+#[test]
+fn a_rehearsal_divides_passes_as_many_threads_would() {
+    let mut workers = Workers::rehearsing(8).unwrap();
+    count_passes(&mut workers);
+    assert_eq!((workers.run(|team| team.threads()), workers.take_pass_times().count), (8, 200));
+    assert_eq!(workers.take_pass_times().count, 0);
 }
 
 #[test]

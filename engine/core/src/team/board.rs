@@ -10,7 +10,7 @@ use super::sync::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Mutex, pause};
 /// A millisecond or more, which is longer than the serial parts of a step.
 const TRIES_BEFORE_IDLING: u32 = 5000;
 
-type Task<'a> = &'a (dyn Fn(usize, usize) + Sync);
+pub(super) type Task<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 /// Keeps a value on cache lines of its own.
 #[derive(Default)]

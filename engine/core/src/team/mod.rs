@@ -5,15 +5,20 @@
 //! through rayon, which would have it run the pool's other jobs. So a busy pool slows a step but cannot stall it.
 
 mod board;
+mod rehearsal;
 mod shared;
 mod sync;
 
 use std::cell::Cell;
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use board::Board;
+use board::{Board, Task};
 use rayon::{ThreadPool, ThreadPoolBuilder};
+pub use rehearsal::PassTimes;
+use rehearsal::Rehearsal;
 pub use shared::{PerWorker, SharedSlice};
 
 use crate::{Error, SimdLevel};
@@ -34,6 +39,9 @@ pub struct Workers {
     /// `None` stands for rayon's current pool.
     pool: Option<Arc<ThreadPool>>,
     board: Arc<Board>,
+    rehearsal: Option<Mutex<Rehearsal>>,
+    /// Whether the last run had a pass to share.
+    needs_help: bool,
     level: SimdLevel,
 }
 
@@ -46,7 +54,13 @@ impl Default for Workers {
 
 impl Workers {
     fn assemble(pool: Option<Arc<ThreadPool>>, threads: usize) -> Self {
-        Self { pool, board: Arc::new(Board::new(threads.min(MAX_THREADS))), level: SimdLevel::widest() }
+        Self {
+            pool,
+            board: Arc::new(Board::new(threads.min(MAX_THREADS))),
+            rehearsal: None,
+            needs_help: false,
+            level: SimdLevel::widest(),
+        }
     }
 
     /// The calling thread alone.
@@ -74,6 +88,21 @@ impl Workers {
         Self::assemble(Some(pool), threads)
     }
 
+    /// The calling thread alone, which divides passes as `threads` would and times each task. It is for benchmarks.
+    #[doc(hidden)]
+    pub fn rehearsing(threads: usize) -> Result<Self, Error> {
+        let is_valid = (1..=MAX_THREADS).contains(&threads);
+        let rehearsal = is_valid.then(|| Mutex::new(Rehearsal::new(threads))).ok_or(Error::ThreadCount(threads))?;
+        Ok(Self { rehearsal: Some(rehearsal), ..Self::assemble(None, threads) })
+    }
+
+    /// What a [rehearsal](Self::rehearsing) has timed since the last call.
+    #[doc(hidden)]
+    pub fn take_pass_times(&mut self) -> PassTimes {
+        let rehearsal = self.rehearsal.as_mut().map(|it| it.get_mut().unwrap_or_else(PoisonError::into_inner));
+        rehearsal.map(|it| std::mem::take(&mut it.times)).unwrap_or_default()
+    }
+
     /// Replaces the SIMD level, which is the widest by default.
     #[must_use]
     pub fn simd(mut self, level: SimdLevel) -> Self {
@@ -98,15 +127,33 @@ impl Workers {
         if helpers == 0 {
             return lead(&Team::serial(level));
         }
-        let (_shift, _duty) = (board.open(), Duty::begin());
-        for _ in 0..board.invite(helpers) {
-            let board = Arc::clone(&self.board);
-            match &self.pool {
-                Some(pool) => pool.spawn(move || help(&board)),
-                None => rayon::spawn(move || help(&board)),
+        let (is_foreseen, has_shared) = (self.needs_help, AtomicBool::new(false));
+        let invite = || {
+            for _ in 0..board.invite(helpers) {
+                let board = Arc::clone(&self.board);
+                match &self.pool {
+                    Some(pool) => pool.spawn(move || help(&board)),
+                    None => rayon::spawn(move || help(&board)),
+                }
             }
+        };
+        let share = |blocks: usize, task: Task<'_>| match &self.rehearsal {
+            Some(rehearsal) => rehearsal.lock().unwrap_or_else(PoisonError::into_inner).run(blocks, task),
+            None => {
+                if !has_shared.swap(true, Relaxed) && !is_foreseen {
+                    invite();
+                }
+                board.lead(blocks, task);
+            }
+        };
+        let (_shift, _duty) = (board.open(), Duty::begin());
+        // To wake a thread costs more than a small step does, but a large one wants it awake in time.
+        if is_foreseen {
+            invite();
         }
-        lead(&Team { board: Some(board), level, leader_only: PhantomData })
+        let result = lead(&Team { share: Some(&share), threads: board.seats(), level, leader_only: PhantomData });
+        self.needs_help = has_shared.load(Relaxed);
+        result
     }
 }
 
@@ -141,9 +188,13 @@ fn help(board: &Board) {
     }
 }
 
+/// Runs a pass of so many blocks on all threads.
+type Share<'a> = dyn Fn(usize, Task<'_>) + Sync + 'a;
+
 /// The leading thread's handle on its helpers, for the length of one [`Workers::run`].
 pub struct Team<'a> {
-    board: Option<&'a Board>,
+    share: Option<&'a Share<'a>>,
+    threads: usize,
     level: SimdLevel,
     /// Not `Sync`, so that a task cannot start a pass inside a pass.
     leader_only: PhantomData<Cell<()>>,
@@ -152,7 +203,7 @@ pub struct Team<'a> {
 impl Team<'_> {
     /// A team of the calling thread alone.
     pub fn serial(level: SimdLevel) -> Team<'static> {
-        Team { board: None, level, leader_only: PhantomData }
+        Team { share: None, threads: 1, level, leader_only: PhantomData }
     }
 
     /// The SIMD level that kernels run at.
@@ -164,7 +215,7 @@ impl Team<'_> {
     /// One more than the highest worker index that a task can be given.
     #[inline]
     pub fn threads(&self) -> usize {
-        self.board.map_or(1, Board::seats)
+        self.threads
     }
 
     /// Calls `task(block, worker)` once for each block, and returns when all are done.
@@ -173,8 +224,8 @@ impl Team<'_> {
     /// not affect any result.
     #[inline]
     pub fn for_each(&self, blocks: usize, task: impl Fn(usize, usize) + Sync) {
-        match self.board {
-            Some(board) if blocks > 1 => board.lead(blocks, &task),
+        match self.share {
+            Some(share) if blocks > 1 => share(blocks, &task),
             _ => (0..blocks).for_each(|block| task(block, 0)),
         }
     }
