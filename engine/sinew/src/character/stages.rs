@@ -18,6 +18,10 @@ impl Simulation {
     /// Moves the graphs' clocks on, and turns root motion into movement or into orders for a walker or body.
     pub(crate) fn control_characters(&mut self, team: &Team<'_>, seconds: f32) -> Result<(), Error> {
         let Cast { animators, figures, crowd, focus, .. } = &mut self.cast;
+        // Even to time nothing is much of a small step.
+        if animators.is_empty() {
+            return Ok(());
+        }
         crowd.control(team, &mut self.times, animators, seconds);
         self.times.measure(Stage::Control, || {
             figures.iter_mut().zip(animators).try_for_each(|(figure, animator)| {
@@ -122,6 +126,9 @@ impl Simulation {
             });
         }
         self.move_cloth(team, around);
+        if self.cast.animators.is_empty() {
+            return;
+        }
         self.times.measure(Stage::Secondary, || {
             for (animator, figure) in self.cast.in_order() {
                 self.events.add_animation(self.registry.entity(figure.slot), animator.events());
@@ -131,6 +138,9 @@ impl Simulation {
 
     pub(crate) fn skin_characters(&mut self, team: &Team<'_>) {
         let Cast { animators, figures, crowd, cameras, focus, .. } = &mut self.cast;
+        if animators.is_empty() {
+            return;
+        }
         let (drawing, step, level) = (&self.drawing, self.step, team.level());
         for (figure, animator) in figures.iter_mut().zip(&mut *animators) {
             figure.drawn = Transform::from(drawing.drawn(figure.slot, step)).scaled(figure.placement.scale);
