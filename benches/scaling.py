@@ -96,7 +96,7 @@ def every_scene(bench: Bench) -> Iterator[Line]:
 
 @dataclass(frozen=True)
 class Shares:
-    """Mean milliseconds of a step: outside the passes, in their tasks, in the longest of each, and on the busiest core."""
+    """Milliseconds of a mean step: outside passes, in their tasks, in the longest of each, and on the busiest core."""
 
     serial: float
     work: float
@@ -126,7 +126,9 @@ def cores(bench: Bench) -> Iterator[Line]:
     (bare,), scene = bench.programs(BARE), bench.scene("terrain_10k")
     rehearsals = {count: rehearse(bench, bare, scene, count) for count in CORES}
     for name, it in rehearsals[max(CORES)].items():
-        times = f"{it.serial:.2f} ms serial, {it.work:.2f} ms in tasks, critical path {it.serial + it.critical_path:.2f} ms"
+        times = (
+            f"{it.serial:.2f} ms serial, {it.work:.2f} ms in tasks, critical path {it.serial + it.critical_path:.2f} ms"
+        )
         yield [f"10,000 bodies, {name}", times, ""]
         gains = ", ".join(f"{rehearsals[count][name].speed_up():.2f}× on {count}" for count in CORES)
         yield [f"predicted speed-up, {name}", f"{gains} cores", ""]
@@ -228,7 +230,8 @@ def rollback(bench: Bench) -> Iterator[Line]:
 
 
 MEASURES: dict[str, Callable[[Bench], Iterator[Line]]] = {
-    measure.__name__: measure for measure in [threads, every_scene, cores, growth, large, sleepers, tail, hecs, detail, rollback]
+    measure.__name__: measure
+    for measure in [threads, every_scene, cores, growth, large, sleepers, tail, hecs, detail, rollback]
 }
 
 

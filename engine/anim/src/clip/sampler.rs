@@ -7,6 +7,7 @@ use super::frames::{AXES, Frames};
 use super::timeline::Location;
 use super::unpack::Reader;
 use crate::Pose;
+use crate::pose::JointBlock;
 
 /// Overwrites `pose` with the frames at `location`.
 pub(super) fn sample(level: SimdLevel, frames: &Frames, location: Location, pose: &mut Pose) {
@@ -45,23 +46,41 @@ fn project<S: Simd>(rotation: WideQuat<S>) -> WideVec3<S> {
 
 #[inline(always)]
 fn sample_lanes<S: Simd>(simd: S, frames: &Frames, location: Location, pose: &mut Pose) {
-    let mut reader = Reader::new(frames, location);
     let (share, arc) = (location.share, ArcShare::new(location.share));
-    let sources = frames.constants.blocks().iter().zip(&frames.animated);
-    for (block, (constant, &[turning, moving, scaling])) in pose.blocks_mut().iter_mut().zip(sources) {
-        if turning == 0 {
-            block.rotation = constant.rotation;
-        } else {
+    // A slerp is one long chain of dependent steps. In three short loops the processor overlaps those of several blocks.
+    // Between the loops, a block's own columns hold the two ends and what has been worked out from them.
+    let mut reader = Reader::new(frames, location);
+    for (block, &[turning, moving, scaling]) in pose.blocks_mut().iter_mut().zip(&frames.animated) {
+        if turning != 0 {
             let columns = reader.next_columns();
-            for part in Part::all(simd) {
-                let mut rotation = part.load_quat(&constant.rotation);
-                if let Some(lanes) = lanes_in(part, turning) {
-                    let (from, to) = columns.vectors(part);
-                    rotation = WideQuat::select(Mask::from_bits(simd, lanes), slerp_projected(from, to, arc), rotation);
-                }
-                part.store_quat(&mut block.rotation, rotation);
+            for part in Part::all(simd).filter(|&part| lanes_in(part, turning).is_some()) {
+                let (from, to) = columns.vectors(part);
+                part.store_vec3(&mut block.position, from);
+                part.store_vec3(&mut block.scale, to);
+                store_all(part, &mut block.rotation, measure_arc(from, to));
             }
         }
+        reader.skip_vectors(usize::from(moving != 0) + usize::from(scaling != 0));
+    }
+    for (JointBlock { rotation, .. }, &[turning, ..]) in pose.blocks_mut().iter_mut().zip(&frames.animated) {
+        for part in Part::all(simd).filter(|&part| lanes_in(part, turning).is_some()) {
+            let weights = weigh_ends(load_all(part, rotation), arc);
+            store_all(part, rotation, weights);
+        }
+    }
+    let mut reader = Reader::new(frames, location);
+    let sources = frames.constants.blocks().iter().zip(&frames.animated);
+    for (block, (constant, &[turning, moving, scaling])) in pose.blocks_mut().iter_mut().zip(sources) {
+        for part in Part::all(simd) {
+            let mut rotation = part.load_quat(&constant.rotation);
+            if let Some(lanes) = lanes_in(part, turning) {
+                let (from, to) = (part.load_vec3(&block.position), part.load_vec3(&block.scale));
+                let between = join_ends(from, to, load_all(part, &block.rotation));
+                rotation = WideQuat::select(Mask::from_bits(simd, lanes), between, rotation);
+            }
+            part.store_quat(&mut block.rotation, rotation);
+        }
+        reader.skip_vectors(usize::from(turning != 0));
         lerp_or_copy(simd, &mut reader, (moving, share), &constant.position, &mut block.position);
         lerp_or_copy(simd, &mut reader, (scaling, share), &constant.scale, &mut block.scale);
     }
@@ -133,21 +152,56 @@ impl ArcShare {
 /// The slerp of two rotations that are stored as xyz / (1 + w).
 #[inline(always)]
 fn slerp_projected<S: Simd>(from: WideVec3<S>, to: WideVec3<S>, arc: ArcShare) -> WideQuat<S> {
+    join_ends(from, to, weigh_ends(measure_arc(from, to), arc))
+}
+
+/// The squared lengths of the two ends, the inverse of their quaternions' lengths, and the squared sine of half the arc.
+#[inline(always)]
+fn measure_arc<S: Simd>(from: WideVec3<S>, to: WideVec3<S>) -> [Wide<S>; 4] {
     // A point p stands for the quaternion (2p, 1 - p²), whose length is 1 + p².
     let (from_square, to_square) = (from.length_squared(), to.length_squared());
-    let (from_length, to_length) = (1.0 + from_square, 1.0 + to_square);
-    let per_lengths = (from_length * to_length).recip();
-    let sine_squared = (to - from).length_squared() * per_lengths;
+    let per_lengths = ((1.0 + from_square) * (1.0 + to_square)).recip();
+    [from_square, to_square, per_lengths, (to - from).length_squared() * per_lengths]
+}
+
+/// The factors on the two ends, and the result's `w`.
+#[inline(always)]
+fn weigh_ends<S: Simd>(
+    [from_square, to_square, per_lengths, sine_squared]: [Wide<S>; 4],
+    arc: ArcShare,
+) -> [Wide<S>; 3] {
     let goes_the_long_way = sine_squared.gt(0.5);
     let sine_squared = sine_squared.min(1.0 - sine_squared);
     let share = arc.of_chord(sine_squared);
     let rest = 1.0 - share;
     // How far from the centre that point of the chord lies follows from the angle, so no length need be measured.
     let scale = per_lengths / (1.0 - 4.0 * sine_squared * (share * rest)).sqrt();
-    let from_weight = rest * to_length * scale;
-    let to_weight = goes_the_long_way.select(-share, share) * from_length * scale;
-    WideQuat {
-        v: from * (from_weight + from_weight) + to * (to_weight + to_weight),
-        w: (1.0 - from_square) * from_weight + (1.0 - to_square) * to_weight,
+    let from_weight = rest * (1.0 + to_square) * scale;
+    let to_weight = goes_the_long_way.select(-share, share) * (1.0 + from_square) * scale;
+    [
+        from_weight + from_weight,
+        to_weight + to_weight,
+        (1.0 - from_square) * from_weight + (1.0 - to_square) * to_weight,
+    ]
+}
+
+#[inline(always)]
+fn join_ends<S: Simd>(from: WideVec3<S>, to: WideVec3<S>, [from_factor, to_factor, w]: [Wide<S>; 3]) -> WideQuat<S> {
+    WideQuat { v: from * from_factor + to * to_factor, w }
+}
+
+#[inline(always)]
+fn store_all<S: Simd, const COUNT: usize>(part: Part<S>, columns: &mut [Column; 4], values: [Wide<S>; COUNT]) {
+    for (column, value) in columns.iter_mut().zip(values) {
+        part.store(column, value);
     }
+}
+
+#[inline(always)]
+fn load_all<S: Simd, const COUNT: usize>(part: Part<S>, columns: &[Column; 4]) -> [Wide<S>; COUNT] {
+    let mut values = [Wide::zero(part.simd); COUNT];
+    for (value, column) in values.iter_mut().zip(columns) {
+        *value = part.load(column);
+    }
+    values
 }

@@ -38,6 +38,11 @@ impl<'a> Reader<'a> {
         (starts, self.starts) = self.starts.split_first_chunk().expect(STORED);
         Columns { tables, starts, frames: self.frames }
     }
+
+    #[inline(always)]
+    pub fn skip_vectors(&mut self, count: usize) {
+        (self.tables, self.starts) = (&self.tables[count * AXES..], &self.starts[count * AXES..]);
+    }
 }
 
 impl Columns<'_, AXES> {
