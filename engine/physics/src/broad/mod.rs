@@ -42,6 +42,7 @@ impl BroadPhase {
             zone!("tree_upkeep");
             tree.maintain(if uses_grid && kind == TreeKind::Awake as usize { PATIENCE_BESIDE_GRID } else { 1 });
         }
+        state.pieces.trees[TreeKind::Static as usize].polish();
         self.let_the_fewer_search(team.level(), &mut state.pieces);
         // A compound that is unfolded has moved again.
         while !state.pieces.moved.is_empty() {

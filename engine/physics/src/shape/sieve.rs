@@ -105,8 +105,9 @@ impl Sieve {
             let bound = part.load(&bounds);
             part.store(&mut ranks, bound.le(f32::INFINITY).select((bound + lift).max(0.0), MISSED));
         }
-        let mut ranking = Ranking::new(&ranks);
-        while let Some(lane) = ranking.take_within((limit + lift).max(0.0)).filter(|_| limit > f32::NEG_INFINITY) {
+        let mut ranking = Ranking::new(simd, &ranks);
+        while let Some(lane) = ranking.take_within(simd, (limit + lift).max(0.0)).filter(|_| limit > f32::NEG_INFINITY)
+        {
             if bounds.0[lane] <= limit {
                 mesh.prefetch_names(block.triangles[lane]);
                 limit = limit.min(visit(block.triangles[lane], &block.triangle(lane), bounds.0[lane]));

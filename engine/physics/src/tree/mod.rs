@@ -25,6 +25,8 @@ const EDITS_BEFORE_REBUILD: usize = 3;
 
 /// A tree of this many items is rebuilt while it grows, or the first step after a level has loaded would stall for it.
 const FEWEST_REBUILT_AT_ONCE: usize = 4096;
+/// A rebuild of this many items takes about a millisecond.
+const MOST_POLISHED: usize = 16_384;
 
 /// A child's place: its node times [`BLOCK`], plus its lane.
 type Place = u32;
@@ -185,6 +187,13 @@ impl Tree {
     /// Rebuilds the tree if edits have worn it `patience` times as much as pays for that.
     pub(crate) fn maintain(&mut self, patience: usize) {
         if self.edits > patience * EDITS_BEFORE_REBUILD * self.count {
+            self.rebuild();
+        }
+    }
+
+    /// For a tree that is searched far more often than it is edited: rebuilds it after little wear, if that is quick.
+    pub(crate) fn polish(&mut self) {
+        if self.count <= MOST_POLISHED && self.edits > self.count && !self.is_empty() {
             self.rebuild();
         }
     }

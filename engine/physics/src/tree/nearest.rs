@@ -58,13 +58,13 @@ impl Tree {
             if child & ITEM == 0 {
                 let node = &self.nodes[child as usize];
                 let lanes = node.within(simd, region, limit, &mut distances);
-                next = waiting.enter((&node.children, lanes, &distances), limit, |_| {});
+                next = waiting.enter(simd, (&node.children, lanes, &distances), limit, |_| {});
                 continue;
             }
             if child != NONE {
                 limit = limit.min(visit(child & !ITEM)).max(0.0);
             }
-            next = waiting.next(limit, |_| {});
+            next = waiting.next(simd, limit, |_| {});
         }
     }
 }

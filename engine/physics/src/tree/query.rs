@@ -141,14 +141,14 @@ impl Tree {
             if child & ITEM == 0 {
                 let node = &self.nodes[child as usize];
                 let lanes = node.entered(simd, &way, limit, &mut entries);
-                next = waiting.enter((&node.children, lanes, &entries), limit, expect);
+                next = waiting.enter(simd, (&node.children, lanes, &entries), limit, expect);
                 continue;
             }
             // A box that is not finite enters the free lanes too.
             if child != NONE {
                 limit = limit.min(visit(child & !ITEM));
             }
-            next = waiting.next(limit, expect);
+            next = waiting.next(simd, limit, expect);
         }
     }
 

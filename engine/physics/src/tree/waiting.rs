@@ -1,12 +1,14 @@
 //! The children that a search has yet to look into, nearest first.
 
 use arrayvec::ArrayVec;
-use sinew_core::lanes::{BLOCK, Column};
+use sinew_core::lanes::fearless_simd::prelude::*;
+use sinew_core::lanes::{BLOCK, Column, Part, Wide};
 
 /// Widens a limit by more than the rounding of a slab test or a distance, so that edges and ties are never missed.
 pub(super) const SLACK: f32 = 1.0 + 8.0 * f32::EPSILON;
 /// No tree is deeper than this.
 pub(super) const MOST_LEVELS: usize = 18;
+const LANES: [u32; BLOCK] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
 const LANE_BITS: u32 = BLOCK as u32 - 1;
 /// All bits of a distance but its sign.
 const MAGNITUDE: u32 = u32::MAX >> 1;
@@ -24,12 +26,15 @@ pub(crate) struct Ranking {
 impl Ranking {
     /// No distance may be negative.
     #[inline(always)]
-    pub(crate) fn new(distances: &Column) -> Self {
+    pub(crate) fn new<S: Simd>(simd: S, distances: &Column) -> Self {
         let mut keys = [0; BLOCK];
-        for ((lane, key), distance) in (0..).zip(&mut keys).zip(distances.0) {
-            *key = distance.to_bits() & MAGNITUDE & !LANE_BITS | lane;
+        for part in Part::all(simd) {
+            let lanes = part.first()..part.first() + Wide::<S>::LANES;
+            let bits: S::u32s = part.load(distances).0.bitcast();
+            let own = bits & (MAGNITUDE & !LANE_BITS) | S::u32s::from_slice(simd, &LANES[lanes.clone()]);
+            own.store_slice(&mut keys[lanes]);
         }
-        Self { keys, next: keys.iter().fold(u32::MAX, |least, &key| least.min(key)) }
+        Self { next: least_from(simd, &keys, 0), keys }
     }
 
     /// The nearest lane that is left, if it lies within about `limit`.
@@ -40,13 +45,22 @@ impl Ranking {
     }
 
     #[inline(always)]
-    pub(crate) fn take_within(&mut self, limit: f32) -> Option<usize> {
-        let (lane, floor) = (self.peek_within(limit)?, self.next + 1);
-        // Keys that have been taken wrap round to the far end.
-        let step = self.keys.iter().fold(u32::MAX, |least, key| least.min(key.wrapping_sub(floor)));
-        self.next = step.saturating_add(floor);
+    pub(crate) fn take_within<S: Simd>(&mut self, simd: S, limit: f32) -> Option<usize> {
+        let lane = self.peek_within(limit)?;
+        self.next = least_from(simd, &self.keys, self.next + 1);
         Some(lane)
     }
+}
+
+/// The least key that is not below `floor`, or the largest number.
+#[inline(always)]
+fn least_from<S: Simd>(simd: S, keys: &[u32; BLOCK], floor: u32) -> u32 {
+    let mut least = S::u32s::splat(simd, u32::MAX);
+    for keys in keys.chunks_exact(Wide::<S>::LANES) {
+        // Those below wrap round to the far end.
+        least = least.min(S::u32s::from_slice(simd, keys) - floor);
+    }
+    least.reduce_min().saturating_add(floor)
 }
 
 #[derive(Default)]
@@ -55,8 +69,9 @@ pub(super) struct Waiting<'a>(ArrayVec<(Ranking, &'a [u32; BLOCK]), MOST_LEVELS>
 impl<'a> Waiting<'a> {
     /// Takes a node's children in the given lanes, and gives the one to look into next. See [`next`](Self::next).
     #[inline(always)]
-    pub(super) fn enter(
+    pub(super) fn enter<S: Simd>(
         &mut self,
+        simd: S,
         (children, lanes, distances): (&'a [u32; BLOCK], u32, &Column),
         limit: f32,
         expect: impl Fn(u32),
@@ -66,17 +81,17 @@ impl<'a> Waiting<'a> {
         }
         if lanes != 0 {
             // Unlike `push`, this is inlined.
-            assert!(self.0.try_push((Ranking::new(distances), children)).is_ok(), "a tree is too deep");
+            assert!(self.0.try_push((Ranking::new(simd, distances), children)).is_ok(), "a tree is too deep");
         }
-        self.next(limit, expect)
+        self.next(simd, limit, expect)
     }
 
     /// The nearest child of the latest node that has one within about `limit`. `expect` is told of the one after it.
     #[inline(always)]
-    pub(super) fn next(&mut self, limit: f32, expect: impl Fn(u32)) -> Option<u32> {
+    pub(super) fn next<S: Simd>(&mut self, simd: S, limit: f32, expect: impl Fn(u32)) -> Option<u32> {
         loop {
             let (ranking, children) = self.0.last_mut()?;
-            if let Some(lane) = ranking.take_within(limit) {
+            if let Some(lane) = ranking.take_within(simd, limit) {
                 expect(children[ranking.peek_within(limit).unwrap_or(lane)]);
                 return Some(children[lane]);
             }
