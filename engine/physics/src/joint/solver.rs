@@ -3,12 +3,13 @@
 use sinew_core::{Team, zone};
 
 use super::islands::Islands;
-use super::lanes::{self, Outcome, Pass, Timing};
+use super::lanes::{self, Block, Outcome, Pass, Timing};
 use super::layout::MAX_ROWS;
 use super::plan::Plan;
 use super::store::WORLD;
 use super::terms::Terms;
 use super::{JointBreak, Joints};
+use crate::divided::Divided;
 use crate::solver::SharedRows;
 use crate::store::{State, set_bits};
 
@@ -32,9 +33,12 @@ impl JointSolver {
         self.timing = Timing::new(state.step_seconds, &state.slicing());
         let (level, timing, joints, shared) =
             (team.level(), &self.timing, &state.joints, SharedRows::new(&mut state.bodies));
+        #[expect(unsafe_code, reason = "tasks share the bodies' rows")]
+        // SAFETY: preparing only reads them.
+        let shared = unsafe { Divided::new(&shared) };
         team.for_each_chunk(self.plan.blocks_mut(), BLOCKS_PER_TASK, |_, blocks, _| {
             zone!("prepare_joints");
-            lanes::prepare(level, blocks, joints, &shared, timing);
+            lanes::prepare(level, blocks, joints, shared.view(), timing);
         });
         for (joint, totals) in self.carried.drain(..).filter(|_| state.slicing().index > 0) {
             let (block, lane) = self.plan.place(joint);
@@ -83,9 +87,7 @@ impl JointSolver {
     /// On the first sub-step only.
     pub(crate) fn warm_start(&mut self, team: &Team<'_>, shared: &SharedRows<'_>) {
         let level = team.level();
-        self.plan.for_each_colour(|colour| {
-            team.for_each_chunk(colour, BLOCKS_PER_TASK, |_, blocks, _| lanes::warm_start(level, blocks, shared));
-        });
+        by_colour(&mut self.plan, team, shared, |blocks, shared| lanes::warm_start(level, blocks, shared));
     }
 
     /// The pass before the bodies move. `follows_replay` if it is the first of any sub-step but the first.
@@ -101,11 +103,9 @@ impl JointSolver {
     /// Says whether the move would open any joint that can catch up. With `acts`, it stops those.
     pub(crate) fn catch_up(&mut self, team: &Team<'_>, shared: &SharedRows<'_>, joints: &Joints, acts: bool) -> bool {
         let (level, timing) = (team.level(), &self.timing);
-        self.plan.for_each_colour(|colour| {
-            team.for_each_chunk(colour, BLOCKS_PER_TASK, |_, blocks, _| {
-                zone!("catch_up");
-                lanes::catch_up(level, blocks, shared, timing, acts);
-            });
+        by_colour(&mut self.plan, team, shared, |blocks, shared| {
+            zone!("catch_up");
+            lanes::catch_up(level, blocks, shared, timing, acts);
         });
         self.islands.sort(&mut self.plan, joints, shared.links)
     }
@@ -113,11 +113,9 @@ impl JointSolver {
     fn pass(&mut self, team: &Team<'_>, shared: &SharedRows<'_>, pass: Pass) {
         let (level, timing) = (team.level(), &self.timing);
         for round in 0..pass.rounds(timing.effort) {
-            self.plan.for_each_colour(|colour| {
-                team.for_each_chunk(colour, BLOCKS_PER_TASK, |_, blocks, _| {
-                    zone!("solve_joints");
-                    lanes::solve(level, blocks, shared, timing, Pass { round, ..pass });
-                });
+            by_colour(&mut self.plan, team, shared, |blocks, shared| {
+                zone!("solve_joints");
+                lanes::solve(level, blocks, shared, timing, Pass { round, ..pass });
             });
         }
     }
@@ -149,4 +147,19 @@ impl JointSolver {
             state.remove_joint(slot);
         }
     }
+}
+
+/// Has `kernel` write the blocks' dynamic bodies, one colour after another.
+fn by_colour(
+    plan: &mut Plan,
+    team: &Team<'_>,
+    shared: &SharedRows<'_>,
+    kernel: impl Fn(&mut [Box<Block>], &SharedRows<'_>) + Sync,
+) {
+    #[expect(unsafe_code, reason = "tasks write the rows of their own bodies")]
+    // SAFETY: in one colour a dynamic body is in one block, and others are only read.
+    let shared = unsafe { Divided::new(shared) };
+    plan.for_each_colour(|colour| {
+        team.for_each_chunk(colour, BLOCKS_PER_TASK, |_, blocks, _| kernel(blocks, shared.view()));
+    });
 }

@@ -11,8 +11,9 @@ mod query;
 mod waiting;
 
 use glam::Vec3;
-use sinew_core::lanes::{BLOCK, Column};
+use sinew_core::lanes::{BLOCK, Column, prefetch_all};
 use sinew_core::{Aabb, Tracked, clone_by_field};
+pub(crate) use waiting::{MISSED, Ranking};
 
 use crate::shape::best_by;
 use crate::store::NONE;
@@ -24,6 +25,8 @@ const EDITS_BEFORE_REBUILD: usize = 3;
 
 /// A tree of this many items is rebuilt while it grows, or the first step after a level has loaded would stall for it.
 const FEWEST_REBUILT_AT_ONCE: usize = 4096;
+/// A rebuild of this many items takes about a millisecond.
+const MOST_POLISHED: usize = 16_384;
 
 /// A child's place: its node times [`BLOCK`], plus its lane.
 type Place = u32;
@@ -161,6 +164,13 @@ impl Tree {
         self.enlarge(self.parents[node], bounds);
     }
 
+    /// Starts loading an item's node, if it is here.
+    #[inline]
+    pub(crate) fn prefetch(&self, item: u32) {
+        let node = self.places.get(item as usize).and_then(|&place| self.nodes.get(unpack(place).0));
+        node.into_iter().for_each(prefetch_all);
+    }
+
     /// Inserts or updates. Not for a tree that has been [cleared](Self::clear).
     #[inline]
     pub(crate) fn set(&mut self, item: u32, bounds: &Aabb) {
@@ -177,6 +187,13 @@ impl Tree {
     /// Rebuilds the tree if edits have worn it `patience` times as much as pays for that.
     pub(crate) fn maintain(&mut self, patience: usize) {
         if self.edits > patience * EDITS_BEFORE_REBUILD * self.count {
+            self.rebuild();
+        }
+    }
+
+    /// For a tree that is searched far more often than it is edited: rebuilds it after little wear, if that is quick.
+    pub(crate) fn polish(&mut self) {
+        if self.count <= MOST_POLISHED && self.edits > self.count && !self.is_empty() {
             self.rebuild();
         }
     }
