@@ -114,6 +114,13 @@ fn stayed_clear(state: &State, active: &ActivePair) -> bool {
     }
 }
 
+/// The axis that last parted a pair's pieces, pointing at one of them.
+fn axis_towards(state: &State, active: &ActivePair, piece: u32) -> DVec3 {
+    let manifold = state.pairs.list[active.pair as usize].manifolds().first();
+    let axis = manifold.map_or(active.axis, |&manifold| state.pairs.manifolds[manifold as usize].normal());
+    (if active.pieces[1] == piece { axis } else { -axis }).as_dvec3()
+}
+
 pub(super) struct Pass<'a> {
     pub(super) state: &'a State,
     pub(super) hooks: Option<&'a dyn ContactHooks>,
@@ -129,6 +136,8 @@ struct Encounter<'a> {
     pieces: [u32; 2],
     mover: &'a Course<'a>,
     is_jointed: bool,
+    /// From the other towards it, as their pair last found. Zero if it has found none.
+    axis: DVec3,
 }
 
 impl Pass<'_> {
@@ -172,11 +181,10 @@ impl Pass<'_> {
             }
             let mover = course_of(state, piece, &motion);
             for &other in pieces.iter() {
-                self.sweep_piece(
-                    &Encounter { pieces: [other, piece], mover: &mover, is_jointed },
-                    triangles,
-                    &mut first,
-                );
+                let active = paired.iter().find(|it| it.0[1] == other).map(|it| &state.pairs.active[it.1 as usize]);
+                let axis = active.map_or(DVec3::ZERO, |active| axis_towards(state, active, piece));
+                let encounter = Encounter { pieces: [other, piece], mover: &mover, is_jointed, axis };
+                self.sweep_piece(&encounter, triangles, &mut first);
             }
         }
         hits.extend(first);
@@ -193,7 +201,8 @@ impl Pass<'_> {
             let nearest =
                 apart + shift * (-apart.dot(shift) / shift.length_squared().max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
             if nearest.length() < mover.solid.reach() + obstacle.solid.reach() + mover.orbit + obstacle.orbit {
-                *first = self.sweep_solid(encounter, &obstacle, nearest, limit(first)).or(*first);
+                let guess = if encounter.axis == DVec3::ZERO { nearest } else { encounter.axis };
+                *first = self.sweep_solid(encounter, &obstacle, guess, limit(first)).or(*first);
             }
             return;
         };
