@@ -48,7 +48,8 @@ pub(super) fn catch_up<S: Simd>(
     }
     let mut relative = block.relative(part, bodies);
     if layout.pattern.pinned {
-        relative.linear += swerve(part, block, timing, &bodies);
+        let swerve = swerve(part, block, timing, &bodies);
+        relative = Spatial { linear: relative.linear + swerve.linear, angular: relative.angular + swerve.angular };
     }
     let mut speeds = [Wide::zero(part.simd); MAX_ROWS];
     for row in 0..layout.rows {
@@ -92,7 +93,7 @@ fn opens<S: Simd>(part: Part<S>, block: &Block, layout: &Layout, timing: &Timing
     opens
 }
 
-/// The impulses that stop the locked rows, and keep the others from going any further past their limits.
+/// The impulses that stop the locked rows, and the others at their limits.
 #[inline(always)]
 fn stopping<S: Simd>(
     part: Part<S>,
@@ -103,16 +104,22 @@ fn stopping<S: Simd>(
 ) -> PerRow<S> {
     let mut impulses = [Wide::zero(part.simd); MAX_ROWS];
     for row in 0..layout.rows {
-        let mut excess = speeds[row];
-        if layout.is_world_axis(row) {
-            excess += part.load(&block.rows[row].position) * (CLOSING * timing.rate);
-        } else if layout.coordinates[row].is_turn() {
+        if layout.coordinates[row].is_turn() {
             continue;
-        } else if row >= layout.locked {
-            let (position, [low, high]) = (part.load(&block.rows[row].position), &block.limits[row]);
-            let (below, above) = ((part.load(low) - position).min(0.0), (part.load(high) - position).max(0.0));
-            excess -= excess.clamp(below * timing.rate, above * timing.rate);
         }
+        let (position, [low, high]) = (part.load(&block.rows[row].position), &block.limits[row]);
+        let [below, above] = match layout.is_world_axis(row) {
+            true => [position, -position],
+            false => [position - part.load(low), part.load(high) - position],
+        };
+        let excess = match row < layout.locked {
+            true => speeds[row] + below * (CLOSING * timing.rate),
+            false => {
+                speeds[row]
+                    - speeds[row]
+                        .clamp(-below.max(below * CLOSING) * timing.rate, above.max(above * CLOSING) * timing.rate)
+            }
+        };
         impulses[row] = -(part.load(&block.rows[row].mass) * excess);
         for later in row + 1..layout.rows {
             speeds[later] += block.coupling(part, row, later) * impulses[row];
@@ -126,12 +133,13 @@ fn stopping<S: Simd>(
     impulses
 }
 
-/// The speed at which turning parts two anchors that start to move alike, as a mean over the move.
+/// What the square of the turns adds to the speed of one anchor against the other, as a mean over the move.
 #[inline(always)]
-fn swerve<S: Simd>(part: Part<S>, block: &Block, timing: &Timing, bodies: &[Spatial<S>; 2]) -> WideVec3<S> {
+fn swerve<S: Simd>(part: Part<S>, block: &Block, timing: &Timing, bodies: &[Spatial<S>; 2]) -> Spatial<S> {
     let [a, b] = turns(bodies, timing, LONGEST_SWERVE);
     let (lever_a, lever_b) = (part.load_vec3(&block.sides[0].lever), part.load_vec3(&block.sides[1].lever));
-    (b.cross(b.cross(lever_b)) - a.cross(a.cross(lever_a))) * (0.5 * timing.rate)
+    let inwards = b.cross(b.cross(lever_b)) - a.cross(a.cross(lever_a));
+    Spatial { linear: inwards * (0.5 * timing.rate), angular: b.cross(a) * (0.5 * timing.rate) }
 }
 
 /// Keeps a fast swing within its cone, and gives the lanes in which it would leave.
