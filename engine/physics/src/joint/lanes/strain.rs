@@ -18,7 +18,7 @@ const MOST_BEND: f32 = 0.005;
 /// The most times its lighter body's mass that the heavier may have.
 const MOST_MASS_RATIO: f32 = 16.0;
 /// Where a body's inertia about its anchor is more times its least moment, `f32` cannot tell its rows apart.
-const MOST_CONDITION: f32 = 1e4;
+const MOST_CONDITION: f32 = 1e3;
 /// Passes overshoot a load as they take it up, which must not break a joint that could bear it. So one that bears this
 /// share of its strength, or is new, counts as this strained.
 const MOST_SHARE_OF_STRENGTH: f32 = 0.3;
