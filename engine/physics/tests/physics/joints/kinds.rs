@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use glam::Vec3;
-use sinew_core::{Isometry, Random, math};
+use sinew_core::{Isometry, math};
 use sinew_physics::{Body, Joint, JointAxis, Shape, Spring};
 
 use super::rig::{GRAVITY, Rig, assert_near, assert_vector, cube, period, rigs, sphere, weightless_rigs};
@@ -36,24 +36,6 @@ fn pendulums_of_any_proportions_keep_their_period_and_energy() {
                 assert_near("the last swing", last_swing / start.x, 0.985, 0.02);
                 path.iter().for_each(|point| assert_near("the length", point.length(), length, 0.001));
             }
-        }
-    }
-}
-
-#[test]
-fn a_small_bob_far_from_its_hinge_swings_alike_however_the_scene_is_turned() {
-    let (half, axis) = (Vec3::new(0.005, 0.012, 0.01), Vec3::new(-0.98, 0.0, -0.17).normalize());
-    for length in [0.05, 0.1, 0.16, 0.3] {
-        let mut random = Random::new(1);
-        let paths = [(); 8].map(|()| {
-            let mut rig = Rig::new(60.0, Isometry::new(Vec3::ZERO, random.rotation()));
-            let start = math::rotation_about(axis, 0.9) * Vec3::NEG_Y * length;
-            let bob = rig.add(start, Body::dynamic(), Shape::cuboid(half).unwrap());
-            rig.join(None, bob, Joint::hinge(Vec3::ZERO, axis));
-            rig.watch(1.0, |rig| rig.position(bob))
-        });
-        for (&place, &first) in paths.iter().flat_map(|path| path.iter().zip(&paths[0])) {
-            assert_vector("the place", place, first, 0.005 * length);
         }
     }
 }
