@@ -1,8 +1,8 @@
 //! Decides which joints catch up with a blow.
 //!
 //! A round passes a blow on by a joint or two. In a large island it would never end, and to stop halfway throws the
-//! bodies about. One that hangs from the level bears lasting loads, which would keep the rounds going. So only the
-//! joints of small, loose islands catch up.
+//! bodies about. Nor would it end in a loop whose joints disagree, or under the lasting load of what hangs from the level.
+//! So only the joints of small, loose trees catch up.
 
 use super::Joints;
 use super::plan::Plan;
@@ -14,10 +14,11 @@ use crate::wide::with_repeats;
 /// The most joints in an island that catches up.
 const MOST_JOINTS: usize = 32;
 
-/// Holds nothing but a buffer.
+/// Holds nothing but buffers.
 #[derive(Default)]
 pub(super) struct Islands {
     island: Vec<u32>,
+    bodies: Vec<Option<u32>>,
 }
 
 impl Islands {
@@ -42,7 +43,7 @@ impl Islands {
         any
     }
 
-    /// Lists a joint's island and gives true if that catches up, and else lists a part of it.
+    /// Lists a joint's island and gives true if that catches up, and else lists some of it.
     fn explore(&mut self, first: u32, plan: &Plan, joints: &Joints, links: &[Links]) -> bool {
         self.island.clear();
         self.island.push(first);
@@ -62,6 +63,12 @@ impl Islands {
             }
             next += 1;
         }
-        true
+        // All that is kinematic counts as one body, since a chain between two such is a loop too.
+        let ends = self.island.iter().flat_map(|&joint| joints.ends(joint));
+        self.bodies.clear();
+        self.bodies.extend(ends.map(|body| Some(body).filter(|&it| links[it as usize].kind == BodyKind::Dynamic)));
+        self.bodies.sort_unstable();
+        self.bodies.dedup();
+        self.bodies.len() > self.island.len()
     }
 }

@@ -20,6 +20,8 @@ const MOST_EXCESS: f32 = 0.03;
 const LEAST_GROWTH: f32 = 0.03;
 /// The share of its gap that a joint closes while it is stopped, so that blows do not open it by degrees.
 const CLOSING: f32 = 0.25;
+/// A gap counts as no more than this many times what is allowed. The springs close a wide one, and more gently.
+const CLOSED: f32 = 2.0;
 /// Over a smaller turn in a sub-step, in radians, the rim of a cone is as good as straight.
 const STRAIGHT_TURN: f32 = 0.02;
 /// A turn is followed only this far, in radians: by a cone, and by the anchors, whose swerve would feed on the spin that
@@ -69,15 +71,27 @@ pub(super) fn catch_up<S: Simd>(
 }
 
 #[inline(always)]
+fn allowed(coordinate: Coordinate) -> f32 {
+    if coordinate.is_linear() { MOST_GAP } else { MOST_EXCESS }
+}
+
+/// Between the anchors, if they are pinned.
+#[inline(always)]
+fn gap<S: Simd>(part: Part<S>, block: &Block) -> WideVec3<S> {
+    let [x, y, z, ..] = &block.rows;
+    WideVec3::new(part.load(&x.position), part.load(&y.position), part.load(&z.position))
+}
+
+#[inline(always)]
 fn grows<S: Simd>(now: Wide<S>, next: Wide<S>, most: f32) -> Mask<S> {
     next.gt((now + most * LEAST_GROWTH).max(most))
 }
 
 #[inline(always)]
 fn opens<S: Simd>(part: Part<S>, block: &Block, layout: &Layout, timing: &Timing, speeds: &PerRow<S>) -> Mask<S> {
-    let (position, mut opens) = (|row: usize| &block.rows[row].position, lanes(part, 0));
+    let mut opens = lanes(part, 0);
     if layout.pattern.pinned {
-        let gap = WideVec3::new(part.load(position(0)), part.load(position(1)), part.load(position(2)));
+        let gap = gap(part, block);
         let next = gap + WideVec3::new(speeds[0], speeds[1], speeds[2]) * timing.seconds;
         opens = grows(gap.length(), next.length(), MOST_GAP);
     }
@@ -85,7 +99,7 @@ fn opens<S: Simd>(part: Part<S>, block: &Block, layout: &Layout, timing: &Timing
         let coordinate = layout.coordinates[row];
         if !layout.is_world_axis(row) && !coordinate.is_turn() {
             let [low, high] = [part.load(&block.limits[row][0]), part.load(&block.limits[row][1])];
-            let (now, most) = (part.load(position(row)), if coordinate.is_linear() { MOST_GAP } else { MOST_EXCESS });
+            let (now, most) = (part.load(&block.rows[row].position), allowed(coordinate));
             let next = now + speeds[row] * timing.seconds;
             opens = opens | grows((low - now).max(now - high), (low - next).max(next - high), most);
         }
@@ -102,23 +116,21 @@ fn stopping<S: Simd>(
     timing: &Timing,
     mut speeds: PerRow<S>,
 ) -> PerRow<S> {
-    let mut impulses = [Wide::zero(part.simd); MAX_ROWS];
+    let (mut impulses, gap) = ([Wide::zero(part.simd); MAX_ROWS], gap(part, block).length());
     for row in 0..layout.rows {
         if layout.coordinates[row].is_turn() {
             continue;
         }
         let (position, [low, high]) = (part.load(&block.rows[row].position), &block.limits[row]);
-        let [below, above] = match layout.is_world_axis(row) {
-            true => [position, -position],
-            false => [position - part.load(low), part.load(high) - position],
-        };
-        let excess = match row < layout.locked {
-            true => speeds[row] + below * (CLOSING * timing.rate),
-            false => {
-                speeds[row]
-                    - speeds[row]
-                        .clamp(-below.max(below * CLOSING) * timing.rate, above.max(above * CLOSING) * timing.rate)
-            }
+        let (below, above) = (position - part.load(low), part.load(high) - position);
+        let most = CLOSED * allowed(layout.coordinates[row]);
+        let excess = if layout.is_world_axis(row) {
+            speeds[row] + position * (most / gap.max(most)) * (CLOSING * timing.rate)
+        } else if row < layout.locked {
+            speeds[row] + below.clamp(-most, most) * (CLOSING * timing.rate)
+        } else {
+            let [back, on] = [below.max(below.max(-most) * CLOSING), above.max(above.max(-most) * CLOSING)];
+            speeds[row] - speeds[row].clamp(-back * timing.rate, on * timing.rate)
         };
         impulses[row] = -(part.load(&block.rows[row].mass) * excess);
         for later in row + 1..layout.rows {
