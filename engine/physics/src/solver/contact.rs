@@ -94,10 +94,8 @@ impl Batch {
                 part.store(&mut point.total_impulse, total);
                 (lift, moments) = (lift + place.effect(&response) * impulse, moments + place.moments(impulse));
             }
-            if self.hub.is_some() || moments.x.gt(0.0).any() {
-                self.apply(part, &mut velocities, &frame.push(moments));
-                self.scatter(part, rows, &velocities);
-            }
+            self.apply(part, &mut velocities, &frame.push(moments));
+            self.scatter(part, rows, &velocities);
         }
     }
 

@@ -13,7 +13,7 @@ pub(super) fn lanes<S: Simd>(part: Part<S>, bits: u32) -> Mask<S> {
 }
 
 #[inline(always)]
-fn select<S: Simd>(mask: Mask<S>, if_true: Spatial<S>, if_false: Spatial<S>) -> Spatial<S> {
+pub(super) fn select<S: Simd>(mask: Mask<S>, if_true: Spatial<S>, if_false: Spatial<S>) -> Spatial<S> {
     Spatial {
         linear: WideVec3::select(mask, if_true.linear, if_false.linear),
         angular: WideVec3::select(mask, if_true.angular, if_false.angular),

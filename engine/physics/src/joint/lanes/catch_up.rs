@@ -7,7 +7,7 @@
 use sinew_core::lanes::{Mask, Part, Simd, Wide, WideQuat, WideVec3};
 
 use super::block::{Block, PerRow, Spatial};
-use super::bodies::lanes;
+use super::bodies::{lanes, select};
 use super::timing::Timing;
 use super::{geometry, solve};
 use crate::joint::layout::{Coordinate, Layout, MAX_ROWS};
@@ -43,10 +43,10 @@ pub(super) fn catch_up<S: Simd>(
     if block.can_break {
         is_own = is_own & part.load(&block.break_force).min(part.load(&block.break_torque)).equals(f32::INFINITY);
     }
-    let (mut bodies, mut leaves) = (block.read_velocities(part, shared), lanes(part, 0));
-    let may_act = lanes(part, if acts { block.catching_up } else { 0 });
+    let before = block.read_velocities(part, shared);
+    let (mut bodies, mut leaves) = (before, lanes(part, 0));
     if layout.pattern.has(Coordinate::Cone) {
-        leaves = hold_in_cones(part, (block, layout), shared, timing, [is_own, may_act], &mut bodies);
+        leaves = hold_in_cones(part, (block, layout), shared, timing, is_own, &mut bodies);
     }
     let mut relative = block.relative(part, bodies);
     if layout.pattern.pinned {
@@ -58,14 +58,16 @@ pub(super) fn catch_up<S: Simd>(
         speeds[row] = block.project(part, layout, row, relative);
     }
     let opens = leaves | is_own & opens(part, block, layout, timing, &speeds);
-    if (opens & may_act).any() {
-        let mut impulses = stopping(part, block, layout, timing, speeds);
-        for (row, impulse) in block.rows[..layout.rows].iter_mut().zip(&mut impulses) {
-            *impulse = (opens & may_act).select(*impulse, 0.0);
-            let total = part.load(&row.total) + *impulse;
-            part.store(&mut row.total, total);
+    let stops = opens & lanes(part, if acts { block.catching_up } else { 0 });
+    if stops.any() {
+        // The other lanes keep their very bits, since even the sign of a zero must not depend on their neighbours.
+        let impulses = stopping(part, block, layout, timing, speeds);
+        for (row, impulse) in block.rows[..layout.rows].iter_mut().zip(impulses) {
+            let total = part.load(&row.total);
+            part.store(&mut row.total, stops.select(total + impulse, total));
         }
-        block.write_velocities(part, shared, solve::struck(part, block, layout, bodies, &impulses));
+        let [a, b] = solve::struck(part, block, layout, bodies, &impulses);
+        block.write_velocities(part, shared, [select(stops, a, before[0]), select(stops, b, before[1])]);
     }
     opens.bits() << part.first()
 }
@@ -164,7 +166,7 @@ fn hold_in_cones<S: Simd>(
     (block, layout): (&Block, &Layout),
     shared: &SharedRows<'_>,
     timing: &Timing,
-    [is_own, may_act]: [Mask<S>; 2],
+    is_own: Mask<S>,
     bodies: &mut [Spatial<S>; 2],
 ) -> Mask<S> {
     let [turn_a, turn_b] = turns(bodies, timing, LONGEST_TURN);
@@ -182,10 +184,9 @@ fn hold_in_cones<S: Simd>(
 
     let [spin_a, spin_b] = [block.sides[0].spin_from(part, outwards), block.sides[1].spin_from(part, outwards)];
     let excess = ((end - now.max(0.0)) * timing.rate).min(speed);
-    let impulse =
-        (leaves & may_act).select(excess * (spin_a + spin_b).dot(outwards).recip_above(f32::MIN_POSITIVE), 0.0);
-    bodies[0].angular += spin_a * impulse;
-    bodies[1].angular -= spin_b * impulse;
+    let impulse = excess * (spin_a + spin_b).dot(outwards).recip_above(f32::MIN_POSITIVE);
+    bodies[0].angular = WideVec3::select(leaves, bodies[0].angular + spin_a * impulse, bodies[0].angular);
+    bodies[1].angular = WideVec3::select(leaves, bodies[1].angular - spin_b * impulse, bodies[1].angular);
     leaves
 }
 
