@@ -134,3 +134,9 @@ impl Arm {
         (reach.progress > 0.0).then(|| limb.into())
     }
 }
+
+impl sinew_core::SimState for Reach {
+    fn shift_origin(&mut self, origin: Vec3) {
+        Self::shift_origin(self, origin);
+    }
+}

@@ -141,3 +141,9 @@ impl HitBoxes {
         Ok(first)
     }
 }
+
+impl sinew_core::SimState for HitBoxes {
+    fn shift_origin(&mut self, origin: Vec3) {
+        Self::shift_origin(self, origin);
+    }
+}

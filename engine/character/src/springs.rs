@@ -161,3 +161,9 @@ impl Particle {
         moved
     }
 }
+
+impl sinew_core::SimState for Springs {
+    fn shift_origin(&mut self, origin: Vec3) {
+        self.carry(&(-origin).into());
+    }
+}

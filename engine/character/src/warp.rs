@@ -169,3 +169,9 @@ fn about_up(angle: f32) -> Quat {
 fn turn_between(from: Vec3, to: Vec3) -> f32 {
     (math::atan2(to.x, to.z) - math::atan2(from.x, from.z) + PI).rem_euclid(TAU) - PI
 }
+
+impl sinew_core::SimState for Warping {
+    fn shift_origin(&mut self, origin: Vec3) {
+        Self::shift_origin(self, origin);
+    }
+}

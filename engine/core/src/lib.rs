@@ -2,8 +2,14 @@
 //!
 //! Everything here gives the same bits at any thread count and SIMD level.
 
+// The derive macros name their traits by this crate.
+extern crate self as sinew;
+
 mod bounds;
 mod clock;
+#[doc(hidden)]
+pub mod codec;
+mod envelope;
 mod error;
 mod hash;
 #[doc(hidden)]
@@ -15,12 +21,15 @@ pub mod profile;
 mod random;
 mod reuse;
 mod setters;
+mod state;
 mod team;
 mod tracked;
 mod transform;
 
 pub use bounds::Aabb;
 pub use clock::FixedClock;
+#[doc(hidden)]
+pub use envelope::Envelope;
 pub use error::Error;
 pub use glam;
 pub use hash::StateHasher;
@@ -29,6 +38,8 @@ pub use lanes::SimdLevel;
 pub use profile::{Stage, StageTimes};
 pub use random::Random;
 pub use rayon;
+pub use sinew_derive::{Patch, SimState};
+pub use state::{Patch, SimState};
 pub use team::{PassTimes, PerWorker, SharedSlice, Team, Workers};
 pub use tracked::Tracked;
 pub use transform::{Isometry, Transform};

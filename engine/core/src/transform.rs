@@ -3,7 +3,7 @@ use std::ops::Mul;
 use glam::{Affine3A, Mat4, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::math;
+use crate::{Patch, math};
 
 /// A rigid placement: a rotation followed by a translation.
 #[derive(Debug, Clone, Copy, PartialEq, Default, Serialize, Deserialize)]
@@ -109,7 +109,7 @@ impl From<Transform> for Isometry {
 /// let transform = Transform::at(1.0, 0.0, 0.0).scaled([2.0, 2.0, 2.0]);
 /// assert_eq!(transform.transform_point([0.0, 1.0, 0.0]).to_array(), [1.0, 2.0, 0.0]);
 /// ```
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Patch)]
 pub struct Transform {
     /// Where the frame's origin lies, in metres.
     pub position: Vec3,

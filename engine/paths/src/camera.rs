@@ -177,3 +177,9 @@ impl Camera {
         }
     }
 }
+
+impl sinew_core::SimState for Camera {
+    fn shift_origin(&mut self, origin: Vec3) {
+        Self::shift_origin(self, origin).expect("an origin is finite");
+    }
+}

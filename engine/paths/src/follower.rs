@@ -275,3 +275,9 @@ impl Blend {
         (shift, drift, share)
     }
 }
+
+impl sinew_core::SimState for Follower {
+    fn shift_origin(&mut self, origin: Vec3) {
+        Self::shift_origin(self, origin).expect("an origin is finite");
+    }
+}

@@ -106,3 +106,9 @@ impl Trail {
         self.timing.hash_into(hasher.add(&self.time).add(&self.offset));
     }
 }
+
+impl sinew_core::SimState for Trail {
+    fn shift_origin(&mut self, origin: Vec3) {
+        Self::shift_origin(self, origin).expect("an origin is finite");
+    }
+}

@@ -1,7 +1,6 @@
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
-use sinew_core::Isometry;
-use sinew_core::setters;
+use sinew_core::{Isometry, Patch, setters};
 
 use crate::Error;
 use crate::error::check;
@@ -36,7 +35,7 @@ pub enum BodyKind {
 /// Describes a body. Start from [`Body::dynamic`], [`Body::fixed`] or [`Body::kinematic`].
 ///
 /// Values are checked when the body is added to a world.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Patch)]
 #[serde(default = "Body::dynamic")]
 #[non_exhaustive]
 #[must_use]

@@ -2,13 +2,13 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use sinew_core::{Isometry, StateHasher, setters};
+use sinew_core::{Isometry, Patch, StateHasher, setters};
 
 use crate::error::check;
 use crate::{Error, Shape};
 
 /// How a surface grips and bounces.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Patch)]
 #[serde(default)]
 #[non_exhaustive]
 #[must_use]
@@ -54,7 +54,7 @@ impl Material {
 /// A shape on a body, with its material and what it collides with.
 ///
 /// Values are checked when the collider is added to a world.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Patch)]
 #[non_exhaustive]
 #[must_use]
 pub struct Collider {
@@ -65,6 +65,7 @@ pub struct Collider {
     /// In kg/m³. The default is 1,000.
     pub density: f32,
     /// Its surface.
+    #[patch(nested)]
     pub material: Material,
     /// The surfaces that a mesh's triangles name by index. Other indices take [`material`](#structfield.material).
     pub triangle_materials: Option<Arc<[Material]>>,
@@ -144,6 +145,21 @@ impl Collider {
     pub fn restitution(mut self, coefficient: f32) -> Self {
         self.material.restitution = coefficient;
         self
+    }
+
+    /// The collider as it is on a body that is stretched by `scale` along the body's own axes.
+    pub fn scaled(&self, scale: impl Into<Vec3>) -> Result<Self, Error> {
+        let scale = scale.into();
+        if scale == Vec3::ONE {
+            return Ok(self.clone());
+        }
+        let shape = Shape::compound([(self.offset, self.shape.clone())])?.scaled(scale)?;
+        Ok(Self { shape, offset: Isometry::IDENTITY, ..self.clone() })
+    }
+
+    /// The collider that [`scaled`](Self::scaled) makes this one of.
+    pub fn unscaled(&self, scale: impl Into<Vec3>) -> Result<Self, Error> {
+        self.scaled(scale.into().recip())
     }
 
     /// Whether its contacts need more than the two materials.

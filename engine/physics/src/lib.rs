@@ -22,6 +22,9 @@
 #[doc = include_str!("../../../docs/walkers.md")]
 struct Manual;
 
+// The derive macros name their traits by this crate.
+extern crate sinew_core as sinew;
+
 mod body;
 mod broad;
 mod collider;

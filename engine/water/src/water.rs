@@ -197,3 +197,9 @@ impl TryFrom<Stored> for Water {
         Ok(water)
     }
 }
+
+impl sinew_core::SimState for Water {
+    fn shift_origin(&mut self, origin: Vec3) {
+        Self::shift_origin(self, origin).expect("an origin is finite");
+    }
+}

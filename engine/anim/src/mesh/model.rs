@@ -36,6 +36,7 @@ struct Data {
     palette: PaletteLayout,
     bounds: OnceLock<JointBounds>,
     hash: OnceLock<u64>,
+    shape_hash: OnceLock<u64>,
     measurements: Measurements,
 }
 
@@ -72,8 +73,8 @@ impl Model {
             palette.part_ranges.push(range.clone());
         }
         let (skeleton, bounds, hash) = (skeleton.clone(), OnceLock::new(), OnceLock::new());
-        let measurements = Measurements::default();
-        Self(Arc::new(Data { skeleton, parts, clips, source_nodes, palette, bounds, hash, measurements }))
+        let (shape_hash, measurements) = Default::default();
+        Self(Arc::new(Data { skeleton, parts, clips, source_nodes, palette, bounds, hash, shape_hash, measurements }))
     }
 
     /// What another crate measures of the model, kept for as long as the model is. It must not hold the model.
@@ -166,12 +167,7 @@ impl Model {
     /// A hash of the skeleton, parts and clips, which names the model in files and snapshots.
     pub fn content_hash(&self) -> u64 {
         *self.0.hash.get_or_init(|| {
-            let mut hasher = StateHasher::new();
-            hasher.add(&self.skeleton().content_hash());
-            for part in self.parts() {
-                let first_curve = part.first_curve.map_or(u64::MAX, |curve| curve as u64);
-                hasher.add(&[part.mesh.content_hash(), part.skin.content_hash(), first_curve]);
-            }
+            let mut hasher = self.hash_without_clips();
             for clip in self.clips() {
                 hasher.add_slice(clip.name().as_bytes()).add(&[clip.start(), clip.end()]);
                 hasher.add(&clip.travel_at(clip.duration()).to_arc());
@@ -187,6 +183,22 @@ impl Model {
         })
     }
 
+    /// A hash of the skeleton and parts alone, by which a snapshot knows a model whose clips have changed.
+    #[doc(hidden)]
+    pub fn shape_hash(&self) -> u64 {
+        *self.0.shape_hash.get_or_init(|| self.hash_without_clips().finish())
+    }
+
+    fn hash_without_clips(&self) -> StateHasher {
+        let mut hasher = StateHasher::new();
+        hasher.add(&self.skeleton().content_hash());
+        for part in self.parts() {
+            let first_curve = part.first_curve.map_or(u64::MAX, |curve| curve as u64);
+            hasher.add(&[part.mesh.content_hash(), part.skin.content_hash(), first_curve]);
+        }
+        hasher
+    }
+
     pub(crate) fn palette_layout(&self) -> &PaletteLayout {
         &self.0.palette
     }
@@ -194,6 +206,13 @@ impl Model {
     /// Whether both are handles on the same data.
     pub(crate) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl PartialEq for Model {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.is(other) || self.content_hash() == other.content_hash()
     }
 }
 

@@ -17,7 +17,7 @@ const MAX_VERTICES: usize = 20_000;
 /// A sheet of triangles, some of whose vertices are pinned. A clone shares the data.
 ///
 /// Its vertices are in its wearer's space: a character's model space at rest, or a body's frame.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Cloth {
     sheet: Arc<Sheet>,
@@ -41,7 +41,13 @@ struct Sheet {
     tethers: Vec<Link>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+impl PartialEq for Sheet {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || self.pattern == other.pattern
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 struct Pattern {
     vertices: Vec<Vec3>,
     triangles: Vec<[u32; 3]>,

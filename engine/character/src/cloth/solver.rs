@@ -282,3 +282,9 @@ fn limit_strain(edges: &[Link], mobility: &[f32], [positions, start]: [&mut [Vec
     }
     worst
 }
+
+impl sinew_core::SimState for ClothState {
+    fn shift_origin(&mut self, origin: Vec3) {
+        self.carry(&(-origin).into());
+    }
+}

@@ -182,3 +182,9 @@ impl Footwork {
         hash_serialised(self, hasher);
     }
 }
+
+impl sinew_core::SimState for Footwork {
+    fn shift_origin(&mut self, origin: Vec3) {
+        Self::shift_origin(self, origin);
+    }
+}

@@ -193,3 +193,9 @@ impl Ragdoll {
         self.lying.hash_into(hasher);
     }
 }
+
+impl sinew_core::SimState for Ragdoll {
+    fn shift_origin(&mut self, origin: Vec3) {
+        Self::shift_origin(self, origin);
+    }
+}

@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
-use sinew_core::{Isometry, setters};
+use sinew_core::{Isometry, Patch, setters};
 
 use super::{Motor, RotationMotor, Spring};
 use crate::Error;
@@ -66,7 +66,7 @@ pub enum JointAxis {
 ///
 /// A joint has a frame on each body, and its axis is their X. Constructors take world space and the bodies as they
 /// stand when the joint is added, where its angles and offsets are zero. Values are checked then too.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Patch)]
 #[non_exhaustive]
 #[must_use]
 pub struct Joint {

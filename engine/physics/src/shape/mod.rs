@@ -217,8 +217,9 @@ fn checked_points<P: Copy + Into<Vec3>>(name: &'static str, points: &[P]) -> Res
 }
 
 impl PartialEq for Shape {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.content_hash() == other.content_hash()
+        Arc::ptr_eq(&self.0, &other.0) || self.content_hash() == other.content_hash()
     }
 }
 

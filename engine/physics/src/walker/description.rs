@@ -2,7 +2,7 @@ use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use sinew_core::setters;
+use sinew_core::{Patch, setters};
 
 use crate::error::check;
 use crate::{Collider, Error, Shape};
@@ -29,7 +29,7 @@ const MIN_RADIUS: f32 = 0.01;
 /// assert!(physics.walker_state(hero)?.feet().abs_diff_eq([2.0, 0.2, 0.0].into(), 0.001));
 /// # Ok::<(), sinew_physics::Error>(())
 /// ```
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Patch)]
 #[serde(default)]
 #[non_exhaustive]
 #[must_use]

@@ -1,6 +1,6 @@
 use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
-use sinew_core::{Isometry, StateHasher, math};
+use sinew_core::{Isometry, Patch, StateHasher, math};
 
 use crate::error::check;
 use crate::{Error, Hit};
@@ -19,7 +19,7 @@ pub(super) struct Ground {
 }
 
 /// All that a walker carries from one step to the next.
-#[derive(Debug, Clone, Copy, PartialEq, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Default, Serialize, Deserialize, Patch)]
 #[serde(default)]
 pub struct WalkerState {
     /// In `f64`, because a slow walker's step far from the origin is smaller than the rounding of `f32`.
