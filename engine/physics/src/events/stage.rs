@@ -248,7 +248,7 @@ impl Physics {
             sensors.dedup();
             for &sensor in sensors.iter() {
                 let [a, b] = [sensor, visitor].map(|piece| state.pieces.get(piece));
-                if !a.meets(b) {
+                if !a.meets(b) || state.joints.group_parts(a.body, b.body) {
                     continue;
                 }
                 let touch = Touch::new(

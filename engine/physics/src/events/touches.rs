@@ -61,6 +61,11 @@ pub(crate) struct SavedTouches {
 }
 
 impl Touches {
+    /// Has the next step look at a body's touches, even if it is not awake.
+    pub(crate) fn mark(&mut self, body: u32) {
+        self.marked.push(body);
+    }
+
     pub(crate) fn forget_brief_contacts(&mut self) {
         self.brief.clear();
     }

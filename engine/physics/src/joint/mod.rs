@@ -6,6 +6,7 @@
 mod description;
 mod edit;
 mod family;
+mod group;
 mod islands;
 mod journal;
 mod lanes;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use sinew_core::lanes::Row;
 
 use super::family::Kin;
+use super::group::Groups;
 use super::store::WORLD;
 use super::{Joint, Joints};
 use crate::error::check;
@@ -35,6 +36,8 @@ pub(crate) struct SavedJoints {
     free: Vec<u32>,
     #[serde(default)]
     families: Vec<(BodyId, Kin)>,
+    #[serde(default)]
+    groups: Groups,
 }
 
 /// What only this version can use, and needs for equal bits.
@@ -59,7 +62,7 @@ impl Joints {
         let strains = self.reactions.iter().map(|row| row.back().w).collect();
         let families = self.families().map(|(body, kin)| (bodies.id(body), kin)).collect();
         (
-            SavedJoints { slots: slots.collect(), free: self.free.clone(), families },
+            SavedJoints { slots: slots.collect(), free: self.free.clone(), families, groups: self.groups.clone() },
             JointCaches { loads: self.loads.clone(), strains },
         )
     }
@@ -85,6 +88,7 @@ impl Joints {
         check::that(free == empty, "the free joint slots", "the empty ones", &saved.free)?;
         joints.free.extend(&saved.free);
         joints.load_kin(&saved.families, bodies)?;
+        joints.groups = saved.groups.clone().validated(bodies)?;
         if let Some(JointCaches { loads, strains }) = caches {
             let fit = loads.len() == joints.loads.len() && loads.iter().all(is_finite);
             check::that(fit, "the joints' cached loads", "finite and one for each slot", loads.len())?;

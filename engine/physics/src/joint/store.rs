@@ -5,6 +5,7 @@ use sinew_core::lanes::Row;
 use sinew_core::{StateHasher, Tracked, clone_by_field};
 
 use super::family::Kin;
+use super::group::Groups;
 use super::journal::{Edit, Journal};
 use super::layout::Pattern;
 use super::{Joint, JointBreak, JointId};
@@ -61,12 +62,25 @@ pub(crate) struct Joints {
     first: Tracked<u32>,
     /// By body. Bodies past the end are in no family.
     pub(super) kin: Tracked<Option<Kin>>,
+    pub(super) groups: Groups,
     /// Those that broke in the latest step.
     pub(super) broken: Vec<JointBreak>,
     pub(super) journal: Journal,
 }
 
-clone_by_field!(Joints { descriptions, links, loads, reactions, generations, free, first, kin, broken, journal });
+clone_by_field!(Joints {
+    descriptions,
+    links,
+    loads,
+    reactions,
+    generations,
+    free,
+    first,
+    kin,
+    groups,
+    broken,
+    journal
+});
 
 impl Joints {
     pub(crate) fn len(&self) -> usize {
@@ -138,13 +152,14 @@ impl Joints {
         self.of_body(body).map(move |joint| Some(self.link(joint).partner_of(body)).filter(|&end| end != WORLD))
     }
 
-    /// Whether a joint or a family keeps two bodies from colliding.
+    /// Whether a joint, a family or a group keeps two bodies from colliding.
     #[inline]
     pub(crate) fn keeps_apart(&self, bodies: &Bodies, a: u32, b: u32) -> bool {
         // Such a joint is in both lists, so the shorter will do: the ground or a ship may have thousands of joints.
         let (own, other) = if bodies.is_dynamic(a) { (a, b) } else { (b, a) };
         let parts = |body, joint, partner| !self.link(joint).collide && self.link(joint).partner_of(body) == partner;
         self.are_estranged(a, b)
+            || self.group_parts(a, b)
             || self.of_body(own).zip(self.of_body(other)).any(|(x, y)| parts(own, x, other) || parts(other, y, own))
     }
 
@@ -277,5 +292,6 @@ impl Joints {
         for (body, kin) in self.families() {
             hasher.add(&body).add(&kin.words());
         }
+        hasher.add_state(&self.groups);
     }
 }

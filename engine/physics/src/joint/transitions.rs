@@ -29,6 +29,14 @@ impl State {
         }
         let were_apart = self.joints.keeps_apart(&self.bodies, a, b);
         change(self);
+        self.match_pairs([a, b], were_apart);
+    }
+
+    /// Adds or removes two bodies' pairs, if they are not kept apart as they were.
+    pub(super) fn match_pairs(&mut self, [a, b]: [u32; 2], were_apart: bool) {
+        if !(self.bodies.is_dynamic(a) || self.bodies.is_dynamic(b)) {
+            return;
+        }
         let (own, other) = if self.bodies.is_dynamic(a) { (a, b) } else { (b, a) };
         match (were_apart, self.joints.keeps_apart(&self.bodies, a, b)) {
             (false, true) => self.remove_pairs_between(own, other),
@@ -42,13 +50,14 @@ impl State {
         self.change_joints_between(self.joints.link(joint).bodies, |state| state.joints.release(joint));
     }
 
-    /// Removes all of a body's joints, and takes it out of its family. It is about to go, so it gets no new pairs.
+    /// Removes a body's joints, and takes it out of its family and group. It is about to go, so it gets no new pairs.
     pub(crate) fn remove_joints_of(&mut self, body: u32) {
         while let Some(joint) = self.joints.first_of(body) {
             self.wake_ends(joint);
             self.joints.release(joint);
         }
         self.joints.set_kin(body, None);
+        self.joints.groups.set(body, None);
     }
 
     fn remove_pairs_between(&mut self, own: u32, other: u32) {

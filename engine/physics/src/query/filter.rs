@@ -32,7 +32,7 @@ pub struct Filter<'a> {
     /// Whether casts hit, at distance 0, what they start inside. The default is true.
     pub starting_overlaps: bool,
     /// A body that it does not see, nor the rest of that body's [family](crate::Physics::add_family), such as a
-    /// character's ragdoll.
+    /// character's ragdoll, nor the rest of its [group](crate::Physics::set_group).
     pub exclude: Option<BodyId>,
     /// It sees only colliders for which this holds. It is asked in no fixed order.
     pub predicate: Option<&'a (dyn Fn(ColliderId) -> bool + Sync)>,
@@ -108,7 +108,9 @@ impl<'a> Filter<'a> {
             BodyKind::Dynamic => self.dynamic,
         };
         let is_excluded = |id: BodyId| {
-            id == bodies.id(piece.body) || (state.joints.are_kin(id.slot, piece.body) && id == bodies.id(id.slot))
+            let goes_with_it =
+                || state.joints.are_kin(id.slot, piece.body) || state.joints.share_group(id.slot, piece.body);
+            id == bodies.id(piece.body) || (goes_with_it() && id == bodies.id(id.slot))
         };
         // The kind is one more line to fetch from memory.
         (self.fixed && self.kinematic && self.dynamic || sees_kind())

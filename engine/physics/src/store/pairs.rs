@@ -12,6 +12,9 @@ use crate::BodyKind;
 /// The most directions from which triangles can hold one piece.
 pub(crate) const MAX_MANIFOLDS: usize = 6;
 
+/// The slack of a pair that must be looked at anew, in metres.
+const NO_SLACK: f32 = -1.0;
+
 /// Which kernel finds a pair's separating axis.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum PairClass {
@@ -146,6 +149,13 @@ impl Pairs {
         }
     }
 
+    /// Has a pair looked at anew, as one that is not active is when it wakes.
+    pub(super) fn spend_slack(&mut self, slot: u32) {
+        if let Some(active) = self.active.get_mut(self.list[slot as usize].active as usize) {
+            active.slack = NO_SLACK;
+        }
+    }
+
     /// Adds an active pair.
     pub(crate) fn add(&mut self, links: &mut Tracked<Links>, pieces: [u32; 2], [a, b]: [&Piece; 2], class: PairClass) {
         let slot = self.free.pop().unwrap_or(self.list.len() as u32);
@@ -232,7 +242,7 @@ impl Pairs {
         let axis = pair.manifolds().first().map_or(Vec3::ZERO, |&first| self.manifolds[first as usize].normal());
         let Pair { pieces, bodies, .. } = *pair;
         let is_apart = pair.manifolds().is_empty() && pair.class != PairClass::Triangles;
-        self.active.push(ActivePair { pair: slot, pieces, bodies, slack: -1.0, axis, is_seated: false, is_apart });
+        self.active.push(ActivePair { pair: slot, pieces, bodies, slack: NO_SLACK, axis, is_seated: false, is_apart });
         for &manifold in pair.manifolds() {
             let points = self.manifolds[manifold as usize].point_count();
             self.colours.add(links, Constraint { manifold, bodies: pair.bodies }, points);

@@ -172,6 +172,24 @@ impl State {
         }
     }
 
+    /// Has the next narrow phase look at each of a body's pairs anew. The body must be awake if it can be.
+    pub(crate) fn doubt_pairs(&mut self, slot: u32) {
+        self.doubt_touches(slot);
+        self.wake_partners(slot);
+        let mut edge = self.bodies.links[slot as usize].first_edge;
+        while let Some(&pair) = self.pairs.list.get(edge as usize / 2) {
+            if !self.bodies.is_awake(slot) {
+                // A pair is found to have parted only through a body that is awake.
+                self.wake(pair.bodies[1]);
+                self.bodies.refitted[pair.bodies[1] as usize] = true;
+            } else if !pair.manifolds().is_empty() {
+                self.wake(pair.bodies[1 - edge as usize % 2]);
+            }
+            self.pairs.spend_slack(edge / 2);
+            edge = self.pairs.next_edge(edge);
+        }
+    }
+
     /// Sets the velocities as far as the body's kind and locks allow.
     pub(crate) fn write_velocities(&mut self, slot: u32, linear: Vec3, angular: Vec3) {
         let body = &self.bodies.info(slot).body;

@@ -56,6 +56,30 @@ impl Walkers {
         }
     }
 
+    /// The same for a small correction, through which it keeps its ground.
+    pub(crate) fn nudge(&mut self, body: u32, pose: &Isometry, bodies: &Bodies) {
+        let Some(state) = self.find(body).map(|index| &mut self.list[index].state) else { return };
+        let before = *state;
+        state.place(pose);
+        let shift = state.feet - before.feet;
+        state.under_way = before.under_way;
+        state.ground = before.ground.and_then(|mut ground| {
+            let rotation = bodies.centre_pose(bodies.slot(ground.hit.collider.body).ok()?).rotation;
+            ground.anchor += rotation.as_dquat().conjugate() * shift;
+            ground.hit.point += shift.as_vec3();
+            Some(ground)
+        });
+    }
+
+    /// Takes the ground from under either body's walker, if that is the other body. Says whether it did.
+    pub(crate) fn step_off(&mut self, [a, b]: [u32; 2]) -> bool {
+        let mut step_off = |own: u32, other: u32| {
+            let state = self.find(own).map(|index| &mut self.list[index].state)?;
+            state.ground.take_if(|ground| ground.hit.collider.body.slot == other)
+        };
+        step_off(a, b).or(step_off(b, a)).is_some()
+    }
+
     pub(crate) fn shift(&mut self, origin: Vec3) {
         for Controller { state, .. } in &mut self.list {
             state.feet -= origin.as_dvec3();

@@ -91,6 +91,27 @@ impl Physics {
         Ok(())
     }
 
+    /// As [`teleport`](Self::teleport), for a small correction that may come in every step: the body keeps its
+    /// contacts with their loads, and a walker its ground. The pose that it has already changes and wakes nothing.
+    pub fn place(&mut self, id: BodyId, pose: impl Into<Isometry>) -> Result<(), Error> {
+        let (slot, pose) = (self.state.bodies.slot(id)?, check::pose(pose)?);
+        let bodies = &self.state.bodies;
+        let centre = Isometry::new(pose.transform_point(bodies.info(slot).centre), pose.rotation);
+        // Rounding keeps one of the two from following from the other.
+        if pose == bodies.frame_pose(slot) || centre == bodies.centre_pose(slot) {
+            return Ok(());
+        }
+        self.wake_ground_of(slot);
+        self.disturb(slot);
+        let state = &mut self.state;
+        state.doubt_pairs(slot);
+        state.walkers.nudge(slot, &pose, &state.bodies);
+        let row = pose_row(&centre, 0.0);
+        (state.bodies.pose[id.index()], state.bodies.previous[id.index()]) = (row, row);
+        self.refit_body(slot);
+        Ok(())
+    }
+
     /// Has a kinematic body arrive with its frame at `pose` at the end of the next step and stop there. On the way
     /// it carries and pushes what it meets.
     pub fn move_to(&mut self, id: BodyId, pose: impl Into<Isometry>) -> Result<(), Error> {
