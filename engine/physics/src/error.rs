@@ -34,9 +34,54 @@ pub enum Error {
     /// Stored bytes cannot be read.
     #[error("the bytes cannot be read: {0}")]
     Damaged(String),
-    /// The call makes no sense for this body or joint.
-    #[error("{0}")]
-    Unsupported(&'static str),
+    /// Stored bytes leave out the shape with this [content hash](crate::Shape::content_hash), and it was not found.
+    #[error("the snapshot needs the shape {0:016x}, which was not provided")]
+    MissingShape(u64),
+    /// A dynamic body was given a solid collider made of triangles.
+    #[error("a dynamic body cannot have a mesh or heightfield; use a hull or a convex decomposition")]
+    DynamicMesh,
+    /// Nothing gives a dynamic body its mass.
+    #[error("a dynamic body needs a collider with a volume, or a mass and an inertia")]
+    NoMass,
+    /// A query was given a shape made of triangles.
+    #[error("a mesh or heightfield cannot be cast or placed by a query")]
+    MeshInQuery,
+    /// A static body was given a velocity or a spin.
+    #[error("a static body cannot have a velocity; make it kinematic")]
+    StaticVelocity,
+    /// A body that is disabled or not kinematic was given a target.
+    #[error("only an enabled kinematic body can be given a target")]
+    NotKinematic,
+    /// A walker's call was made on another body.
+    #[error("the body is not a walker")]
+    NotAWalker,
+    /// A walker was given a spin, a torque or an angular impulse.
+    #[error("a walker cannot spin; turn it by its pose")]
+    WalkerSpin,
+    /// A walker was given a kinematic target.
+    #[error("a walker cannot be given a target; have it walk, or teleport it")]
+    WalkerTarget,
+    /// Both ends are one body.
+    #[error("a joint cannot join a body to itself")]
+    SelfJoint,
+    /// A ball joint was given the motor of one axis.
+    #[error("a ball joint is driven by a rotation motor")]
+    MotorOnBallJoint,
+    /// A joint was given a motor on an axis that its kind locks.
+    #[error("this kind of joint has no motor on that axis; use a six-axis joint")]
+    NoMotorOnAxis,
+    /// A joint was given limits on an axis that its kind does not limit.
+    #[error("this kind of joint has no limits on that axis; use a six-axis joint")]
+    NoLimitsOnAxis,
+    /// Another kind of joint was given a cone or a rotation motor.
+    #[error("only a ball or swing-twist joint has a cone or a rotation motor")]
+    NotABallJoint,
+    /// A new family names a body twice, or only a part of another family.
+    #[error("a body can have one place in one family only")]
+    AlreadyInFamily,
+    /// A family's rule was set for bodies that it does not cover.
+    #[error("the two bodies are not different members of one family")]
+    NotInOneFamily,
 }
 
 /// Checks of callers' numbers. Each gives the value back if it is good.

@@ -135,7 +135,7 @@ fn decomposed(vertices: &[Vec3], triangles: &[[u32; 3]]) -> Result<ShapeSpec, ph
             Ok(Child { shape: ShapeSpec::Hull { points: vertices.to_vec() }, position, rotation })
         }
         Form::Cuboid { half_extents } => Ok(Child { shape: ShapeSpec::Box { half_extents }, position, rotation }),
-        _ => Err(physics::Error::Unsupported("the decomposition has a part that is no hull")),
+        _ => Err(physics::Error::BadShape("the decomposition has a part that is no hull".into())),
     };
     Ok(ShapeSpec::Compound { children: shape.forms().map(child).collect::<Result<_, _>>()? })
 }

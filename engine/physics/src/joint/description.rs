@@ -259,14 +259,13 @@ impl Joint {
         match self.kind {
             JointKind::SixAxis => Ok(()),
             JointKind::Hinge | JointKind::Slider | JointKind::Distance if axis == self.main_axis() as usize => Ok(()),
-            JointKind::Ball => Err(Error::Unsupported("a ball joint is driven by a rotation motor")),
-            _ => Err(Error::Unsupported("this kind of joint has no motor on that axis; use a six-axis joint")),
+            JointKind::Ball => Err(Error::MotorOnBallJoint),
+            _ => Err(Error::NoMotorOnAxis),
         }
     }
 
     pub(super) fn check_is_ball(&self) -> Result<(), Error> {
-        let advice = "only a ball or swing-twist joint has a cone or a rotation motor";
-        if self.kind == JointKind::Ball { Ok(()) } else { Err(Error::Unsupported(advice)) }
+        if self.kind == JointKind::Ball { Ok(()) } else { Err(Error::NotABallJoint) }
     }
 
     /// Gives the description with its rotations normalised, if all of it is good.
@@ -310,7 +309,7 @@ impl Joint {
                 _ => LOCKED,
             };
             if limits != as_built {
-                return Err(Error::Unsupported("this kind of joint has no limits on that axis; use a six-axis joint"));
+                return Err(Error::NoLimitsOnAxis);
             }
         }
         if let (JointKind::Distance, Some([low, high])) = (self.kind, self.limits_of(JointAxis::X)) {

@@ -27,7 +27,7 @@ impl Physics {
     pub fn add_joint(&mut self, a: impl Into<Option<BodyId>>, b: BodyId, joint: Joint) -> Result<JointId, Error> {
         let bodies = [a.into().map_or(Ok(WORLD), |a| self.state.bodies.slot(a))?, self.state.bodies.slot(b)?];
         if bodies[0] == bodies[1] {
-            return Err(Error::Unsupported("a joint cannot join a body to itself"));
+            return Err(Error::SelfJoint);
         }
         let joint = self.in_bodies_spaces(bodies, joint)?;
         let slot = self.state.joints.allocate();

@@ -103,7 +103,7 @@ impl Physics {
             let is_left_behind = |other| joints.are_kin(slot, other) && members.iter().all(|id| id.slot != other);
             let splits_one = joints.kin_of(slot).is_some() && joints.families().any(|(other, _)| is_left_behind(other));
             if splits_one || members[..index].contains(&id) {
-                return Err(Error::Unsupported("a body can have one place in one family only"));
+                return Err(Error::AlreadyInFamily);
             }
         }
         members.iter().for_each(|id| self.state.joints.set_kin(id.slot, None));
@@ -120,7 +120,7 @@ impl Physics {
         let slots = [self.state.bodies.slot(a)?, self.state.bodies.slot(b)?];
         let heads = slots.map(|slot| self.state.joints.kin_of(slot).map(|kin| kin.head));
         if a == b || heads[0].is_none() || heads[0] != heads[1] {
-            return Err(Error::Unsupported("the two bodies are not different members of one family"));
+            return Err(Error::NotInOneFamily);
         }
         if self.state.joints.are_estranged(slots[0], slots[1]) == meet {
             slots.into_iter().for_each(|slot| self.state.wake(slot));

@@ -160,7 +160,7 @@ fn checked_direction(direction: Vec3) -> Result<DVec3, Error> {
 #[inline]
 fn solids_of(shape: &Shape, pose: Isometry) -> Result<impl Iterator<Item = Placed<'_>>, Error> {
     if shape.parts().iter().any(|part| part.geometry.convex().is_none()) {
-        return Err(Error::Unsupported("a mesh or heightfield cannot be cast or placed by a query"));
+        return Err(Error::MeshInQuery);
     }
     let frame = Frame::new(&check::pose(pose)?);
     Ok(shape.parts().iter().filter_map(move |part| {

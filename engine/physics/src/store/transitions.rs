@@ -25,8 +25,7 @@ impl Blueprint {
         }
         let solid = || colliders.iter().filter(|collider| !collider.sensor);
         if solid().flat_map(|collider| collider.shape.parts()).any(|part| part.geometry.convex().is_none()) {
-            let advice = "a dynamic body cannot have a mesh or heightfield; use a hull or a convex decomposition";
-            return Err(Error::Unsupported(advice));
+            return Err(Error::DynamicMesh);
         }
         let has_solid = solid().next().is_some();
         let weighed = colliders.iter().filter(|collider| collider.sensor != has_solid);
@@ -34,7 +33,7 @@ impl Blueprint {
             weighed.map(|collider| collider.shape.unit_mass().times(collider.density.into()).moved(&collider.offset)),
         );
         if mass.mass == 0.0 && (body.mass.is_none() || body.inertia.is_none()) {
-            return Err(Error::Unsupported("a dynamic body needs a collider with a volume, or a mass and an inertia"));
+            return Err(Error::NoMass);
         }
         let kilograms = check::positive("mass", body.mass.unwrap_or(mass.mass as f32))?;
         let (moments, axes) = match body.inertia {

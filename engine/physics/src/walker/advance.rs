@@ -151,11 +151,13 @@ impl<'a> Advance<'a> {
         self.state.add_hit(contact.hit(&self.around.physics.state));
     }
 
-    /// The state after the step.
-    pub(super) fn run(mut self) -> WalkerState {
+    /// The state after the step, through which forces give it `acceleration`, in m/s².
+    pub(super) fn run(mut self, acceleration: DVec3) -> WalkerState {
         self.state.hits = Default::default();
         self.change_height();
-        if self.ride.is_none() || self.state.rise > 0.0 {
+        let gravity = f64::from(self.around.physics.state.settings.gravity.y * self.around.walker.gravity_scale);
+        let is_lifted = acceleration.y > (-gravity).max(0.0);
+        if self.ride.is_none() || self.state.rise > 0.0 || is_lifted {
             self.leave_ground();
         }
         let (start, seconds) = (self.state.feet, self.around.seconds);
@@ -167,11 +169,11 @@ impl<'a> Advance<'a> {
         self.give_way(shift);
         self.be_struck();
 
-        let across = self.horizontal_motion();
+        let across = self.horizontal_motion(level(acceleration));
         let left = if self.state.ground.is_some() { self.walk(across) } else { across };
         if self.state.ground.is_none() {
             self.stride(left, UP, false);
-            self.fall();
+            self.fall(gravity + acceleration.y);
         }
         if self.state.feet.distance(start) < NEGLIGIBLE && self.state.ground.is_some() {
             self.state.feet = start;
@@ -201,17 +203,21 @@ impl<'a> Advance<'a> {
     }
 
     /// How far it wants to go in this step. Knock-back is braked by the exact formula, so it goes as far at any rate.
-    fn horizontal_motion(&mut self) -> DVec3 {
+    fn horizontal_motion(&mut self, acceleration: DVec3) -> DVec3 {
         let (walker, seconds) = (self.around.walker, f64::from(self.around.seconds));
+        let (mut skid, fastest) =
+            (self.state.knocked * seconds, f64::from(self.around.physics.state.settings.max_speed));
+        if acceleration != DVec3::ZERO {
+            self.state.knocked = (self.state.knocked + acceleration * seconds).clamp_length_max(fastest);
+            skid = 0.5 * (skid + self.state.knocked * seconds);
+        }
         let (knocked, speed) = (self.state.knocked, self.state.knocked.length());
-        let mut skid = knocked * seconds;
         if self.state.ground.is_some() && speed > 0.0 && walker.braking > 0.0 {
             let lost = (f64::from(walker.braking) * seconds).min(speed);
             self.state.knocked = knocked * (1.0 - lost / speed);
             skid = (knocked + self.state.knocked) * (0.5 * lost / f64::from(walker.braking));
         }
-        let furthest = f64::from(self.around.physics.state.settings.max_speed) * seconds;
-        ((level(walker.velocity.into()) + self.state.inherited) * seconds + skid).clamp_length_max(furthest)
+        ((level(walker.velocity.into()) + self.state.inherited) * seconds + skid).clamp_length_max(fastest * seconds)
     }
 
     /// Goes along the ground, and gives what is left of `across` if the ground ends.
@@ -242,11 +248,10 @@ impl<'a> Advance<'a> {
     }
 
     /// Rises or falls by the exact parabola, so a jump is as high at any rate.
-    fn fall(&mut self) {
-        let (settings, seconds) = (&self.around.physics.state.settings, f64::from(self.around.seconds));
-        let (gravity, fastest) = (f64::from(settings.gravity.y * self.around.walker.gravity_scale), settings.max_speed);
+    fn fall(&mut self, acceleration: f64) {
+        let (fastest, seconds) = (self.around.physics.state.settings.max_speed, f64::from(self.around.seconds));
         let before = self.state.rise.clamp((-fastest).into(), fastest.into());
-        self.state.rise = (before + gravity * seconds).clamp((-fastest).into(), fastest.into());
+        self.state.rise = (before + acceleration * seconds).clamp((-fastest).into(), fastest.into());
         let climb = 0.5 * (before + self.state.rise) * seconds;
         if climb <= 0.0 {
             let descent = self.descend(-climb);

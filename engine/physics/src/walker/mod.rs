@@ -7,6 +7,7 @@ mod advance;
 mod description;
 mod footing;
 mod overlap;
+mod pushes;
 mod slide;
 mod stage;
 mod state;

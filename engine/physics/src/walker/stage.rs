@@ -55,10 +55,10 @@ impl Physics {
         team.for_each_chunk(alone, WALKERS_PER_TASK, |first, states, worker| {
             zone!("move_walkers");
             let scratch = &mut *scratch.get(worker);
-            for (Controller { body, walker, state, .. }, next) in list[first..].iter().zip(states) {
+            for (controller @ Controller { body, walker, state, .. }, next) in list[first..].iter().zip(states) {
                 let advance = is_walking(&self.state, *body)
                     .then(|| Advance::new(self, (*body, walker, state), seconds, feet, scratch));
-                *next = advance.filter(|advance| !advance.is_in_company()).map(Advance::run);
+                *next = advance.filter(|advance| !advance.is_in_company()).map(|it| it.run(controller.acceleration()));
             }
         });
 
@@ -69,14 +69,17 @@ impl Physics {
             }
         }
         for index in (0..alone.len()).filter(|&index| alone[index].is_none()) {
-            let Controller { body, walker, state, .. } = &self.state.walkers.list[index];
+            let controller @ Controller { body, walker, state, .. } = &self.state.walkers.list[index];
             if is_walking(&self.state, *body) {
-                let next = Advance::new(self, (*body, walker, state), seconds, feet, &mut scratch.get(0)).run();
+                let scratch = &mut *scratch.get(0);
+                let next =
+                    Advance::new(self, (*body, walker, state), seconds, feet, scratch).run(controller.acceleration());
                 feet[index] = next.feet;
                 self.take_step(index, &next);
             }
         }
         self.walker_stage = stage;
+        self.state.walkers.list.iter_mut().for_each(|controller| controller.force = Vec3::ZERO);
         self.blows.sort_unstable_by_key(|blow| (blow.other.body.slot, blow.other.index, blow.collider));
     }
 

@@ -1,11 +1,12 @@
 //! The walkers of a world.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 use sinew_core::{Isometry, StateHasher, clone_by_field};
 
 use super::{Walker, WalkerState};
 use crate::Error;
+use crate::error::check;
 use crate::store::Bodies;
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -13,9 +14,19 @@ pub(super) struct Controller {
     pub(super) body: u32,
     pub(super) walker: Walker,
     pub(super) state: WalkerState,
+    /// For its next step, in N.
+    #[serde(default)]
+    pub(super) force: Vec3,
     /// The slots of its ground before and after this step's move. Each step starts them anew, so they are not saved.
     #[serde(skip)]
     pub(super) treads: [Option<u32>; 2],
+}
+
+impl Controller {
+    /// What forces give it in its next step, in m/s².
+    pub(super) fn acceleration(&self) -> DVec3 {
+        self.force.as_dvec3() / f64::from(self.walker.mass)
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -89,8 +100,8 @@ impl Walkers {
     }
 
     pub(crate) fn hash(&self, hasher: &mut StateHasher) {
-        for Controller { body, walker, state, .. } in &self.list {
-            crate::stored::hash_described(walker, hasher.add(body));
+        for Controller { body, walker, state, force, .. } in &self.list {
+            crate::stored::hash_described(walker, hasher.add(body).add(force));
             state.hash(hasher);
         }
     }
@@ -101,6 +112,8 @@ impl Walkers {
         if !self.list.is_sorted_by(|a, b| a.body < b.body) || !self.list.iter().all(has_body) {
             return Err(Error::Damaged("a walker has no body of its own".into()));
         }
-        self.list.iter().try_for_each(|controller| controller.walker.validate().and(controller.state.validate()))
+        self.list.iter().try_for_each(|Controller { walker, state, force, .. }| {
+            check::vector("the force on a walker", *force).and(walker.validate()).and(state.validate())
+        })
     }
 }

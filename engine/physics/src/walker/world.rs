@@ -1,6 +1,6 @@
 //! Adding, steering and reading walkers.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use sinew_core::Isometry;
 
 use super::advance::Advance;
@@ -24,7 +24,7 @@ impl Physics {
         state.place(&check::pose(pose)?);
         let body = Body::kinematic().user_data(walker.user_data);
         let id = self.add_body(state.pose(), body, [walker.collider(state.crouched)?])?;
-        self.state.walkers.add(Controller { body: id.slot, walker, state, treads: [None; 2] });
+        self.state.walkers.add(Controller { body: id.slot, walker, state, force: Vec3::ZERO, treads: [None; 2] });
         // Its pieces are made again, now that they are known to be a walker's.
         self.set_body(id, body)?;
         Ok(id)
@@ -87,12 +87,7 @@ impl Physics {
 
     /// Strikes a walker, in N·s. See [`WalkerState::add_velocity`].
     pub fn knock_back(&mut self, id: BodyId, impulse: impl Into<Vec3>) -> Result<(), Error> {
-        let index = self.walker_index(id)?;
-        let Controller { walker, mut state, .. } = self.state.walkers.list[index];
-        state.add_velocity(check::vector("impulse", impulse)? / walker.mass);
-        state.validate()?;
-        self.state.walkers.list[index].state = state;
-        Ok(())
+        self.strike_walker(self.walker_index(id)?, check::vector("impulse", impulse)?).map(drop)
     }
 
     /// A walker's whole state: its place, ground, hits and so on.
@@ -100,18 +95,24 @@ impl Physics {
         Ok(self.state.walkers.list[self.walker_index(id)?].state)
     }
 
-    /// Replaces a walker's whole state, as for a server's correction. A state that it has already changes nothing.
+    /// Replaces a walker's whole state, as for a server's correction. A state that it has already changes nothing,
+    /// and only a new place or heading is a teleport.
     pub fn set_walker_state(&mut self, id: BodyId, state: &WalkerState) -> Result<(), Error> {
         let index = self.walker_index(id)?;
         state.validate()?;
-        if self.state.walkers.list[index].state == *state {
-            return Ok(());
-        }
-        if self.state.walkers.list[index].state.crouched != state.crouched {
+        let before = self.state.walkers.list[index].state;
+        if before.crouched != state.crouched {
             self.fit_collider(index, state.crouched)?;
         }
-        self.teleport(id, state.pose())?;
-        self.change_velocities(id.slot, state.velocity, Vec3::ZERO);
+        let has_moved = before.pose() != state.pose();
+        if has_moved {
+            self.teleport(id, state.pose())?;
+        } else if before.ground() != state.ground() {
+            self.wake_ground_of(id.slot);
+        }
+        if has_moved || before.velocity != state.velocity {
+            self.change_velocities(id.slot, state.velocity, Vec3::ZERO);
+        }
         self.state.walkers.list[index].state = *state;
         Ok(())
     }
@@ -144,13 +145,13 @@ impl Physics {
         walker.validate()?;
         state.validate()?;
         let own = own.map_or(Ok(NONE), |id| self.state.bodies.slot(id))?;
-        *state = Advance::new(self, (own, walker, state), seconds, &[], &mut Scratch::default()).run();
+        *state = Advance::new(self, (own, walker, state), seconds, &[], &mut Scratch::default()).run(DVec3::ZERO);
         self.held_panic.resume();
         Ok(())
     }
 
     fn walker_index(&self, id: BodyId) -> Result<usize, Error> {
-        self.state.walkers.find(self.state.bodies.slot(id)?).ok_or(Error::Unsupported("the body is not a walker"))
+        self.state.walkers.find(self.state.bodies.slot(id)?).ok_or(Error::NotAWalker)
     }
 
     /// Gives a walker's body the capsule of one of its two heights, and keeps the body's other colliders.

@@ -54,7 +54,11 @@ impl Physics {
     /// ```
     pub fn set_body(&mut self, id: BodyId, body: Body) -> Result<(), Error> {
         let slot = self.state.bodies.slot(id)?;
-        self.reinstall(slot, Blueprint::new(body, Arc::clone(&self.state.bodies.info(slot).colliders))?);
+        let blueprint = Blueprint::new(body, Arc::clone(&self.state.bodies.info(slot).colliders))?;
+        if body.kind == BodyKind::Kinematic && self.state.walker_moving(slot).is_some() {
+            self.accept_velocities(slot, body.velocity, body.angular_velocity)?;
+        }
+        self.reinstall(slot, blueprint);
         Ok(())
     }
 
@@ -118,7 +122,10 @@ impl Physics {
         let (slot, pose) = (self.state.bodies.slot(id)?, check::pose(pose)?);
         let info = self.state.bodies.info(slot);
         if info.body.kind != BodyKind::Kinematic || !info.body.enabled {
-            return Err(Error::Unsupported("only an enabled kinematic body can be given a target"));
+            return Err(Error::NotKinematic);
+        }
+        if self.state.walker_moving(slot).is_some() {
+            return Err(Error::WalkerTarget);
         }
         self.state.targets.push((slot, Isometry::new(pose.transform_point(info.centre), pose.rotation)));
         Ok(())

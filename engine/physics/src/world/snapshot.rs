@@ -67,6 +67,9 @@ impl Physics {
         if now == *wanted {
             return Ok(());
         }
+        if !wanted.asleep {
+            self.accept_velocities(id.slot, linear, angular)?;
+        }
         if now.pose != pose {
             self.teleport(id, pose)?;
         }

@@ -1,6 +1,7 @@
 mod company;
 mod jumping;
 mod moving;
+mod pushes;
 mod terrain;
 
 use glam::{Quat, Vec3};
