@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use sinew_core::{Isometry, Patch, StateHasher, setters};
 
 use crate::error::check;
+use crate::shape::Scaling;
 use crate::{Error, Shape};
 
 /// How a surface grips and bounces.
@@ -150,16 +151,43 @@ impl Collider {
     /// The collider as it is on a body that is stretched by `scale` along the body's own axes.
     pub fn scaled(&self, scale: impl Into<Vec3>) -> Result<Self, Error> {
         let scale = scale.into();
-        if scale == Vec3::ONE {
-            return Ok(self.clone());
+        match self.origin() {
+            _ if scale == Vec3::ONE => Ok(self.clone()),
+            Some((source, Scaling::OffBody { offset, scale: undone })) if undone == scale => {
+                Ok(self.with(source.clone(), offset))
+            }
+            _ => Ok(self.with(self.shape.derive(Scaling::OnBody { offset: self.offset, scale })?, Isometry::IDENTITY)),
         }
-        let shape = Shape::compound([(self.offset, self.shape.clone())])?.scaled(scale)?;
-        Ok(Self { shape, offset: Isometry::IDENTITY, ..self.clone() })
     }
 
-    /// The collider that [`scaled`](Self::scaled) makes this one of.
+    /// The collider that [`scaled`](Self::scaled) makes this one of. Each of the two undoes the other in every bit,
+    /// also after a snapshot's bytes.
+    ///
+    /// ```
+    /// use sinew_physics::{Collider, Shape};
+    ///
+    /// let ball = Collider::new(Shape::sphere(0.3)?).offset([0.1, 0.2, 0.0]);
+    /// assert_eq!(ball.scaled([1.0, 3.0, 0.7])?.unscaled([1.0, 3.0, 0.7])?, ball);
+    /// # Ok::<(), sinew_physics::Error>(())
+    /// ```
     pub fn unscaled(&self, scale: impl Into<Vec3>) -> Result<Self, Error> {
-        self.scaled(scale.into().recip())
+        let scale = scale.into();
+        match self.origin() {
+            _ if scale == Vec3::ONE => Ok(self.clone()),
+            Some((source, Scaling::OnBody { offset, scale: done })) if done == scale => {
+                Ok(self.with(source.clone(), offset))
+            }
+            _ => Ok(self.with(self.shape.derive(Scaling::OffBody { offset: self.offset, scale })?, Isometry::IDENTITY)),
+        }
+    }
+
+    /// What its shape was scaled from, unless it has been moved since.
+    fn origin(&self) -> Option<(&Shape, Scaling)> {
+        self.shape.origin().filter(|_| self.offset == Isometry::IDENTITY).map(|it| (&it.source, it.scaling))
+    }
+
+    fn with(&self, shape: Shape, offset: Isometry) -> Self {
+        Self { shape, offset, ..self.clone() }
     }
 
     /// Whether its contacts need more than the two materials.

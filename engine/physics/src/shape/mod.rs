@@ -9,6 +9,7 @@ mod hull;
 mod mass;
 mod mesh;
 mod nearby;
+mod origin;
 mod path;
 mod scale;
 mod search;
@@ -28,6 +29,8 @@ pub(crate) use hull::{Face, Hull, best_by};
 pub(crate) use mass::{MassProperties, point_inertia};
 pub(crate) use mesh::Mesh;
 pub(crate) use nearby::Mover;
+use origin::Origin;
+pub(crate) use origin::Scaling;
 pub(crate) use path::MovingSurface;
 use sinew_core::{Aabb, Isometry, StateHasher};
 pub(crate) use surface::{Surface, Triangle};
@@ -71,6 +74,8 @@ struct ShapeData {
     /// At a density of 1 kg/m³.
     mass: MassProperties,
     hash: u64,
+    /// No part of its content.
+    origin: Option<Origin>,
 }
 
 /// Geometry that any number of colliders share. Cloning is cheap, and any thread may build one.
@@ -208,7 +213,7 @@ impl Shape {
         let solids =
             parts.iter().filter_map(|part| Some(MassProperties::of(part.geometry.convex()?).moved(&part.pose)));
         let mass = MassProperties::sum(solids);
-        Self(Arc::new(ShapeData { parts, mass, hash: hasher.finish() }))
+        Self(Arc::new(ShapeData { parts, mass, hash: hasher.finish(), origin: None }))
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Mat3, Quat, Vec3, Vec3Swizzles};
 use sinew_core::Isometry;
 
-use super::{Form, Geometry, Mesh, Shape, ShapePart, Surface, checked_points};
+use super::{Form, Geometry, Mesh, Scaling, Shape, ShapePart, Surface, checked_points};
 use crate::Error;
 use crate::error::check;
 
@@ -14,6 +14,12 @@ const TOLERANCE: f32 = 1e-5;
 
 fn are_equal(a: f32, b: f32) -> bool {
     (a - b).abs() <= TOLERANCE * a.max(b)
+}
+
+pub(super) fn checked_scale(scale: Vec3) -> Result<Vec3, Error> {
+    check::vector("scale", scale)?;
+    check::that(scale.cmpne(Vec3::ZERO).all(), "scale", "other than zero along every axis", scale.to_array())?;
+    Ok(scale)
 }
 
 impl Shape {
@@ -31,11 +37,12 @@ impl Shape {
     /// # Ok::<(), sinew_physics::Error>(())
     /// ```
     pub fn scaled(&self, scale: impl Into<Vec3>) -> Result<Self, Error> {
-        let scale = check::vector("scale", scale)?;
-        check::that(scale.cmpne(Vec3::ZERO).all(), "scale", "other than zero along every axis", scale.to_array())?;
-        if scale == Vec3::ONE {
-            return Ok(self.clone());
-        }
+        let scale = scale.into();
+        if scale == Vec3::ONE { Ok(self.clone()) } else { self.derive(Scaling::Shape { scale }) }
+    }
+
+    pub(super) fn stretch(&self, scale: Vec3) -> Result<Self, Error> {
+        let scale = checked_scale(scale)?;
         Self::compound(self.parts().iter().map(|part| scaled_part(part, scale)).collect::<Result<Vec<_>, _>>()?)
     }
 }

@@ -41,7 +41,7 @@ pub(crate) struct Links {
     pub(crate) events: bool,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(crate) struct Bodies {
     /// Centre of mass, unused, rotation.
     pub(crate) pose: Tracked<Row>,
@@ -75,7 +75,6 @@ pub(crate) struct Bodies {
     pub(crate) refitted: Tracked<bool>,
     pub(crate) links: Tracked<Links>,
     /// `None` in free slots.
-    #[serde(skip)]
     pub(crate) info: Tracked<Option<BodyInfo>>,
     pub(crate) generations: Tracked<u32>,
     pub(crate) free: Vec<u32>,

@@ -109,6 +109,18 @@ impl Pairs {
         self.list.len() - self.free.len()
     }
 
+    /// A copy whose free slots hold nothing of their past, so that its bytes deflate well.
+    pub(crate) fn without_leftovers(&self) -> Self {
+        let mut copy = self.clone();
+        for &slot in &self.free {
+            copy.list[slot as usize] = self.list[self.free[0] as usize];
+        }
+        for &index in &self.free_manifolds {
+            (copy.manifolds[index as usize], copy.owners[index as usize]) = (Manifold::default(), NONE);
+        }
+        copy
+    }
+
     /// A body's pairs, each with the body's side in it.
     pub(crate) fn of_body(&self, links: &Links) -> impl Iterator<Item = (&Pair, usize)> {
         let valid = |edge: u32| (edge != NONE).then_some(edge as usize);

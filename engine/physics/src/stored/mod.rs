@@ -1,11 +1,16 @@
 //! Shapes and snapshots as bytes.
 //!
-//! Both are four bytes that name the kind, the format's version, blocks that each start with their length, and a
-//! checksum. Numbers are little-endian and blocks are MessagePack. A lasting block names its fields, so a later release
-//! can add fields that have defaults; it must never rename or redefine one without raising the version.
+//! A shape, and a snapshot of the first version, is four bytes that name the kind, the version, blocks that each start
+//! with their length, and a checksum. Numbers are little-endian and blocks are MessagePack. Later snapshots are in an
+//! [`Envelope`](sinew_core::Envelope).
+//!
+//! A lasting form names its fields, so a later release can add fields that have defaults; it must never rename or
+//! redefine one without raising the version.
 
 mod caches;
 mod shape;
+mod shape_list;
+mod snapshot;
 mod world;
 
 use serde::Serialize;

@@ -1,6 +1,5 @@
 //! The lasting form of a world, which owes nothing to the stores' layout.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -8,17 +7,15 @@ use serde::{Deserialize, Serialize};
 use sinew_core::{Isometry, Team};
 
 use super::caches::Caches;
-use super::shape::SavedShape;
-use super::{damaged, exact_pose, lasting_block, read_block, seal, unseal};
+use super::shape_list::{ListedShape, ShapeList, Supply, load_shapes};
+use super::{damaged, exact_pose};
 use crate::error::check;
 use crate::events::SavedTouches;
 use crate::joint::{Joints, SavedJoints};
 use crate::sleep::Islands;
 use crate::store::{Blueprint, State, pose_row, row_of};
 use crate::walker::Walkers;
-use crate::{Body, BodyKind, Collider, Error, Material, Physics, Settings, Shape, Snapshot};
-
-const MAGIC: &[u8; 4] = b"SNWP";
+use crate::{Body, BodyKind, Collider, Error, Material, Physics, Settings, Shape};
 
 #[derive(Serialize, Deserialize)]
 struct SavedCollider {
@@ -45,18 +42,22 @@ struct SavedBody {
     colliders: Vec<SavedCollider>,
     /// Of the centre of mass.
     pose: Isometry,
+    /// That centre in its frame, for a reader that lacks its shapes.
+    #[serde(default)]
+    centre: Option<Vec3>,
     force: Vec3,
     torque: Vec3,
     awake: bool,
     still_seconds: f32,
 }
 
+/// In the first version, its shapes are all whole.
 #[derive(Serialize, Deserialize)]
-struct SavedWorld {
+pub(super) struct SavedWorld<S = ListedShape> {
     settings: Settings,
     steps: u64,
     step_seconds: f32,
-    shapes: Vec<SavedShape>,
+    shapes: Vec<S>,
     /// Each slot's generation and body.
     slots: Vec<(u32, Option<SavedBody>)>,
     /// The empty slots. The last is reused first.
@@ -68,15 +69,8 @@ struct SavedWorld {
     touches: SavedTouches,
 }
 
-/// The distinct shapes of a world, in the order in which they were met.
-#[derive(Default)]
-struct ShapeList {
-    shapes: Vec<SavedShape>,
-    places: BTreeMap<u64, u32>,
-}
-
 impl SavedCollider {
-    fn of(collider: &Collider, list: &mut ShapeList) -> Self {
+    fn of(collider: &Collider, list: &mut ShapeList<'_>) -> Self {
         let Collider {
             shape,
             offset,
@@ -91,10 +85,7 @@ impl SavedCollider {
             one_sided,
             hooks,
         } = collider.clone();
-        let shape = *list.places.entry(shape.content_hash()).or_insert_with(|| {
-            list.shapes.push(SavedShape::of(&shape));
-            list.shapes.len() as u32 - 1
-        });
+        let shape = list.place_of(&shape);
         let triangle_materials = triangle_materials.map(|materials| materials.to_vec());
         Self {
             shape,
@@ -149,13 +140,14 @@ impl SavedCollider {
 }
 
 impl SavedBody {
-    fn of(state: &State, slot: u32, list: &mut ShapeList) -> Option<Self> {
+    fn of(state: &State, slot: u32, list: &mut ShapeList<'_>) -> Option<Self> {
         let (bodies, index) = (&state.bodies, slot as usize);
         let (info, (linear, angular)) = (bodies.info[index].as_ref()?, bodies.velocities(slot));
         Some(Self {
             body: info.body.velocity(linear).angular_velocity(angular),
             colliders: info.colliders.iter().map(|collider| SavedCollider::of(collider, list)).collect(),
             pose: bodies.centre_pose(slot),
+            centre: Some(info.centre),
             force: bodies.force[index].front().truncate(),
             torque: bodies.force[index].back().truncate(),
             awake: bodies.is_awake(slot),
@@ -164,11 +156,18 @@ impl SavedBody {
     }
 
     /// Puts it into an empty slot, awake and with no boxes yet.
-    fn install(self, state: &mut State, slot: u32, shapes: &[Shape]) -> Result<(), Error> {
+    fn install(mut self, state: &mut State, slot: u32, shapes: &[Shape], supply: Supply<'_>) -> Result<(), Error> {
+        if let Supply::Boxes = supply {
+            self.body.centre_of_mass = self.centre.or(self.body.centre_of_mass);
+        }
         let colliders = self.colliders.into_iter().map(|collider| collider.load(shapes));
         state.install(slot, Blueprint::new(self.body, colliders.collect::<Result<_, _>>()?)?, &Isometry::IDENTITY);
         let (bodies, index, pose) = (&mut state.bodies, slot as usize, pose_row(&exact_pose(self.pose)?, 0.0));
         (bodies.pose[index], bodies.previous[index]) = (pose, pose);
+        if self.body.kind == BodyKind::Dynamic {
+            // The solver may leave a negative zero on a locked axis.
+            bodies.velocity[index] = row_of(self.body.velocity, self.body.angular_velocity);
+        }
         bodies.force[index] = row_of(check::vector("force", self.force)?, check::vector("torque", self.torque)?);
         bodies.still_seconds[index] = check::non_negative("the time for which a body was still", self.still_seconds)?;
         Ok(())
@@ -176,7 +175,7 @@ impl SavedBody {
 }
 
 impl SavedWorld {
-    fn of(state: &State, joints: SavedJoints) -> Self {
+    pub(super) fn of(state: &State, joints: SavedJoints, is_known: &dyn Fn(&Shape) -> bool) -> Self {
         // Naming every field makes a new one a compile error here.
         let State {
             settings,
@@ -191,7 +190,7 @@ impl SavedWorld {
             touches,
             targets,
         } = state;
-        let mut list = ShapeList::default();
+        let mut list = ShapeList::new(is_known);
         let slots = (0..)
             .zip(&bodies.generations)
             .map(|(slot, &generation)| (generation, SavedBody::of(state, slot, &mut list)));
@@ -208,15 +207,17 @@ impl SavedWorld {
             touches: touches.save(),
         }
     }
+}
 
-    fn load(self, caches: Option<Caches>) -> Result<State, Error> {
+impl<S: Into<ListedShape>> SavedWorld<S> {
+    pub(super) fn load(self, caches: Option<Caches<'_>>, supply: Supply<'_>) -> Result<State, Error> {
         self.settings.validate()?;
         if self.step_seconds != 0.0 && !crate::world::STEP_SECONDS.contains(&self.step_seconds)
             || self.steps > u64::MAX / 2
         {
             return Err(damaged("the clock is out of range"));
         }
-        let shapes = self.shapes.into_iter().map(SavedShape::load).collect::<Result<Vec<_>, _>>()?;
+        let (shapes, are_exact) = load_shapes(self.shapes.into_iter().map(S::into), supply)?;
         let mut state =
             State { settings: self.settings, steps: self.steps, step_seconds: self.step_seconds, ..State::default() };
         state.walkers = self.walkers;
@@ -226,7 +227,7 @@ impl SavedWorld {
             state.bodies.generations[slot as usize] = generation;
             sleepers.push(body.as_ref().is_some_and(|body| !body.awake));
             match body {
-                Some(body) => body.install(&mut state, slot, &shapes)?,
+                Some(body) => body.install(&mut state, slot, &shapes, supply)?,
                 None => empty.push(slot),
             }
         }
@@ -246,7 +247,7 @@ impl SavedWorld {
         state.walkers.validate(&state.bodies)?;
         state.touches.load(self.touches, sleepers.len())?;
 
-        let Some(caches) = caches else {
+        let Some(caches) = caches.filter(|_| are_exact) else {
             state.joints = Joints::load(&self.joints, None, &state.bodies)?;
             return Ok(with_new_caches(state, &sleepers));
         };
@@ -274,39 +275,4 @@ fn with_new_caches(state: State, sleepers: &[bool]) -> State {
     Islands::default().put_still_ones_to_sleep(&mut state);
     (state.settings, state.steps, state.bodies.still_seconds) = (settings, steps, still_seconds);
     state
-}
-
-impl Snapshot {
-    /// A versioned, checksummed form for files and for other processes, shapes included.
-    ///
-    /// Every later release reads it. This release goes on from it bit for bit; another finds the contacts anew.
-    ///
-    /// ```
-    /// # use sinew_physics::{Body, Physics, Shape, Snapshot};
-    /// # let (mut server, mut joiner, mut saved) = (Physics::new(), Physics::new(), Snapshot::default());
-    /// let ball = server.add_body([0.0, 2.0, 0.0], Body::dynamic(), [Shape::sphere(1.0)?])?;
-    /// server.save(&mut saved);
-    /// joiner.restore(&Snapshot::from_bytes(&saved.to_bytes())?);
-    /// assert_eq!(joiner.state(ball)?, server.state(ball)?);
-    /// # Ok::<(), sinew_physics::Error>(())
-    /// ```
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let (joints, joint_caches) = self.0.joints.save(&self.0.bodies);
-        let world = lasting_block(&SavedWorld::of(&self.0, joints));
-        seal(MAGIC, &[&world, Caches::LAYOUT.as_bytes(), &Caches::block(&self.0, &joint_caches)])
-    }
-
-    /// Smaller [bytes](Self::to_bytes) that leave out the solver's caches, for a saved game. What follows them is as
-    /// right, but not the same bit for bit.
-    pub fn to_bytes_without_caches(&self) -> Vec<u8> {
-        seal(MAGIC, &[&lasting_block(&SavedWorld::of(&self.0, self.0.joints.save(&self.0.bodies).0)), &[], &[]])
-    }
-
-    /// Reads either kind of bytes, and refuses damaged ones.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let [world, layout, caches] = unseal(bytes, MAGIC, "a physics snapshot")?;
-        let caches = (layout == Caches::LAYOUT.as_bytes()).then(|| read_block(caches)).transpose()?;
-        let state = read_block::<SavedWorld>(world)?.load(caches);
-        state.map(Self).map_err(|error| if let Error::Damaged(_) = error { error } else { damaged(error.to_string()) })
-    }
 }

@@ -1,6 +1,7 @@
 //! Saving and restoring a world in memory.
 
 use glam::Vec3;
+use sinew_core::lanes::Row;
 
 use crate::error::check;
 use crate::store::State;
@@ -87,6 +88,9 @@ impl Physics {
                 // Contacts with awake bodies must not outlast its sleep.
                 state.drop_pairs(id.slot);
                 state.put_to_sleep(id.slot, id.slot);
+                // Stored bytes leave these out while a body is awake.
+                (state.bodies.previous[id.index()], state.bodies.response[id.index()]) =
+                    (state.bodies.pose[id.index()], Row::ZERO);
             }
         }
         Ok(())

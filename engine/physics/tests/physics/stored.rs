@@ -1,5 +1,5 @@
 use glam::Vec3;
-use sinew_core::{Random, StateHasher, Workers};
+use sinew_core::{Isometry, Random, StateHasher, Workers};
 use sinew_physics::{
     Body, BodyId, BodyKind, BroadPhaseKind, Collider, Error, Filter, Joint, Material, Physics, Shape, Snapshot, Walker,
 };
@@ -31,7 +31,7 @@ fn edit(physics: &mut Physics, random: &mut Random) {
     let [id, other] = [(); 2].map(|()| ids[(2 + random.below(ids.len() - 2)).min(ids.len() - 1)]);
     let (mut place, kind, push) = (pose(random, 2.0), random.below(6), random.direction());
     place.position.y += 3.0;
-    let _: Result<(), Error> = match random.below(if ids.len() > 2 { 24 } else { 8 }) {
+    let _: Result<(), Error> = match random.below(if ids.len() > 2 { 27 } else { 8 }) {
         0..6 => {
             let extra = Collider::new(solid(random, kind + 1)).offset(pose(random, 0.3)).sensor(random.below(3) == 0);
             physics.add_body(place, Body::dynamic().events(kind > 2), [solid(random, kind).into(), extra]).map(drop)
@@ -56,6 +56,9 @@ fn edit(physics: &mut Physics, random: &mut Random) {
         }
         18 => physics.explode(place.position, 3.0, 50.0, &Filter::new()).map(drop),
         19 => physics.set_colliders(id, [solid(random, kind)]),
+        20 => physics.set_group(id, (kind > 1).then_some(kind as u64 % 2)),
+        21 => physics.place(id, physics.pose(id).unwrap() * Isometry::from(push * 0.02)),
+        22 => physics.set_velocity(id, push),
         _ => Ok(()),
     };
 }
@@ -160,6 +163,15 @@ fn spoilt(bytes: &[u8], random: &mut Random, mends_checksum: bool) -> Vec<u8> {
     bytes
 }
 
+/// The same for a snapshot, whose checksum comes before its deflated contents.
+fn spoilt_within(bytes: &[u8], random: &mut Random) -> Vec<u8> {
+    let mut plain = miniz_oxide::inflate::decompress_to_vec(&bytes[20..]).unwrap();
+    let place = random.below(plain.len());
+    plain[place] ^= 1 << random.below(8);
+    let body = miniz_oxide::deflate::compress_to_vec(&plain, 0);
+    [&bytes[..12], &StateHasher::new().add_slice(&body).finish().to_le_bytes(), &body].concat()
+}
+
 #[test]
 fn damaged_bytes_are_refused_and_never_panic() {
     let (mut physics, ids) = keepsake();
@@ -170,7 +182,7 @@ fn damaged_bytes_are_refused_and_never_panic() {
     assert!(Shape::from_bytes(&bytes).unwrap_err().to_string().contains("not a shape"));
     for _ in 0..1500 {
         assert!(matches!(Snapshot::from_bytes(&spoilt(&bytes, &mut random, false)), Err(Error::Damaged(_))));
-        let Ok(saved) = Snapshot::from_bytes(&spoilt(&bytes, &mut random, true)) else {
+        let Ok(saved) = Snapshot::from_bytes(&spoilt_within(&bytes, &mut random)) else {
             refused += 1;
             continue;
         };
@@ -200,6 +212,79 @@ fn shapes_come_back_bit_for_bit() {
             assert!(!shape.triangulate().1.is_empty());
         }
     }
+}
+
+fn through_bytes(collider: &Collider) -> Collider {
+    let mut physics = Physics::new();
+    // The same geometry with no past comes first, and must not take the other's place.
+    let twin = Shape::from_bytes(&collider.shape.to_bytes()).unwrap();
+    let id = physics.add_body([0.0; 3], Body::fixed(), [twin.into(), collider.clone()]).unwrap();
+    opened(&snapshot(&physics).to_bytes()).colliders(id).unwrap()[1].clone()
+}
+
+#[test]
+fn scaling_and_unscaling_undo_each_other_in_every_bit() {
+    let mut random = Random::new(8);
+    for kind in 0..24 {
+        let shape = match kind % 8 {
+            6 => terrain(&mut random),
+            7 => as_mesh(&solid(&mut random, 5)),
+            kind => solid(&mut random, kind),
+        };
+        let collider = Collider::new(shape).offset(pose(&mut random, 1.0));
+        let scale = [Vec3::splat(1.7), Vec3::new(0.3, 1.1, 2.9), Vec3::new(-1.3, 1.3, 0.7)][kind / 8];
+        let scaled = collider.scaled(scale).unwrap();
+        assert_eq!(
+            scaled.shape,
+            Shape::compound([(collider.offset, collider.shape.clone())]).unwrap().scaled(scale).unwrap()
+        );
+        assert_eq!(scaled.unscaled(scale).unwrap(), collider);
+        assert_eq!(through_bytes(&scaled).unscaled(scale).unwrap(), collider);
+        let unscaled = collider.unscaled(scale).unwrap();
+        assert_eq!(unscaled.scaled(scale).unwrap(), collider);
+        assert_eq!(through_bytes(&unscaled).scaled(scale).unwrap(), collider);
+    }
+}
+
+#[test]
+fn a_shape_that_is_scaled_again_and_again_lets_go_of_its_past() {
+    let mut collider = Collider::new(Shape::cuboid([1.0; 3]).unwrap());
+    for _ in 0..20_000 {
+        let next = collider.scaled([1.0001; 3]).unwrap();
+        assert_eq!(next.unscaled([1.0001; 3]).unwrap(), collider);
+        collider = next;
+    }
+    assert_eq!(through_bytes(&collider), collider);
+    assert!(collider.unscaled([0.0; 3]).is_err());
+}
+
+#[test]
+fn known_shapes_and_their_scaled_copies_stay_out_of_the_bytes() {
+    let mut random = Random::new(9);
+    let heights: Vec<f32> = (0..50 * 50).map(|_| random.between(0.0, 0.2)).collect();
+    let level = Shape::heightfield(&heights, 50, [40.0; 2]).unwrap();
+    let wedge = Shape::hull(&[[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]).unwrap();
+    let mut original = Physics::new();
+    let copies =
+        [level.scaled([1.0, 0.5, 1.0]).unwrap().into(), Collider::new(level.clone()).scaled([2.0, 0.1, 2.0]).unwrap()];
+    original.add_body([0.0; 3], Body::fixed(), copies.into_iter().chain([level.clone().into()])).unwrap();
+    let prop = original.add_body([0.0, 0.3, 0.0], Body::dynamic().angular_velocity(Vec3::X), [wedge.clone()]).unwrap();
+    run(&mut original, 15);
+
+    let known = [level, wedge];
+    let bytes = snapshot(&original).to_bytes_without(|shape| known.contains(shape));
+    assert!(bytes.len() < 2 * heights.len(), "{}", bytes.len());
+    let missing = Some(Error::MissingShape(known[0].content_hash()));
+    assert_eq!(Snapshot::from_bytes(&bytes).err(), missing);
+    assert_eq!(Snapshot::from_bytes_with(&bytes, |_| Some(known[1].clone())).err(), missing);
+
+    let mut copy = Physics::new();
+    copy.restore(&Snapshot::outline(&bytes).unwrap());
+    assert_eq!(copy.state(prop), original.state(prop));
+    let find = |hash| known.iter().find(|shape| shape.content_hash() == hash).cloned();
+    copy.restore(&Snapshot::from_bytes_with(&bytes, find).unwrap());
+    [&mut original, &mut copy].into_iter().for_each(|physics| run(physics, 30));
+    assert_eq!(hash(&copy), hash(&original));
 }
 
 #[test]
