@@ -115,6 +115,8 @@ stages! {
     Control => "control",
     /// Wanted velocities move the walkers' capsules.
     Walkers => "walkers",
+    /// Characters that have ragdolls are posed, and their bodies are driven towards that pose.
+    Ragdolls => "ragdolls",
     /// Moved bounds become pairs.
     BroadPhase => "broad_phase",
     /// Pairs become contact manifolds.

@@ -51,7 +51,58 @@ pub enum Error {
     /// Live input, or its settings, are wrong.
     #[error("{0}")]
     Live(String),
-    /// The call makes no sense here.
+    /// A subsystem from outside Sinew refuses something.
     #[error("{0}")]
-    Unsupported(&'static str),
+    Subsystem(String),
+    /// A number or vector is out of its range.
+    #[error("{name} must be {wanted}")]
+    OutOfRange {
+        /// What it is.
+        name: &'static str,
+        /// What it may be.
+        wanted: &'static str,
+    },
+    /// A system tried to step, present, save or restore its own simulation, or a subsystem tried that or to sync.
+    #[error("this cannot be done from inside the simulation's own step or sync")]
+    Reentrant,
+    /// The world's entities are simulated already.
+    #[error("this world belongs to another simulation; drop that one first")]
+    WorldTaken,
+    /// The [`StableId`] of an entity that has joined was written.
+    #[error("an entity keeps its stable id {0}; to have another, spawn a new entity with it")]
+    IdFixed(StableId),
+    /// A debug build found a write to an entity that is marked as [`Scenery`](crate::Scenery).
+    #[error("a component of scenery was written, which a release build does not notice; remove `Scenery` first")]
+    SceneryWritten,
+    /// A subsystem or a component is registered twice.
+    #[error("`{0}` is registered already")]
+    NameTaken(String),
+    /// A subsystem would bring the types of watched component past the limit, which is given.
+    #[error("a simulation can watch at most {0} types of component")]
+    TooManyComponents(usize),
+    /// The simulation has no subsystem of this name.
+    #[error("the subsystem `{0}` has not been added, or is running now")]
+    NoSubsystem(&'static str),
+    /// An entity has a `Walker` beside a `Body` or colliders.
+    #[error("a walker has a capsule of its own, and takes no body or collider")]
+    WalkerWithBody,
+    /// A graph, clip or rig does not fit a character's model.
+    #[error("the {0} was made for another skeleton than the character's")]
+    OtherSkeleton(&'static str),
+    /// A character without root motion was to be warped.
+    #[error("only a character with root motion can be warped")]
+    NoRootMotion,
+    /// A query looks further back than any character's hit boxes are kept.
+    #[error("no character's hit boxes are kept for {0} steps")]
+    HistoryTooShort(u16),
+    /// An entity was to be attached to itself, or to something that is attached to it.
+    #[error("an entity cannot be attached to itself, or to what is attached to it")]
+    AttachmentCycle,
+}
+
+impl Error {
+    /// Gives [`OutOfRange`](Self::OutOfRange) unless the value is good.
+    pub(crate) fn unless(is_good: bool, name: &'static str, wanted: &'static str) -> Result<(), Self> {
+        if is_good { Ok(()) } else { Err(Self::OutOfRange { name, wanted }) }
+    }
 }

@@ -17,40 +17,21 @@
 //! # Ok::<(), sinew::Error>(())
 //! ```
 
-mod bodies;
-mod character;
-mod components;
-pub mod debug;
-mod drawing;
-mod error;
-mod events;
-mod explosion;
-mod floating;
-mod following;
-mod frame;
-mod joints;
-mod kept;
-#[cfg(feature = "live")]
-pub mod live;
-mod queries;
-mod registry;
-mod schedule;
-mod simulation;
-mod snapshot;
-mod sync;
-mod systems;
-mod walkers;
+// The derive macros name their traits by this crate.
+extern crate self as sinew;
 
-pub use character::{BoneHit, Character, CharacterState, DrawnCharacter, DrawnCloth};
-pub use components::{Colliders, Refused, StableId};
+mod error;
+mod host;
+mod id;
+mod subsystems;
+
 pub use error::Error;
-pub use events::{Event, EventKind, Touch};
-pub use frame::Frame;
 pub use hecs;
-pub use joints::Connection;
-pub use kept::KeptState;
-pub use queries::Hit;
-pub use simulation::Simulation;
+pub use host::{
+    Change, Context, Edit, Event, EventKind, Frame, Identity, Member, Mirror, Refused, Registration, Restored, Scenery,
+    Scratch, Simulation, Snapshot, Subsystem, Touch, Velocity, When, debug, ordered,
+};
+pub use id::StableId;
 pub use sinew_anim as anim;
 pub use sinew_anim::{Animator, Graph, Model};
 #[cfg(feature = "import")]
@@ -62,8 +43,8 @@ pub use sinew_character::{
 #[doc(hidden)]
 pub use sinew_core::input;
 pub use sinew_core::{
-    Aabb, FixedClock, Isometry, Random, SimdLevel, Stage, StageTimes, StateHasher, Transform, Workers, glam, math,
-    profile, rayon,
+    Aabb, FixedClock, Isometry, Patch, PerWorker, Random, SimState, SimdLevel, Stage, StageTimes, StateHasher, Team,
+    Transform, Workers, glam, math, profile, rayon, zone,
 };
 pub use sinew_paths::{self as paths, Camera, Follower, Formation, Path, Timing, Trail};
 pub use sinew_physics as physics;
@@ -73,8 +54,12 @@ pub use sinew_physics::{
 };
 pub use sinew_rig::{self as rig, Side};
 pub use sinew_water::{self as water, Sea, Water, Wave};
-pub use snapshot::{EntityState, Restored, Snapshot};
-pub use systems::When;
+#[cfg(feature = "live")]
+pub use subsystems::live;
+pub use subsystems::{
+    Attachment, BoneHit, Character, CharacterState, Colliders, Connection, DrawnCharacter, DrawnCloth, EntityState,
+    ExternalForce, Hit, KeptState,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/water.md")]

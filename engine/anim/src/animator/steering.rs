@@ -58,6 +58,11 @@ impl Animator {
         Ok(self.state.parameters[self.graph.compiled().parameter(name)?])
     }
 
+    /// Each parameter's name and value, in the graph's order.
+    pub fn parameters(&self) -> impl Iterator<Item = (&str, f32)> {
+        self.graph.parameters().map(|(name, _)| name).zip(self.state.parameters.iter().copied())
+    }
+
     /// Gives the pose that [`Motion::input`](crate::Motion::input) of this name plays from now on.
     pub fn set_input(&mut self, name: &str, pose: &Pose) -> Result<(), Error> {
         let index = self.graph.compiled().input(name)?;

@@ -1,13 +1,20 @@
 //! The simulation as a game uses it, through a hecs world.
 
+mod attachments;
 mod characters;
 mod drawing;
 mod entities;
 mod events;
 mod game;
 mod life_cycles;
+mod live_characters;
+mod live_components;
 mod panics;
+mod pushes;
+mod random_edits;
 mod random_sessions;
 mod reused_snapshots;
+mod saves;
 mod snapshots;
+mod subsystems;
 mod systems;

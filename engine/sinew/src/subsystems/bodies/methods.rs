@@ -1,0 +1,97 @@
+//! Reading and changing bodies by entity.
+
+use std::sync::Arc;
+
+use hecs::Entity;
+use sinew_core::Isometry;
+use sinew_core::glam::Vec3;
+use sinew_physics::{Body, BodyId, BodyKind, BodyState, Collider, ContactHooks, Settings};
+
+use super::{colliders, rigid_body};
+use crate::{Error, Simulation};
+
+/// Methods that do to an entity what the physics method of the same name does to its body.
+macro_rules! forward {
+    (&self: $($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(&self, entity: hecs::Entity $(, $argument: $type)*) -> Result<$result, $crate::Error> {
+            Ok(self.physics().$name(self.body_id(entity)? $(, $argument)*)?)
+        }
+    )*};
+    (&mut self: $($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty),*);)*) => {$(
+        $(#[$doc])*
+        pub fn $name(&mut self, entity: hecs::Entity $(, $argument: $type)*) -> Result<(), $crate::Error> {
+            let body = self.body_id(entity)?;
+            self.note_edit(self.member(entity, "body")?.slot);
+            Ok(self.parts().physics.$name(body $(, $argument)*)?)
+        }
+    )*};
+}
+pub(crate) use forward;
+
+impl Simulation {
+    forward! { &self:
+        /// Where a body is and how it moves.
+        state() -> BodyState;
+        /// A body's description as it is now, with its present velocities.
+        body() -> Body;
+        /// A body's colliders as they are now, stretched by its scale.
+        colliders() -> &[Collider];
+        /// A body's mass in kg, which is infinite unless it is dynamic.
+        mass() -> f32;
+        /// A body's centre of mass, in world space.
+        centre_of_mass() -> Vec3;
+        /// The velocity of the point of a body that lies at `point` in world space.
+        velocity_at(point: impl Into<Vec3>) -> Vec3;
+    }
+
+    forward! { &mut self:
+        /// Has a kinematic body arrive at `pose` at the end of the next step, carrying and pushing what it meets.
+        move_to(pose: impl Into<Isometry>);
+    }
+
+    /// Replaces a body's kind, mass, locks and so on. Start from [`body`](Self::body), to keep its velocities.
+    pub fn set_body(&mut self, entity: Entity, body: Body) -> Result<(), Error> {
+        let (member, id) = (self.member(entity, "body")?, self.body_id(entity)?);
+        self.parts().physics.set_body(id, body)?;
+        self.note_edit(member.slot);
+        if rigid_body(self, member).is_some() && body != Body::new(BodyKind::Static) {
+            self.set_shown::<Body>(member, true);
+        }
+        Ok(())
+    }
+
+    /// Replaces a body's colliders with ones that are of their final size, whatever its scale.
+    pub fn set_colliders(
+        &mut self,
+        entity: Entity,
+        colliders: impl IntoIterator<Item = impl Into<Collider>>,
+    ) -> Result<(), Error> {
+        let (member, id) = (self.member(entity, "body")?, self.body_id(entity)?);
+        self.parts().physics.set_colliders(id, colliders)?;
+        self.note_edit(member.slot);
+        colliders::show_all(self, member);
+        Ok(())
+    }
+
+    /// The entity of one of [`physics`](Self::physics)' bodies.
+    pub fn entity_of_body(&self, body: BodyId) -> Option<Entity> {
+        let own = self.registry().slot_of_body(body).map(|slot| self.registry().entity(slot));
+        own.or_else(|| Some(self.bone_of_body(body)?.0))
+    }
+
+    /// Gravity, sub-steps, sleep and the rest.
+    pub fn settings(&self) -> Settings {
+        self.physics().settings()
+    }
+
+    /// Replaces the settings.
+    pub fn set_settings(&mut self, settings: Settings) -> Result<(), Error> {
+        Ok(self.parts().physics.set_settings(settings)?)
+    }
+
+    /// Sets the game's say in the pairs of colliders that have [`hooks`](Collider::hooks) on.
+    pub fn set_hooks(&mut self, hooks: Option<Arc<dyn ContactHooks>>) {
+        self.parts().physics.set_hooks(hooks);
+    }
+}

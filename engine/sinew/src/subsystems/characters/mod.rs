@@ -1,0 +1,140 @@
+//! Animated characters, and where they meet physics.
+
+mod access;
+mod assets;
+mod component;
+mod detail;
+mod dynamics;
+mod edits;
+mod features;
+mod hit_box_trees;
+mod hit_boxes;
+pub(super) mod layers;
+mod measured;
+mod movement;
+mod ragdolls;
+mod roster;
+mod saved;
+mod secondary;
+mod stages;
+
+pub use access::DrawnCharacter;
+use assets::Assets;
+pub use component::Character;
+pub(super) use detail::Focus;
+use hecs::World;
+pub use hit_boxes::BoneHit;
+use roster::{Instance, Roster};
+pub use saved::CharacterState;
+pub(super) use saved::{SavedCharacter, saved_in};
+pub use secondary::DrawnCloth;
+pub(super) use secondary::WornCloth;
+use serde::{Deserialize, Serialize};
+use sinew_core::{Isometry, SimState, Stage, Transform};
+
+use crate::debug::Layer;
+use crate::{Context, Edit, Error, Member, Registration, Scratch, Simulation, StableId, Subsystem, When};
+
+#[derive(Default, SimState, Serialize, Deserialize)]
+pub(super) struct Characters {
+    /// In order of their wearers' ids.
+    #[state(shift)]
+    cloths: Vec<WornCloth>,
+    #[state(shift)]
+    focus: Focus,
+    /// It is saved apart, since a file names its models and graphs by hash.
+    #[serde(skip)]
+    roster: Scratch<Roster>,
+    #[serde(skip)]
+    assets: Scratch<Assets>,
+    /// What `check` has made ready for `apply`.
+    #[serde(skip)]
+    pending: Scratch<Option<edits::Pending>>,
+}
+
+impl Subsystem for Characters {
+    const NAME: &str = "sinew/characters";
+
+    fn register(registration: &mut Registration<Self>) {
+        registration.mirror::<Character>().part(Self::EACH, saved::Each);
+        registration.pass(When::Before(Stage::Control), Self::control);
+        registration.pass(When::Before(Stage::Ragdolls), Self::drive_ragdolls);
+        registration.pass(When::After(Stage::Solve), Self::place_all);
+        registration.pass(When::Before(Stage::Sample), Self::sample);
+        registration.pass(When::Before(Stage::Blend), Self::blend_ragdolls);
+        registration.pass(When::Before(Stage::Ik), Self::solve_goals);
+        registration.pass(When::Before(Stage::Secondary), Self::follow_poses);
+        registration.pass(When::Before(Stage::Skin), Self::skin);
+        registration.layer(Layer::SKELETONS).layer(Layer::IK_TARGETS).layer(Layer::HIT_BOXES);
+    }
+
+    fn check(&mut self, _: &mut Context<'_>, world: &World, edit: &mut Edit) -> Result<(), Error> {
+        *self.pending = None;
+        *self.pending = self.check_edit(world, edit)?;
+        Ok(())
+    }
+
+    fn apply(&mut self, cx: &mut Context<'_>, _: &World, edit: &Edit) -> Result<(), Error> {
+        self.apply_edit(cx, edit)
+    }
+
+    fn remove(&mut self, cx: &mut Context<'_>, member: Member) {
+        self.dismiss(cx, member);
+        self.take_cloths(member.id);
+    }
+
+    fn teleported(&mut self, cx: &mut Context<'_>, member: Member, from: Isometry, to: Isometry) -> Result<(), Error> {
+        let by = to * from.inverse();
+        self.carry_cloth(member.id, &by);
+        let Ok(index) = self.roster.search(member.id) else { return Ok(()) };
+        self.roster.trees.clear();
+        let instance = &mut self.roster.instances[index];
+        instance.set_pose(to);
+        instance.dynamics.carry(&by);
+        Ok(instance.dynamics.ragdoll.iter_mut().try_for_each(|ragdoll| ragdoll.carry(&by, cx.physics_mut()))?)
+    }
+
+    fn placement(&self, id: StableId) -> Option<Transform> {
+        self.roster.get(id).map(|instance| instance.placement)
+    }
+
+    fn restored(&mut self, cx: &mut Context<'_>) {
+        for instance in &mut self.roster.instances {
+            instance.slot = cx.registry().slot_of_id(instance.id).expect("each saved character has a record");
+            cx.parts().drawing.rewind(instance.slot, instance.pose());
+        }
+    }
+}
+
+impl Characters {
+    /// The part of a snapshot that holds each character.
+    pub const EACH: &str = "sinew/each_character";
+
+    pub fn with(cloths: Vec<WornCloth>, focus: Focus) -> Self {
+        Self { cloths, focus, ..Self::default() }
+    }
+
+    pub fn contains(&self, id: StableId) -> bool {
+        self.roster.search(id).is_ok()
+    }
+
+    /// For what moves a character within a step.
+    pub fn placement_mut(&mut self, id: StableId) -> Option<&mut Transform> {
+        self.roster.get_mut(id).map(|instance| &mut instance.placement)
+    }
+
+    /// Keeps a character at `pose` for the rest of the step, wherever its walker or body is.
+    pub fn seat(&mut self, id: StableId, pose: Isometry) {
+        if let Some(instance) = self.roster.get_mut(id) {
+            instance.is_seated = true;
+            instance.set_pose(pose);
+        }
+    }
+}
+
+impl Simulation {
+    #[inline]
+    pub(super) fn characters(&self) -> &Characters {
+        self.subsystem().expect("characters call none of the methods that need them")
+    }
+}

@@ -1,0 +1,227 @@
+//! How a character gets about: root motion, warping, feet and hands.
+
+use hecs::Entity;
+use sinew_anim::Animator;
+use sinew_character::{Detail, Hold, PlacedFoot, Ragdoll, Reach, Underfoot, Warp};
+use sinew_core::glam::{Quat, Vec3};
+use sinew_core::{Isometry, math};
+use sinew_physics::{BodyId, BodyKind, ColliderId, Filter, Physics};
+use sinew_rig::Side;
+
+use super::Instance;
+use super::component::turning;
+use crate::host::Registry;
+use crate::{Error, Simulation};
+
+/// How far above and below its root a character that follows the ground looks for it, in its own metres.
+const GROUND_REACH: f32 = 1.0;
+
+impl Simulation {
+    /// Turns a character about its own up axis from now on, in rad/s, beside what its root motion does.
+    pub fn steer(&mut self, entity: Entity, turn_rate: f32) -> Result<(), Error> {
+        self.set_turning(entity, (turn_rate, None))
+    }
+
+    /// Turns a character at up to `turn_rate` rad/s until its +Z points along the horizontal part of `direction`, and
+    /// keeps it so until the next call or [`steer`](Self::steer). With no such part, as from a stick at rest, it stops.
+    /// A [`warp`](Self::warp) comes first.
+    ///
+    /// ```
+    /// # use sinew::{Character, Simulation, anim::humanoid, glam::Vec3, hecs};
+    /// let (mut world, mut sim) = (hecs::World::new(), Simulation::new());
+    /// let hero = world.spawn((Character::new(&humanoid::model()),));
+    /// sim.sync(&mut world)?;
+    /// sim.face(hero, Vec3::X, 10.0)?;
+    /// (0..10).try_for_each(|_| sim.step(&mut world))?;
+    /// assert!((sim.pose(hero)?.rotation * Vec3::Z).abs_diff_eq(Vec3::X, 1e-5));
+    /// # Ok::<(), sinew::Error>(())
+    /// ```
+    pub fn face(&mut self, entity: Entity, direction: impl Into<Vec3>, turn_rate: f32) -> Result<(), Error> {
+        let direction = direction.into();
+        Error::unless(direction.is_finite(), "a direction to face", "finite")?;
+        Error::unless(turn_rate >= 0.0 && turn_rate.is_finite(), "a rate of turning to face", "finite and at least 0")?;
+        self.set_turning(entity, turning(direction, turn_rate))
+    }
+
+    fn set_turning(&mut self, entity: Entity, (turn_rate, facing): (f32, Option<f32>)) -> Result<(), Error> {
+        Error::unless(turn_rate.is_finite(), "a character's turn rate", "finite")?;
+        self.edit_character(entity, |instance, _, _| {
+            (instance.options.turn_rate, instance.dynamics.facing) = (turn_rate, facing);
+            Ok(())
+        })
+    }
+
+    /// Bends a character's coming root motion so that it ends on a target. It replaces any warp under way.
+    pub fn warp(&mut self, entity: Entity, warp: Warp) -> Result<(), Error> {
+        self.edit_character(entity, |instance, animator, cx| {
+            if !instance.options.root_motion {
+                return Err(Error::NoRootMotion);
+            }
+            let seconds = cx.clock().step_seconds();
+            instance.dynamics.warp = Some(warp.start(animator, &instance.placement, cx.physics(), seconds)?);
+            Ok(())
+        })
+    }
+
+    /// Has a humanoid lay a hand on a hold and keep it there or, with `None`, let go.
+    pub fn reach(&mut self, entity: Entity, side: Side, hold: impl Into<Option<Hold>>) -> Result<(), Error> {
+        self.edit_character(entity, |instance, _, _| {
+            instance.measured.arm(side).ok_or(Error::Missing { entity, part: "humanoid arm" })?;
+            instance.dynamics.hands[side as usize].set(hold.into());
+            Ok(())
+        })
+    }
+
+    /// Each of a character's feet after the latest step. They are planted only with [`foot_ik`](crate::Character::foot_ik).
+    pub fn feet(&self, entity: Entity) -> Result<impl Iterator<Item = PlacedFoot>, Error> {
+        let index = self.character_index(entity)?;
+        let (instance, pose) =
+            (&self.characters().roster.instances[index], self.characters().roster.animators[index].model_pose());
+        Ok(instance.measured.feet()?.placed(&instance.dynamics.footwork, pose, instance.placement))
+    }
+}
+
+/// Whether a collider is neither a walker's nor a ragdoll's, whose bodies have no record.
+pub(super) fn is_scenery(collider: ColliderId, physics: &Physics, registry: &Registry) -> bool {
+    registry.slot_of_body(collider.body).is_some() && !physics.is_walker(collider.body)
+}
+
+impl Instance {
+    pub(super) fn travel(
+        &mut self,
+        animator: &Animator,
+        physics: &mut Physics,
+        body: Option<BodyId>,
+        seconds: f32,
+    ) -> Result<(), Error> {
+        let walker = body.filter(|&body| physics.is_walker(body));
+        self.heading = walker.map(|walker| physics.walker_state(walker)).transpose()?.map(|state| state.heading());
+        let mobility = self.dynamics.ragdoll.as_ref().map_or(1.0, Ragdoll::mobility);
+        if let Some(walker) = walker.filter(|_| mobility == 0.0) {
+            physics.walk(walker, Vec3::ZERO)?;
+        }
+        if !self.options.root_motion && self.options.turn_rate == 0.0 {
+            return Ok(());
+        }
+        let mut travel = if self.options.root_motion { animator.root_motion() } else { Isometry::IDENTITY };
+        travel.position *= self.placement.scale;
+        if mobility < 1.0 {
+            (travel, self.dynamics.warp) = (Isometry::IDENTITY.interpolate(&travel, mobility), None);
+        }
+        let (place, mut is_vertical) = (self.pose(), self.features.vertical_root_motion);
+        if let Some(warp) = &mut self.dynamics.warp {
+            travel = warp.bend(travel, &place, physics, seconds * animator.speed());
+            is_vertical |= warp.is_vertical();
+        }
+        self.dynamics.warp.take_if(|warp| warp.is_over());
+
+        let turn = self.turn_from(place.rotation * travel.rotation, self.options.turn_rate * seconds * mobility);
+        let steering = math::rotation_about(Vec3::Y, turn);
+        let shift = place.rotation * travel.position;
+        let target = Isometry::new(place.position + shift, (place.rotation * travel.rotation * steering).normalize());
+        match (body, walker) {
+            (None, _) => self.set_pose(target),
+            (_, Some(walker)) => {
+                self.placement.rotation = target.rotation;
+                if self.options.root_motion {
+                    physics.walk(walker, shift / seconds)?;
+                }
+                if is_vertical {
+                    physics.climb(walker, shift.y, seconds)?;
+                }
+            }
+            (Some(id), None) => {
+                let body = physics.body(id)?;
+                if body.kind == BodyKind::Kinematic && body.enabled {
+                    physics.move_to(id, target)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// How far it steers in this step, given the most that it may, in radians.
+    fn turn_from(&self, rotation: Quat, most: f32) -> f32 {
+        let Some(heading) = self.dynamics.facing else { return most };
+        if self.dynamics.warp.is_some() {
+            return 0.0;
+        }
+        let wanted = rotation.conjugate() * math::rotation_about(Vec3::Y, heading) * Vec3::Z;
+        math::atan2(wanted.x, wanted.z).min(most.abs()).max(-most.abs())
+    }
+
+    /// Goes to its walker or body, or down to the ground.
+    pub(super) fn follow(&mut self, physics: &Physics, registry: &Registry, seconds: f32) {
+        if self.is_seated || self.dynamics.ragdoll.as_ref().is_some_and(Ragdoll::has_parked_walker) {
+            return;
+        }
+        let body = registry.record(self.slot).body;
+        if let Some(state) = body.filter(|&body| physics.is_walker(body)).and_then(|it| physics.walker_state(it).ok()) {
+            let jump = state.feet() - state.velocity() * seconds - self.placement.position;
+            self.dynamics.ragdoll.iter_mut().for_each(|ragdoll| ragdoll.note_jump(jump));
+            self.placement.position = state.feet();
+            // A turning platform turns it too.
+            if let Some(before) = self.heading.take().filter(|&before| before != state.heading()) {
+                self.placement.rotation =
+                    (math::rotation_about(Vec3::Y, state.heading() - before) * self.placement.rotation).normalize();
+            }
+        } else if let Some(state) = body.and_then(|body| physics.state(body).ok()) {
+            self.set_pose(state.pose);
+        } else if self.options.follow_ground {
+            let reach = GROUND_REACH * self.placement.scale.y.abs();
+            let height = self.ground_below(self.placement.position + Vec3::Y * reach, 2.0 * reach, physics, registry);
+            self.placement.position.y = height.unwrap_or(self.placement.position.y);
+        }
+    }
+
+    /// The height of the static or kinematic ground within `depth` below a point.
+    pub(super) fn ground_below(&self, point: Vec3, depth: f32, physics: &Physics, registry: &Registry) -> Option<f32> {
+        let is_ground =
+            |it: ColliderId| is_scenery(it, physics, registry) && physics.group(it.body) != Ok(Some(self.id.0));
+        let filter =
+            Filter::new().mask(self.options.ground_mask).dynamic(false).starting_overlaps(false).back_faces(false);
+        Some(physics.cast_ray(point, Vec3::NEG_Y, depth, &filter.predicate(&is_ground)).ok()??.point.y)
+    }
+
+    /// Leaves in `footing` the goals of its feet and hands.
+    pub(super) fn find_goals(&mut self, animator: &Animator, physics: &Physics, registry: &Registry, seconds: f32) {
+        self.footing.clear();
+        let dynamics = &mut self.dynamics;
+        dynamics.held_seconds = seconds
+            + if std::mem::replace(&mut dynamics.was_held, animator.is_holding_pose()) {
+                dynamics.held_seconds
+            } else {
+                0.0
+            };
+        if animator.is_holding_pose() || !(self.options.foot_ik || dynamics.hands.iter().any(Reach::is_active)) {
+            return;
+        }
+        let (body, seconds) = (registry.record(self.slot).body, dynamics.held_seconds);
+        // What is attached to a character is no ground for it.
+        let own = body.or_else(|| dynamics.ragdoll.as_ref()?.bodies().next());
+        let group = own.and_then(|own| physics.group(own).ok()?).unwrap_or(self.id.0);
+        let is_solid = |collider: ColliderId| {
+            Some(collider.body) != body
+                && is_scenery(collider, physics, registry)
+                && physics.group(collider.body) != Ok(Some(group))
+        };
+        let filter = Filter::new().predicate(&is_solid);
+        let is_upright = dynamics.ragdoll.as_ref().is_none_or(|ragdoll| ragdoll.mobility() > 0.0);
+        let is_seen = dynamics.detail != Detail::Far;
+        if let Some(feet) = self.options.foot_ik.then(|| self.measured.feet().ok()).flatten() {
+            let walker = body.filter(|&body| physics.is_walker(body)).and_then(|body| physics.walker_state(body).ok());
+            let stands = is_upright && is_seen && walker.as_ref().is_none_or(|state| state.ground().is_some());
+            let ground_velocity = walker.map_or(Vec3::ZERO, |state| state.ground_velocity());
+            let ground = stands.then(|| filter.mask(self.options.ground_mask));
+            let underfoot = Underfoot { physics, ground, placement: self.placement, ground_velocity, seconds };
+            feet.place(&mut dynamics.footwork, animator.model_pose(), &underfoot, &mut self.footing);
+        }
+        for (side, hand) in
+            Side::BOTH.into_iter().zip(&mut dynamics.hands).filter(|(_, hand)| hand.is_active() && is_seen)
+        {
+            let pose = (animator.model_pose(), &self.placement);
+            self.footing
+                .extend(self.measured.arm(side).and_then(|arm| arm.goal(hand, pose, (physics, &filter), seconds)));
+        }
+    }
+}

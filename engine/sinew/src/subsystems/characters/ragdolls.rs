@@ -1,0 +1,166 @@
+//! Ragdolls by entity.
+
+use hecs::Entity;
+use sinew_anim::Animator;
+use sinew_character::{Anatomy, Mode, Ragdoll};
+use sinew_core::glam::Vec3;
+use sinew_physics::{BodyId, Physics};
+
+use super::Instance;
+use crate::host::{Parts, Registry};
+use crate::{Context, Error, Simulation, StableId};
+
+/// How far below a body that lies the ground is sought, in its own metres.
+const GROUND_DEPTH: f32 = 1.0;
+
+impl Simulation {
+    /// A character's ragdoll: its bodies, and whether it is down, rising or asleep.
+    pub fn ragdoll(&self, entity: Entity) -> Result<&Ragdoll, Error> {
+        self.characters().roster.instances[self.character_index(entity)?]
+            .dynamics
+            .ragdoll
+            .as_ref()
+            .ok_or(Error::Missing { entity, part: "ragdoll" })
+    }
+
+    /// The parts of a character that has a ragdoll, hit boxes, springs or cloth.
+    pub fn anatomy(&self, entity: Entity) -> Result<&Anatomy, Error> {
+        self.characters().roster.instances[self.character_index(entity)?]
+            .fitted
+            .anatomy
+            .as_ref()
+            .ok_or(Error::Missing { entity, part: "anatomy" })
+    }
+
+    /// Works on a ragdoll and the part that carries `joint`. A joint above all parts stands for the root.
+    fn with_ragdoll(
+        &mut self,
+        entity: Entity,
+        joint: Option<usize>,
+        work: impl FnOnce(&mut Ragdoll, &Anatomy, usize, &mut Physics) -> Result<(), sinew_character::Error>,
+    ) -> Result<(), Error> {
+        self.edit_character(entity, |instance, _, cx| {
+            let (ragdoll, anatomy, _) = instance.ragdoll().ok_or(Error::Missing { entity, part: "ragdoll" })?;
+            if joint.is_some_and(|joint| joint >= anatomy.skeleton().joint_count()) {
+                return Err(Error::Missing { entity, part: "such joint" });
+            }
+            Ok(work(ragdoll, anatomy, joint.and_then(|joint| anatomy.part_of(joint)).unwrap_or(0), cx.physics_mut())?)
+        })
+    }
+
+    /// Sets how a character's whole ragdoll is driven. The hand-over keeps its pose and velocity.
+    ///
+    /// ```
+    /// # use sinew::{Character, Collider, Mode, Shape, Simulation, Transform, anim::humanoid, hecs};
+    /// let (mut world, mut sim) = (hecs::World::new(), Simulation::new());
+    /// world.spawn((Transform::at(0.0, -0.5, 0.0), Collider::new(Shape::cuboid([9.0, 0.5, 9.0])?)));
+    /// let hero = world.spawn((Character::new(&humanoid::model()).clip("idle")?.ragdoll(Mode::Animated),));
+    /// sim.step(&mut world)?;
+    /// sim.set_mode(hero, Mode::Limp)?;
+    /// while !sim.ragdoll(hero)?.is_asleep(sim.physics()) {
+    ///     sim.step(&mut world)?;
+    /// }
+    /// sim.get_up(hero)?;
+    /// # Ok::<(), sinew::Error>(())
+    /// ```
+    pub fn set_mode(&mut self, entity: Entity, mode: Mode) -> Result<(), Error> {
+        self.with_ragdoll(entity, None, |ragdoll, anatomy, root, _| ragdoll.set_mode(anatomy, root, mode, 1.0))
+    }
+
+    /// Sets how the part that carries `joint` is driven, with all that hangs from it. `weight` is how much of their
+    /// physical pose shows, from 0 to 1.
+    pub fn set_part_mode(&mut self, entity: Entity, joint: usize, mode: Mode, weight: f32) -> Result<(), Error> {
+        self.with_ragdoll(entity, Some(joint), |ragdoll, anatomy, part, _| {
+            ragdoll.set_mode(anatomy, part, mode, weight)
+        })
+    }
+
+    /// Strikes the part that carries `joint`, or else the hips, with an impulse in N·s. A hard blow knocks down.
+    pub fn strike(
+        &mut self,
+        entity: Entity,
+        joint: Option<usize>,
+        impulse: impl Into<Vec3>,
+        point: Option<Vec3>,
+    ) -> Result<(), Error> {
+        self.with_ragdoll(entity, joint, |ragdoll, anatomy, part, physics| {
+            ragdoll.strike(anatomy, part, impulse.into(), point, physics)
+        })
+    }
+
+    /// Has a character that is down get up from where it lies.
+    pub fn get_up(&mut self, entity: Entity) -> Result<(), Error> {
+        self.with_ragdoll(entity, None, |ragdoll, _, _, _| {
+            ragdoll.get_up();
+            Ok(())
+        })
+    }
+
+    /// The character whose ragdoll has a body, with the joint of that part.
+    pub fn bone_of_body(&self, body: BodyId) -> Option<(Entity, usize)> {
+        // A ragdoll's bodies have no record, which rules out most bodies at once.
+        if self.registry().slot_of_body(body).is_some() {
+            return None;
+        }
+        let instance = self.characters().roster.get(StableId(self.physics().body(body).ok()?.user_data))?;
+        let part = instance.dynamics.ragdoll.as_ref()?.bodies().position(|own| own == body)?;
+        Some((self.registry().entity(instance.slot), instance.fitted.anatomy.as_ref()?.parts()[part].bone))
+    }
+
+    /// The body and the joint of the part of a ragdoll whose surface is nearest to a point.
+    pub(crate) fn nearest_part(&self, entity: Entity, point: Vec3) -> Option<(BodyId, usize)> {
+        let instance = &self.characters().roster.instances[self.character_index(entity).ok()?];
+        let parts = instance.dynamics.ragdoll.as_ref()?.bodies().zip(instance.fitted.anatomy.as_ref()?.parts());
+        let gaps = parts.filter_map(|(body, part)| {
+            let capsule = part.capsule.scaled(instance.placement.scale.x).moved(&self.physics().pose(body)?);
+            Some((capsule.distance_to(point), body, part.bone))
+        });
+        gaps.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, body, joint)| (body, joint))
+    }
+}
+
+impl Instance {
+    fn ragdoll(&mut self) -> Option<(&mut Ragdoll, &Anatomy, &mut sinew_core::Transform)> {
+        Some((self.dynamics.ragdoll.as_mut()?, self.fitted.anatomy.as_ref()?, &mut self.placement))
+    }
+
+    pub(super) fn aim(&mut self, animator: &mut Animator, seconds: f32) {
+        if let Some((ragdoll, anatomy, placement)) = self.ragdoll() {
+            ragdoll.aim(anatomy, animator, placement, seconds);
+        }
+    }
+
+    pub(super) fn drive(&mut self, physics: &mut Physics, seconds: f32) -> Result<(), Error> {
+        Ok(self.ragdoll().map_or(Ok(()), |(ragdoll, anatomy, _)| ragdoll.drive(anatomy, physics, seconds))?)
+    }
+
+    pub(super) fn settle(&mut self, animator: &mut Animator, physics: &Physics, registry: &Registry, seconds: f32) {
+        let (mut ragdoll, mut placement) = (self.dynamics.ragdoll.take(), self.placement);
+        if let Some((ragdoll, anatomy)) = ragdoll.as_mut().zip(self.fitted.anatomy.as_ref()) {
+            let ground = |point| self.ground_below(point, GROUND_DEPTH * self.placement.scale.y, physics, registry);
+            self.settled =
+                ragdoll.settle((anatomy, &self.fitted.get_up), (animator, &mut placement), physics, ground, seconds);
+        }
+        (self.dynamics.ragdoll, self.placement) = (ragdoll, placement);
+    }
+
+    pub(super) fn finish(&mut self, cx: &mut Context<'_>) -> Result<(), Error> {
+        let Some(ragdoll) = &self.dynamics.ragdoll else { return Ok(()) };
+        if !ragdoll.is_passive() {
+            // Its `Velocity` is its parts', and it may move its own body.
+            cx.note_edit(self.slot);
+        }
+        let Parts { physics, registry, drawing, .. } = cx.parts();
+        let begins_to_rise = std::mem::replace(&mut self.settled, Ok(false))?;
+        if begins_to_rise {
+            drawing.place(self.slot, self.pose());
+            let own = registry.record(self.slot).body.filter(|&body| !physics.is_walker(body));
+            own.map_or(Ok(()), |body| physics.teleport(body, self.pose()))?;
+        } else {
+            drawing.restate(self.slot, self.pose());
+        }
+        Ok(self
+            .ragdoll()
+            .map_or(Ok(()), |(ragdoll, anatomy, placement)| ragdoll.finish(anatomy, placement, physics))?)
+    }
+}

@@ -1,0 +1,198 @@
+//! The characters' part of each stage.
+//!
+//! One with a ragdoll is posed in a stage of its own before the broad phase, so that its bodies track this step's pose.
+//! The others are posed after the solver, on the ground as it then lies.
+
+use std::ops::Range;
+
+use hecs::World;
+use sinew_anim::Animator;
+use sinew_anim::skin::Palette;
+use sinew_character::Surroundings;
+use sinew_core::{Isometry, SimdLevel, Stage, StageTimes, Transform, zone};
+
+use super::{Characters, Instance, Roster};
+use crate::host::Parts;
+use crate::{Context, Error, EventKind, StableId};
+
+/// Characters in one task of finding the ground.
+const FOLLOW_BATCH: usize = 16;
+
+/// The host times each stage, so what the crowd measures of it is thrown away.
+fn untimed() -> StageTimes {
+    StageTimes::default()
+}
+
+impl Characters {
+    /// Moves the graphs' clocks on, and turns root motion into movement or into orders for a walker or body.
+    pub(super) fn control(&mut self, cx: &mut Context<'_>, _: &mut World) -> Result<(), Error> {
+        let Roster { animators, instances, crowd, .. } = &mut *self.roster;
+        if animators.is_empty() {
+            return Ok(());
+        }
+        let (seconds, step) = (cx.clock().step_seconds(), cx.steps());
+        crowd.control(cx.team(), &mut untimed(), animators, seconds);
+        let Parts { physics, registry, .. } = cx.parts();
+        instances.iter_mut().zip(animators).try_for_each(|(instance, animator)| {
+            instance.is_seated = false;
+            instance.choose_detail(animator, &self.focus, step, physics)?;
+            instance.travel(animator, physics, registry.record(instance.slot).body, seconds)
+        })
+    }
+
+    /// Poses the characters that have ragdolls where their walkers have gone, and has their bodies follow.
+    pub(super) fn drive_ragdolls(&mut self, cx: &mut Context<'_>, _: &mut World) -> Result<(), Error> {
+        let (team, seconds, roster) = (cx.team(), cx.clock().step_seconds(), &mut *self.roster);
+        let group = roster.group(true);
+        if group.is_empty() {
+            return Ok(());
+        }
+        roster.place(cx, group.clone());
+        roster.crowd.pose(team, &mut untimed(), &mut roster.animators[group.clone()]);
+        roster.solve_goals(cx, group.clone());
+        let (animators, instances) = (&mut roster.animators[group.clone()], &mut roster.instances[group]);
+        roster.crowd.secondary(team, &mut untimed(), animators, instances, |animators, instances, _| {
+            instances.iter_mut().zip(animators).for_each(|(instance, animator)| instance.aim(animator, seconds));
+        });
+        zone!("drive_ragdolls");
+        let outcome = instances.iter_mut().try_for_each(|instance| instance.drive(cx.physics_mut(), seconds));
+        cx.physics_mut().start_late_targets(team);
+        outcome
+    }
+
+    /// Takes characters to where their walkers and bodies have gone, or down to the ground.
+    pub(super) fn place_all(&mut self, cx: &mut Context<'_>, _: &mut World) -> Result<(), Error> {
+        let (step, all) = (cx.steps(), 0..self.roster.instances.len());
+        self.roster.place(cx, all);
+        for instance in &self.roster.instances {
+            cx.parts().drawing.advance(instance.slot, instance.pose(), step);
+        }
+        Ok(())
+    }
+
+    /// Samples and blends the clips of those that have no ragdolls, in one pass.
+    pub(super) fn sample(&mut self, cx: &mut Context<'_>, _: &mut World) -> Result<(), Error> {
+        let (roster, mut times) = (&mut *self.roster, StageTimes::default());
+        if let Some(group) = Some(roster.group(false)).filter(|group| !group.is_empty()) {
+            roster.crowd.pose(cx.team(), &mut times, &mut roster.animators[group]);
+            cx.parts().times.add(Stage::Blend, times.get(Stage::Blend));
+        }
+        Ok(())
+    }
+
+    /// Blends each ragdoll's bodies into its pose.
+    pub(super) fn blend_ragdolls(&mut self, cx: &mut Context<'_>, _: &mut World) -> Result<(), Error> {
+        let (team, seconds, roster) = (cx.team(), cx.clock().step_seconds(), &mut *self.roster);
+        let group = roster.group(true);
+        if group.is_empty() {
+            return Ok(());
+        }
+        let (animators, instances) = (&mut roster.animators[group.clone()], &mut roster.instances[group]);
+        let (physics, registry) = (cx.physics(), cx.registry());
+        roster.crowd.secondary(team, &mut untimed(), animators, instances, |animators, instances, _| {
+            for (instance, animator) in instances.iter_mut().zip(animators) {
+                instance.settle(animator, physics, registry, seconds);
+            }
+        });
+        instances.iter_mut().try_for_each(|instance| instance.finish(cx))
+    }
+
+    pub(super) fn solve_goals(&mut self, cx: &mut Context<'_>, _: &mut World) -> Result<(), Error> {
+        if let Some(group) = Some(self.roster.group(false)).filter(|group| !group.is_empty()) {
+            self.roster.solve_goals(cx, group);
+        }
+        Ok(())
+    }
+
+    /// All that follows the final pose: hit boxes, springs, cloth and the clips' events.
+    pub(super) fn follow_poses(&mut self, cx: &mut Context<'_>, _: &mut World) -> Result<(), Error> {
+        let Roster { animators, instances, crowd, trees, .. } = &mut *self.roster;
+        trees.clear();
+        let (gravity, seconds) = (cx.settings().gravity, cx.clock().step_seconds());
+        let around = Surroundings { gravity, capsules: [&[]; 2], seconds };
+        if instances.iter().any(|instance| instance.features.has_capsules()) {
+            crowd.secondary(cx.team(), &mut untimed(), animators, instances, |animators, instances, _| {
+                instances.iter_mut().zip(animators).for_each(|(it, animator)| it.follow_pose(animator, around));
+            });
+        }
+        self.move_cloth(cx, around);
+        let Parts { registry, events, .. } = cx.parts();
+        for (animator, instance) in self.roster.in_order() {
+            for event in animator.events() {
+                events.add(
+                    instance.id,
+                    EventKind::Animation { entity: registry.entity(instance.slot), event: event.clone() },
+                );
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn skin(&mut self, cx: &mut Context<'_>, _: &mut World) -> Result<(), Error> {
+        let Roster { animators, instances, crowd, cameras, .. } = &mut *self.roster;
+        if animators.is_empty() {
+            return Ok(());
+        }
+        let (team, step, level) = (cx.team(), cx.steps(), cx.simd());
+        let drawing = &*cx.parts().drawing;
+        for (instance, animator) in instances.iter_mut().zip(&mut *animators) {
+            instance.drawn = Transform::from(drawing.drawn(instance.slot, step)).scaled(instance.placement.scale);
+            instance.choose_bones(animator, cameras, &self.focus.ranges, drawing.seconds);
+        }
+        crowd.present(team, &mut untimed(), animators, drawing.blend, instances, |animators, instances, _| {
+            animators.iter().zip(instances).for_each(|(animator, instance)| instance.skin(animator, level));
+        });
+        Ok(())
+    }
+
+    /// Skins a character anew if it is to be drawn elsewhere after all.
+    pub(crate) fn draw_at(&mut self, id: StableId, pose: Isometry, level: SimdLevel) {
+        let roster = &mut *self.roster;
+        if let Some(index) = roster.search(id).ok().filter(|&it| Isometry::from(roster.instances[it].drawn) != pose) {
+            let instance = &mut roster.instances[index];
+            instance.drawn = Transform::from(pose).scaled(instance.placement.scale);
+            instance.skin(&roster.animators[index], level);
+        }
+    }
+}
+
+impl Instance {
+    fn skin(&mut self, animator: &Animator, level: SimdLevel) {
+        if self.palette.method() != self.options.skinning {
+            self.palette = Palette::new(self.options.skinning);
+        }
+        let look = self.dressed.as_ref().map_or(&self.measured, |dressed| &dressed.whole);
+        let (placement, pose) = (self.drawn.to_affine(), animator.drawn_model_pose());
+        match self.bone_set as usize {
+            0 => self.palette.update(&look.model, placement, pose),
+            set => self.palette.update_set(&look.model, placement, pose, look.bone_sets(), set),
+        }
+        if self.options.skin {
+            self.vertices.skin(level, &look.model, &self.palette, animator.drawn_pose().curves());
+        }
+    }
+}
+
+impl Roster {
+    fn place(&mut self, cx: &Context<'_>, group: Range<usize>) {
+        let (physics, registry, seconds) = (cx.physics(), cx.registry(), cx.clock().step_seconds());
+        cx.team().for_each_chunk(&mut self.instances[group], FOLLOW_BATCH, |_, batch, _| {
+            batch.iter_mut().for_each(|instance| instance.follow(physics, registry, seconds));
+        });
+    }
+
+    /// Places feet and hands, and then solves the game's own goals.
+    fn solve_goals(&mut self, cx: &Context<'_>, group: Range<usize>) {
+        let (animators, instances) = (&mut self.animators[group.clone()], &mut self.instances[group]);
+        let (physics, registry, seconds) = (cx.physics(), cx.registry(), cx.clock().step_seconds());
+        self.crowd.ik(cx.team(), &mut untimed(), animators, instances, |animators, instances, _| {
+            for (animator, instance) in animators.iter_mut().zip(instances) {
+                instance.find_goals(animator, physics, registry, seconds);
+                animator.goals_mut().splice(..0, instance.footing.iter().cloned());
+            }
+        });
+        for (animator, instance) in animators.iter_mut().zip(instances) {
+            animator.goals_mut().drain(..instance.footing.len());
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Walkers: the `Walker` and `WalkerState` components. A walker is a kinematic body too, with its frame at its feet.
+
+use hecs::World;
+use serde::{Deserialize, Serialize};
+use sinew_core::glam::Vec3;
+use sinew_core::{Patch, SimState};
+use sinew_physics::{Walker, WalkerState};
+
+use super::bodies::{Bodies, check_one_body, forward};
+use crate::{Change, Context, Edit, Error, Identity, Member, Mirror, Registration, Simulation, Subsystem};
+
+/// The walkers themselves are in the physics world.
+#[derive(Default, SimState, Serialize, Deserialize)]
+pub(super) struct Walkers;
+
+impl Mirror for Walker {
+    const NAME: &str = "walker";
+    const VOLATILE: bool = true;
+
+    #[inline]
+    fn read(sim: &Simulation, member: Member) -> Option<Self> {
+        sim.physics().walker(sim.record(member).body?).ok()
+    }
+
+    fn identify(&self, identity: &mut Identity) {
+        identity.detail(self);
+    }
+}
+
+impl Mirror for WalkerState {
+    const NAME: &str = "walker_state";
+    const JOINS: bool = false;
+    const VOLATILE: bool = true;
+
+    fn read(sim: &Simulation, member: Member) -> Option<Self> {
+        Some(sim.record(member).body.and_then(|body| sim.physics().walker_state(body).ok()).unwrap_or_default())
+    }
+}
+
+impl Walkers {
+    fn apply_walker(cx: &mut Context<'_>, world: &World, edit: &Edit) -> Result<(), Error> {
+        let (member, scale) = (edit.member, edit.transform.scale);
+        let live = Walker::read(cx, member);
+        let new = match (edit.change::<Walker>(world).map(|change| change.over(live)), live) {
+            (Some(Some(walker)), None) => Some(cx.physics_mut().add_walker(edit.transform, walker)?),
+            (Some(None), Some(_)) => None,
+            (change, Some(_)) => {
+                cx.edit_record(member, |record| record.set_scale(scale));
+                return change.flatten().map_or(Ok(()), |walker| cx.set_walker(member.entity, walker));
+            }
+            _ => return Ok(()),
+        };
+        cx.set_shown::<Walker>(member, new.is_some());
+        cx.with_subsystem(|bodies: &mut Bodies, cx| {
+            bodies.replace_body(cx, member, new, new.map_or(Vec3::ONE, |_| scale));
+            Ok(())
+        })
+    }
+
+    fn apply_state(cx: &mut Context<'_>, world: &World, edit: &Edit) -> Result<(), Error> {
+        let (before, after) = match edit.change::<WalkerState>(world) {
+            Some(Change::Added(after)) => (WalkerState::default(), after),
+            Some(Change::Changed { before, after }) => (before, after),
+            _ => return Ok(()),
+        };
+        if before == after {
+            return Ok(());
+        }
+        let mut state = cx.walker_state(edit.member.entity)?;
+        state.patch(&before, &after);
+        cx.set_walker_state(edit.member.entity, &state)
+    }
+}
+
+impl Subsystem for Walkers {
+    const NAME: &str = "sinew/walkers";
+
+    fn register(registration: &mut Registration<Self>) {
+        registration.mirror::<Walker>().mirror::<WalkerState>();
+    }
+
+    fn check(&mut self, _: &mut Context<'_>, _: &World, edit: &mut Edit) -> Result<(), Error> {
+        check_one_body(edit)
+    }
+
+    fn apply(&mut self, cx: &mut Context<'_>, world: &World, edit: &Edit) -> Result<(), Error> {
+        Self::apply_walker(cx, world, edit).and(Self::apply_state(cx, world, edit))
+    }
+}
+
+impl Simulation {
+    forward! { &self:
+        /// A walker's description as it is now.
+        walker() -> Walker;
+        /// A walker's feet, velocity, ground and hits, and whether it is crouched or crushed.
+        walker_state() -> WalkerState;
+    }
+
+    forward! { &mut self:
+        /// Replaces a walker's size and limits.
+        set_walker(walker: Walker);
+        /// Replaces a walker's place, velocities and ground.
+        set_walker_state(state: &WalkerState);
+        /// Sets the horizontal velocity that a walker wants, in m/s against what it stands on. A character's
+        /// [root motion](crate::Character::root_motion) sets it anew in each step.
+        walk(velocity: impl Into<Vec3>);
+        /// Has a walker leave the ground at `speed`, in m/s.
+        jump(speed: f32);
+        /// Has a walker crouch, or stand up as soon as there is room.
+        crouch(on: bool);
+        /// Throws a walker with an impulse, in N·s.
+        knock_back(impulse: impl Into<Vec3>);
+    }
+}
