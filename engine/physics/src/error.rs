@@ -31,6 +31,12 @@ pub enum Error {
     /// The joint was removed, broke, lost a body, or belongs to another world.
     #[error("{0:?} does not exist")]
     StaleJoint(JointId),
+    /// A constraint was changed after its step, or read before it or after the next. A restore forgets all.
+    #[error("the constraint belongs to another step")]
+    StaleConstraint,
+    /// A constraint's friction rows are out of order, or have no load to follow.
+    #[error("friction rows must come last, after rows that only push, and at most two may share an ellipse")]
+    MisplacedFriction,
     /// Stored bytes cannot be read.
     #[error("the bytes cannot be read: {0}")]
     Damaged(String),
@@ -61,7 +67,7 @@ pub enum Error {
     /// A walker was given a kinematic target.
     #[error("a walker cannot be given a target; have it walk, or teleport it")]
     WalkerTarget,
-    /// Both ends are one body.
+    /// Both ends of a joint or constraint are one body.
     #[error("a joint cannot join a body to itself")]
     SelfJoint,
     /// A ball joint was given the motor of one axis.

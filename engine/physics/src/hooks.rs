@@ -56,7 +56,8 @@ pub trait ContactHooks: Send + Sync {
     fn modify(&self, _contact: &mut ContactEdit) {}
 }
 
-/// The first panic of a hook. It waits here, since unwinding through a stage would leave the stores half written.
+/// The first panic of a hook or of another of the game's functions. It waits here, since unwinding through a stage would
+/// leave the stores half written.
 #[derive(Clone, Default)]
 pub(crate) struct HeldPanic(Arc<Mutex<Option<Box<dyn Any + Send>>>>);
 
@@ -66,7 +67,7 @@ impl HeldPanic {
         Arc::new(Guarded(hooks, self.clone()))
     }
 
-    fn catch<T>(&self, call: impl FnOnce() -> T) -> Option<T> {
+    pub(crate) fn catch<T>(&self, call: impl FnOnce() -> T) -> Option<T> {
         let hold = |payload| _ = self.0.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(payload);
         catch_unwind(AssertUnwindSafe(call)).map_err(hold).ok()
     }

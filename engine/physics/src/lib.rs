@@ -17,6 +17,7 @@
 //! ```
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/physics.md")]
 #[doc = include_str!("../../../docs/queries.md")]
 #[doc = include_str!("../../../docs/shapes.md")]
 #[doc = include_str!("../../../docs/walkers.md")]
@@ -28,6 +29,7 @@ extern crate sinew_core as sinew;
 mod body;
 mod broad;
 mod collider;
+mod constraint;
 mod divided;
 mod error;
 mod events;
@@ -50,6 +52,7 @@ mod world;
 
 pub use body::{Body, BodyId, BodyKind, BodyState};
 pub use collider::{Collider, Material};
+pub use constraint::{ConstraintId, ConstraintRow, RowImpulse, RowMeasure, SubStep, SubStepForce};
 pub use error::Error;
 pub use events::{Contact, Event, EventKind};
 pub use hooks::{ColliderId, ContactEdit, ContactHooks};

@@ -17,6 +17,10 @@ pub(crate) const TRUSTED_TURN: f32 = 0.35;
 pub(crate) const TRUSTED_STRAY: f32 = 0.5;
 /// Shapes this close count as touching, in metres.
 pub(crate) const TOUCH_DISTANCE: f32 = 0.005;
+/// How far ahead a spring looks, in sub-steps. Looking ahead damps it, so a slow spring hardly does; one that is too
+/// stiff for the sub-step looks far enough to stay stable.
+pub(crate) const LEAST_LOOK_AHEAD: f32 = 1e-3;
+pub(crate) const MOST_LOOK_AHEAD: f32 = 4.0;
 
 /// How pairs are found among awake bodies. Both kinds give the same bits.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 //!
 //! Islands serve nothing but sleep, so they are not kept: every few steps they are found afresh among the awake.
 
+use crate::constraint::RowSets;
 use crate::store::{NONE, State};
 
 const STEPS_BETWEEN_SEARCHES: u64 = 8;
@@ -22,7 +23,7 @@ pub(crate) struct Islands {
 }
 
 impl Islands {
-    pub(crate) fn put_still_ones_to_sleep(&mut self, state: &mut State) {
+    pub(crate) fn put_still_ones_to_sleep(&mut self, state: &mut State, row_sets: &RowSets) {
         if !state.settings.sleep || !state.steps.is_multiple_of(STEPS_BETWEEN_SEARCHES) {
             return;
         }
@@ -56,6 +57,7 @@ impl Islands {
                 self.link(state, [partner, slot]);
             }
         }
+        row_sets.links(&state.bodies).for_each(|slots| self.link(state, slots));
 
         self.sleepers.clear();
         let bodies = &mut state.bodies;

@@ -30,7 +30,7 @@ pub use read::{JointBreak, JointState};
 pub(crate) use saved::{JointCaches, SavedJoints};
 pub(crate) use solver::JointSolver;
 pub(crate) use store::Joints;
-pub(crate) use terms::MOTOR_YIELD;
+pub(crate) use terms::{JOINT_YIELD, MOTOR_YIELD};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../../docs/joints.md")]

@@ -37,7 +37,7 @@ impl Spring {
         Self::Stiffness { stiffness, damping }
     }
 
-    fn validate(self) -> Result<(), Error> {
+    pub(crate) fn validate(self) -> Result<(), Error> {
         let values = match self {
             Self::Frequency { hertz, damping_ratio } => [("hertz", hertz), ("damping_ratio", damping_ratio)],
             Self::Stiffness { stiffness, damping } => [("stiffness", stiffness), ("damping", damping)],

@@ -11,7 +11,7 @@ use crate::solver::{GENTLE_SPEED, Phase, StepContext};
 
 /// The most impulse that a joint and a motor give in a sub-step, as the speed in m/s at which the stiffness asks for
 /// it. Contacts have no bound. So where they conflict, motors give way to joints, and joints to contacts.
-const JOINT_YIELD: f64 = 0.1;
+pub(crate) const JOINT_YIELD: f64 = 0.1;
 pub(crate) const MOTOR_YIELD: f64 = 0.003;
 /// The share of its last impulse that a row starts from. With more, rounding would build up forces between joints
 /// that hold the same thing.

@@ -1,5 +1,6 @@
 //! Integration of the awake bodies, sixteen at a time.
 
+use glam::Vec3;
 use sinew_core::lanes::{Column, Mask, Part, Row, Simd, Wide, WideQuat, WideVec3};
 
 use super::rotation::{self, Principal};
@@ -8,7 +9,7 @@ use super::{SharedRows, StepContext, Symmetric};
 use crate::BodyKind;
 use crate::settings::TRUSTED_STRAY;
 use crate::store::set_bits;
-use crate::wide::{Fields, Slots, used_lanes};
+use crate::wide::{Fields, Slots, used_lanes, with_repeats};
 
 /// The spin of a body that is smaller or not dynamic is capped as if it had this reach, in metres.
 const LEAST_REACH: f32 = 0.001;
@@ -157,6 +158,14 @@ impl BodyBlock {
                 let sum = part.load_vec3(free) + velocity * sign;
                 part.store_vec3(free, sum);
             }
+        }
+    }
+
+    /// Counts a change in one body's velocities among those that no constraint gave.
+    pub(super) fn count_push_as_free(&mut self, lane: usize, (linear, angular): (Vec3, Vec3)) {
+        for (lane, axis) in with_repeats(lane, self.count).flat_map(|lane| (0..3).map(move |axis| (lane, axis))) {
+            self.free_linear[axis].0[lane] += linear[axis];
+            self.free_angular[axis].0[lane] += angular[axis];
         }
     }
 

@@ -13,6 +13,7 @@ pub(crate) mod newton;
 mod overflow;
 mod prepare;
 mod rotation;
+mod row_sets;
 mod rows;
 mod strain;
 
@@ -24,15 +25,18 @@ use bodies::BodyBlock;
 use cluster::{Clusters, Seed};
 pub(crate) use cluster::{GENTLE_SPEED, Phase};
 use overflow::{Overflow, Run};
+use row_sets::RowSolver;
 use rows::ManifoldRows;
 pub(crate) use rows::{SharedColumn, SharedRows, Symmetric};
 use sinew_core::lanes::BLOCK;
 use sinew_core::{Team, dispatch, zone};
 
 use crate::Settings;
+use crate::constraint::{RowSets, SubStepForces};
 use crate::divided::Divided;
+use crate::hooks::HeldPanic;
 use crate::joint::JointSolver;
-use crate::store::{State, set_bits};
+use crate::store::{State, row_of, set_bits};
 
 const BATCHES_PER_TASK: usize = 8;
 const BODY_BLOCKS_PER_TASK: usize = 16;
@@ -130,6 +134,7 @@ pub(crate) struct Solver {
     /// Whether the batches have noted their joined bodies in this step.
     knows_joined: bool,
     pub(crate) joints: JointSolver,
+    row_sets: RowSolver,
     clusters: Clusters,
 }
 
@@ -137,8 +142,8 @@ pub(crate) struct Solver {
 macro_rules! pass {
     ($name:literal, $team:expr, $items:expr, $per_task:expr, $view:ident, |$simd:ident, $item:ident| $kernel:expr) => {{
         #[expect(unsafe_code, reason = "tasks write the rows of their own bodies and manifolds")]
-        // SAFETY: a body is in one block, and a manifold in one batch. Batches write bodies one colour at a time, in
-        // which a dynamic body is in one batch and others are only read.
+        // SAFETY: a body is in one block, and a manifold in one batch. Batches and sets of rows write bodies one
+        // colour at a time, in which a dynamic body is in one task and others are only read.
         let (level, divided) = ($team.level(), unsafe { Divided::new(&$view) });
         $team.for_each_chunk($items, $per_task, |_, chunk, _| {
             zone!($name);
@@ -160,33 +165,62 @@ macro_rules! coloured_pass {
     };
 }
 
+/// The same on the sets of callers' rows.
+macro_rules! row_pass {
+    ($team:expr, $solver:expr, $state:expr, |$view:ident, $set:ident| $kernel:expr) => {
+        for (range, per_task) in &$solver.row_sets.colours {
+            let ($view, sets) = (SharedRows::new(&mut $state.bodies), &mut $solver.row_sets.sets[range.clone()]);
+            pass!("solve_rows", $team, sets, *per_task, $view, |_simd, $set| $kernel);
+        }
+    };
+}
+
 impl Solver {
-    pub(crate) fn run(&mut self, team: &Team<'_>, state: &mut State) {
+    pub(crate) fn run(
+        &mut self,
+        team: &Team<'_>,
+        state: &mut State,
+        row_sets: &mut RowSets,
+        forces: &mut SubStepForces,
+        held_panic: &HeldPanic,
+    ) {
         let step = StepContext::new(state);
         self.begin(team, state, &step);
         self.joints.prepare(team, state);
+        self.row_sets.prepare(row_sets, &state.bodies, &step);
         self.form_clusters(team, state, &step);
+        let is_remeasured = row_sets.list.iter().any(|set| set.measure.is_some());
         for sub_step in 0..state.slicing().sub_steps {
+            let [start, end] = [sub_step, sub_step + 1].map(|count| count as f32 * step.sub_step_seconds);
+            self.apply_forces(team, state, forces, held_panic, start, &step);
             self.integrate_velocities(team, state, &step, sub_step > 0);
             if sub_step == 0 {
                 self.joints.warm_start(team, &SharedRows::new(&mut state.bodies));
+                row_pass!(team, self, state, |rows, set| set.warm_start(rows));
                 self.warm_start(team, state);
             }
             self.clusters.warm_start(team, &SharedRows::new(&mut state.bodies), &self.joints, &step);
             for iteration in 0..step.settings.iterations {
                 self.joints.correct(team, &SharedRows::new(&mut state.bodies), sub_step > 0 && iteration == 0);
+                row_pass!(team, self, state, |rows, set| set.solve(rows, &step, start, true));
                 self.push_apart(team, state, &step);
             }
             self.clusters.correct(team, &SharedRows::new(&mut state.bodies), &self.joints, &step);
             self.catch_up(team, state, &step);
             self.integrate_positions(team, state, &step);
             self.clusters.repay(team, &SharedRows::new(&mut state.bodies), &self.joints, &step);
+            if is_remeasured {
+                self.row_sets.remeasure(team, row_sets, &state.bodies, held_panic, end);
+                self.clusters.follow(team, &self.row_sets.sets);
+            }
             self.joints.relax(team, &SharedRows::new(&mut state.bodies));
+            row_pass!(team, self, state, |rows, set| set.solve(rows, &step, end, false));
             self.relax(team, state, &step);
             self.clusters.relax(team, &SharedRows::new(&mut state.bodies), &self.joints, &step);
         }
         self.finish(team, state, &step);
-        self.clusters.finish(state, &mut self.joints, &step);
+        self.clusters.finish(state, &mut self.joints, &mut self.row_sets.sets, &step);
+        self.row_sets.finish(row_sets, &state.bodies, &step);
         self.joints.finish(team, state);
         state.pairs.follow_with_spares(&state.bodies);
     }
@@ -250,8 +284,10 @@ impl Solver {
     fn form_clusters(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
         let contacts = self.batches[..self.batch_count].iter().flat_map(Batch::seeds);
         let joints = self.joints.strained().map(|(joint, strain)| Seed::of_joint(joint, strain, &state.joints));
-        self.clusters.select(joints.chain(contacts), state, &self.joints, step);
-        self.clusters.prepare(team, state, &self.joints, step);
+        let seeds = joints.chain(self.row_sets.seeds(&state.bodies, step)).chain(contacts);
+        self.clusters.select(seeds, state, &self.joints, &self.row_sets.sets, step);
+        self.clusters.prepare(team, state, &self.joints, &self.row_sets.sets, step);
+        self.clusters.row_sets().for_each(|set| self.row_sets.sets[set as usize].is_handed_over = true);
         self.joints.hand_over(self.clusters.joints(), step.price);
         for manifold in self.clusters.manifolds() {
             let (index, place) = state.pairs.colours.position(manifold);
@@ -259,6 +295,26 @@ impl Solver {
             let batches = &mut self.batches[colour.batches.start..self.batch_count];
             let batch = &mut batches[batches.partition_point(|it| it.colour == index && it.first <= place) - 1];
             batch.hand_over(place - batch.first);
+        }
+    }
+
+    /// Gives the bodies what callers' forces add in the sub-step that starts `start` seconds into the slice.
+    fn apply_forces(
+        &mut self,
+        team: &Team<'_>,
+        state: &mut State,
+        forces: &mut SubStepForces,
+        held_panic: &HeldPanic,
+        start: f32,
+        step: &StepContext,
+    ) {
+        let (elapsed, seconds) = (state.slicing().index as f32 * step.step_seconds + start, step.sub_step_seconds);
+        let bodies = &mut state.bodies;
+        for (slot, [force, torque]) in forces.ask(team, bodies, held_panic, [elapsed, seconds]) {
+            let (before, change) = (bodies.velocities(slot), bodies.respond(slot, force * seconds, torque * seconds));
+            bodies.velocity[slot as usize] = row_of(before.0 + change.0, before.1 + change.1);
+            let place = bodies.links[slot as usize].awake as usize;
+            self.blocks[place / BLOCK].count_push_as_free(place % BLOCK, change);
         }
     }
 

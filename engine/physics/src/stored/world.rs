@@ -9,6 +9,7 @@ use sinew_core::{Isometry, Team};
 use super::caches::Caches;
 use super::shape_list::{ListedShape, ShapeList, Supply, load_shapes};
 use super::{damaged, exact_pose};
+use crate::constraint::RowSets;
 use crate::error::check;
 use crate::events::SavedTouches;
 use crate::joint::{Joints, SavedJoints};
@@ -272,7 +273,7 @@ fn with_new_caches(state: State, sleepers: &[bool]) -> State {
     let (settings, steps, still_seconds) = (state.settings, state.steps, state.bodies.still_seconds.clone());
     (state.settings.sleep, state.settings.sleep_seconds, state.steps) = (true, 1.0, 0);
     state.bodies.still_seconds = Vec::from_iter(sleepers.iter().map(|&sleeps| f32::from(sleeps))).into();
-    Islands::default().put_still_ones_to_sleep(&mut state);
+    Islands::default().put_still_ones_to_sleep(&mut state, &RowSets::default());
     (state.settings, state.steps, state.bodies.still_seconds) = (settings, steps, still_seconds);
     state
 }

@@ -44,14 +44,18 @@ impl Physics {
         })
     }
 
-    /// The island of each body, by [`BodyId::index`]: the lowest index among the dynamic bodies that contacts and
-    /// joints link it to. An island sleeps and wakes as one. A body that is not dynamic is an island by itself.
+    /// The island of each body, by [`BodyId::index`]: the lowest index among the dynamic bodies that contacts, joints
+    /// and constraints link it to. An island sleeps and wakes as one. A body that is not dynamic is an island by itself.
     pub fn islands(&self) -> Vec<usize> {
         let bodies = &self.state.bodies;
         let touching = self.all_pairs().filter(|pair| !pair.manifolds().is_empty()).map(|pair| pair.bodies);
         let joined = bodies.slots().flat_map(|slot| self.state.joints.partners(slot).map(move |other| [slot, other]));
         let mut parents: Vec<usize> = (0..bodies.info.len()).collect();
-        for slots in touching.chain(joined).filter(|slots| slots.iter().all(|&slot| bodies.is_dynamic(slot))) {
+        for slots in touching
+            .chain(joined)
+            .chain(self.solved_row_sets.links(bodies))
+            .filter(|slots| slots.iter().all(|&slot| bodies.is_dynamic(slot)))
+        {
             let [a, b] = slots.map(|slot| root(&mut parents, slot as usize));
             parents[a.max(b)] = a.min(b);
         }

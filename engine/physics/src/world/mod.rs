@@ -18,6 +18,7 @@ use sinew_core::{SimdLevel, Stage, StageTimes, Team, Workers, plot};
 pub use snapshot::Snapshot;
 
 use crate::broad::{BroadPhase, Refit};
+use crate::constraint::{RowSets, SubStepForces};
 use crate::error::check;
 use crate::events::EventStage;
 use crate::hooks::HeldPanic;
@@ -44,6 +45,11 @@ pub struct Physics {
     /// How many of the kinematic targets were given before this step began.
     targets_under_way: usize,
     pub(crate) event_stage: EventStage,
+    /// For the next solve.
+    pub(crate) row_sets: RowSets,
+    pub(crate) sub_step_forces: SubStepForces,
+    /// Those of the latest.
+    pub(crate) solved_row_sets: RowSets,
     // What follows holds nothing but buffers.
     pub(crate) walker_stage: WalkerStage,
     /// What struck walkers in this step, in the order of the bodies that struck.
@@ -137,13 +143,17 @@ impl Physics {
             return;
         }
         self.advance(team);
+        self.row_sets.hold_sleepers(&self.state);
+        std::mem::swap(&mut self.row_sets, &mut self.solved_row_sets);
+        self.row_sets.clear();
+        self.sub_step_forces.clear();
         self.moved.clear();
         self.moved.extend(self.state.bodies.awake.iter().map(|&slot| self.state.bodies.id(slot)));
         self.stop_at_targets();
         self.settle_walkers();
         self.refit.awake_bodies(team, &mut self.state);
         self.raise_events(team);
-        self.islands.put_still_ones_to_sleep(&mut self.state);
+        self.islands.put_still_ones_to_sleep(&mut self.state, &self.solved_row_sets);
         self.state.steps += 1;
 
         plot!("awake bodies", self.state.bodies.awake.len());

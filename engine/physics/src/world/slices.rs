@@ -84,6 +84,7 @@ impl Physics {
     /// Solves, moves and sweeps the bodies through the step. Its narrow phase must have run.
     pub(super) fn advance(&mut self, team: &Team<'_>) {
         self.state.touches.forget_brief_contacts();
+        self.row_sets.spread_waking(&mut self.state);
         let Some(slicing) = plan(&self.state) else { return self.advance_slice(team) };
         self.state.step_seconds = slicing.step_seconds / slicing.count as f32;
         self.starts.clear();
@@ -93,6 +94,7 @@ impl Physics {
                 self.refit.awake_bodies(team, &mut self.state);
                 self.broad_phase(team);
                 self.narrow_phase(team);
+                self.row_sets.spread_waking(&mut self.state);
             }
             // Until the step ends, the awake list only grows.
             let bodies = &mut self.state.bodies;
@@ -111,7 +113,7 @@ impl Physics {
     }
 
     fn advance_slice(&mut self, team: &Team<'_>) {
-        self.solver.run(team, &mut self.state);
+        self.solver.run(team, &mut self.state, &mut self.row_sets, &mut self.sub_step_forces, &self.held_panic);
         let suspects = self.solver.fast_bodies().chain(self.narrow.suspects());
         self.sweeps.run(team, &mut self.state, self.hooks.as_deref(), suspects);
     }

@@ -26,7 +26,7 @@ use crate::{BodyId, BodyState, Error, Physics};
 pub struct Snapshot(pub(crate) State);
 
 impl Physics {
-    /// Copies the whole state, contact caches and sleep included. Hooks are no part of it.
+    /// Copies the whole state, contact caches and sleep included. Hooks, constraint rows and sub-step forces are no part of it.
     pub fn save(&self, snapshot: &mut Snapshot) {
         snapshot.0.clone_from(&self.state);
     }
@@ -35,6 +35,9 @@ impl Physics {
     pub fn restore(&mut self, snapshot: &Snapshot) {
         self.state.clone_from(&snapshot.0);
         self.moved.clear();
+        self.row_sets.clear();
+        self.solved_row_sets.clear();
+        self.sub_step_forces.clear();
         self.event_stage.events.clear();
     }
 

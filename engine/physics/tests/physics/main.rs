@@ -2,6 +2,7 @@
 
 mod attachments;
 mod bodies;
+mod constraints;
 mod events;
 mod joints;
 mod queries;

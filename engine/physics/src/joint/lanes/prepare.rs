@@ -6,14 +6,11 @@ use super::block::Block;
 use super::timing::Timing;
 use crate::joint::Joints;
 use crate::joint::layout::{Coordinate, MAX_ROWS};
+use crate::settings::{LEAST_LOOK_AHEAD, MOST_LOOK_AHEAD};
 use crate::solver::SharedRows;
 use crate::store::set_bits;
 use crate::wide::{Fields, used_lanes};
 
-/// How far ahead a spring looks, in sub-steps. Looking ahead damps it, so a slow spring hardly does; one that is too
-/// stiff for the sub-step looks far enough to stay stable.
-const LEAST_LOOK_AHEAD: f32 = 1e-3;
-const MOST_LOOK_AHEAD: f32 = 4.0;
 /// Bounds that keep a motor's numbers finite when its bodies cannot move or its spring is nil.
 const MOST_INERTIA: f32 = 1e18;
 const LEAST_DAMPING: f32 = 1e-24;

@@ -7,6 +7,7 @@ mod bounce;
 mod contact;
 mod member;
 mod momentum;
+mod row_set;
 mod select;
 mod steady;
 
@@ -14,12 +15,15 @@ use bounce::{Flight, Strike};
 use contact::Contact;
 use glam::DVec3;
 use member::{Member, vector_of};
+use row_set::Term;
+use select::LinkKind;
 pub(super) use select::{Clusters, Link, Seed, Urgency};
 use sinew_core::SimdLevel;
 use steady::GUIDES;
 
-use super::newton::spatial::{Vector, ZERO, add_scaled, angular, at_lever, linear};
+use super::newton::spatial::{Vector, ZERO, add_scaled, angular, linear};
 use super::newton::{Edge, Mode, Node, Row, Stiffness, System, impulse_of};
+use super::row_sets::Solving;
 use super::{SharedColumn, SharedRows, StepContext};
 use crate::joint::{JointSolver, MOTOR_YIELD};
 use crate::store::{NONE, State};
@@ -63,6 +67,8 @@ struct Joint {
 #[derive(Debug, Clone, Copy)]
 enum Kind {
     Joint(Joint),
+    /// A caller's rows, with the place of their first term.
+    Rows(usize),
     Contact(Contact),
 }
 
@@ -79,8 +85,10 @@ struct Cluster {
     system: System,
     /// One for each node.
     members: Vec<Member>,
-    /// One for each edge, joints first.
+    /// One for each edge, joints first and contacts last.
     ties: Vec<Tie>,
+    /// One for each row of a caller's.
+    terms: Vec<Term>,
     /// By row: the impulse with which the last sub-step ended, and the sum over the step so far.
     held: Vec<f64>,
     totals: Vec<f64>,
@@ -102,10 +110,15 @@ fn relative(edge: &Edge, link: &Link, column: impl Fn(usize) -> Vector, counts: 
     let mut sum = ZERO;
     for (side, sign) in [(0, -1.0), (1, 1.0)] {
         if link.bodies[side] != NONE && counts(edge.nodes[side]) {
-            add_scaled(&mut sum, &at_lever(&column(link.bodies[side] as usize), edge.levers[side]), sign);
+            add_scaled(&mut sum, &edge.seen(side, &column(link.bodies[side] as usize)), sign);
         }
     }
     sum
+}
+
+/// How far a body, or its mass, reaches from its centre, in metres.
+fn reach_of(member: &Member, state: &State) -> f64 {
+    f64::from(state.bodies.reach(member.slot)).max((member.moments.max_element() / member.weight).sqrt())
 }
 
 fn reader<'a>(column: &'a SharedColumn<'_>) -> impl Fn(usize) -> Vector + 'a {
@@ -114,11 +127,13 @@ fn reader<'a>(column: &'a SharedColumn<'_>) -> impl Fn(usize) -> Vector + 'a {
 
 impl Cluster {
     /// Begins a step. The members' slots, the ties' links and the edges' nodes must be there.
-    fn prepare(&mut self, state: &State, joints: &JointSolver, step: &StepContext) {
+    fn prepare(&mut self, state: &State, joints: &JointSolver, sets: &[Solving], step: &StepContext) {
         self.members.iter_mut().for_each(|member| *member = Member::new(member.slot, &state.bodies));
         let has_joints = self.has_joints();
         self.system.nodes.resize(self.members.len(), Node::default());
-        let (System { edges, rows, .. }, velocity) = (&mut self.system, |slot| vector_of(state.bodies.velocity[slot]));
+        self.terms.clear();
+        let (System { edges, rows, spare_maps, .. }, velocity) =
+            (&mut self.system, |slot| vector_of(state.bodies.velocity[slot]));
         for (tie, edge) in self.ties.iter_mut().zip(edges) {
             let first = rows.len();
             if tie.link.is_joint() {
@@ -128,6 +143,11 @@ impl Cluster {
                 let length = terms.span().map_or(0.0, |span| span.length().max(f64::MIN_POSITIVE));
                 rows.resize(rows.len() + if length > 0.0 { GUIDES } else { 0 }, Row::default());
                 (tie.kind, edge.levers) = (Kind::Joint(Joint { length, ..Joint::default() }), terms.levers());
+            } else if tie.link.kind == LinkKind::Rows {
+                let members = edge.nodes.iter().filter_map(|&node| self.members.get(node as usize));
+                let reach = members.fold(0.0, |most, member| reach_of(member, state).max(most));
+                (tie.kind, edge.maps) = (Kind::Rows(self.terms.len()), spare_maps.pop().flatten());
+                row_set::add(&sets[tie.link.index as usize], reach, &mut self.terms, rows, edge);
             } else {
                 let manifold = &state.pairs.manifolds[tie.link.index as usize];
                 let mut contact = Contact::new(manifold, rows, step);
@@ -165,21 +185,23 @@ impl Cluster {
     /// Any row may have to hold all of the cluster's mass, or its strongest motor.
     fn choose_stiffness(&mut self, state: &State, joints: &JointSolver) {
         let centre = |member: &Member| state.bodies.centre_pose(member.slot).position.as_dvec3();
-        let own_reach = |member: &Member| {
-            f64::from(state.bodies.reach(member.slot)).max((member.moments.max_element() / member.weight).sqrt())
-        };
+        let own_reach = |member: &Member| reach_of(member, state);
         let middle = self.members.iter().map(centre).sum::<DVec3>() / self.members.len() as f64;
         let reach = self.members.iter().fold(0.0, |reach, it| (centre(it).distance(middle) + own_reach(it)).max(reach));
         let levers = self.system.edges.iter().flat_map(|edge| edge.nodes.into_iter().zip(edge.levers));
         let reach =
             levers.filter(|&(node, _)| node != NONE).fold(reach, |reach: f64, (_, lever)| reach.max(lever.length()));
-        let mut stiffness = if self.has_joints() { STIFFNESS } else { CONTACT_STIFFNESS };
+        let mut stiffness = if self.has_joints() || !self.terms.is_empty() { STIFFNESS } else { CONTACT_STIFFNESS };
         stiffness *= self.members.iter().map(|member| member.weight).sum::<f64>();
         for tie in self.ties.iter().take_while(|tie| tie.link.is_joint()) {
             let [push, turn] = joints.terms(tie.link.index).motor_impulses();
             stiffness = stiffness.max(push.max(turn / reach) / MOTOR_YIELD);
         }
         for (tie, edge) in self.ties.iter_mut().zip(&mut self.system.edges) {
+            if let Kind::Rows(_) = tie.kind {
+                tie.stiffness.linear = stiffness.min(edge.masses[0] * MOST_STIFFNESS);
+                continue;
+            }
             let [mut weight, mut mass, mut moment] = [f64::INFINITY; 3];
             for (node, lever) in edge.nodes.into_iter().zip(edge.levers).filter(|&(node, _)| node != NONE) {
                 let member = &self.members[node as usize];
@@ -215,6 +237,9 @@ impl Cluster {
                         step,
                     )
                 }
+                Kind::Rows(first) => {
+                    row_set::set_laws(&self.terms[*first..], rows, held, tie.stiffness.linear, phase, step)
+                }
                 Kind::Contact(contact) => contact.set_laws(rows, held, &tie.stiffness, phase, step),
             };
         }
@@ -240,7 +265,7 @@ impl Cluster {
         }
         self.momentum =
             self.is_adrift().then(|| self.angular_momentum(rows, |node| self.members[node].velocity(rows)).1);
-        if self.is_whole && self.ties.last().is_some_and(|tie| tie.link.is_joint()) {
+        if self.is_whole && self.ties.last().is_some_and(|tie| !tie.link.is_contact()) {
             return;
         }
         self.sum_impulses();
@@ -331,6 +356,15 @@ impl Cluster {
         self.held.iter_mut().zip(&self.system.rows).for_each(|(held, row)| *held = row.impulse);
     }
 
+    fn follow(&mut self, sets: &[Solving]) {
+        for (tie, edge) in self.ties.iter().zip(&mut self.system.edges) {
+            if let Kind::Rows(first) = tie.kind {
+                row_set::aim(&sets[tie.link.index as usize], &mut self.terms[first..], edge);
+                self.system.is_factored = false;
+            }
+        }
+    }
+
     fn has_joints(&self) -> bool {
         self.ties.first().is_some_and(|tie| tie.link.is_joint())
     }
@@ -342,6 +376,10 @@ impl Cluster {
             let terms = &mut self.system.rows[edge.rows.clone()];
             if let Kind::Contact(contact) = &mut tie.kind {
                 contact.measure(terms, tie.link.bodies.map(|slot| vector_of(rows.delta.get(slot as usize))));
+            } else if let Kind::Rows(first) = tie.kind {
+                let moved = relative(edge, &tie.link, reader(&rows.delta), |_| true);
+                row_set::measure(&mut self.terms[first..first + terms.len()], &moved, step);
+                edge.drift = relative(edge, &tie.link, reader(&rows.velocity), |node| node == NONE);
             } else {
                 let joint = joints.terms(tie.link.index);
                 joint.aim(terms);
@@ -432,13 +470,17 @@ impl Cluster {
         (worst.1 < 1.0).then_some(worst)
     }
 
-    fn finish(&self, state: &mut State, joints: &mut JointSolver, step: &StepContext) {
+    fn finish(&self, state: &mut State, joints: &mut JointSolver, sets: &mut [Solving], step: &StepContext) {
         let (manifolds, reserve) = (&mut state.pairs.manifolds, self.reserve / self.members.len() as f64);
         self.members.iter().for_each(|member| state.bodies.reserves[member.slot as usize] = reserve as f32);
         for (tie, edge) in self.ties.iter().zip(&self.system.edges) {
             let (impulses, totals) = (&self.held[edge.rows.clone()], &self.totals[edge.rows.clone()]);
             match &tie.kind {
                 Kind::Joint(joint) => joints.take_back(tie.link.index, impulses, totals, joint.is_broken),
+                Kind::Rows(first) => {
+                    let terms = &self.terms[*first..first + impulses.len()];
+                    row_set::store(terms, impulses, totals, &mut sets[tie.link.index as usize]);
+                }
                 Kind::Contact(contact) => {
                     contact.store(impulses, totals, &mut manifolds[tie.link.index as usize], step)
                 }

@@ -20,7 +20,8 @@ fn place(member: &Member, rows: &SharedRows<'_>) -> DVec3 {
 impl Cluster {
     pub(super) fn is_adrift(&self) -> bool {
         let is_held = self.system.edges.iter().any(|edge| edge.nodes.contains(&NONE));
-        self.is_whole && !is_held && !self.members.iter().any(Member::has_locks)
+        // A caller's rows, such as a gear's, may lean on a frame that is no body.
+        self.is_whole && !is_held && self.terms.is_empty() && !self.members.iter().any(Member::has_locks)
     }
 
     /// The centre of mass, and the angular momentum about it that these velocities of the members have.

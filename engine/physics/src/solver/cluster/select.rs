@@ -12,6 +12,7 @@ use super::member::Member;
 use super::{Cluster, Joint, Kind, Tie};
 use crate::joint::{JointSolver, Joints};
 use crate::solver::newton::{Edge, Ordering, Stiffness};
+use crate::solver::row_sets::Solving;
 use crate::solver::strain::SETTLED_SPEED;
 use crate::solver::{SharedRows, StepContext};
 use crate::store::{NONE, State};
@@ -39,11 +40,18 @@ const FEW_BODIES: u32 = 3;
 const FEW_RESTLESS: u32 = 2;
 const STRAIN_PER_RESTLESS: u32 = 16;
 
-/// A joint or a manifold.
+/// A cluster lists its links in this order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum LinkKind {
+    Joint,
+    Rows,
+    Contact,
+}
+
+/// A joint, a set of a caller's rows or a manifold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Link {
-    /// Sorts joints first.
-    is_contact: bool,
+    pub(super) kind: LinkKind,
     pub(super) index: u32,
     /// With [`NONE`] for the world.
     pub(super) bodies: [u32; 2],
@@ -51,15 +59,23 @@ pub(crate) struct Link {
 
 impl Link {
     pub(crate) fn contact(manifold: u32, bodies: [u32; 2]) -> Self {
-        Self { is_contact: true, index: manifold, bodies }
+        Self { kind: LinkKind::Contact, index: manifold, bodies }
     }
 
     fn joint(joint: u32, joints: &Joints) -> Self {
-        Self { is_contact: false, index: joint, bodies: joints.ends(joint) }
+        Self { kind: LinkKind::Joint, index: joint, bodies: joints.ends(joint) }
     }
 
     pub(super) fn is_joint(&self) -> bool {
-        !self.is_contact
+        self.kind == LinkKind::Joint
+    }
+
+    pub(super) fn is_contact(&self) -> bool {
+        self.kind == LinkKind::Contact
+    }
+
+    fn rows(place: u32, bodies: [u32; 2]) -> Self {
+        Self { kind: LinkKind::Rows, index: place, bodies }
     }
 }
 
@@ -83,6 +99,10 @@ pub(crate) struct Seed {
 }
 
 impl Seed {
+    pub(crate) fn of_rows(place: u32, bodies: [u32; 2], strain: f32) -> Self {
+        Self { link: Link::rows(place, bodies), strain, urgency: Urgency::Joint }
+    }
+
     pub(crate) fn of_joint(joint: u32, strain: f32, joints: &Joints) -> Self {
         Self { link: Link::joint(joint, joints), strain, urgency: Urgency::Joint }
     }
@@ -136,6 +156,16 @@ pub(crate) struct Clusters {
     ordering: Ordering,
 }
 
+/// The joints and the sets of rows that this step solves.
+fn joints_and_rows<'a>(
+    state: &'a State,
+    joints: &'a JointSolver,
+    sets: &'a [Solving],
+) -> impl Iterator<Item = Link> + 'a {
+    let rows = (0..).zip(sets).map(|(place, set)| Link::rows(place, set.bodies));
+    joints.awake().map(|joint| Link::joint(joint, &state.joints)).chain(rows)
+}
+
 fn contacts_of(state: &State, body: u32) -> impl Iterator<Item = Link> {
     let pairs = state.pairs.of_body(&state.bodies.links[body as usize]);
     let all = pairs.flat_map(|(pair, _)| pair.manifolds().iter().map(|&manifold| Link::contact(manifold, pair.bodies)));
@@ -182,12 +212,24 @@ impl Clusters {
         });
     }
 
-    pub(crate) fn prepare(&mut self, team: &Team<'_>, state: &State, joints: &JointSolver, step: &StepContext) {
-        self.for_each(team, |cluster| cluster.prepare(state, joints, step));
+    pub(crate) fn prepare(
+        &mut self,
+        team: &Team<'_>,
+        state: &State,
+        joints: &JointSolver,
+        sets: &[Solving],
+        step: &StepContext,
+    ) {
+        self.for_each(team, |cluster| cluster.prepare(state, joints, sets, step));
     }
 
-    pub(crate) fn finish(&self, state: &mut State, joints: &mut JointSolver, step: &StepContext) {
-        self.list[..self.count].iter().for_each(|cluster| cluster.finish(state, joints, step));
+    pub(crate) fn finish(&self, state: &mut State, joints: &mut JointSolver, sets: &mut [Solving], step: &StepContext) {
+        self.list[..self.count].iter().for_each(|cluster| cluster.finish(state, joints, sets, step));
+    }
+
+    /// Takes up callers' rows that have been measured anew.
+    pub(crate) fn follow(&mut self, team: &Team<'_>, sets: &[Solving]) {
+        self.for_each(team, |cluster| cluster.follow(sets));
     }
 
     /// Each with whether its cluster is a whole island.
@@ -197,9 +239,17 @@ impl Clusters {
         })
     }
 
-    pub(crate) fn manifolds(&self) -> impl Iterator<Item = u32> {
+    fn links(&self, kind: LinkKind) -> impl Iterator<Item = u32> {
         let ties = self.list[..self.count].iter().flat_map(|cluster| &cluster.ties);
-        ties.filter(|tie| tie.link.is_contact).map(|tie| tie.link.index)
+        ties.filter(move |tie| tie.link.kind == kind).map(|tie| tie.link.index)
+    }
+
+    pub(crate) fn manifolds(&self) -> impl Iterator<Item = u32> {
+        self.links(LinkKind::Contact)
+    }
+
+    pub(crate) fn row_sets(&self) -> impl Iterator<Item = u32> {
+        self.links(LinkKind::Rows)
     }
 
     pub(crate) fn select(
@@ -207,6 +257,7 @@ impl Clusters {
         seeds: impl Iterator<Item = Seed>,
         state: &State,
         joints: &JointSolver,
+        sets: &[Solving],
         step: &StepContext,
     ) {
         zone!("select_clusters");
@@ -224,7 +275,7 @@ impl Clusters {
         for (place, &body) in (0..).zip(&bodies.awake).filter(|&(_, &body)| bodies.is_dynamic(body)) {
             self.places[body as usize] = place;
         }
-        self.select_islands(state, joints);
+        self.select_islands(state, joints, sets);
         // A net is too tangled even without its contacts, but what bounces on it must still bounce.
         for with_joints in [true, false] {
             let places = &self.places;
@@ -232,16 +283,16 @@ impl Clusters {
             let counts = |urgency: Urgency| urgency == Urgency::Bounce || with_joints && urgency < Urgency::Load;
             self.seeds.retain(|seed| counts(seed.urgency) && seed.link.bodies.into_iter().all(is_free));
             if !self.seeds.is_empty() {
-                self.select_parts(state, joints, with_joints);
+                self.select_parts(state, joints, sets, with_joints);
             }
         }
         bodies.awake.iter().for_each(|&body| self.places[body as usize] = NONE);
     }
 
-    fn select_islands(&mut self, state: &State, joints: &JointSolver) {
+    fn select_islands(&mut self, state: &State, joints: &JointSolver, sets: &[Solving]) {
         self.begin(state);
         let contacts = || state.pairs.colours.constraints().map(|it| Link::contact(it.manifold, it.bodies));
-        let links = || joints.awake().map(|joint| Link::joint(joint, &state.joints)).chain(contacts());
+        let links = || joints_and_rows(state, joints, sets).chain(contacts());
         links().for_each(|link| _ = self.unite(&link, u32::MAX));
         if self.weigh_sets(false) {
             links().for_each(|link| self.choose(link));
@@ -249,9 +300,9 @@ impl Clusters {
         }
     }
 
-    fn select_parts(&mut self, state: &State, joints: &JointSolver, with_joints: bool) {
+    fn select_parts(&mut self, state: &State, joints: &JointSolver, sets: &[Solving], with_joints: bool) {
         self.begin(state);
-        let joints = || joints.awake().filter(|_| with_joints).map(|joint| Link::joint(joint, &state.joints));
+        let joints = || joints_and_rows(state, joints, sets).filter(|_| with_joints);
         joints().for_each(|link| _ = self.unite(&link, u32::MAX));
         self.seeds.sort_unstable_by(|a, b| {
             let rank = |seed: &Seed| seed.urgency.min(Urgency::Squeeze(0));
@@ -314,8 +365,8 @@ impl Clusters {
         let (root, other) = (a.min(b) as usize, a.max(b) as usize);
         if root != other {
             let (kept, joined) = (self.sets[root], self.sets[other]);
-            let contacts =
-                Some(kept.contacts + joined.contacts + u32::from(link.is_contact)).filter(|&it| it <= most_contacts)?;
+            let contacts = Some(kept.contacts + joined.contacts + u32::from(link.is_contact()))
+                .filter(|&it| it <= most_contacts)?;
             self.sets[root] =
                 Set { bodies: kept.bodies + joined.bodies, links: kept.links + joined.links, contacts, ..kept };
             self.sets[other].parent = root as u32;
@@ -362,12 +413,12 @@ impl Clusters {
         self.nodes.clear();
         self.nodes.resize(state.bodies.awake.len(), NONE);
         let (chosen, mut restless) = (std::mem::take(&mut self.chosen), std::mem::take(&mut self.restless));
-        let (contacts, mut end) = (|links: &[(u32, Link)]| links.iter().filter(|it| it.1.is_contact).count(), 0);
+        let (contacts, mut end) = (|links: &[(u32, Link)]| links.iter().filter(|it| it.1.is_contact()).count(), 0);
         for links in chosen.chunk_by(|a, b| a.0 == b.0) {
             let Set { bodies, strain, must_bounce, .. } = self.sets[links[0].0 as usize];
             end += links.len();
-            let moving = links.iter().filter(|(_, link)| link.is_contact && is_restless(state, link)).count() as u32;
-            let has_joints = links[0].1.is_joint();
+            let moving = links.iter().filter(|(_, link)| link.is_contact() && is_restless(state, link)).count() as u32;
+            let has_joints = !links[0].1.is_contact();
             if must_bounce || moving == 0 || has_joints && state.bodies.awake.len() <= UNRATIONED_WORLD {
                 self.form_one(links, is_whole);
             } else if has_joints || bodies <= FEW_BODIES || moving <= FEW_RESTLESS + strain / STRAIN_PER_RESTLESS {

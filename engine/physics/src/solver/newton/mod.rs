@@ -20,7 +20,7 @@ pub(crate) use ordering::Ordering;
 use row::for_each_group;
 pub(crate) use row::{Mode, Row};
 use sinew_core::{SimdLevel, dispatch};
-use spatial::{Vector, ZERO, add_scaled, angular, at_lever, columns_from_lever, dot, from_lever, join, linear};
+use spatial::{Matrix, Vector, ZERO, add_scaled, angular, at_lever, columns_from_lever, dot, from_lever, join, linear};
 
 use crate::store::NONE;
 
@@ -72,13 +72,15 @@ pub(crate) struct Stiffness {
     pub(crate) reach: f64,
 }
 
-/// A joint or a manifold.
+/// A joint, a manifold or a caller's rows.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Edge {
     /// [`NONE`] for a body that cannot be pushed.
     pub(crate) nodes: [u32; 2],
     /// From each centre of mass to where the rows act.
     pub(crate) levers: [DVec3; 2],
+    /// In place of the levers: for each body, the matrix from its velocity to its part of the relative one.
+    pub(crate) maps: Option<Box<[Matrix; 2]>>,
     /// What bodies that cannot be pushed add to the relative velocity there.
     pub(crate) drift: Vector,
     pub(crate) rows: Range<usize>,
@@ -89,13 +91,40 @@ pub(crate) struct Edge {
 }
 
 impl Edge {
+    /// One body's velocity or displacement where the rows act.
+    #[inline(always)]
+    pub(crate) fn seen(&self, side: usize, velocity: &Vector) -> Vector {
+        match &self.maps {
+            None => at_lever(velocity, self.levers[side]),
+            Some(maps) => spatial::times(&maps[side], velocity),
+        }
+    }
+
+    /// An impulse where the rows act, as one at a body's centre of mass.
+    #[inline(always)]
+    fn felt(&self, side: usize, impulse: &Vector) -> Vector {
+        match &self.maps {
+            None => from_lever(impulse, self.levers[side]),
+            Some(maps) => spatial::transpose_times(&maps[side], impulse),
+        }
+    }
+
+    /// The same for each column.
+    #[inline(always)]
+    fn columns_felt(&self, side: usize, matrix: &Matrix) -> Matrix {
+        match &self.maps {
+            None => columns_from_lever(matrix, self.levers[side]),
+            Some(maps) => spatial::columns_through(matrix, &maps[side]),
+        }
+    }
+
     /// The second body's velocity against the first's, from the nodes alone.
     #[inline(always)]
     pub(crate) fn relative(&self, velocity: impl Fn(usize) -> Vector) -> Vector {
         let mut relative = ZERO;
         for (side, sign) in [(0, -1.0), (1, 1.0)] {
             if self.nodes[side] != NONE {
-                add_scaled(&mut relative, &at_lever(&velocity(self.nodes[side] as usize), self.levers[side]), sign);
+                add_scaled(&mut relative, &self.seen(side, &velocity(self.nodes[side] as usize)), sign);
             }
         }
         relative
@@ -106,7 +135,7 @@ impl Edge {
     pub(crate) fn share_out(&self, impulse: &Vector, mut add: impl FnMut(usize, &Vector, f64)) {
         for (side, sign) in [(0, -1.0), (1, 1.0)] {
             if self.nodes[side] != NONE {
-                add(self.nodes[side] as usize, &from_lever(impulse, self.levers[side]), sign);
+                add(self.nodes[side] as usize, &self.felt(side, impulse), sign);
             }
         }
     }
@@ -144,12 +173,14 @@ pub(crate) struct System {
     /// By row: its impulse before the solve, and its place within its bounds.
     first_impulses: Vec<f64>,
     inner: Vec<Inner>,
+    /// The maps of earlier edges, so that a step need not allocate.
+    pub(crate) spare_maps: Vec<Option<Box<[Matrix; 2]>>>,
 }
 
 impl System {
     pub(crate) fn clear(&mut self) {
         self.nodes.clear();
-        self.edges.clear();
+        self.spare_maps.extend(self.edges.drain(..).map(|edge| edge.maps).filter(Option::is_some));
         self.rows.clear();
     }
 
@@ -211,12 +242,12 @@ impl System {
                 if own == NONE {
                     continue;
                 }
-                let half = spatial::transpose(&columns_from_lever(&stiffness, edge.levers[side]));
-                for (sum, row) in diagonal[own as usize].iter_mut().zip(&columns_from_lever(&half, edge.levers[side])) {
+                let half = spatial::transpose(&edge.columns_felt(side, &stiffness));
+                for (sum, row) in diagonal[own as usize].iter_mut().zip(&edge.columns_felt(side, &half)) {
                     add_scaled(sum, row, 1.0);
                 }
                 if other < own {
-                    let between = columns_from_lever(&half, edge.levers[1 - side]);
+                    let between = edge.columns_felt(1 - side, &half);
                     for (sum, row) in upper[sparsity.block(other, own)].iter_mut().zip(&between) {
                         add_scaled(sum, row, -1.0);
                     }

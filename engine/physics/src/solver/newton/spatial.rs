@@ -56,6 +56,23 @@ pub(crate) fn from_lever(impulse: &Vector, lever: DVec3) -> Vector {
     join(linear(impulse), angular(impulse) + lever.cross(linear(impulse)))
 }
 
+#[inline(always)]
+pub(super) fn times(matrix: &Matrix, vector: &Vector) -> Vector {
+    matrix.each_ref().map(|row| dot(row, vector))
+}
+
+#[inline(always)]
+pub(super) fn transpose_times(matrix: &Matrix, vector: &Vector) -> Vector {
+    let mut sum = ZERO;
+    matrix.iter().zip(vector).for_each(|(row, &factor)| add_scaled(&mut sum, row, factor));
+    sum
+}
+
+/// [`transpose_times`] on each column of `matrix`.
+pub(super) fn columns_through(matrix: &Matrix, map: &Matrix) -> Matrix {
+    transpose(map).map(|factors| transpose_times(matrix, &factors))
+}
+
 /// [`from_lever`] on each column.
 #[inline(always)]
 pub(super) fn columns_from_lever(matrix: &Matrix, lever: DVec3) -> Matrix {
