@@ -4,13 +4,15 @@
 #[doc = include_str!("../../../docs/animation.md")]
 struct Manual;
 
+// The derive macros name their traits by this crate.
+extern crate sinew_core as sinew;
+
 mod animator;
 mod blend;
 mod clip;
 mod crowd;
 mod error;
 mod graph;
-mod hashing;
 mod hierarchy;
 pub mod humanoid;
 pub mod ik;
@@ -34,8 +36,6 @@ pub use error::Error;
 #[cfg(feature = "toml")]
 pub use graph::GraphLoader;
 pub use graph::{Graph, GraphBuilder, Interruption, Layer, Motion, ParameterKind, State, Transition, Value};
-#[doc(hidden)]
-pub use hashing::hash_serialised;
 pub use mesh::{Mesh, MeshBuilder, Model, MorphTarget, Part, PosedModel, PosedPart, Skin, Socket};
 pub use model_pose::ModelPose;
 pub use pose::Pose;

@@ -1,14 +1,14 @@
 use std::fmt;
 
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
-use sinew_core::Transform;
 use sinew_core::lanes::{Column, Row};
+use sinew_core::{SimState, Transform};
 
 use crate::skeleton::NO_PARENT;
 use crate::{Pose, Skeleton};
 
 /// Each joint's transform relative to the model's origin. They are matrices, since scaled parents shear their children.
-#[derive(Default)]
+#[derive(Default, SimState)]
 pub struct ModelPose {
     /// Each is an `Affine3A`, kept on a cache line of its own.
     lines: Vec<Column>,
@@ -23,16 +23,6 @@ impl fmt::Debug for ModelPose {
 impl PartialEq for ModelPose {
     fn eq(&self, other: &Self) -> bool {
         self.matrices() == other.matrices()
-    }
-}
-
-impl Clone for ModelPose {
-    fn clone(&self) -> Self {
-        Self { lines: self.lines.clone() }
-    }
-
-    fn clone_from(&mut self, source: &Self) {
-        self.lines.clone_from(&source.lines);
     }
 }
 

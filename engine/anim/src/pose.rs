@@ -1,8 +1,8 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Quat, Vec3, Vec4};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use sinew_core::lanes::{BLOCK, Column};
-use sinew_core::{StateHasher, Transform};
+use sinew_core::{SimState, StateHasher, Transform};
 
 /// The local transforms of [`BLOCK`] joints, one column for each coordinate.
 #[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
@@ -24,26 +24,13 @@ impl JointBlock {
 ///
 /// Get one by cloning [`Skeleton::rest_pose`](crate::Skeleton::rest_pose). `clone_from` reuses the memory. Methods that
 /// take a joint panic if it is out of range, as indexing a slice does.
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(into = "StoredPose", from = "StoredPose")]
+#[derive(Debug, Default, PartialEq, Deserialize, SimState)]
+#[serde(from = "StoredPose")]
 pub struct Pose {
     /// Lanes past the last joint hold the identity.
     blocks: Vec<JointBlock>,
     curves: Vec<f32>,
     joint_count: usize,
-}
-
-impl Clone for Pose {
-    fn clone(&self) -> Self {
-        Self { blocks: self.blocks.clone(), curves: self.curves.clone(), joint_count: self.joint_count }
-    }
-
-    #[inline]
-    fn clone_from(&mut self, source: &Self) {
-        self.blocks.clone_from(&source.blocks);
-        self.curves.clone_from(&source.curves);
-        self.joint_count = source.joint_count;
-    }
 }
 
 impl Pose {
@@ -122,11 +109,12 @@ impl Pose {
 
     /// Adds the pose's bits to a hash.
     pub fn hash_into(&self, hasher: &mut StateHasher) {
+        let Self { blocks, curves, joint_count } = self;
         // Lanes past the last joint are left out, since a saved pose does not hold them.
-        let (whole, rest) = self.blocks.split_at(self.joint_count / BLOCK);
-        hasher.add_slice(whole).add_slice(&self.curves);
+        let (whole, rest) = blocks.split_at(joint_count / BLOCK);
+        hasher.add_slice(whole).add_slice(curves);
         for column in bytemuck::cast_slice::<JointBlock, Column>(rest) {
-            hasher.add_slice(&column.0[..self.joint_count % BLOCK]);
+            hasher.add_slice(&column.0[..joint_count % BLOCK]);
         }
     }
 
@@ -223,9 +211,19 @@ struct StoredPose {
     curves: Vec<f32>,
 }
 
-impl From<Pose> for StoredPose {
-    fn from(pose: Pose) -> Self {
-        Self { joints: (0..pose.joint_count).map(|joint| pose.get(joint)).collect(), curves: pose.curves }
+impl Serialize for Pose {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        // A hash takes whole columns many times as fast as single numbers.
+        let digest = || {
+            let mut hasher = StateHasher::new();
+            self.hash_into(&mut hasher);
+            hasher.finish()
+        };
+        let stored = || StoredPose {
+            joints: (0..self.joint_count).map(|joint| self.get(joint)).collect(),
+            curves: self.curves.clone(),
+        };
+        StateHasher::serialize_asset(serializer, digest, |serializer| stored().serialize(serializer))
     }
 }
 

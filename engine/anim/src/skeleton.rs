@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use sinew_core::{StateHasher, Transform};
 
 use crate::{Error, ModelPose, Pose};
@@ -18,8 +18,8 @@ use crate::{Error, ModelPose, Pose};
 /// assert_eq!(skeleton.rest_model_pose().position(skeleton.joint("head")?).y, 1.5);
 /// # Ok::<(), sinew_anim::Error>(())
 /// ```
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(into = "StoredSkeleton", try_from = "StoredSkeleton")]
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "StoredSkeleton")]
 pub struct Skeleton(Arc<Data>);
 
 #[derive(Debug)]
@@ -233,6 +233,16 @@ struct StoredSkeleton {
     curve_names: Vec<String>,
     rest_curves: Vec<f32>,
     virtual_bones: Vec<[u32; 2]>,
+}
+
+impl Serialize for Skeleton {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        StateHasher::serialize_asset(
+            serializer,
+            || self.content_hash(),
+            |serializer| StoredSkeleton::from(self.clone()).serialize(serializer),
+        )
+    }
 }
 
 impl From<Skeleton> for StoredSkeleton {

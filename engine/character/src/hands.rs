@@ -5,7 +5,7 @@ use sinew_anim::ik::{Goal, Target, TwoBone, arc};
 use sinew_anim::{ModelPose, Skeleton};
 use sinew_core::glam::Vec3;
 use sinew_core::math::smoothstep;
-use sinew_core::{Isometry, Transform};
+use sinew_core::{Isometry, SimState, Transform};
 use sinew_physics::{BodyId, Filter, Physics};
 use sinew_rig::{Bone, BoneMap, Side};
 
@@ -40,6 +40,14 @@ impl Hold {
     }
 }
 
+impl SimState for Hold {
+    fn shift_origin(&mut self, origin: Vec3) {
+        if self.body.is_none() {
+            self.point -= origin;
+        }
+    }
+}
+
 /// One of a humanoid's arms, measured once.
 #[derive(Debug, Clone, Copy)]
 #[doc(hidden)]
@@ -51,9 +59,10 @@ pub struct Arm {
 }
 
 /// What one hand is reaching for, and how far it has got.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Copy, Default, PartialEq, Serialize, Deserialize, SimState)]
 #[doc(hidden)]
 pub struct Reach {
+    #[state(shift)]
     hold: Option<Hold>,
     /// The wrist's last goal and the direction out of the surface, in model space, which a hand that lets go fades from.
     last: (Vec3, Option<Vec3>),
@@ -74,11 +83,6 @@ impl Reach {
     /// Whether it has any say in the pose.
     pub fn is_active(&self) -> bool {
         self.hold.is_some() || self.progress > 0.0
-    }
-
-    /// Follows a move of the whole world that takes `origin` to zero.
-    pub fn shift_origin(&mut self, origin: Vec3) {
-        self.hold.iter_mut().filter(|hold| hold.body.is_none()).for_each(|hold| hold.point -= origin);
     }
 }
 
@@ -132,11 +136,5 @@ impl Arm {
         let mut limb = self.limb;
         limb.target = target.weighted(smoothstep(reach.progress));
         (reach.progress > 0.0).then(|| limb.into())
-    }
-}
-
-impl sinew_core::SimState for Reach {
-    fn shift_origin(&mut self, origin: Vec3) {
-        Self::shift_origin(self, origin);
     }
 }

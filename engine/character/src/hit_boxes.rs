@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use sinew_anim::ModelPose;
 use sinew_core::glam::Vec3;
-use sinew_core::{Aabb, Isometry, StateHasher, Transform, clone_by_field, math};
+use sinew_core::{Aabb, Isometry, SimState, Transform, math};
 use sinew_physics::{Gap, Shape};
 
 use crate::{Anatomy, Capsule, Error};
@@ -14,16 +14,15 @@ const TOUCHING: f32 = 5e-4;
 const SHORTEST_ADVANCE: f32 = 1e-4;
 
 /// The capsules of the latest steps, in world space.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, SimState)]
 #[doc(hidden)]
 pub struct HitBoxes {
     /// A ring of frames, each with a capsule for every part.
+    #[state(shift)]
     capsules: Vec<Capsule>,
     parts: usize,
     newest: usize,
 }
-
-clone_by_field!(HitBoxes { capsules, parts, newest });
 
 /// Where a query met a character.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -68,18 +67,6 @@ impl HitBoxes {
     pub fn carry(&mut self, by: &Isometry) {
         let newest = self.capsules.iter_mut().skip(self.newest.saturating_mul(self.parts)).take(self.parts);
         newest.for_each(|capsule| *capsule = capsule.moved(by));
-    }
-
-    /// Follows a move of the whole world that takes `origin` to zero.
-    pub fn shift_origin(&mut self, origin: Vec3) {
-        self.capsules.iter_mut().for_each(|capsule| *capsule = capsule.moved(&(-origin).into()));
-    }
-
-    /// Adds all of it to a hash.
-    pub fn hash_into(&self, hasher: &mut StateHasher) {
-        for capsule in &self.capsules {
-            hasher.add(&[capsule.from, capsule.to]).add(&capsule.radius);
-        }
     }
 
     /// The first of some capsules along a ray, whose direction is a unit vector.
@@ -139,11 +126,5 @@ impl HitBoxes {
             }
         }
         Ok(first)
-    }
-}
-
-impl sinew_core::SimState for HitBoxes {
-    fn shift_origin(&mut self, origin: Vec3) {
-        Self::shift_origin(self, origin);
     }
 }

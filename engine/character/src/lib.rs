@@ -1,5 +1,8 @@
 //! Where physics meets animation. The `sinew` crate runs all of it, and re-exports what a game needs.
 
+// The derive macros name their traits by this crate.
+extern crate sinew_core as sinew;
+
 mod anatomy;
 mod cloth;
 mod detail;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use sinew_anim::ik::{arc, shift_joint, turn_joint};
 use sinew_anim::{ModelPose, Pose, Skeleton};
 use sinew_core::glam::Vec3;
-use sinew_core::{Isometry, Transform, clone_by_field};
+use sinew_core::{Isometry, SimState, Transform};
 
 use crate::{Capsule, Error};
 
@@ -52,22 +52,23 @@ impl SpringBone {
     }
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Copy, Serialize, Deserialize, SimState)]
 struct Particle {
+    #[state(shift)]
     position: Vec3,
     velocity: Vec3,
     /// Where the animation had it.
+    #[state(shift)]
     goal: Vec3,
 }
 
 /// One character's springs in motion, in world space. The default starts at rest.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, SimState)]
 #[doc(hidden)]
 pub struct Springs {
+    #[state(shift)]
     particles: Vec<Particle>,
 }
-
-clone_by_field!(Springs { particles });
 
 /// What a step of springs or cloth happens in.
 #[derive(Debug, Clone, Copy)]
@@ -159,11 +160,5 @@ impl Particle {
         }
         (self.velocity, self.position) = ((moved - self.position) / seconds, moved);
         moved
-    }
-}
-
-impl sinew_core::SimState for Springs {
-    fn shift_origin(&mut self, origin: Vec3) {
-        self.carry(&(-origin).into());
     }
 }

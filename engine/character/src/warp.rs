@@ -4,9 +4,8 @@ use std::f32::consts::{PI, TAU};
 
 use serde::{Deserialize, Serialize};
 use sinew_anim::Animator;
-use sinew_anim::hash_serialised;
 use sinew_core::glam::{Quat, Vec3};
-use sinew_core::{Isometry, StateHasher, Transform, math};
+use sinew_core::{Isometry, SimState, Transform, math};
 use sinew_physics::{BodyId, Physics};
 
 use crate::Error;
@@ -94,10 +93,19 @@ impl Warp {
     }
 }
 
+impl SimState for Warp {
+    fn shift_origin(&mut self, origin: Vec3) {
+        if self.body.is_none() {
+            self.position -= origin;
+        }
+    }
+}
+
 /// A warp under way. Each step measures the miss afresh, so it makes up for collisions and a moving target.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Copy, PartialEq, Serialize, Deserialize, SimState)]
 #[doc(hidden)]
 pub struct Warping {
+    #[state(shift)]
     warp: Warp,
     facing: Vec3,
     /// The clip's travel from here to the end.
@@ -147,18 +155,6 @@ impl Warping {
         self.seconds = if is_last { 0.0 } else { self.seconds - seconds };
         Isometry::new(travel.position + correction, about_up(turn * share) * travel.rotation)
     }
-
-    /// Follows a move of the whole world that takes `origin` to zero.
-    pub fn shift_origin(&mut self, origin: Vec3) {
-        if self.warp.body.is_none() {
-            self.warp.position -= origin;
-        }
-    }
-
-    /// Adds all of it to a hash.
-    pub fn hash_into(&self, hasher: &mut StateHasher) {
-        hash_serialised(self, hasher);
-    }
 }
 
 fn about_up(angle: f32) -> Quat {
@@ -168,10 +164,4 @@ fn about_up(angle: f32) -> Quat {
 /// The shorter turn about +Y from one direction to another, in radians.
 fn turn_between(from: Vec3, to: Vec3) -> f32 {
     (math::atan2(to.x, to.z) - math::atan2(from.x, from.z) + PI).rem_euclid(TAU) - PI
-}
-
-impl sinew_core::SimState for Warping {
-    fn shift_origin(&mut self, origin: Vec3) {
-        Self::shift_origin(self, origin);
-    }
 }

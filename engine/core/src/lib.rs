@@ -19,7 +19,6 @@ pub mod lanes;
 pub mod math;
 pub mod profile;
 mod random;
-mod reuse;
 mod setters;
 mod state;
 mod team;

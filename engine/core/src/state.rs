@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use glam::{DVec3, Vec3};
+use glam::{Affine3A, DVec3, Vec3, Vec3A};
 
 use crate::{Isometry, Transform};
 
@@ -19,6 +19,18 @@ pub trait SimState: Clone {
 impl SimState for Vec3 {
     fn shift_origin(&mut self, origin: Vec3) {
         *self -= origin;
+    }
+}
+
+impl SimState for Vec3A {
+    fn shift_origin(&mut self, origin: Vec3) {
+        *self -= Vec3A::from(origin);
+    }
+}
+
+impl SimState for Affine3A {
+    fn shift_origin(&mut self, origin: Vec3) {
+        self.translation.shift_origin(origin);
     }
 }
 

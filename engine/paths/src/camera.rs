@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
-use sinew_core::StateHasher;
+use sinew_core::SimState;
 
 use crate::error::check;
 use crate::{Curve, Error, Path, Spacing, Timing, turn};
@@ -116,11 +116,12 @@ impl Shot {
 /// assert_eq!(camera.view().field_of_view, 0.75);
 /// # Ok::<(), sinew_paths::Error>(())
 /// ```
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, SimState)]
 pub struct Camera {
     earlier: Arc<[Shot]>,
     last: Arc<Shot>,
     time: f64,
+    #[state(shift)]
     offset: Vec3,
 }
 
@@ -160,26 +161,6 @@ impl Camera {
 
     /// Has the point `origin` become zero, while the shots stay where they are.
     pub fn shift_origin(&mut self, origin: Vec3) -> Result<(), Error> {
-        check::point("the origin", origin).map(|()| self.offset -= origin)
-    }
-
-    /// Adds its description and state to a hash.
-    pub fn hash_into(&self, hasher: &mut StateHasher) {
-        hasher.add(&self.time).add(&self.offset);
-        for shot in self.earlier.iter().chain([&*self.last]) {
-            shot.timing.hash_into(hasher.add(&shot.path.content_hash()));
-            shot.field_of_view.hash_into(hasher);
-            match &shot.look {
-                Look::Ahead => {}
-                Look::At(point) => _ = hasher.add(point),
-                Look::Along(path) => _ = hasher.add(&path.content_hash()),
-            }
-        }
-    }
-}
-
-impl sinew_core::SimState for Camera {
-    fn shift_origin(&mut self, origin: Vec3) {
-        Self::shift_origin(self, origin).expect("an origin is finite");
+        check::point("the origin", origin).map(|()| SimState::shift_origin(self, origin))
     }
 }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sinew_core::StateHasher;
 
 use crate::Error;
 use crate::error::check;
@@ -100,13 +99,5 @@ impl Ease {
             *(if reached < way || (reached == way && !is_ahead) { &mut low } else { &mut high }) = middle;
         }
         high
-    }
-
-    pub(crate) fn hash_into(&self, hasher: &mut StateHasher) {
-        // No two of the named eases agree here.
-        hasher.add(&self.apply(0.25).0);
-        if let Self::Speeds(curve) = self {
-            curve.marks.iter().for_each(|mark| _ = hasher.add(&mark.0));
-        }
     }
 }

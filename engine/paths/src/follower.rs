@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
-use sinew_core::{Isometry, StateHasher, math};
+use sinew_core::{Isometry, SimState, math};
 
 use crate::error::check;
 use crate::path::Spot;
@@ -40,13 +40,15 @@ struct Blend {
 }
 
 /// Travels along a path. A clone is a snapshot, and so is its form in any serde format.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Serialize, Deserialize, SimState)]
 pub struct Follower {
     path: Path,
     timing: Timing,
     facing: Facing,
     progress: f64,
+    #[state(shift)]
     offset: Vec3,
+    #[state(shift)]
     pose: Isometry,
     velocity: Vec3,
     blend: Option<Box<Blend>>,
@@ -248,19 +250,7 @@ impl Follower {
 
     /// Has the point `origin` become zero, while the path stays where it is.
     pub fn shift_origin(&mut self, origin: Vec3) -> Result<(), Error> {
-        check::point("the origin", origin)?;
-        self.offset -= origin;
-        self.pose.position -= origin;
-        Ok(())
-    }
-
-    /// Adds its description and state to a hash.
-    pub fn hash_into(&self, hasher: &mut StateHasher) {
-        hasher.add(&self.path.content_hash()).add(&(self.facing as u8)).add(&self.progress).add(&self.pose.rotation);
-        self.timing.hash_into(hasher.add(&[self.offset, self.pose.position]));
-        if let Some(blend) = &self.blend {
-            hasher.add(&[blend.position, blend.velocity]).add(&blend.rotation).add(&blend.age);
-        }
+        check::point("the origin", origin).map(|()| SimState::shift_origin(self, origin))
     }
 }
 
@@ -273,11 +263,5 @@ impl Blend {
         let shift = self.position * share + self.velocity * (seconds * gone * left * left);
         let drift = self.position * (-6.0 * gone * left / seconds) + self.velocity * (left * (1.0 - 3.0 * gone));
         (shift, drift, share)
-    }
-}
-
-impl sinew_core::SimState for Follower {
-    fn shift_origin(&mut self, origin: Vec3) {
-        Self::shift_origin(self, origin).expect("an origin is finite");
     }
 }

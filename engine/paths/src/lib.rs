@@ -10,6 +10,9 @@
 //! # Ok::<(), sinew_paths::Error>(())
 //! ```
 
+// The derive macros name their traits by this crate.
+extern crate sinew_core as sinew;
+
 mod camera;
 mod curve;
 mod ease;

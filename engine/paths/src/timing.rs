@@ -2,7 +2,6 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use sinew_core::StateHasher;
 
 use crate::error::check;
 use crate::{Ease, Error, Path};
@@ -134,15 +133,6 @@ impl Timing {
             true => path.cursor(way * path.exact_length()).motion().0,
             false => path.curve().value(self.time_at(path, way)),
         }
-    }
-
-    pub(crate) fn hash_into(&self, hasher: &mut StateHasher) {
-        let pace = match self.pace {
-            Pace::Speed(speed) => [speed, 0.0],
-            Pace::Seconds(seconds) => [0.0, seconds],
-            Pace::NodeTimes => [0.0; 2],
-        };
-        self.ease.hash_into(hasher.add(&pace).add(&(self.repeat as u8)));
     }
 }
 

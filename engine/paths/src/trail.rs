@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use sinew_core::{Random, StateHasher, zone};
+use sinew_core::{Random, SimState, zone};
 
 use crate::error::check;
 use crate::{Error, Path, Timing};
@@ -32,7 +32,7 @@ pub struct Particle {
 /// assert_eq!((particles[0].position.x.round(), particles[499].position.x.round()), (30.0, 10.0));
 /// # Ok::<(), sinew_paths::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Serialize, Deserialize, SimState)]
 pub struct Trail {
     path: Path,
     timing: Timing,
@@ -40,6 +40,7 @@ pub struct Trail {
     lag: f32,
     spread: f32,
     time: f64,
+    #[state(shift)]
     offset: Vec3,
 }
 
@@ -97,18 +98,6 @@ impl Trail {
 
     /// Has the point `origin` become zero, while the path stays where it is.
     pub fn shift_origin(&mut self, origin: Vec3) -> Result<(), Error> {
-        check::point("the origin", origin).map(|()| self.offset -= origin)
-    }
-
-    /// Adds its description and state to a hash.
-    pub fn hash_into(&self, hasher: &mut StateHasher) {
-        hasher.add(&self.path.content_hash()).add(&self.count).add(&[self.lag, self.spread]);
-        self.timing.hash_into(hasher.add(&self.time).add(&self.offset));
-    }
-}
-
-impl sinew_core::SimState for Trail {
-    fn shift_origin(&mut self, origin: Vec3) {
-        Self::shift_origin(self, origin).expect("an origin is finite");
+        check::point("the origin", origin).map(|()| SimState::shift_origin(self, origin))
     }
 }

@@ -96,11 +96,26 @@ impl Collider {
     /// Adds all of it to a hash.
     #[doc(hidden)]
     pub fn hash_into(&self, hasher: &mut StateHasher) {
-        hasher.add(&self.shape.content_hash()).add(&self.offset.position).add(&self.offset.rotation).add(&self.density);
-        hasher.add(&[self.layers, self.mask]).add(&[self.sensor, self.one_sided, self.hooks]);
-        hasher.add(&[self.surface_velocity, self.one_way.unwrap_or_default()]);
-        for material in [&self.material].into_iter().chain(self.triangle_materials.as_deref().unwrap_or_default()) {
-            hasher.add(&[material.friction, material.restitution, material.rolling_resistance]);
+        let Self {
+            shape,
+            offset,
+            density,
+            material,
+            triangle_materials,
+            layers,
+            mask,
+            sensor,
+            surface_velocity,
+            one_way,
+            one_sided,
+            hooks,
+        } = self;
+        hasher.add(&shape.content_hash()).add(&offset.position).add(&offset.rotation).add(density);
+        hasher.add(&[*layers, *mask]).add(&[*sensor, *one_sided, *hooks]);
+        hasher.add(&[*surface_velocity, one_way.unwrap_or_default()]);
+        let materials = [material].into_iter().chain(triangle_materials.as_deref().unwrap_or_default());
+        for &Material { friction, restitution, rolling_resistance } in materials {
+            hasher.add(&[friction, restitution, rolling_resistance]);
         }
     }
 

@@ -3,7 +3,7 @@
 use std::f32::consts::{SQRT_2, TAU};
 
 use glam::Vec2;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use sinew_core::StateHasher;
 
 use crate::error::{check, setters};
@@ -125,6 +125,12 @@ pub(crate) struct Prepared {
     /// The finest detail of the surface, in metres. It is infinite for flat water.
     pub shortest_wavelength: f32,
     pub content_hash: u64,
+}
+
+impl Serialize for Prepared {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        StateHasher::serialize_asset(serializer, || self.content_hash, |serializer| self.sea.serialize(serializer))
+    }
 }
 
 impl Prepared {

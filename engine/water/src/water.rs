@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use glam::{DVec2, DVec3, Vec2, Vec3, Vec3Swizzles};
-use serde::{Deserialize, Serialize};
-use sinew_core::{SimdLevel, StateHasher, Team, Workers};
+use serde::{Deserialize, Serialize, Serializer};
+use sinew_core::{SimState, SimdLevel, Team, Workers};
 
 use crate::error::check;
 use crate::ocean::Tile;
@@ -21,8 +21,8 @@ const LATEST_SECONDS: f64 = 1e9;
 /// A [`Sea`] at one time. The same calls give the same bits at any thread count and SIMD level.
 ///
 /// A clone is a snapshot, and so is its form in any serde format.
-#[derive(Serialize, Deserialize)]
-#[serde(into = "Stored", try_from = "Stored")]
+#[derive(Deserialize)]
+#[serde(try_from = "Stored")]
 pub struct Water {
     pub(crate) prepared: Arc<Prepared>,
     time: f64,
@@ -107,15 +107,8 @@ impl Water {
     pub fn shift_origin(&mut self, origin: impl Into<Vec3>) -> Result<(), Error> {
         let origin = origin.into();
         check::that(origin.is_finite(), "the origin", "finite", origin.to_array())?;
-        self.origin += origin.as_dvec3();
-        self.move_waves(&Team::serial(SimdLevel::baseline()));
+        SimState::shift_origin(self, origin);
         Ok(())
-    }
-
-    /// Adds what it was built from and all that has changed since to a hash.
-    pub fn hash_into(&self, hasher: &mut StateHasher) {
-        hasher.add(&self.prepared.content_hash).add(&self.time).add(&self.origin);
-        self.shallows.cells.hash_into(hasher);
     }
 
     fn move_waves(&mut self, team: &Team<'_>) {
@@ -150,10 +143,11 @@ impl Clone for Water {
 
     /// Reuses this water's memory.
     fn clone_from(&mut self, source: &Self) {
-        self.prepared.clone_from(&source.prepared);
-        (self.time, self.origin, self.phases) = (source.time, source.origin, source.phases);
-        self.shallows.copy_from(&source.shallows);
-        self.tile.copy_from(&source.tile);
+        let Self { prepared, time, origin, shallows, phases, tile } = source;
+        self.prepared.clone_from(prepared);
+        (self.time, self.origin, self.phases) = (*time, *origin, *phases);
+        self.shallows.copy_from(shallows);
+        self.tile.copy_from(tile);
     }
 }
 
@@ -164,18 +158,20 @@ impl fmt::Debug for Water {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Stored {
+struct Stored<S = Sea, C = Cells> {
     version: u32,
-    sea: Sea,
+    sea: S,
     time: f64,
     origin: DVec3,
-    cells: Cells,
+    cells: C,
 }
 
-impl From<Water> for Stored {
-    fn from(water: Water) -> Self {
-        let sea = water.sea().clone();
-        Self { version: VERSION, sea, time: water.time, origin: water.origin, cells: water.shallows.cells }
+impl Serialize for Water {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        // The phases and the tile follow from the time.
+        let Self { prepared, time, origin, shallows, phases: _, tile: _ } = self;
+        Stored { version: VERSION, sea: &**prepared, time: *time, origin: *origin, cells: &shallows.cells }
+            .serialize(serializer)
     }
 }
 
@@ -198,8 +194,9 @@ impl TryFrom<Stored> for Water {
     }
 }
 
-impl sinew_core::SimState for Water {
+impl SimState for Water {
     fn shift_origin(&mut self, origin: Vec3) {
-        Self::shift_origin(self, origin).expect("an origin is finite");
+        self.origin += origin.as_dvec3();
+        self.move_waves(&Team::serial(SimdLevel::baseline()));
     }
 }

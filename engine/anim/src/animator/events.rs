@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sinew_core::clone_by_field;
+use sinew_core::SimState;
 
 use crate::Clip;
 use crate::clip::{Edge, EdgeKind};
@@ -62,14 +62,12 @@ pub(super) struct Emitter {
     pub may_open: bool,
 }
 
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize, SimState)]
 pub(super) struct Events {
     pub fired: Vec<Event>,
     open: Vec<Window>,
     last_owner: u32,
 }
-
-clone_by_field!(Events { fired, open, last_owner });
 
 impl Events {
     pub fn new_owner(&mut self) -> u32 {

@@ -2,7 +2,7 @@
 
 use glam::Vec4;
 use serde::{Deserialize, Serialize};
-use sinew_core::clone_by_field;
+use sinew_core::SimState;
 
 use super::events::{Emitter, Events, inherit_counts};
 use super::playing::{Playing, Start, Step, counts, speed};
@@ -12,7 +12,7 @@ use crate::graph::{CompiledLayer, Handover};
 /// Room for this many states blending at once is made from the start.
 const USUAL_DEPTH: usize = 3;
 
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize, SimState)]
 pub(super) struct LayerState {
     /// Never empty. Each fades in over all those before it, and the last is the current state.
     pub playing: Vec<Playing>,
@@ -23,8 +23,6 @@ pub(super) struct LayerState {
     /// A state to enter at the next step whatever the transitions say, and the seconds of its fade.
     pub forced: Option<(usize, f32)>,
 }
-
-clone_by_field!(LayerState { playing, memory, latched, forced });
 
 /// A layer's root motion over part of a step.
 #[derive(Default)]

@@ -2,11 +2,9 @@
 
 use glam::Vec4;
 use serde::{Deserialize, Serialize};
-use sinew_core::StateHasher;
 
 use super::events::{Emitter, Events};
 use super::playing::MAX_SPEED;
-use crate::hashing::hash_serialised;
 use crate::{Clip, Ease, Error, Mask, Skeleton};
 
 /// A clip to play once over whatever a character's graph is doing, by [`Animator::play_once`](crate::Animator::play_once).
@@ -155,11 +153,6 @@ impl Shot {
     fn span(&self, seconds: f64) -> (f64, f32) {
         let played = seconds.min(self.end() - self.clock.age).max(0.0);
         (played, (self.weight(0.0) + 4.0 * self.weight(0.5 * played) + self.weight(played)) / 6.0)
-    }
-
-    pub fn hash_into(&self, hasher: &mut StateHasher) {
-        let mask = self.what.mask.as_ref().map(Mask::weights);
-        hash_serialised(&(self.what.clip.content_hash(), mask, self.what.settings, self.clock), hasher);
     }
 }
 

@@ -1,7 +1,7 @@
 use glam::Vec4;
 use serde::{Deserialize, Serialize};
 use sinew_core::lanes::prefetch;
-use sinew_core::{StateHasher, clone_by_field};
+use sinew_core::{SimState, StateHasher};
 
 use super::events::Events;
 use super::holding::Hold;
@@ -11,7 +11,6 @@ use super::playing::Step;
 use crate::blend::Inertia;
 use crate::clip::Travel;
 use crate::graph::{Compiled, Weights};
-use crate::hashing::hash_serialised;
 use crate::ik::Goal;
 use crate::{Graph, Pose};
 
@@ -22,7 +21,7 @@ const MAX_SECONDS: f32 = 1e6;
 ///
 /// `clone_from` reuses memory, so saving into a kept value allocates nothing. A copy in memory shares its graph; a
 /// serialised one names the graph by its hash, and holds the clip of any one-shot that is playing.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, SimState)]
 pub struct AnimatorState {
     pub(super) timing: Timing,
     pub(super) parameters: Vec<f32>,
@@ -39,21 +38,6 @@ pub struct AnimatorState {
     #[serde(skip)]
     pub(super) graph: Option<Graph>,
 }
-
-clone_by_field!(AnimatorState {
-    timing,
-    parameters,
-    layers,
-    events,
-    shots,
-    goals,
-    pose,
-    previous_pose,
-    inputs,
-    inertia,
-    graph_hash,
-    graph
-});
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Timing {
@@ -83,25 +67,7 @@ impl AnimatorState {
 
     /// Adds all of it to a hash.
     pub fn hash_into(&self, hasher: &mut StateHasher) {
-        let Self {
-            timing,
-            parameters,
-            layers,
-            events,
-            shots,
-            goals,
-            pose,
-            previous_pose,
-            inputs,
-            inertia,
-            graph_hash,
-            graph: _,
-        } = self;
-        hash_serialised(&(timing, parameters, layers, events, graph_hash), hasher);
-        shots.iter().for_each(|shot| shot.hash_into(hasher));
-        goals.iter().for_each(|goal| goal.hash_into(hasher));
-        [pose, previous_pose].into_iter().chain(inputs).for_each(|pose| pose.hash_into(hasher));
-        inertia.hash_into(hasher);
+        hasher.add_state(self);
     }
 
     /// Whether a state that was read from a file can be played with this graph.

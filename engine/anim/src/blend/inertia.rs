@@ -6,7 +6,7 @@
 use glam::{Quat, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 use sinew_core::lanes::{BLOCK, Part, Simd, WideQuat};
-use sinew_core::{SimdLevel, StateHasher, Transform, clone_by_field, dispatch};
+use sinew_core::{SimState, SimdLevel, Transform, dispatch};
 
 use crate::Pose;
 
@@ -32,7 +32,7 @@ struct Clock {
 }
 
 /// One character's recent poses, and the gap that is dying away.
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize, SimState)]
 pub(crate) struct Inertia {
     clock: Clock,
     last: Pose,
@@ -43,8 +43,6 @@ pub(crate) struct Inertia {
     /// The gap's change a second.
     gap_velocity: Pose,
 }
-
-clone_by_field!(Inertia { clock, last, before_last, earliest, gap, gap_velocity });
 
 impl Inertia {
     /// Takes the last two poses from elsewhere, for a character that has not been recording them.
@@ -172,13 +170,6 @@ impl Inertia {
             && (self.before_last.has_shape_of(rest) || clock.intervals[0] == 0.0)
             && (self.earliest.has_shape_of(rest) || clock.intervals[1] == 0.0)
             && (has_gap || clock.is_cut || !self.is_active())
-    }
-
-    pub fn hash_into(&self, hasher: &mut StateHasher) {
-        crate::hashing::hash_serialised(&self.clock, hasher);
-        for pose in [&self.last, &self.before_last, &self.earliest, &self.gap, &self.gap_velocity] {
-            pose.hash_into(hasher);
-        }
     }
 }
 

@@ -102,7 +102,11 @@ impl Clip {
 
 impl Serialize for Clip {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.to_bytes().serialize(serializer)
+        StateHasher::serialize_asset(
+            serializer,
+            || self.content_hash(),
+            |serializer| self.to_bytes().serialize(serializer),
+        )
     }
 }
 

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use sinew_core::StateHasher;
 
+use super::hashing::hash_serialised;
 use super::machine::Condition;
 use super::motion::Kind;
 use super::{
     Compiled, CompiledLayer, CompiledState, CompiledTransition, Graph, Parameter, Scalar, Test, lies_in, unknown,
 };
-use crate::hashing::hash_serialised;
 use crate::{Error, IkSolver, Layer, Mask, Motion, ParameterKind, Skeleton, State, Transition, Value};
 
 /// A graph that is being described. Nothing is checked until [`build`](Self::build).

@@ -5,6 +5,7 @@ mod cue;
 #[cfg(feature = "toml")]
 mod file;
 mod grow;
+mod hashing;
 mod machine;
 mod motion;
 mod sync;

@@ -1,6 +1,6 @@
 use glam::Quat;
 use serde::{Deserialize, Serialize};
-use sinew_core::{StateHasher, math};
+use sinew_core::math;
 
 use super::jacobian::{DEFAULT_RESTARTS, DEFAULT_STEPS, Problem, Wanted};
 use super::linkage::{Linkage, TOLERANCE, Tree};
@@ -119,10 +119,5 @@ impl Chain {
 
     pub(super) fn fits(&self, skeleton: &Skeleton) -> bool {
         self.tree.fits(skeleton)
-    }
-
-    pub(super) fn hash_into(&self, hasher: &mut StateHasher) {
-        self.target.hash_into(hasher);
-        self.tree.hash_into(hasher.add(&[self.sweeps, self.steps, self.restarts.into(), self.method as u16]));
     }
 }

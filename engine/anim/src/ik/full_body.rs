@@ -1,5 +1,5 @@
 use serde::{Deserialize, Serialize};
-use sinew_core::{StateHasher, math};
+use sinew_core::math;
 
 use super::jacobian::{DEFAULT_RESTARTS, DEFAULT_STEPS, MAX_EFFECTORS, Problem, Wanted};
 use super::linkage::{Linkage, Tree};
@@ -127,12 +127,5 @@ impl FullBody {
 
     pub(super) fn fits(&self, skeleton: &Skeleton) -> bool {
         self.tree.fits(skeleton) && self.effectors().iter().all(|effector| effector.link < self.tree.len())
-    }
-
-    pub(super) fn hash_into(&self, hasher: &mut StateHasher) {
-        self.tree.hash_into(hasher.add(&self.max_root_shift).add(&[self.steps, self.restarts.into()]));
-        for effector in self.effectors() {
-            effector.target.hash_into(hasher.add(&effector.priority).add(&(effector.link as u32)));
-        }
     }
 }

@@ -1,7 +1,7 @@
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
+use sinew_core::SimdLevel;
 use sinew_core::lanes::BLOCK;
-use sinew_core::{SimdLevel, StateHasher};
 
 use super::limb_kernel::LimbBlock;
 use super::target::Demand;
@@ -78,18 +78,6 @@ impl Goal {
                 turn_joint(skeleton, local, model, *joint, *turn);
                 model.update_subtree(skeleton, local, *joint);
             }
-        }
-    }
-
-    /// Adds the goal's bits to a hash.
-    pub fn hash_into(&self, hasher: &mut StateHasher) {
-        match self {
-            Self::TwoBone(limb) => limb.hash_into(hasher.add(&0_u8)),
-            Self::LookAt(gaze) => gaze.hash_into(hasher.add(&1_u8)),
-            Self::Chain(chain) => chain.hash_into(hasher.add(&2_u8)),
-            Self::FullBody(body) => body.hash_into(hasher.add(&3_u8)),
-            Self::Shift { joint, offset } => _ = hasher.add(&4_u8).add(&(*joint as u32)).add(offset),
-            Self::Turn { joint, turn } => _ = hasher.add(&5_u8).add(&(*joint as u32)).add(turn),
         }
     }
 }

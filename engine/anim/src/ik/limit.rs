@@ -2,7 +2,7 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Mat3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
-use sinew_core::{Random, StateHasher, math};
+use sinew_core::{Random, math};
 
 use crate::Error;
 
@@ -88,10 +88,6 @@ impl Limit {
         let twisting = outer((self.axis + turn * self.axis).normalize_or_zero());
         let twists = if self.twist[0] < self.twist[1] { twisting } else { Mat3::ZERO };
         if self.swing > 0.0 { Mat3::IDENTITY - twisting + twists } else { twists }
-    }
-
-    pub(super) fn hash_into(&self, hasher: &mut StateHasher) {
-        hasher.add(&self.axis).add(&self.swing).add(&self.twist);
     }
 }
 

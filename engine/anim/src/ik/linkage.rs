@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3};
 use serde::{Deserialize, Serialize};
-use sinew_core::{Random, StateHasher, math};
+use sinew_core::{Random, math};
 
 use super::Limit;
 use super::target::Demand;
@@ -83,13 +83,6 @@ impl Tree {
         let link = self.link_of(joint)?;
         Arc::make_mut(&mut self.0)[link].mobility = mobility;
         Ok(())
-    }
-
-    pub(super) fn hash_into(&self, hasher: &mut StateHasher) {
-        for member in self.0.iter() {
-            hasher.add(&(member.joint as u32)).add(&member.mobility);
-            member.limit.iter().for_each(|limit| limit.hash_into(hasher));
-        }
     }
 }
 

@@ -3,8 +3,8 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use sinew_core::math;
 use sinew_core::math::smoothstep;
-use sinew_core::{StateHasher, math};
 
 use super::target::unit_interval;
 use super::turn::{arc, check_below, check_joint, turn_joint};
@@ -129,11 +129,5 @@ impl LookAt {
 
     pub(super) fn joints(&self) -> impl Iterator<Item = usize> + '_ {
         self.body.iter().copied().chain([self.head.joint]).chain(self.eyes.iter().map(|eye| eye.joint))
-    }
-
-    pub(super) fn hash_into(&self, hasher: &mut StateHasher) {
-        hasher.add(&self.target).add(&[self.weight, self.body_share, self.head_share, self.max_angle]);
-        hasher.add(&self.head.forward);
-        self.joints().for_each(|joint| _ = hasher.add(&(joint as u32)));
     }
 }

@@ -1,6 +1,5 @@
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
-use sinew_core::StateHasher;
 
 /// A solver's changes set in over this much weight, so that nothing pops as the weight leaves zero.
 const ONSET_WEIGHT: f32 = 0.1;
@@ -86,10 +85,6 @@ impl Target {
             demand.rotation_weight *= 1.0 - (1.0 - presence) * onset(weight);
         }
         demand
-    }
-
-    pub(super) fn hash_into(&self, hasher: &mut StateHasher) {
-        hasher.add(&self.position).add(&self.rotation).add(&[self.position_weight, self.rotation_weight, self.fade]);
     }
 }
 

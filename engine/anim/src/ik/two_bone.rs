@@ -1,6 +1,6 @@
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
-use sinew_core::{SimdLevel, StateHasher};
+use sinew_core::SimdLevel;
 
 use super::Target;
 use super::limb_kernel::{Limb, LimbBlock};
@@ -119,11 +119,5 @@ impl TwoBone {
         if moves || turns {
             model.update_subtree(skeleton, local, root);
         }
-    }
-
-    pub(super) fn hash_into(&self, hasher: &mut StateHasher) {
-        self.target.hash_into(hasher);
-        hasher.add_slice(self.pole.as_slice()).add(&self.softness).add(&self.hint);
-        hasher.add(&self.joints.map(|joint| joint as u32));
     }
 }

@@ -1,15 +1,17 @@
 use std::f32::consts::PI;
 
 use serde::{Deserialize, Serialize};
-use sinew_core::Isometry;
 use sinew_core::glam::Vec3;
+use sinew_core::{Isometry, SimState};
 
 /// The points within a radius of a line segment.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Copy, Default, PartialEq, Serialize, Deserialize, SimState)]
 pub struct Capsule {
     /// The centre of one cap.
+    #[state(shift)]
     pub from: Vec3,
     /// The centre of the other.
+    #[state(shift)]
     pub to: Vec3,
     /// How far its surface is from the segment.
     pub radius: f32,

@@ -6,7 +6,8 @@ mod solver;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
+use sinew_core::StateHasher;
 use sinew_core::glam::Vec3;
 pub use solver::ClothState;
 
@@ -27,10 +28,11 @@ pub struct Cloth {
     thickness: f32,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(try_from = "Pattern", into = "Pattern")]
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "Pattern")]
 struct Sheet {
     pattern: Pattern,
+    content_hash: u64,
     /// 0 for a pinned vertex, and 1 for any other.
     mobility: Vec<f32>,
     /// From the pins outwards.
@@ -142,9 +144,9 @@ impl Cloth {
     }
 }
 
-impl From<Sheet> for Pattern {
-    fn from(sheet: Sheet) -> Self {
-        sheet.pattern
+impl Serialize for Sheet {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        StateHasher::serialize_asset(serializer, || self.content_hash, |serializer| self.pattern.serialize(serializer))
     }
 }
 
@@ -198,6 +200,13 @@ impl TryFrom<Pattern> for Sheet {
         let depth = |edge: &Link| edge.ends.iter().map(|&end| tethers[end as usize].length).sum::<f32>();
         edges.sort_by(|a, b| depth(a).total_cmp(&depth(b)));
         tethers.retain(|tether| tether.length.is_normal());
-        Ok(Self { pattern, mobility, edges, hinges, tethers })
+        Ok(Self {
+            content_hash: StateHasher::new().add_state(&pattern).finish(),
+            pattern,
+            mobility,
+            edges,
+            hinges,
+            tethers,
+        })
     }
 }

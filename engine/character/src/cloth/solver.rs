@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use sinew_core::glam::{Affine3A, Vec3, Vec3A};
-use sinew_core::{Aabb, Isometry, StateHasher, clone_by_field};
+use sinew_core::{Aabb, Isometry, SimState};
 use sinew_physics::{Filter, Physics};
 
 use super::{Cloth, Link};
@@ -26,21 +26,22 @@ const SQUEEZED: f32 = 0.3;
 const TELEPORTED: f32 = 100.0;
 
 /// A [`Cloth`]'s vertices and velocities.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, SimState)]
 #[doc(hidden)]
 pub struct ClothState {
     cloth: Cloth,
+    #[state(shift)]
     positions: Vec<Vec3A>,
     velocities: Vec<Vec3A>,
     /// A step ago.
+    #[state(shift)]
     before: Vec<Vec3A>,
     /// The first pin's frame, from the cloth's own space.
+    #[state(shift)]
     frame: Affine3A,
     #[serde(skip)]
     scratch: Scratch,
 }
-
-clone_by_field!(ClothState { cloth, positions, velocities, before, frame, scratch });
 
 #[derive(Debug, Default)]
 struct Scratch {
@@ -101,12 +102,6 @@ impl ClothState {
     fn transform(&mut self, by: &Affine3A) {
         self.positions.iter_mut().for_each(|position| *position = by.transform_point3a(*position));
         self.velocities.iter_mut().for_each(|velocity| *velocity = by.transform_vector3a(*velocity));
-    }
-
-    /// Adds all of it to a hash.
-    pub fn hash_into(&self, hasher: &mut StateHasher) {
-        self.positions.iter().chain(&self.velocities).for_each(|vector| _ = hasher.add(&vector.to_array()));
-        hasher.add(&self.cloth.wind);
     }
 
     /// Follows its first pin rigidly, as cloth that is far away does. `frame_of` gives a pin's matrix into the world.
@@ -281,10 +276,4 @@ fn limit_strain(edges: &[Link], mobility: &[f32], [positions, start]: [&mut [Vec
         }
     }
     worst
-}
-
-impl sinew_core::SimState for ClothState {
-    fn shift_origin(&mut self, origin: Vec3) {
-        self.carry(&(-origin).into());
-    }
 }

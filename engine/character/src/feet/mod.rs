@@ -12,11 +12,10 @@ use foot::{Foot, Stride};
 use ground::Terrain;
 use pelvis::Pelvis;
 use serde::{Deserialize, Serialize};
-use sinew_anim::hash_serialised;
 use sinew_anim::ik::{FootPlanter, Goal, Target};
 use sinew_anim::{Model, ModelPose};
 use sinew_core::glam::{Quat, Vec3};
-use sinew_core::{StateHasher, Transform, clone_by_field};
+use sinew_core::{SimState, Transform};
 use sinew_physics::{ColliderId, Filter, Physics};
 use sole::Leg;
 use stance::{Animated, Stance};
@@ -42,17 +41,16 @@ pub struct Feet {
 }
 
 /// What one character's feet carry from step to step. The default takes its place at once, as after a teleport.
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize, SimState)]
 #[doc(hidden)]
 pub struct Footwork {
     feet: Vec<Foot>,
     pelvis: Pelvis,
+    #[state(shift)]
     placement: Transform,
     /// Whether it has nothing to probe and nothing left to ease out.
     is_dormant: bool,
 }
-
-clone_by_field!(Footwork { feet, pelvis, placement, is_dormant });
 
 /// Where a character stands in a step.
 #[derive(Clone, Copy)]
@@ -170,21 +168,5 @@ impl Footwork {
     /// Has the feet take their places afresh in the next step.
     pub fn reset(&mut self) {
         self.feet.clear();
-    }
-
-    /// Follows a move of the whole world that takes `origin` to zero.
-    pub fn shift_origin(&mut self, origin: Vec3) {
-        self.placement.position -= origin;
-    }
-
-    /// Adds all of it to a hash.
-    pub fn hash_into(&self, hasher: &mut StateHasher) {
-        hash_serialised(self, hasher);
-    }
-}
-
-impl sinew_core::SimState for Footwork {
-    fn shift_origin(&mut self, origin: Vec3) {
-        Self::shift_origin(self, origin);
     }
 }

@@ -6,7 +6,7 @@ use sinew_core::glam::Vec3;
 use sinew_core::{Aabb, Isometry, Transform};
 use sinew_physics::{Body, BodyId, BodyKind, Collider, Material, Physics, Shape};
 
-use super::limb::{Gap, Limb};
+use super::limb::{Gap, Limb, Limbs};
 use super::{Mode, Phase, Ragdoll, RagdollSettings};
 use crate::{Anatomy, BodyPart, Capsule, Error};
 
@@ -45,7 +45,7 @@ impl Ragdoll {
             settings,
             scale,
             size,
-            limbs,
+            limbs: Limbs(limbs),
             phase,
             lying,
             hit: 0.0,
@@ -97,7 +97,7 @@ impl Ragdoll {
             let body =
                 Body::kinematic().mass(mass).inertia([self.inertia_of(part); 3]).angular_damping(ANGULAR_DAMPING);
             let own = part.parent.map_or(frame, |parent| self.limbs[parent].goal_in_world.inverse_mul(&frame));
-            self.limbs.push(Limb {
+            self.limbs.0.push(Limb {
                 body: physics.add_body(frame, body.user_data(user_data), [collider])?,
                 joint: None,
                 mode: self.settings.mode,

@@ -1,8 +1,10 @@
 //! One part's state. Its frames are in its parent part's, and the root's in the world's, unless they say otherwise.
 
+use std::ops::{Deref, DerefMut};
+
 use serde::{Deserialize, Serialize};
 use sinew_core::glam::Vec3;
-use sinew_core::{Isometry, math};
+use sinew_core::{Isometry, SimState, math};
 use sinew_physics::{BodyId, JointId};
 
 use super::Mode;
@@ -42,6 +44,52 @@ pub(super) struct Limb {
     /// What the last two steps ended with.
     pub shown: Isometry,
     pub shown_before: Isometry,
+}
+
+/// A ragdoll's limbs. The first is the root.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Limbs(pub Vec<Limb>);
+
+impl Limbs {
+    /// Moves the frames that are in the world.
+    pub fn carry(&mut self, by: &Isometry) {
+        self.iter_mut().for_each(|limb| limb.goal_in_world = *by * limb.goal_in_world);
+        let Some(root) = self.first_mut() else { return };
+        for frame in [&mut root.target, &mut root.goal, &mut root.shown, &mut root.shown_before] {
+            *frame = *by * *frame;
+        }
+    }
+}
+
+impl SimState for Limbs {
+    fn shift_origin(&mut self, origin: Vec3) {
+        self.carry(&(-origin).into());
+    }
+}
+
+impl Clone for Limbs {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.0.clone_from(&source.0);
+    }
+}
+
+impl Deref for Limbs {
+    type Target = Vec<Limb>;
+
+    fn deref(&self) -> &Vec<Limb> {
+        &self.0
+    }
+}
+
+impl DerefMut for Limbs {
+    fn deref_mut(&mut self) -> &mut Vec<Limb> {
+        &mut self.0
+    }
 }
 
 /// A shift and a rotation vector, and their rates.

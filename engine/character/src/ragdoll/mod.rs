@@ -12,28 +12,27 @@ mod rising;
 mod settings;
 mod settle;
 
-use limb::Limb;
+use limb::{Limb, Limbs};
 pub use rising::GetUp;
 use rising::Phase;
 use serde::{Deserialize, Serialize};
 pub use settings::{Mode, RagdollSettings};
 use sinew_anim::Pose;
-use sinew_anim::hash_serialised;
-use sinew_core::glam::Vec3;
-use sinew_core::{Isometry, StateHasher, clone_by_field};
+use sinew_core::{Isometry, SimState};
 use sinew_physics::{BodyId, BodyState, Physics};
 
 use crate::{Anatomy, Error};
 
 /// One character's bodies and joints, and how each part is driven.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, SimState)]
 pub struct Ragdoll {
     settings: RagdollSettings,
     scale: f32,
     /// The body's height or length, in metres.
     size: f32,
     /// One for each of the anatomy's parts.
-    limbs: Vec<Limb>,
+    #[state(shift)]
+    limbs: Limbs,
     phase: Phase,
     /// The pose in which it lay when it began to get up.
     lying: Pose,
@@ -45,20 +44,6 @@ pub struct Ragdoll {
     walker: Option<BodyId>,
     has_parked_walker: bool,
 }
-
-clone_by_field!(Ragdoll {
-    settings,
-    scale,
-    size,
-    limbs,
-    phase,
-    lying,
-    hit,
-    has_history,
-    is_coarse,
-    walker,
-    has_parked_walker
-});
 
 impl Ragdoll {
     /// Its settings.
@@ -157,7 +142,7 @@ impl Ragdoll {
     /// Moves it rigidly, as a teleport does.
     #[doc(hidden)]
     pub fn carry(&mut self, by: &Isometry, physics: &mut Physics) -> Result<(), Error> {
-        for limb in &self.limbs {
+        for limb in self.limbs.iter() {
             let mut state = physics.state(limb.body)?;
             state.pose = *by * state.pose;
             (state.velocity, state.angular_velocity) =
@@ -165,37 +150,7 @@ impl Ragdoll {
             state.asleep = false;
             physics.set_state(limb.body, &state)?;
         }
-        self.carry_targets(by);
+        self.limbs.carry(by);
         Ok(())
-    }
-
-    /// Follows a move of the whole world that takes `origin` to zero.
-    #[doc(hidden)]
-    pub fn shift_origin(&mut self, origin: Vec3) {
-        self.carry_targets(&(-origin).into());
-    }
-
-    fn carry_targets(&mut self, by: &Isometry) {
-        self.limbs.iter_mut().for_each(|limb| limb.goal_in_world = *by * limb.goal_in_world);
-        let root = &mut self.limbs[0];
-        for frame in [&mut root.target, &mut root.goal, &mut root.shown, &mut root.shown_before] {
-            *frame = *by * *frame;
-        }
-    }
-
-    /// Adds all of it to a hash.
-    #[doc(hidden)]
-    pub fn hash_into(&self, hasher: &mut StateHasher) {
-        hash_serialised(
-            &(self.settings, self.scale, &self.limbs, self.phase, self.hit, self.has_history, self.is_coarse),
-            hasher,
-        );
-        self.lying.hash_into(hasher);
-    }
-}
-
-impl sinew_core::SimState for Ragdoll {
-    fn shift_origin(&mut self, origin: Vec3) {
-        Self::shift_origin(self, origin);
     }
 }

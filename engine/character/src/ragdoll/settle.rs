@@ -90,7 +90,7 @@ impl Ragdoll {
 
     fn write_pose(&self, anatomy: &Anatomy, animator: &mut Animator, placement: &Transform) {
         let mut frames = [Isometry::IDENTITY; Anatomy::MAX_PARTS];
-        for (index, (part, limb)) in anatomy.parts().iter().zip(&self.limbs).enumerate() {
+        for (index, (part, limb)) in anatomy.parts().iter().zip(self.limbs.iter()).enumerate() {
             frames[index] =
                 part.parent.map_or_else(|| Isometry::from(*placement).inverse(), |parent| frames[parent]) * limb.shown;
         }

@@ -11,7 +11,7 @@ pub(crate) use baked::Spot;
 use baked::{Baked, Cursor};
 use glam::{DVec3, Vec3};
 pub use nearest::Nearest;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use sinew_core::{Isometry, StateHasher};
 
 use crate::error::check;
@@ -33,8 +33,8 @@ struct Shared {
 /// A [`Curve`] in space, with tables of its length. Cloning is cheap, and an edit leaves the clones as they were.
 ///
 /// Distances beyond the ends are clamped, or wrap if the path is closed.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(into = "Stored", try_from = "Stored")]
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "Stored")]
 pub struct Path(Arc<Shared>);
 
 impl Path {
@@ -210,9 +210,10 @@ struct Stored {
     tolerance: f32,
 }
 
-impl From<Path> for Stored {
-    fn from(path: Path) -> Self {
-        Self { curve: path.curve().clone(), tolerance: path.0.tolerance }
+impl Serialize for Path {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let stored = || Stored { curve: self.curve().clone(), tolerance: self.0.tolerance };
+        StateHasher::serialize_asset(serializer, || self.content_hash(), |serializer| stored().serialize(serializer))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use sinew_core::SimState;
 
 use super::Contact;
 use crate::store::{MAX_POINTS, State};
@@ -11,7 +12,7 @@ use crate::{BodyId, ColliderId};
 const SAME_PATCH: f32 = 0.9;
 
 /// A [`Contact`] as the second body of its pair saw it.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Copy, Serialize, Deserialize, SimState)]
 pub(super) struct Brief {
     /// The first's, and the second's.
     pub(super) colliders: [ColliderId; 2],
@@ -19,6 +20,7 @@ pub(super) struct Brief {
     pub(super) gap: f32,
     pub(super) impulse: f32,
     pub(super) speed: f32,
+    #[state(shift)]
     pub(super) point: Vec3,
 }
 

@@ -1,8 +1,7 @@
 //! The touches that have begun and not yet ended.
 
-use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use sinew_core::{SimdLevel, StateHasher, Tracked, clone_by_field};
+use sinew_core::{SimState, SimdLevel, Tracked};
 
 use super::brief::Brief;
 use crate::store::{NONE, State, TreeKind, put};
@@ -35,7 +34,7 @@ struct Node {
     next: u32,
 }
 
-#[derive(Default)]
+#[derive(Default, SimState)]
 pub(crate) struct Touches {
     /// Each owner's first node. It is as long as it has needed to be.
     first: Tracked<u32>,
@@ -46,10 +45,9 @@ pub(crate) struct Touches {
     /// How many bodies ask for events.
     pub(super) listeners: u32,
     /// Those of the latest step that did not last to its end, sorted by their colliders.
+    #[state(shift)]
     pub(super) brief: Vec<Brief>,
 }
-
-clone_by_field!(Touches { first, nodes, free, marked, listeners, brief });
 
 /// The stored form of [`Touches`].
 #[derive(Default, Serialize, Deserialize)]
@@ -68,10 +66,6 @@ impl Touches {
 
     pub(crate) fn forget_brief_contacts(&mut self) {
         self.brief.clear();
-    }
-
-    pub(crate) fn shift_origin(&mut self, origin: Vec3) {
-        self.brief.iter_mut().for_each(|brief| brief.point -= origin);
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -117,17 +111,13 @@ impl Touches {
         self.free.push(node);
     }
 
-    pub(crate) fn hash(&self, hasher: &mut StateHasher) {
-        for Touch { a, b, sensor, blow } in self.all() {
-            hasher.add(&[a.body.slot, a.index, b.body.slot, b.index, u32::from(*sensor)]).add(blow);
-        }
-    }
-
     pub(crate) fn save(&self) -> SavedTouches {
-        let mut marked = self.marked.clone();
+        // The lists are laid out anew from the touches, and the bodies say who listens.
+        let Self { first: _, nodes: _, free: _, marked, listeners: _, brief } = self;
+        let mut marked = marked.clone();
         marked.sort_unstable();
         marked.dedup();
-        SavedTouches { touches: self.all().copied().collect(), marked, brief: self.brief.clone() }
+        SavedTouches { touches: self.all().copied().collect(), marked, brief: brief.clone() }
     }
 
     /// Takes up saved touches in a world of `slots` bodies' slots that has none yet.

@@ -58,12 +58,6 @@ impl Joints {
     }
 }
 
-impl Kin {
-    pub(super) fn words(&self) -> [u64; 3] {
-        [self.head.slot.into(), self.member.into(), self.meets]
-    }
-}
-
 impl State {
     fn set_meeting(&mut self, bodies: [u32; 2], meet: bool) {
         self.change_joints_between(bodies, |state| {

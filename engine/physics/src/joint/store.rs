@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use sinew_core::lanes::Row;
-use sinew_core::{StateHasher, Tracked, clone_by_field};
+use sinew_core::{SimState, StateHasher, Tracked};
 
 use super::family::Kin;
 use super::group::Groups;
@@ -46,7 +46,7 @@ impl Link {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, SimState)]
 pub(crate) struct Joints {
     /// With frames in the bodies' spaces. `None` in free slots.
     pub(super) descriptions: Tracked<Option<Joint>>,
@@ -67,20 +67,6 @@ pub(crate) struct Joints {
     pub(super) broken: Vec<JointBreak>,
     pub(super) journal: Journal,
 }
-
-clone_by_field!(Joints {
-    descriptions,
-    links,
-    loads,
-    reactions,
-    generations,
-    free,
-    first,
-    kin,
-    groups,
-    broken,
-    journal
-});
 
 impl Joints {
     pub(crate) fn len(&self) -> usize {
@@ -274,7 +260,7 @@ impl Joints {
     }
 
     /// Moves the anchors that are in the world by `-origin`.
-    pub(crate) fn shift_origin(&mut self, origin: Vec3) {
+    pub(crate) fn shift_anchors(&mut self, origin: Vec3) {
         for (joint, link) in self.descriptions.iter_mut().zip(&self.links) {
             if let (Some(joint), WORLD) = (joint, link.bodies[0]) {
                 joint.frames[0].position -= origin;
@@ -284,14 +270,24 @@ impl Joints {
     }
 
     pub(crate) fn hash(&self, hasher: &mut StateHasher) {
-        for slot in self.slots() {
-            let (index, [a, b]) = (slot as usize, self.link(slot).bodies);
-            hasher.add(&[slot, self.generations[index], a, b]).add(&[self.loads[index], self.reactions[index]]);
-            crate::stored::hash_described(self.get(slot), hasher);
+        // Each body's list follows from the joints' ends. What broke is a report, and the journal is the solver's.
+        let Self {
+            descriptions,
+            links,
+            loads,
+            reactions,
+            generations,
+            free,
+            first: _,
+            kin: _,
+            groups,
+            broken: _,
+            journal: _,
+        } = self;
+        hasher.add_slice(generations).add_slice(free).add_state(groups);
+        for slot in self.slots().map(|slot| slot as usize) {
+            hasher.add(&links[slot].bodies).add(&[loads[slot], reactions[slot]]).add_state(&descriptions[slot]);
         }
-        for (body, kin) in self.families() {
-            hasher.add(&body).add(&kin.words());
-        }
-        hasher.add_state(&self.groups);
+        self.families().for_each(|member| _ = hasher.add_state(&member));
     }
 }

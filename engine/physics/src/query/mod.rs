@@ -21,7 +21,7 @@ use glam::{DVec3, Vec3};
 pub(crate) use ray::Ray;
 use serde::{Deserialize, Serialize};
 pub(crate) use shape_cast::first_touch;
-use sinew_core::Isometry;
+use sinew_core::{Isometry, SimState};
 
 use crate::error::check;
 use crate::geometry::Placed;
@@ -30,7 +30,7 @@ use crate::store::{NONE, Piece, State};
 use crate::{ColliderId, Error, Shape};
 
 /// What a query found.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Copy, PartialEq, Serialize, Deserialize, SimState)]
 #[non_exhaustive]
 pub struct Hit {
     /// The collider.
@@ -38,6 +38,7 @@ pub struct Hit {
     /// In metres: how far a cast went, or else the gap, which is negative for an overlap.
     pub distance: f32,
     /// On the collider's surface, in world space. A ray that starts inside gives its origin.
+    #[state(shift)]
     pub point: Vec3,
     /// Out of the collider and towards what was cast or placed, in world axes.
     pub normal: Vec3,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 use sinew_core::lanes::{Row, prefetch, prefetch_all};
-use sinew_core::{Isometry, Tracked, clone_by_field};
+use sinew_core::{Isometry, SimState, Tracked};
 
 use super::{NONE, put};
 use crate::{Body, BodyId, BodyKind, Collider, ColliderId, Error};
@@ -41,7 +41,7 @@ pub(crate) struct Links {
     pub(crate) events: bool,
 }
 
-#[derive(Default)]
+#[derive(Default, SimState)]
 pub(crate) struct Bodies {
     /// Centre of mass, unused, rotation.
     pub(crate) pose: Tracked<Row>,
@@ -81,27 +81,6 @@ pub(crate) struct Bodies {
     /// The slots of awake dynamic bodies and of moving kinematic ones.
     pub(crate) awake: Vec<u32>,
 }
-
-clone_by_field!(Bodies {
-    pose,
-    previous,
-    velocity,
-    delta,
-    travel,
-    force,
-    mass,
-    response,
-    traits,
-    still_seconds,
-    creep,
-    reserves,
-    refitted,
-    links,
-    info,
-    generations,
-    free,
-    awake,
-});
 
 #[inline(always)]
 pub(crate) fn pose_of(row: &Row) -> Isometry {

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Deserialize, Serialize};
 use sinew_core::lanes::prefetch;
-use sinew_core::{Team, Tracked, clone_by_field, zone};
+use sinew_core::{SimState, Team, Tracked, zone};
 
 use super::NONE;
 use super::bodies::Links;
@@ -44,7 +44,7 @@ struct Place {
     index: u32,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, SimState)]
 pub(crate) struct Colours {
     lists: Vec<Vec<Constraint>>,
     /// By manifold.
@@ -53,8 +53,6 @@ pub(crate) struct Colours {
     #[serde(skip)]
     idle: u128,
 }
-
-clone_by_field!(Colours { lists, places, idle });
 
 impl Default for Colours {
     fn default() -> Self {

@@ -4,7 +4,7 @@
 //! only the leaf moves, and searches are taken back to where the body was.
 
 use serde::{Deserialize, Serialize};
-use sinew_core::{Aabb, Isometry, clone_by_field};
+use sinew_core::{Aabb, Isometry, SimState};
 
 use super::{NONE, Pieces, TreeKind, pose_of, put};
 use crate::tree::Tree;
@@ -30,7 +30,7 @@ impl Fold {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, SimState)]
 pub(crate) struct Compound {
     /// Its body's solid pieces, which end that body's chain. The first stands for all in the world's trees. Empty in
     /// a free compound.
@@ -45,8 +45,6 @@ pub(crate) struct Compound {
     #[serde(skip)]
     pub(crate) tree: Tree,
 }
-
-clone_by_field!(Compound { members, local_bounds, bounds, fold, is_alone, tree });
 
 impl Pieces {
     #[inline]

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use sinew_core::lanes::prefetch;
-use sinew_core::{Tracked, clone_by_field};
+use sinew_core::{SimState, Tracked};
 
 use super::bodies::Links;
 use super::{Bodies, Colours, Constraint, Manifold, NONE, Piece, put};
@@ -89,7 +89,7 @@ pub(super) struct Edge {
     pub(super) next: u32,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, SimState)]
 pub(crate) struct Pairs {
     pub(crate) list: Vec<Pair>,
     pub(super) free: Vec<u32>,
@@ -101,8 +101,6 @@ pub(crate) struct Pairs {
     /// The manifolds of active pairs.
     pub(crate) colours: Colours,
 }
-
-clone_by_field!(Pairs { list, free, active, manifolds, owners, free_manifolds, colours });
 
 impl Pairs {
     pub(crate) fn len(&self) -> usize {

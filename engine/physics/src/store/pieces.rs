@@ -3,7 +3,7 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use sinew_core::lanes::{Row, prefetch, prefetch_all};
-use sinew_core::{Aabb, Isometry, Tracked, clone_by_field};
+use sinew_core::{Aabb, Isometry, SimState, Tracked};
 
 use super::{Compound, Layer, NONE, pose_of, pose_row, put};
 use crate::Material;
@@ -71,7 +71,7 @@ impl Piece {
     }
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, SimState)]
 pub(crate) struct Pieces {
     pub(crate) list: Tracked<Piece>,
     /// Position from the body's centre of mass in its axes, rounding radius, rotation.
@@ -95,21 +95,6 @@ pub(crate) struct Pieces {
     #[serde(skip)]
     pub(crate) trees: [Tree; 4],
 }
-
-clone_by_field!(Pieces {
-    list,
-    local,
-    pose,
-    form,
-    bounds,
-    paired,
-    moved,
-    free,
-    owners,
-    compounds,
-    free_compounds,
-    trees
-});
 
 fn form_of(geometry: &Geometry) -> Row {
     match geometry.convex() {

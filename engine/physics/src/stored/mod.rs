@@ -20,9 +20,6 @@ use sinew_core::{Isometry, StateHasher};
 use crate::Error;
 use crate::error::check;
 
-/// In bytes. A larger one only costs another allocation.
-const ROOM_FOR_A_DESCRIPTION: usize = 512;
-
 const VERSION: u32 = 1;
 
 pub(crate) fn damaged(cause: impl Into<String>) -> Error {
@@ -78,11 +75,4 @@ fn exact_pose(pose: Isometry) -> Result<Isometry, Error> {
     check::vector("position", pose.position)?;
     check::that(pose.rotation.is_normalized(), "rotation", "a unit quaternion", pose.rotation.to_array())?;
     Ok(pose)
-}
-
-/// Adds a description to a hash by way of its stored form.
-pub(crate) fn hash_described(description: &impl serde::Serialize, hasher: &mut sinew_core::StateHasher) {
-    let mut bytes = Vec::with_capacity(ROOM_FOR_A_DESCRIPTION);
-    rmp_serde::encode::write(&mut bytes, description).expect("a description is plain data");
-    hasher.add_slice(&bytes);
 }

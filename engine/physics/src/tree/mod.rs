@@ -12,7 +12,7 @@ mod waiting;
 
 use glam::Vec3;
 use sinew_core::lanes::{BLOCK, Column, prefetch_all};
-use sinew_core::{Aabb, Tracked, clone_by_field};
+use sinew_core::{Aabb, SimState, Tracked};
 pub(crate) use waiting::{MISSED, Ranking};
 
 use crate::shape::best_by;
@@ -88,7 +88,7 @@ struct Entry {
 }
 
 /// Boxes of items, which are small numbers of the caller's.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, SimState)]
 pub(crate) struct Tree {
     nodes: Tracked<Node>,
     /// Each node's place in its parent; [`NONE`] for the root.
@@ -101,8 +101,6 @@ pub(crate) struct Tree {
     /// Empty between rebuilds.
     entries: Vec<Entry>,
 }
-
-clone_by_field!(Tree { nodes, parents, places, root, count, edits, entries });
 
 #[inline]
 fn unpack(place: Place) -> (usize, usize) {

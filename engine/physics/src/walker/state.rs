@@ -1,6 +1,6 @@
 use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
-use sinew_core::{Isometry, Patch, StateHasher, math};
+use sinew_core::{Isometry, Patch, SimState, math};
 
 use crate::error::check;
 use crate::{Error, Hit};
@@ -8,8 +8,9 @@ use crate::{Error, Hit};
 const MAX_HITS: usize = 4;
 
 /// What a walker stands on.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Copy, PartialEq, Serialize, Deserialize, SimState)]
 pub(super) struct Ground {
+    #[state(shift)]
     pub(super) hit: Hit,
     /// The normal of the plane along which it sets off.
     pub(super) ramp: DVec3,
@@ -19,10 +20,11 @@ pub(super) struct Ground {
 }
 
 /// All that a walker carries from one step to the next.
-#[derive(Debug, Clone, Copy, PartialEq, Default, Serialize, Deserialize, Patch)]
+#[derive(Debug, Copy, PartialEq, Default, Serialize, Deserialize, Patch, SimState)]
 #[serde(default)]
 pub struct WalkerState {
     /// In `f64`, because a slow walker's step far from the origin is smaller than the rounding of `f32`.
+    #[state(shift)]
     pub(super) feet: DVec3,
     pub(super) heading: f32,
     pub(super) velocity: Vec3,
@@ -32,7 +34,9 @@ pub struct WalkerState {
     pub(super) inherited: DVec3,
     /// The horizontal velocity that knock-back gave it.
     pub(super) knocked: DVec3,
+    #[state(shift)]
     pub(super) ground: Option<Ground>,
+    #[state(shift)]
     pub(super) hits: [Option<Hit>; MAX_HITS],
     pub(super) crushed: bool,
     pub(super) crouched: bool,
@@ -138,13 +142,5 @@ impl WalkerState {
             check::that(is_a_slope, "a walker's slope", "an upward unit vector", ground.ramp.to_array())?;
         }
         Ok(())
-    }
-
-    pub(super) fn hash(&self, hasher: &mut StateHasher) {
-        hasher.add(&[self.feet, self.inherited, self.knocked]).add(&self.rise).add(&self.heading);
-        hasher.add(&[self.crushed, self.crouched, self.under_way, self.ground.is_some()].map(u8::from));
-        if let Some(ground) = &self.ground {
-            hasher.add(&[ground.ramp, ground.anchor]).add(&ground.velocity).add(&ground.hit.collider.body.slot);
-        }
     }
 }

@@ -2,17 +2,18 @@
 
 use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
-use sinew_core::{Isometry, StateHasher, clone_by_field};
+use sinew_core::{Isometry, SimState};
 
 use super::{Walker, WalkerState};
 use crate::Error;
 use crate::error::check;
 use crate::store::Bodies;
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Copy, Serialize, Deserialize, SimState)]
 pub(super) struct Controller {
     pub(super) body: u32,
     pub(super) walker: Walker,
+    #[state(shift)]
     pub(super) state: WalkerState,
     /// For its next step, in N.
     #[serde(default)]
@@ -29,13 +30,12 @@ impl Controller {
     }
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, SimState)]
 pub(crate) struct Walkers {
     /// In the order of their bodies' slots.
+    #[state(shift)]
     pub(super) list: Vec<Controller>,
 }
-
-clone_by_field!(Walkers { list });
 
 impl Walkers {
     /// The place in the list of a body's walker.
@@ -89,21 +89,6 @@ impl Walkers {
             state.ground.take_if(|ground| ground.hit.collider.body.slot == other)
         };
         step_off(a, b).or(step_off(b, a)).is_some()
-    }
-
-    pub(crate) fn shift(&mut self, origin: Vec3) {
-        for Controller { state, .. } in &mut self.list {
-            state.feet -= origin.as_dvec3();
-            let ground = state.ground.iter_mut().map(|ground| &mut ground.hit);
-            state.hits.iter_mut().flatten().chain(ground).for_each(|hit| hit.point -= origin);
-        }
-    }
-
-    pub(crate) fn hash(&self, hasher: &mut StateHasher) {
-        for Controller { body, walker, state, force, .. } in &self.list {
-            crate::stored::hash_described(walker, hasher.add(body).add(force));
-            state.hash(hasher);
-        }
     }
 
     /// Checks walkers that were read from bytes.

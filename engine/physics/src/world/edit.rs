@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use sinew_core::lanes::Row;
-use sinew_core::{Isometry, math};
+use sinew_core::{Isometry, SimState, math};
 
 use crate::error::check;
 use crate::store::{Blueprint, pose_row};
@@ -163,9 +163,9 @@ impl Physics {
         for row in state.pieces.pose.iter_mut() {
             *row = Row::new(row.front() - origin.extend(0.0), row.back());
         }
-        state.walkers.shift(origin);
+        state.walkers.shift_origin(origin);
         state.touches.shift_origin(origin);
-        state.joints.shift_origin(origin);
+        state.joints.shift_anchors(origin);
         state.pieces.shift_bounds(origin);
         Ok(())
     }

@@ -4,6 +4,7 @@ mod edit;
 pub(crate) mod explosion;
 mod fields;
 mod forces;
+mod hash;
 mod inspect;
 mod late_targets;
 mod read;

@@ -1,11 +1,8 @@
 //! Reading bodies.
 
 use glam::Vec3;
-use sinew_core::StateHasher;
 
-use crate::store::BodyInfo;
-use crate::stored::hash_described;
-use crate::{Body, BodyId, BodyState, Collider, Error, Physics, Settings};
+use crate::{Body, BodyId, BodyState, Collider, Error, Physics};
 
 /// How much a world holds.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -98,36 +95,6 @@ impl Physics {
             pairs: pairs.len(),
             contacts: pairs.colours.len(),
             joints: self.state.joints.len(),
-        }
-    }
-
-    /// Adds the settings and every body's description, motion, sleep, contacts and joints to a hash.
-    pub fn hash_into(&self, hasher: &mut StateHasher) {
-        let (bodies, pairs) = (&self.state.bodies, &self.state.pairs);
-        hasher.add(&self.state.steps);
-        // Every broad phase gives the same results.
-        hash_described(&Settings { broad_phase: Default::default(), ..self.state.settings }, hasher);
-        self.state.joints.hash(hasher);
-        self.state.walkers.hash(hasher);
-        self.state.touches.hash(hasher);
-        for slot in bodies.slots() {
-            let index = slot as usize;
-            hasher.add(&[slot, bodies.generations[index], u32::from(bodies.is_awake(slot))]);
-            hasher.add(&[bodies.pose[index], bodies.velocity[index], bodies.force[index], bodies.mass[index]]);
-            hasher
-                .add(&bodies.still_seconds[index])
-                .add(&bodies.creep[index])
-                .add(&bodies.reserves[index])
-                .add(&bodies.traits[index]);
-            let BodyInfo { body, colliders, .. } = bodies.info(slot);
-            let flags = [body.enabled, body.can_sleep, body.events];
-            hasher.add(&flags).add(&(body.kind as u8));
-            colliders.iter().for_each(|collider| collider.hash_into(hasher));
-            let own_pairs = pairs.of_body(&bodies.links[index]).filter(|&(_, side)| side == 1);
-            for &manifold in own_pairs.flat_map(|(pair, _)| pair.manifolds()) {
-                let manifold = &pairs.manifolds[manifold as usize];
-                hasher.add(&[manifold.head, manifold.tail, manifold.plane, manifold.load, manifold.grip]);
-            }
         }
     }
 }

@@ -307,6 +307,32 @@ fn one_bodys_state_is_set_alone() {
 }
 
 #[test]
+fn the_hash_notices_each_kind_of_edit() {
+    let (mut physics, [.., bob, walker]) = keepsake();
+    let lift = add_box(&mut physics, [0.0, 20.0, 0.0], Body::kinematic(), [0.5; 3]);
+    let describe =
+        |physics: &mut Physics, change: fn(Body) -> Body| physics.set_body(lift, change(physics.body(lift)?));
+    let edits: [&dyn Fn(&mut Physics) -> Result<(), Error>; 9] = [
+        &|_| Ok(()),
+        &|physics| physics.move_to(lift, [0.0, 21.0, 0.0]),
+        &|physics| physics.move_to(lift, [0.0, 22.0, 0.0]),
+        &|physics| describe(physics, |body| body.user_data(1)),
+        &|physics| describe(physics, |body| body.mass(1.0)),
+        &|physics| physics.apply_force(walker, Vec3::X),
+        &|physics| physics.add_body([0.0; 3], Body::fixed(), [] as [Shape; 0]).and_then(|id| physics.remove_body(id)),
+        &|physics| physics.add_joint(None, lift, Joint::ball([0.0; 3])).and_then(|id| physics.remove_joint(id)),
+        &|physics| physics.set_group(bob, Some(0)),
+    ];
+    let saved = snapshot(&physics);
+    let hashes = edits.map(|edit| {
+        physics.restore(&saved);
+        edit(&mut physics).unwrap();
+        hash(&physics)
+    });
+    assert!((0..hashes.len()).all(|index| !hashes[..index].contains(&hashes[index])), "{hashes:x?}");
+}
+
+#[test]
 fn empty_and_unstepped_worlds_are_stored_too() {
     for original in [Physics::new(), landscape(&mut Random::new(1))] {
         let saved = snapshot(&original);

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use sinew_character::{Detail, Footwork, HitBoxes, Ragdoll, Reach, Springs, Warping};
 use sinew_core::glam::Vec3;
-use sinew_core::{Isometry, StateHasher};
+use sinew_core::{Isometry, SimState, StateHasher};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -44,12 +44,7 @@ impl Clone for Life {
 
 impl Life {
     pub fn hash_into(&self, hasher: &mut StateHasher) {
-        self.ragdoll.iter().for_each(|ragdoll| ragdoll.hash_into(hasher));
-        self.facing.iter().for_each(|heading| _ = hasher.add(heading));
-        self.footwork.hash_into(hasher);
-        self.hit_boxes.hash_into(hasher);
-        let rest = (self.hands, self.warp, &self.springs, self.held_seconds, self.was_held, self.detail);
-        hasher.add_slice(&postcard::to_allocvec(&rest).unwrap_or_default());
+        hasher.add_state(self);
     }
 
     /// Follows a teleport, but for the ragdoll's bodies.

@@ -216,7 +216,7 @@ impl Cast {
             animator.state().hash_into(hasher);
             figure.life.hash_into(hasher);
         }
-        self.cloths.iter().for_each(|worn| worn.state.hash_into(hasher));
+        self.cloths.iter().for_each(|worn| _ = hasher.add_state(&worn.state));
         hasher.add_slice(&self.focus.points).add(&self.focus.ranges.distances()).add(&self.focus.ranges.hysteresis());
     }
 }

@@ -21,7 +21,7 @@ macro_rules! kept {
     ($($(#[$doc:meta])* $name:ident: $type:ty,)*) => {
         $(impl Kept for $type {
             fn hash(&self, hasher: &mut StateHasher) {
-                self.hash_into(hasher);
+                hasher.add_state(self);
             }
 
             fn shift(&mut self, origin: Vec3) {
@@ -68,7 +68,7 @@ macro_rules! kept {
 
         /// Adds what tells one new entity from another.
         pub(crate) fn hash_entity(entity: &EntityRef<'_>, hasher: &mut StateHasher) {
-            $(entity.get::<&$type>().into_iter().for_each(|component| component.hash_into(hasher));)*
+            $(entity.get::<&$type>().into_iter().for_each(|component| _ = hasher.add_state(&*component));)*
         }
 
         impl Simulation {

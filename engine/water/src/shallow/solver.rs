@@ -3,7 +3,8 @@
 //! Water moves only through faces, so its volume is kept. Only a slope of the surface speeds it up, so a lake stays
 //! still over any terrain. Momentum is carried with the water, so bores run at their true speed.
 
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeStruct;
+use serde::{Deserialize, Serialize, Serializer};
 use sinew_core::lanes::{BLOCK, Simd, Wide};
 use sinew_core::{StateHasher, Team, dispatch, zone};
 
@@ -25,7 +26,7 @@ const NEGLIGIBLE: f32 = 1e-12;
 const CELLS_IN_A_TASK: usize = 256 * BLOCK;
 
 /// The state of a grid's water.
-#[derive(Default, Clone, Serialize, Deserialize)]
+#[derive(Default, Clone, Deserialize)]
 pub(crate) struct Cells {
     /// Above the sea's level. In a dry cell it is the bed's height.
     pub(super) surface: Vec<f32>,
@@ -33,9 +34,17 @@ pub(crate) struct Cells {
     pub(super) velocity: [Vec<f32>; 2],
 }
 
-impl Cells {
-    pub fn hash_into(&self, hasher: &mut StateHasher) {
-        hasher.add_slice(&self.surface).add_slice(&self.velocity[0]).add_slice(&self.velocity[1]);
+impl Serialize for Cells {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { surface, velocity: velocity @ [x, z] } = self;
+        // A hash takes whole lists many times as fast as single numbers.
+        let digest = || StateHasher::new().add_slice(surface).add_slice(x).add_slice(z).finish();
+        StateHasher::serialize_asset(serializer, digest, |serializer| {
+            let mut fields = serializer.serialize_struct("Cells", 2)?;
+            fields.serialize_field("surface", surface)?;
+            fields.serialize_field("velocity", velocity)?;
+            fields.end()
+        })
     }
 }
 

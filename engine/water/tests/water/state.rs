@@ -16,7 +16,7 @@ fn outcome(mut water: Water, mut workers: Workers) -> u64 {
     let (places, mut heights, mut hasher) = (places(1501, 30.0), Vec::new(), StateHasher::new());
     water.heights(&mut workers, &places, &mut heights);
     assert!(places.iter().zip(&heights).all(|(&place, &height)| water.height(place) == height));
-    water.hash_into(hasher.add_slice(&heights));
+    hasher.add_slice(&heights).add_state(&water);
     hasher.finish()
 }
 

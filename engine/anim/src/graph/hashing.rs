@@ -1,12 +1,11 @@
-//! Hashing state without allocating.
+//! The hash that names a graph in stored files. It must never change.
 
 use postcard::ser_flavors::Flavor;
 use serde::Serialize;
 use sinew_core::StateHasher;
 
 /// Adds everything that `value` would save to a hash, so that no field can be forgotten.
-#[doc(hidden)]
-pub fn hash_serialised(value: &impl Serialize, hasher: &mut StateHasher) {
+pub(super) fn hash_serialised(value: &impl Serialize, hasher: &mut StateHasher) {
     postcard::serialize_with_flavor(value, Hashing(hasher)).expect("plain data of known length always encodes");
 }
 
