@@ -20,7 +20,7 @@ pub fn main(cores: usize, path: &str) -> Result<(), Box<dyn Error>> {
     if !scene.changes()?.is_empty() || !scene.walkers.is_empty() {
         return Err("--cores takes a scene without actions or walkers".into());
     }
-    let (Bare { mut physics, step_seconds, .. }, mut workers) = (Bare::new(&scene, 1)?, Workers::rehearsing(cores)?);
+    let (Bare { mut physics, step_seconds, .. }, mut workers) = (Bare::new(&scene, 1)?, Workers::timing_tasks(cores)?);
     println!("step,stage,total,passes,work,critical_path,shared");
     for step in 1..=scene.steps {
         workers.run(|team| physics.control(team, step_seconds).map(|()| physics.walkers(team)))?;

@@ -22,14 +22,14 @@ mod model_pose;
 mod pose;
 mod skeleton;
 pub mod skin;
+mod target;
 
 pub use animator::{
     ActiveState, Animator, AnimatorState, Event, EventKind, IkSolver, NodeStep, NodeView, OneShot, PoseNode,
 };
 pub use blend::{Ease, Mask};
 pub use clip::{
-    Clip, ClipEvent, Interpolation, Metadata, PackSettings, Property, RootMotion, SourceClip, Target, Track,
-    stated_looping,
+    Clip, ClipEvent, Interpolation, Metadata, PackSettings, Property, RootMotion, SourceClip, Track, stated_looping,
 };
 pub use crowd::Crowd;
 pub use error::Error;
@@ -40,3 +40,4 @@ pub use mesh::{Mesh, MeshBuilder, Model, MorphTarget, Part, PosedModel, PosedPar
 pub use model_pose::ModelPose;
 pub use pose::Pose;
 pub use skeleton::Skeleton;
+pub use target::Target;

@@ -8,6 +8,7 @@ use crate::Error;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
+#[doc(alias("lod", "level of detail"))]
 pub enum Detail {
     /// Everything, at every step.
     #[default]
@@ -28,6 +29,7 @@ impl Detail {
 
 /// Where the levels of detail begin.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[doc(alias = "lod")]
 pub struct DetailRanges {
     middle: f32,
     far: f32,

@@ -17,6 +17,7 @@ const SEARCH: f32 = 0.3;
 /// A place for a hand.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[must_use]
+#[doc(alias = "hand ik")]
 pub struct Hold {
     point: Vec3,
     normal: Option<Vec3>,

@@ -11,6 +11,7 @@ use crate::{Capsule, Error};
 /// Secondary motion for a bone and, if it is a chain, for all that hangs from it.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[must_use]
+#[doc(alias("jiggle bone", "dynamic bone"))]
 pub struct SpringBone {
     joint: usize,
     /// With none it is a chain.

@@ -20,6 +20,7 @@ const MAX_HURRY: f32 = 2.0;
 /// Where a character's root motion should end.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[must_use]
+#[doc(alias = "motion warping")]
 pub struct Warp {
     position: Vec3,
     facing: Option<Vec3>,

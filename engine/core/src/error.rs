@@ -1,3 +1,5 @@
+pub(crate) const MAX_THREADS: usize = 256;
+
 /// Why a clock, a thread pool or a SIMD level was refused.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -9,7 +11,7 @@ pub enum Error {
     #[error("the frame time must be zero or more seconds and finite, not {0}")]
     FrameTime(f64),
     /// The thread count is zero or too large.
-    #[error("the thread count must be from 1 to {max}, not {0}", max = crate::team::MAX_THREADS)]
+    #[error("the thread count must be from 1 to {max}, not {0}", max = MAX_THREADS)]
     ThreadCount(usize),
     /// The operating system would not start the threads.
     #[error("cannot start worker threads: {0}")]

@@ -129,8 +129,8 @@ fn helpers_come_for_the_first_pass_that_can_be_shared() {
 }
 
 #[test]
-fn a_rehearsal_divides_passes_as_many_threads_would() {
-    let mut workers = Workers::rehearsing(8).unwrap();
+fn workers_that_time_tasks_divide_passes_as_many_threads_would() {
+    let mut workers = Workers::timing_tasks(8).unwrap();
     count_passes(&mut workers);
     assert_eq!((workers.run(|team| team.threads()), workers.take_pass_times().count), (8, 200));
     assert_eq!(workers.take_pass_times().count, 0);

@@ -3,7 +3,7 @@
 //! All but the [`Listener`] is deterministic plain data, whose time comes from the caller.
 //!
 //! ```
-//! use sinew_live::{Landmarks, Settings, Space, Stamp, Tracker, Understudy, landmarks_of};
+//! use sinew_live::{Landmarks, Settings, Space, Stamp, Tracker, LiveRetargeter, landmarks_of};
 //! use sinew_rig::Rig;
 //!
 //! let model = sinew_anim::humanoid::model();
@@ -15,7 +15,7 @@
 //! tracker.advance(1.0 / 60.0);
 //!
 //! let mut pose = model.skeleton().rest_pose().clone();
-//! Understudy::new(&rig)?.imitate(&mut tracker, 1.0 / 60.0, &mut pose)?;
+//! LiveRetargeter::new(&rig)?.apply(&mut tracker, 1.0 / 60.0, &mut pose)?;
 //! assert!((pose.position(model.skeleton().joint("hips")?).y - 0.98).abs() < 0.01);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -29,10 +29,10 @@ mod log;
 mod markers;
 mod one_euro;
 mod osc;
+mod retargeter;
 mod settings;
 mod track;
 mod turn;
-mod understudy;
 
 pub use arbiter::{Arbiter, Command};
 pub use body::BodyPose;
@@ -43,6 +43,6 @@ pub use log::{InputLog, LogWriter};
 pub use markers::landmarks_of;
 pub use one_euro::{OneEuro, Smoothing};
 pub use osc::{Counts, Message, Packet, Verdict, Vmc};
+pub use retargeter::LiveRetargeter;
 pub use settings::Settings;
 pub use track::Tracker;
-pub use understudy::Understudy;

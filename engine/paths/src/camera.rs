@@ -129,7 +129,7 @@ impl Camera {
     /// At the start of the first of one or more shots.
     pub fn new(shots: impl IntoIterator<Item = Shot>) -> Result<Self, Error> {
         let mut shots: Vec<Shot> = shots.into_iter().collect();
-        let last = shots.pop().ok_or(Error::Unsupported("a camera needs at least one shot"))?;
+        let last = shots.pop().ok_or(Error::NoShots)?;
         Ok(Self { earlier: shots.into(), last: last.into(), time: 0.0, offset: Vec3::ZERO })
     }
 

@@ -51,9 +51,30 @@ pub enum Error {
         /// The obstacle's place among the obstacles.
         obstacle: usize,
     },
-    /// The call makes no sense here.
-    #[error("{0}")]
-    Unsupported(&'static str),
+    /// A camera was given no shots.
+    #[error("a camera needs at least one shot")]
+    NoShots,
+    /// A node was inserted into a Bézier curve.
+    #[error("a Bézier curve's points can be moved, but not added one at a time")]
+    BezierInsertion,
+    /// A curve of one polynomial was to be closed.
+    #[error("one polynomial cannot make a closed curve; use pieces")]
+    ClosedPolynomial,
+    /// A span is lost in the rounding of its times.
+    #[error("two of a curve's times are too close together, for their size")]
+    SpanTooShort,
+    /// A polynomial's weights overflow or vanish.
+    #[error("the times are too close together or too uneven for one polynomial")]
+    IllConditioned,
+    /// A path goes nowhere.
+    #[error("a path's points must not all be at one place")]
+    ZeroLength,
+    /// A polynomial swings too wildly to be measured: Runge's phenomenon.
+    #[error("one polynomial through these nodes rings; use Chebyshev nodes or pieces")]
+    Ringing,
+    /// A formation has no left and right somewhere on its route.
+    #[error("a formation's route must not go straight up or down")]
+    VerticalRoute,
 }
 
 /// Checks of callers' numbers.

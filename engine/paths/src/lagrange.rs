@@ -60,7 +60,7 @@ impl<T: Value> Lagrange<T> {
             }
         }
         if !nodes.iter().all(|node| node.weight.is_normal() && node.orders[2].is_finite()) {
-            return Err(Error::Unsupported("the times are too close together or too uneven for one polynomial"));
+            return Err(Error::IllConditioned);
         }
         Ok(Self { nodes, value: PhantomData })
     }

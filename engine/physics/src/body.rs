@@ -5,21 +5,6 @@ use sinew_core::{Isometry, Patch, setters};
 use crate::Error;
 use crate::error::check;
 
-/// Names a body until it is removed. Snapshots keep it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct BodyId {
-    pub(crate) slot: u32,
-    pub(crate) generation: u32,
-}
-
-impl BodyId {
-    /// A small number that no other living body has, for indexing side tables. It is reused after removal.
-    #[inline]
-    pub fn index(self) -> usize {
-        self.slot as usize
-    }
-}
-
 /// What moves a body.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -39,6 +24,7 @@ pub enum BodyKind {
 #[serde(default = "Body::dynamic")]
 #[non_exhaustive]
 #[must_use]
+#[doc(alias("rigid body", "ccd", "continuous collision"))]
 pub struct Body {
     /// What moves it.
     pub kind: BodyKind,
@@ -100,6 +86,7 @@ impl Body {
     }
 
     /// A static body.
+    #[doc(alias = "static")]
     pub fn fixed() -> Self {
         Self::new(BodyKind::Static)
     }

@@ -58,6 +58,7 @@ impl Material {
 #[derive(Debug, Clone, PartialEq, Patch)]
 #[non_exhaustive]
 #[must_use]
+#[doc(alias("fixture", "trigger"))]
 pub struct Collider {
     /// Its geometry.
     pub shape: Shape,

@@ -35,7 +35,9 @@ mod error;
 mod events;
 mod geometry;
 mod hooks;
+mod id;
 mod joint;
+mod lists;
 mod narrow;
 mod query;
 mod settings;
@@ -50,13 +52,14 @@ mod walker;
 mod wide;
 mod world;
 
-pub use body::{Body, BodyId, BodyKind, BodyState};
+pub use body::{Body, BodyKind, BodyState};
 pub use collider::{Collider, Material};
 pub use constraint::{ConstraintId, ConstraintRow, RowImpulse, RowMeasure, SubStep, SubStepForce};
 pub use error::Error;
 pub use events::{Contact, Event, EventKind};
 pub use hooks::{ColliderId, ContactEdit, ContactHooks};
-pub use joint::{Joint, JointAxis, JointBreak, JointId, JointKind, JointState, Motor, RotationMotor, Spring};
+pub use id::{BodyId, JointId};
+pub use joint::{Joint, JointAxis, JointBreak, JointKind, JointState, Motor, RotationMotor, Spring};
 #[doc(hidden)]
 pub use query::BoxTree;
 pub use query::{Filter, Gap, Hit};

@@ -9,6 +9,9 @@ const MIN_SUB_STEP_HZ: f32 = 240.0;
 const MIN_AUTOMATIC_SUB_STEPS: u32 = 4;
 const MAX_PASSES: u32 = 64;
 
+/// Outside this range of seconds the solver's numbers lose all meaning.
+pub(crate) const STEP_SECONDS: std::ops::RangeInclusive<f32> = 1e-6..=10.0;
+
 /// Shapes this close get a contact even when they are not approaching, in metres.
 pub(crate) const CONTACT_MARGIN: f32 = 0.02;
 /// Contacts follow a turn of up to this many radians a step well enough.

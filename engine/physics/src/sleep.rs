@@ -3,7 +3,8 @@
 //! Islands serve nothing but sleep, so they are not kept: every few steps they are found afresh among the awake.
 
 use crate::constraint::RowSets;
-use crate::store::{NONE, State};
+use crate::lists::NONE;
+use crate::store::State;
 
 const STEPS_BETWEEN_SEARCHES: u64 = 8;
 /// An island with this many contacts between dynamic bodies is a heap, unless it lies on a belt. A joined body's contacts

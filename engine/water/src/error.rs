@@ -20,9 +20,12 @@ pub enum Error {
         /// What was given.
         value: String,
     },
-    /// The call makes no sense for this water.
-    #[error("{0}")]
-    Unsupported(&'static str),
+    /// A call for the shallow-water grid was made on water without one.
+    #[error("this water has no shallow-water grid")]
+    NoGrid,
+    /// Stored cells are not those of the stored grid.
+    #[error("the stored water does not fit its grid")]
+    GridMismatch,
 }
 
 /// Checks of callers' numbers.

@@ -21,6 +21,7 @@ const MODES_IN_A_TASK: usize = 1024;
 
 /// An FFT ocean's description.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[doc(alias("fft", "tessendorf"))]
 pub struct Ocean {
     spectrum: Spectrum,
     size: Option<f32>,

@@ -9,15 +9,13 @@ use crate::kernel::Gathered;
 use crate::probe::Probe;
 use crate::shallow::Ripple;
 
-/// The height of the water where there is none: on a basin's dry ground, and beyond its edge.
-pub const DRY: f32 = f32::NEG_INFINITY;
 pub(crate) const POINTS_IN_A_TASK: usize = 512;
 
 /// The water at one point.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Sample {
-    /// Of the surface above or below the point, in metres, or [`DRY`].
+    /// Of the surface above or below the point, in metres, or [`DRY`](crate::DRY).
     pub height: f32,
     /// The surface's, at unit length.
     pub normal: Vec3,
@@ -36,7 +34,7 @@ pub(crate) fn appearance(slopes: Vec2, area: f32, ripple: &Ripple) -> (Vec3, f32
 }
 
 impl Water {
-    /// The height of the surface over `[x, z]`, or [`DRY`].
+    /// The height of the surface over `[x, z]`, or [`DRY`](crate::DRY).
     pub fn height(&self, place: impl Into<Vec2>) -> f32 {
         let mut height = [0.0];
         self.height_batch(SimdLevel::baseline(), &[place.into()], &mut height);

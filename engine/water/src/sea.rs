@@ -11,7 +11,7 @@ use crate::ocean::Modes;
 use crate::shallow::Bed;
 use crate::shore::{Shore, Swell};
 use crate::wave::{Dispersion, MAX_SQUEEZE, Term};
-use crate::{Error, Grid, HeightMap, MAX_WAVES, Ocean, Water, Wave};
+use crate::{Error, Grid, HeightMap, MAX_WAVES, Ocean, Wave};
 
 /// The description of some water. Its waves, ocean and grid add up to one surface.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -96,8 +96,8 @@ impl Sea {
         self
     }
 
-    /// Checks the description, and gives the water at time zero.
-    pub fn build(self) -> Result<Water, Error> {
+    /// Checks the description, and works out what follows from it.
+    pub(crate) fn prepare(self) -> Result<Prepared, Error> {
         check::finite("the water's level", self.level)?;
         check::positive("the water's density", self.density)?;
         check::non_negative("the water's gravity", self.gravity)?;
@@ -109,7 +109,7 @@ impl Sea {
         self.ocean.iter().try_for_each(Ocean::validate)?;
         self.shore.iter().try_for_each(HeightMap::validate)?;
         self.grid.iter().try_for_each(Grid::validate)?;
-        Ok(Water::new(Prepared::new(self)))
+        Ok(Prepared::new(self))
     }
 }
 

@@ -34,8 +34,15 @@ pub struct Water {
     pub(crate) tile: Tile,
 }
 
+impl Sea {
+    /// Checks the description, and gives the water at time zero.
+    pub fn build(self) -> Result<Water, Error> {
+        self.prepare().map(Water::new)
+    }
+}
+
 impl Water {
-    pub(crate) fn new(prepared: Prepared) -> Self {
+    fn new(prepared: Prepared) -> Self {
         let mut water = Self::blank(Arc::new(prepared));
         if let Some(bed) = &water.prepared.bed {
             water.shallows = Shallows::new(bed, bed.first_cells());
@@ -128,7 +135,7 @@ impl Water {
 
     /// The grid's bed and water, and a place in the grid's coordinates.
     pub(crate) fn grid_mut(&mut self, place: Vec2) -> Result<(&Bed, &mut Shallows, Vec2), Error> {
-        let bed = self.prepared.bed.as_ref().ok_or(Error::Unsupported("this water has no shallow-water grid"))?;
+        let bed = self.prepared.bed.as_ref().ok_or(Error::NoGrid)?;
         let place = self.described(place).as_vec2();
         Ok((bed, &mut self.shallows, place))
     }
@@ -184,7 +191,7 @@ impl TryFrom<Stored> for Water {
         let mut water = stored.sea.build()?;
         if let Some(bed) = &water.prepared.bed {
             if !bed.fits(&stored.cells) {
-                return Err(Error::Unsupported("the stored water does not fit its grid"));
+                return Err(Error::GridMismatch);
             }
             water.shallows = Shallows::new(bed, stored.cells);
         }

@@ -18,6 +18,7 @@ const LEADING_BITS: u32 = 0xffff_f000;
 /// One Gerstner wave.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[doc(alias = "gerstner")]
 pub struct Wave {
     /// From the level to a crest, in metres.
     pub amplitude: f32,

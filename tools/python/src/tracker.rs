@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use sinew::anim::SourceClip;
 use sinew::assets::{Asset, Importer};
 use sinew::glam::{Quat, Vec3};
-use sinew::live::{BodyPose, Landmark, Landmarks, Orientation, Settings, Stamp, Understudy, Verdict};
+use sinew::live::{BodyPose, Landmark, Landmarks, LiveRetargeter, Orientation, Settings, Stamp, Verdict};
 use sinew::rig::{Bone, Rig, TemplateClip};
 
 use crate::arrays::{self, Array, ArrayLike};
@@ -47,7 +47,7 @@ pub fn retarget(py: Python<'_>, motion: PathBuf, to: PathBuf, out: PathBuf, pin_
 pub struct Tracker {
     tracker: sinew::live::Tracker,
     asset: Asset,
-    understudy: Understudy,
+    understudy: LiveRetargeter,
     out: PathBuf,
     sequence: i32,
     now: f64,
@@ -71,7 +71,7 @@ impl Tracker {
         let ((asset, rig), mut settings) = (humanoid(&to)?, Settings::default());
         settings.smoothing.min_cutoff = min_cutoff.unwrap_or(settings.smoothing.min_cutoff);
         settings.smoothing.beta = beta.unwrap_or(settings.smoothing.beta);
-        let (tracker, understudy) = (sinew::live::Tracker::new(settings)?, Understudy::new(&rig)?);
+        let (tracker, understudy) = (sinew::live::Tracker::new(settings)?, LiveRetargeter::new(&rig)?);
         Ok(Self { tracker, asset, understudy, out, sequence: 0, now: 0.0, times: Vec::new(), poses: Vec::new() })
     }
 

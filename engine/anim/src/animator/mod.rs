@@ -5,12 +5,12 @@ mod batch;
 mod events;
 mod holding;
 mod layer;
+mod look_ahead;
 mod machine;
 mod node;
 mod one_shot;
 mod plan;
 mod playing;
-mod rehearsal;
 mod state;
 mod steering;
 

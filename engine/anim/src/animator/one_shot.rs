@@ -10,6 +10,7 @@ use crate::{Clip, Ease, Error, Mask, Skeleton};
 /// A clip to play once over whatever a character's graph is doing, by [`Animator::play_once`](crate::Animator::play_once).
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[must_use]
+#[doc(alias = "montage")]
 pub struct OneShot {
     pub(super) clip: Clip,
     pub(super) mask: Option<Mask>,

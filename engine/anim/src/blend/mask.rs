@@ -16,6 +16,7 @@ use crate::{Error, Pose, Skeleton};
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(into = "StoredMask", try_from = "StoredMask")]
+#[doc(alias = "bone mask")]
 pub struct Mask(Arc<Weights>);
 
 #[derive(Debug, Clone, PartialEq)]

@@ -26,4 +26,4 @@ pub use root::RootMotion;
 pub(crate) use root::Travel;
 pub use source::SourceClip;
 pub(crate) use timeline::Location;
-pub use track::{Interpolation, Target, Track};
+pub use track::{Interpolation, Track};

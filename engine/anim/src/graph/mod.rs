@@ -48,6 +48,7 @@ use crate::{Clip, Error, IkSolver, Mask, PoseNode, Skeleton};
 /// # Ok::<(), sinew_anim::Error>(())
 /// ```
 #[derive(Clone)]
+#[doc(alias("state machine", "blend tree"))]
 pub struct Graph(Arc<Compiled>);
 
 /// What a parameter holds.

@@ -44,6 +44,7 @@ pub enum ChainMethod {
 /// # Ok::<(), sinew_anim::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[doc(alias("fabrik", "ccd"))]
 pub struct Chain {
     /// What the end joint should do.
     pub target: Target,

@@ -45,6 +45,7 @@ pub struct Ground {
 /// # Ok::<(), sinew_anim::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
+#[doc(alias = "foot ik")]
 pub struct FootPlanter {
     pelvis: usize,
     legs: Vec<Leg>,

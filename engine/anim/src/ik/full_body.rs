@@ -41,6 +41,7 @@ pub struct Effector {
 /// # Ok::<(), sinew_anim::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[doc(alias = "fbik")]
 pub struct FullBody {
     /// How far the root joint may move from its animated position, in model space. It starts at 0.
     pub max_root_shift: f32,

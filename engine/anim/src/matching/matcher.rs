@@ -72,6 +72,7 @@ pub struct Advance {
 /// As a [`PoseNode`] it reads its [`Intent`] from the graph's [`PARAMETERS`](Self::PARAMETERS), gives root motion and
 /// events, and inertialises its switches. Without a graph, call [`step`](Self::step) and [`sample`](Self::sample).
 #[derive(Debug, Clone)]
+#[doc(alias = "motion matching")]
 pub struct Matcher {
     /// Seconds between searches. The default is 0.1.
     pub search_interval: f32,

@@ -105,7 +105,7 @@ impl Ragdoll {
                 driven: Mode::Animated,
                 is_dynamic: false,
                 stun: 0.0,
-                meets: 0,
+                collides_with: 0,
                 slack: Vec3::ZERO,
                 load: self.load_of(anatomy, index),
                 target: own,
@@ -126,7 +126,7 @@ impl Ragdoll {
         let walker = own.filter(|&body| physics.is_walker(body));
         self.has_parked_walker &= self.walker == walker;
         self.walker = walker;
-        self.limbs.iter_mut().for_each(|limb| limb.meets = 0);
+        self.limbs.iter_mut().for_each(|limb| limb.collides_with = 0);
         Ok(physics.add_family(&self.bodies().chain(own).collect::<Vec<_>>())?)
     }
 

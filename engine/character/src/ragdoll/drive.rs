@@ -147,9 +147,9 @@ impl Ragdoll {
     /// Limp parts collide once they are clear of each other. Driven ones never do, since their targets may overlap.
     fn let_parts_meet(&mut self, anatomy: &Anatomy, physics: &mut Physics) -> Result<(), Error> {
         for index in 0..self.limbs.len() {
-            let Limb { body, driven, meets, .. } = self.limbs[index];
+            let Limb { body, driven, collides_with, .. } = self.limbs[index];
             let mut due =
-                if driven == Mode::Limp && !self.is_coarse { anatomy.strangers(index) & !meets } else { meets };
+                if driven == Mode::Limp && !self.is_coarse { anatomy.strangers(index) & !collides_with } else { meets };
             while due != 0 {
                 let other = due.trailing_zeros() as usize;
                 due &= due - 1;
@@ -161,10 +161,10 @@ impl Ragdoll {
                             .moved(&physics.state(self.limbs[part].body)?.pose),
                     )
                 };
-                let joins = meets & (1 << other) == 0;
+                let joins = collides_with & (1 << other) == 0;
                 if !joins || capsule(index)?.gap(&capsule(other)?) > 0.0 {
-                    physics.set_meeting(body, self.limbs[other].body, joins)?;
-                    self.limbs[index].meets ^= 1 << other;
+                    physics.set_family_collision(body, self.limbs[other].body, joins)?;
+                    self.limbs[index].collides_with ^= 1 << other;
                 }
             }
         }

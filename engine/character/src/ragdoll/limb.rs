@@ -27,7 +27,8 @@ pub(super) struct Limb {
     /// 1 just after a hit, and 0 when it has recovered.
     pub stun: f32,
     /// A bit for each earlier part that it collides with.
-    pub meets: u64,
+    #[serde(rename = "meets")]
+    pub collides_with: u64,
     /// How far its limits are widened, in radians: below and above the twist, and around the cone.
     pub slack: Vec3,
     /// About its joint, with all that hangs from it: inertia in kg·m², and mass times lever in kg·m.

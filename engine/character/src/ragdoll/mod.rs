@@ -25,6 +25,7 @@ use crate::{Anatomy, Error};
 
 /// One character's bodies and joints, and how each part is driven.
 #[derive(Debug, Serialize, Deserialize, SimState)]
+#[doc(alias("active ragdoll", "physical animation"))]
 pub struct Ragdoll {
     settings: RagdollSettings,
     scale: f32,
@@ -132,7 +133,7 @@ impl Ragdoll {
         (self.walker, self.has_parked_walker) = (own.walker, own.has_parked_walker);
         for (index, (own, state)) in own.limbs.iter().zip(states).enumerate() {
             let limb = &mut self.limbs[index];
-            (limb.body, limb.joint, limb.meets) = (own.body, own.joint, own.meets);
+            (limb.body, limb.joint, limb.collides_with) = (own.body, own.joint, own.collides_with);
             self.restate_body(index, physics)?;
             physics.set_state(own.body, state)?;
         }

@@ -5,9 +5,9 @@
 //! through rayon, which would have it run the pool's other jobs. So a busy pool slows a step but cannot stall it.
 
 mod board;
-mod rehearsal;
 mod shared;
 mod sync;
+mod task_timer;
 
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -17,13 +17,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use board::{Board, Task};
 use rayon::{ThreadPool, ThreadPoolBuilder};
-pub use rehearsal::PassTimes;
-use rehearsal::Rehearsal;
 pub use shared::{PerWorker, SharedSlice};
+pub use task_timer::PassTimes;
+use task_timer::TaskTimer;
 
+use crate::error::MAX_THREADS;
 use crate::{Error, SimdLevel};
-
-pub(crate) const MAX_THREADS: usize = 256;
 
 /// The threads and the SIMD level that steps run on. Neither changes any result.
 ///
@@ -39,7 +38,7 @@ pub struct Workers {
     /// `None` stands for rayon's current pool.
     pool: Option<Arc<ThreadPool>>,
     board: Arc<Board>,
-    rehearsal: Option<Mutex<Rehearsal>>,
+    task_timer: Option<Mutex<TaskTimer>>,
     /// Whether the last run had a pass to share.
     needs_help: bool,
     level: SimdLevel,
@@ -57,7 +56,7 @@ impl Workers {
         Self {
             pool,
             board: Arc::new(Board::new(threads.min(MAX_THREADS))),
-            rehearsal: None,
+            task_timer: None,
             needs_help: false,
             level: SimdLevel::widest(),
         }
@@ -90,17 +89,17 @@ impl Workers {
 
     /// The calling thread alone, which divides passes as `threads` would and times each task. It is for benchmarks.
     #[doc(hidden)]
-    pub fn rehearsing(threads: usize) -> Result<Self, Error> {
+    pub fn timing_tasks(threads: usize) -> Result<Self, Error> {
         let is_valid = (1..=MAX_THREADS).contains(&threads);
-        let rehearsal = is_valid.then(|| Mutex::new(Rehearsal::new(threads))).ok_or(Error::ThreadCount(threads))?;
-        Ok(Self { rehearsal: Some(rehearsal), ..Self::assemble(None, threads) })
+        let task_timer = is_valid.then(|| Mutex::new(TaskTimer::new(threads))).ok_or(Error::ThreadCount(threads))?;
+        Ok(Self { task_timer: Some(task_timer), ..Self::assemble(None, threads) })
     }
 
-    /// What a [rehearsal](Self::rehearsing) has timed since the last call.
+    /// What workers that are [timing tasks](Self::timing_tasks) have timed since the last call.
     #[doc(hidden)]
     pub fn take_pass_times(&mut self) -> PassTimes {
-        let rehearsal = self.rehearsal.as_mut().map(|it| it.get_mut().unwrap_or_else(PoisonError::into_inner));
-        rehearsal.map(|it| std::mem::take(&mut it.times)).unwrap_or_default()
+        let task_timer = self.task_timer.as_mut().map(|it| it.get_mut().unwrap_or_else(PoisonError::into_inner));
+        task_timer.map(|it| std::mem::take(&mut it.times)).unwrap_or_default()
     }
 
     /// Replaces the SIMD level, which is the widest by default.
@@ -137,8 +136,8 @@ impl Workers {
                 }
             }
         };
-        let share = |blocks: usize, task: Task<'_>| match &self.rehearsal {
-            Some(rehearsal) => rehearsal.lock().unwrap_or_else(PoisonError::into_inner).run(blocks, task),
+        let share = |blocks: usize, task: Task<'_>| match &self.task_timer {
+            Some(task_timer) => task_timer.lock().unwrap_or_else(PoisonError::into_inner).run(blocks, task),
             None => {
                 if !has_shared.swap(true, Relaxed) && !is_foreseen {
                     invite();

@@ -1,21 +1,20 @@
 //! Fusion: any number of cameras and IMUs, and a VMC sender, become one pose.
 
+mod bone_lengths;
 mod camera;
 mod cloud;
-mod physique;
-mod puppet;
 mod sensor;
 mod solve;
 mod timing;
 mod travel;
+mod vmc_pose;
 
 use std::collections::BTreeMap;
 
+use bone_lengths::BoneLengths;
 use camera::Camera;
 use cloud::Fused;
 use glam::{Quat, Vec3};
-use physique::Physique;
-use puppet::Puppet;
 use sensor::Sensor;
 use serde::{Deserialize, Serialize};
 use sinew_core::{math, zone};
@@ -23,6 +22,7 @@ use sinew_rig::{Bone, Footing, Side};
 use solve::{Opinion, Solver};
 use timing::{Moment, faded};
 use travel::Travel;
+use vmc_pose::VmcPose;
 
 use crate::body::{BONES, index};
 use crate::landmarks::{of, point};
@@ -44,11 +44,13 @@ pub struct Tracker {
     cameras: BTreeMap<String, Camera>,
     /// By bone and source.
     sensors: BTreeMap<(usize, String), Sensor>,
-    puppet: Puppet,
+    #[serde(rename = "puppet")]
+    vmc_pose: VmcPose,
     points: Vec<Fused>,
     centre: Fused,
     travel: Travel,
-    physique: Physique,
+    #[serde(rename = "physique")]
+    bone_lengths: BoneLengths,
     pose: BodyPose,
     body: Showing,
     face: Showing,
@@ -78,11 +80,11 @@ impl Tracker {
             now: 0.0,
             cameras: BTreeMap::new(),
             sensors: BTreeMap::new(),
-            puppet: Puppet::default(),
+            vmc_pose: VmcPose::default(),
             points: cloud::standing_cloud(),
             centre: Fused::default(),
             travel: Travel::default(),
-            physique: Physique::default(),
+            bone_lengths: BoneLengths::default(),
             pose: BodyPose::default(),
             body: Showing::default(),
             face: Showing::default(),
@@ -123,7 +125,7 @@ impl Tracker {
     /// Takes a packet's landmarks, orientations and VMC messages, and gives the worst verdict on them.
     pub fn add_packet(&mut self, packet: &Packet) -> Verdict {
         let is_vmc = packet.messages.iter().any(|message| matches!(message, Message::Vmc(_)));
-        if is_vmc && !self.puppet.admit([packet.vmc_time(), packet.time_tag], self.now) {
+        if is_vmc && !self.vmc_pose.admit([packet.vmc_time(), packet.time_tag], self.now) {
             return Verdict::Late;
         }
         let mut add = |message: &Message| match message {
@@ -136,7 +138,7 @@ impl Tracker {
     }
 
     fn add_vmc(&mut self, message: &Vmc) -> Verdict {
-        self.puppet.take(message, self.now, self.body.level == 0.0);
+        self.vmc_pose.take(message, self.now, self.body.level == 0.0);
         match message {
             Vmc::Bone(..) => self.body.heard = Some(self.now),
             Vmc::ApplyShapes => self.face.heard = Some(self.now),
@@ -156,7 +158,7 @@ impl Tracker {
         self.sensors.retain(|_, sensor| sensor.clock.silence(now) < FORGOTTEN);
         self.cameras.values_mut().for_each(|camera| camera.advance(now, seconds, settings.fade));
         self.sensors.values_mut().for_each(|sensor| sensor.standing.advance(now, seconds, settings.fade));
-        self.puppet.advance(now, seconds, settings);
+        self.vmc_pose.advance(now, seconds, settings);
         self.body.advance(now, seconds, settings);
         self.face.advance(now, seconds, settings);
 
@@ -180,9 +182,11 @@ impl Tracker {
             let sensed = self.sensors.iter().filter(|(key, _)| key.0 == joint).map(|(_, sensor)| {
                 direct(parent.conjugate() * sensor.at(time), sensor.standing.presence, sensor.standing.weight())
             });
-            let presence = self.puppet.presence;
-            let stated =
-                self.puppet.rotation(joint).map(|rotation| direct(rotation, presence, presence * presence * presence));
+            let presence = self.vmc_pose.presence;
+            let stated = self
+                .vmc_pose
+                .rotation(joint)
+                .map(|rotation| direct(rotation, presence, presence * presence * presence));
 
             let (mut mean, mut presence) = (Mean::default(), 0.0_f32);
             for opinion in Solver(&self.points).opinion(bone, parent).into_iter().chain(sensed).chain(stated) {
@@ -198,15 +202,15 @@ impl Tracker {
     }
 
     fn place_hips(&mut self, seconds: f32) {
-        self.physique.measure(&self.points);
+        self.bone_lengths.measure(&self.points);
         let mut hips = self.travel.walked(&self.pose, seconds);
         if !self.sees_feet() {
             hips = self.pose.hips;
         }
         let placed =
-            self.physique.hips_for(&self.pose, self.centre.position + Solver(&self.points).between(point::HIP));
+            self.bone_lengths.hips_for(&self.pose, self.centre.position + Solver(&self.points).between(point::HIP));
         hips = hips.lerp(placed, self.centre.presence);
-        self.pose.hips = self.puppet.hips().map_or(hips, |stated| hips.lerp(stated, self.puppet.presence));
+        self.pose.hips = self.vmc_pose.hips().map_or(hips, |stated| hips.lerp(stated, self.vmc_pose.presence));
     }
 
     pub(crate) fn sees_feet(&self) -> bool {
@@ -221,7 +225,7 @@ impl Tracker {
     /// Where a bone starts in that pose, in the landmarks' own metres, on a body of the performer's size. Its lengths
     /// are means over the first ten seconds, and fixed from then on.
     pub fn position(&self, bone: Bone) -> Vec3 {
-        self.physique.position(&self.pose, bone)
+        self.bone_lengths.position(&self.pose, bone)
     }
 
     /// From 0 to 1: how far the pose should replace a character's animation. It fades as sources come and go.
@@ -236,6 +240,6 @@ impl Tracker {
 
     /// The blend shapes that a VMC sender last applied.
     pub fn shapes(&self) -> impl Iterator<Item = (&str, f32)> {
-        self.puppet.shapes.iter().map(|(name, &value)| (name.as_str(), value))
+        self.vmc_pose.shapes.iter().map(|(name, &value)| (name.as_str(), value))
     }
 }

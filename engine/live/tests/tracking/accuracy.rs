@@ -3,7 +3,7 @@
 use glam::Vec3;
 use sinew_anim::ModelPose;
 use sinew_core::Random;
-use sinew_live::{Landmarks, Settings, Space, Stamp, Tracker, Understudy};
+use sinew_live::{Landmarks, LiveRetargeter, Settings, Space, Stamp, Tracker};
 use sinew_rig::{Bone, Side};
 
 use crate::stage::{STEP, Source, Stage};
@@ -65,7 +65,8 @@ fn mean(values: impl Iterator<Item = f32>) -> f32 {
 
 /// The errors in world space: of the tracker's joints, of the raw landmarks, and after retargeting to the clip's skeleton.
 fn recover(stage: &Stage, cameras: &[Source], sensed: &[Bone]) -> (Errors, Errors, Errors) {
-    let (mut tracker, understudy) = (Tracker::new(Settings::default()).unwrap(), Understudy::new(&stage.rig).unwrap());
+    let (mut tracker, retargeter) =
+        (Tracker::new(Settings::default()).unwrap(), LiveRetargeter::new(&stage.rig).unwrap());
     let (mut random, mut pose) = (Random::new(1), stage.rig.skeleton().rest_pose().clone());
     let (mut recovered, mut raw, mut retargeted) = (Vec::new(), Vec::new(), Vec::new());
     for step in 0..(stage.clip.duration() / STEP) as usize {
@@ -82,7 +83,7 @@ fn recover(stage: &Stage, cameras: &[Source], sensed: &[Bone]) -> (Errors, Error
             tracker.add_orientation(&reading);
         }
         tracker.advance(STEP);
-        understudy.imitate(&mut tracker, STEP, &mut pose).unwrap();
+        retargeter.apply(&mut tracker, STEP, &mut pose).unwrap();
         let posed = ModelPose::new(stage.rig.skeleton(), &pose);
         recovered.push(joints().iter().map(|&(bone, _)| Some(tracker.position(bone) - truth(bone))).collect());
         retargeted

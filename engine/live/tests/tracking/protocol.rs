@@ -5,7 +5,7 @@ use std::net::UdpSocket;
 use glam::Vec3;
 use sinew_anim::{ModelPose, humanoid};
 use sinew_core::{Isometry, Random};
-use sinew_live::{Landmark, Landmarks, Listener, Packet, Settings, Space, Stamp, Tracker, Understudy, Verdict};
+use sinew_live::{Landmark, Landmarks, Listener, LiveRetargeter, Packet, Settings, Space, Stamp, Tracker, Verdict};
 use sinew_rig::{Bone, Rig, Side};
 
 use crate::stage::{STEP, Stage};
@@ -64,13 +64,13 @@ fn blend_shapes_wait_for_apply() {
 fn a_pose_sent_as_vmc_comes_back() {
     let model = humanoid::model();
     let (stage, skeleton) = (Stage::new(&model, model.find_clip("run").unwrap()), model.skeleton());
-    let (understudy, mut pose) =
-        (Understudy::new(&Rig::detect(&model).unwrap()).unwrap(), skeleton.rest_pose().clone());
+    let (retargeter, mut pose) =
+        (LiveRetargeter::new(&Rig::detect(&model).unwrap()).unwrap(), skeleton.rest_pose().clone());
     stage.clip.sample(0.2, &mut pose);
     let mut tracker = Tracker::new(Settings::default()).unwrap();
-    send(&mut tracker, &understudy.to_vmc(&pose, Isometry::at(1.0, 0.0, 2.0), 0.0).unwrap().encode());
+    send(&mut tracker, &retargeter.to_vmc(&pose, Isometry::at(1.0, 0.0, 2.0), 0.0).unwrap().encode());
     tracker.advance(STEP);
-    understudy.imitate(&mut tracker, STEP, &mut pose).unwrap();
+    retargeter.apply(&mut tracker, STEP, &mut pose).unwrap();
     let (sent, received) = (stage.pose(0.2), ModelPose::new(skeleton, &pose));
     for joint in 1..skeleton.joint_count() {
         let miss = received.position(joint).distance(sent.position(joint) + Vec3::new(1.0, 0.0, 2.0));

@@ -16,7 +16,7 @@ impl<T: Value> Curve<T> {
     /// Adds a node at a time that has none. On an open curve, that may be beyond either end.
     pub fn insert_node(&mut self, time: f64, value: T) -> Result<(), Error> {
         if self.nodes.kind == Kind::Bezier {
-            return Err(Error::Unsupported("a Bézier curve's points can be moved, but not added one at a time"));
+            return Err(Error::BezierInsertion);
         }
         let [start, end] = self.range();
         let is_inside = !self.is_closed() || (start < time && time < end);

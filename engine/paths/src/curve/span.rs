@@ -64,7 +64,7 @@ impl<T: Value> Nodes<T> {
         check::count(count, if self.closed { 3 } else { self.stride() + 1 })?;
         check::values(self.points.iter().map(|point| point.widen()))?;
         if self.closed && self.kind == Kind::Polynomial {
-            return Err(Error::Unsupported("one polynomial cannot make a closed curve; use pieces"));
+            return Err(Error::ClosedPolynomial);
         }
         let gaps = count - usize::from(!self.closed);
         let rule = "three for each span, and one more unless it is closed";
@@ -127,7 +127,6 @@ impl<T: Value> Nodes<T> {
             share => (start + (end - start) * share, inside(start + (end - start) * share, share)),
         };
         let (times, points): (Vec<f64>, Vec<DVec4>) = (0..=degree).map(node).unzip();
-        let too_short = Error::Unsupported("two of a curve's times are too close together, for their size");
-        Lagrange::new(&times, &points).map_err(|_| too_short)
+        Lagrange::new(&times, &points).map_err(|_| Error::SpanTooShort)
     }
 }

@@ -18,7 +18,7 @@ impl Station {
         let within = if route.curve().is_closed() { along } else { along.clamp(0.0, route.length()) };
         let (position, tangent) = route.exact(within.into());
         let right = tangent.cross(Vec3::Y).try_normalize();
-        let right = right.ok_or(Error::Unsupported("a formation's route must not go straight up or down"))?;
+        let right = right.ok_or(Error::VerticalRoute)?;
         Ok(Self { centre: position.as_vec3() + tangent * (along - within), right })
     }
 

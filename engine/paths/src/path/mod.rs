@@ -35,6 +35,7 @@ struct Shared {
 /// Distances beyond the ends are clamped, or wrap if the path is closed.
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "Stored")]
+#[doc(alias = "spline")]
 pub struct Path(Arc<Shared>);
 
 impl Path {
@@ -61,10 +62,10 @@ impl Path {
     fn unbaked(curve: Curve<Vec3>, tolerance: f32) -> Result<Self, Error> {
         check::positive("a path's tolerance", tolerance)?;
         if curve.points().iter().all(|point| *point == curve.points()[0]) {
-            return Err(Error::Unsupported("a path's points must not all be at one place"));
+            return Err(Error::ZeroLength);
         }
         if curve.spans[0].polynomial.magnification() > MAX_MAGNIFICATION {
-            return Err(Error::Unsupported("one polynomial through these nodes rings; use Chebyshev nodes or pieces"));
+            return Err(Error::Ringing);
         }
         let mut hasher = StateHasher::new();
         curve.hash_into(hasher.add(&tolerance));

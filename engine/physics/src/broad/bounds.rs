@@ -5,8 +5,9 @@ use glam::Vec3;
 use sinew_core::lanes::{BLOCK, Column, Part, Row, Simd, Wide, WideVec3, prefetch_all};
 use sinew_core::{Aabb, PerWorker, SharedSlice, Team, dispatch, zone};
 
+use crate::lists::{NONE, set_bits};
 use crate::settings::CONTACT_MARGIN;
-use crate::store::{Bodies, Compound, NONE, Pieces, State, TreeKind, set_bits};
+use crate::store::{Bodies, Compound, Pieces, State, TreeKind};
 use crate::wide::{Fields, Slots, used_lanes};
 
 const BODIES_PER_TASK: usize = 256;

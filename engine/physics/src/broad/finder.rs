@@ -3,7 +3,8 @@
 use sinew_core::SimdLevel;
 
 use super::Grid;
-use crate::store::{Compound, NONE, State, TreeKind};
+use crate::lists::NONE;
+use crate::store::{Compound, State, TreeKind};
 
 #[derive(Default)]
 pub(super) struct Finder {

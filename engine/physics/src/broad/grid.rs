@@ -9,7 +9,8 @@ use glam::{IVec3, Vec3};
 use sinew_core::lanes::{BLOCK, Simd, Wide};
 use sinew_core::{Aabb, SimdLevel, dispatch};
 
-use crate::store::{State, TreeKind, set_bits};
+use crate::lists::set_bits;
+use crate::store::{State, TreeKind};
 use crate::tree::Tree;
 
 /// Boxes more than this many times the mean size go into a tree, so that a few do not coarsen the cells.

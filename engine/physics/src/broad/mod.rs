@@ -14,8 +14,7 @@ use sinew_core::lanes::{prefetch, prefetch_all};
 use sinew_core::{Aabb, PerWorker, SimdLevel, Team, zone};
 
 use crate::BroadPhaseKind;
-use crate::shape::{ConvexKind, Geometry};
-use crate::store::{PairClass, Piece, Pieces, State, TreeKind};
+use crate::store::{PairClass, Pieces, State, TreeKind};
 
 const LEAVES_PER_TASK: usize = 64;
 /// The pieces of a new pair are asked for this many pairs ahead, and their bodies half as many.
@@ -126,16 +125,5 @@ pub(crate) fn add_pair(state: &mut State, mut pieces: [u32; 2]) {
         pieces.swap(0, 1);
     }
     let [a, b] = pieces.map(|piece| state.pieces.get(piece));
-    state.pairs.add(&mut state.bodies.links, pieces, [a, b], classify(a, b));
-}
-
-pub(crate) fn classify(a: &Piece, b: &Piece) -> PairClass {
-    use ConvexKind::{Capsule, Cone, Cuboid, Cylinder, Sphere};
-    let Geometry::Convex(first) = &a.geometry else { return PairClass::Triangles };
-    match (first.kind, b.convex().kind) {
-        (Sphere | Capsule | Cuboid | Cylinder, Sphere) | (Sphere, Capsule | Cuboid | Cylinder) => PairClass::Sphere,
-        (Cuboid, Cuboid) => PairClass::Boxes,
-        (Cylinder | Cone, _) | (_, Cylinder | Cone) => PairClass::Curved,
-        _ => PairClass::Polytopes,
-    }
+    state.pairs.add(&mut state.bodies.links, pieces, [a, b], PairClass::of(a, b));
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use glam::Vec3;
 use sinew_core::{Aabb, Isometry, Random, SimdLevel, Team, Workers};
 
-use crate::store::{NONE, State, TreeKind, pose_of};
+use crate::lists::NONE;
+use crate::store::{State, TreeKind, pose_of};
 use crate::{Body, BodyId, BroadPhaseKind, Collider, Physics, Shape};
 
 const STEP: f32 = 1.0 / 60.0;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use sinew_core::Isometry;
 
 use super::{ConstraintRow, RowImpulse};
-use crate::store::{Bodies, NONE, State};
+use crate::lists::NONE;
+use crate::store::{Bodies, State};
 use crate::{BodyId, Error, Physics};
 
 /// A row that bore nothing wakes its bodies if it has more error than this to close, in metres or radians.

@@ -5,9 +5,10 @@ use sinew_core::{Aabb, Isometry};
 
 use crate::Physics;
 use crate::geometry::{Approach, Course, Motion, Placed, separation};
+use crate::lists::NONE;
 use crate::query::Found;
 use crate::shape::{Geometry, Surface};
-use crate::store::{NONE, State, pose_of};
+use crate::store::{State, pose_of};
 
 /// What passes through must get at least half this deep, in metres, so that a near miss does not count.
 const PASSING_DEPTH: f64 = 0.002;

@@ -248,7 +248,7 @@ impl Physics {
             sensors.dedup();
             for &sensor in sensors.iter() {
                 let [a, b] = [sensor, visitor].map(|piece| state.pieces.get(piece));
-                if !a.meets(b) || state.joints.group_parts(a.body, b.body) {
+                if !a.meets(b) || state.joints.group_filters_out(a.body, b.body) {
                     continue;
                 }
                 let touch = Touch::new(
@@ -313,7 +313,7 @@ impl Physics {
             }
         }
         for same in sightings.chunk_by(|a, b| a.touch.key() == b.touch.key()) {
-            let main = crate::shape::best_by(same, |sighting| (sighting.grip, sighting.impulse));
+            let main = crate::lists::best_by(same, |sighting| (sighting.grip, sighting.impulse));
             let (impulse, speed) =
                 same.iter().fold((0.0, 0f32), |(sum, most), one| (sum + one.impulse, most.max(one.speed)));
             let full =

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use sinew_core::{SimState, SimdLevel, Tracked};
 
 use super::brief::Brief;
-use crate::store::{NONE, State, TreeKind, put};
+use crate::lists::NONE;
+use crate::store::{State, TreeKind, put};
 use crate::{BodyId, ColliderId, Error};
 
 /// `b` belongs to the owner.

@@ -4,17 +4,22 @@ mod cast;
 mod course;
 mod deep;
 mod flat;
+mod frame;
 mod gjk;
 mod point;
+mod ray;
 
 pub(crate) use cast::cast;
 pub(crate) use course::{Approach, Course, Motion};
 pub(crate) use deep::Penetration;
+pub(crate) use frame::{Frame, SEARCH_MARGIN, bounds_of, rounded_out};
 pub(crate) use gjk::{Closest, Separation, overlaps, separation};
 use glam::{DMat3, DVec3, Vec3};
+pub(crate) use ray::Ray;
 use sinew_core::Isometry;
 
-use crate::shape::{Convex, Triangle, best_by};
+use crate::lists::best_by;
+use crate::shape::{Convex, Triangle};
 
 #[derive(Debug, Clone, Copy)]
 enum Core<'a> {

@@ -12,21 +12,6 @@ const LOCKED: Option<[f32; 2]> = Some([0.0; 2]);
 /// Half angles of a cone, in radians. A narrower one is a hinge.
 const CONE_ANGLES: std::ops::RangeInclusive<f32> = 0.01..=std::f32::consts::PI;
 
-/// Names a joint until it is removed or breaks. Snapshots keep it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct JointId {
-    pub(crate) slot: u32,
-    pub(crate) generation: u32,
-}
-
-impl JointId {
-    /// A small number that no other living joint has, for indexing side tables. It is reused after removal.
-    #[inline]
-    pub fn index(self) -> usize {
-        self.slot as usize
-    }
-}
-
 /// How a joint lets its bodies move.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -69,6 +54,7 @@ pub enum JointAxis {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Patch)]
 #[non_exhaustive]
 #[must_use]
+#[doc(alias = "constraint")]
 pub struct Joint {
     pub(super) kind: JointKind,
     pub(super) frames: [Isometry; 2],
@@ -117,27 +103,32 @@ impl Joint {
     }
 
     /// Lets the bodies turn freely about a point. Its frames have the world's axes.
+    #[doc(alias("spherical", "ball and socket"))]
     pub fn ball(anchor: impl Into<Vec3>) -> Self {
         Self::swing_twist(anchor, Vec3::X)
     }
 
     /// A ball joint with an axis, to be given a [`cone`](Self::cone) and [`limits`](Self::limits) of twist.
+    #[doc(alias = "cone twist")]
     pub fn swing_twist(anchor: impl Into<Vec3>, axis: impl Into<Vec3>) -> Self {
         let joint = Self::locked(JointKind::Ball, frame_along(anchor, axis));
         joint.free(JointAxis::Twist).free(JointAxis::SwingY).free(JointAxis::SwingZ)
     }
 
     /// Lets `b` turn about an axis through a point.
+    #[doc(alias = "revolute")]
     pub fn hinge(anchor: impl Into<Vec3>, axis: impl Into<Vec3>) -> Self {
         Self::locked(JointKind::Hinge, frame_along(anchor, axis)).free(JointAxis::Twist)
     }
 
     /// Lets `b` move along an axis without turning.
+    #[doc(alias = "prismatic")]
     pub fn slider(anchor: impl Into<Vec3>, axis: impl Into<Vec3>) -> Self {
         Self::locked(JointKind::Slider, frame_along(anchor, axis)).free(JointAxis::X)
     }
 
     /// Welds the bodies together. Its torque is measured about `anchor`.
+    #[doc(alias = "weld")]
     pub fn fixed(anchor: impl Into<Vec3>) -> Self {
         Self::locked(JointKind::Fixed, Isometry::new(anchor, Quat::IDENTITY))
     }
@@ -162,6 +153,7 @@ impl Joint {
 
     /// A joint with every axis of `frame` locked, to be given [`free`](Self::free) and
     /// [`axis_limits`](Self::axis_limits).
+    #[doc(alias("d6", "6dof", "generic"))]
     pub fn six_axis(frame: impl Into<Isometry>) -> Self {
         Self::locked(JointKind::SixAxis, frame.into())
     }

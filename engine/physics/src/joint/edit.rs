@@ -3,8 +3,8 @@
 use super::journal::Edit;
 use super::layout::Pattern;
 use super::store::WORLD;
-use super::{Joint, JointAxis, JointId, Motor, RotationMotor};
-use crate::{BodyId, Error, Physics};
+use super::{Joint, JointAxis, Motor, RotationMotor};
+use crate::{BodyId, Error, JointId, Physics};
 
 impl Physics {
     /// Joins `b` to `a`, or to the world if that is `None`, and wakes them.

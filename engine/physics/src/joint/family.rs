@@ -4,67 +4,74 @@ use serde::{Deserialize, Serialize};
 
 use super::Joints;
 use crate::error::check;
-use crate::store::{Bodies, NONE, State};
+use crate::lists::NONE;
+use crate::store::{Bodies, State};
 use crate::{BodyId, Error, Physics};
 
 const MOST_MEMBERS: usize = u64::BITS as usize;
 
 /// A body's place in its family.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) struct Kin {
+pub(super) struct Membership {
     /// Names the family: its first body, which need not exist any more.
     head: BodyId,
     member: u32,
     /// A bit for each member that it collides with.
-    meets: u64,
+    #[serde(rename = "meets")]
+    collides_with: u64,
 }
 
 impl Joints {
     #[inline]
-    fn kin_of(&self, body: u32) -> Option<&Kin> {
-        self.kin.get(body as usize)?.as_ref()
+    fn membership_of(&self, body: u32) -> Option<&Membership> {
+        self.memberships.get(body as usize)?.as_ref()
     }
 
-    /// Whether two bodies are of one family, and have not been let meet.
+    /// Whether two bodies are of one family, whose rule keeps them from colliding.
     #[inline]
-    pub(super) fn are_estranged(&self, a: u32, b: u32) -> bool {
-        let both = self.kin_of(a).zip(self.kin_of(b));
-        both.is_some_and(|(a, b)| a.head == b.head && a.meets >> b.member & 1 == 0)
+    pub(super) fn family_filters_out(&self, a: u32, b: u32) -> bool {
+        let both = self.membership_of(a).zip(self.membership_of(b));
+        both.is_some_and(|(a, b)| a.head == b.head && a.collides_with >> b.member & 1 == 0)
     }
 
     #[inline]
-    pub(crate) fn are_kin(&self, a: u32, b: u32) -> bool {
-        self.kin_of(a).zip(self.kin_of(b)).is_some_and(|(a, b)| a.head == b.head)
+    pub(crate) fn share_family(&self, a: u32, b: u32) -> bool {
+        self.membership_of(a).zip(self.membership_of(b)).is_some_and(|(a, b)| a.head == b.head)
     }
 
-    pub(super) fn set_kin(&mut self, body: u32, kin: Option<Kin>) {
-        if kin.is_some() {
-            self.kin.grow(body as usize + 1, None);
+    pub(super) fn set_membership(&mut self, body: u32, membership: Option<Membership>) {
+        if membership.is_some() {
+            self.memberships.grow(body as usize + 1, None);
         }
-        self.kin.get_mut(body as usize).into_iter().for_each(|place| *place = kin);
+        self.memberships.get_mut(body as usize).into_iter().for_each(|place| *place = membership);
     }
 
     /// Each body that is in a family.
-    pub(super) fn families(&self) -> impl Iterator<Item = (u32, Kin)> {
-        (0..NONE).zip(&self.kin).filter_map(|(body, kin)| Some((body, (*kin)?)))
+    pub(super) fn families(&self) -> impl Iterator<Item = (u32, Membership)> {
+        (0..NONE).zip(&self.memberships).filter_map(|(body, membership)| Some((body, (*membership)?)))
     }
 
-    pub(super) fn load_kin(&mut self, saved: &[(BodyId, Kin)], bodies: &Bodies) -> Result<(), Error> {
-        for &(body, kin) in saved {
-            check::that((kin.member as usize) < MOST_MEMBERS, "a place in a family", "below 64", kin.member)?;
-            self.set_kin(bodies.slot(body)?, Some(kin));
+    pub(super) fn load_families(&mut self, saved: &[(BodyId, Membership)], bodies: &Bodies) -> Result<(), Error> {
+        for &(body, membership) in saved {
+            check::that(
+                (membership.member as usize) < MOST_MEMBERS,
+                "a place in a family",
+                "below 64",
+                membership.member,
+            )?;
+            self.set_membership(bodies.slot(body)?, Some(membership));
         }
         Ok(())
     }
 }
 
 impl State {
-    fn set_meeting(&mut self, bodies: [u32; 2], meet: bool) {
+    fn set_family_collision(&mut self, bodies: [u32; 2], collide: bool) {
         self.change_joints_between(bodies, |state| {
-            let members = bodies.map(|body| state.joints.kin_of(body).map_or(0, |kin| kin.member));
+            let members = bodies.map(|body| state.joints.membership_of(body).map_or(0, |membership| membership.member));
             for (body, other) in bodies.into_iter().zip([members[1], members[0]]) {
-                if let Some(kin) = &mut state.joints.kin[body as usize] {
-                    kin.meets = kin.meets & !(1 << other) | u64::from(meet) << other;
+                if let Some(membership) = &mut state.joints.memberships[body as usize] {
+                    membership.collides_with = membership.collides_with & !(1 << other) | u64::from(collide) << other;
                 }
             }
         });
@@ -73,7 +80,7 @@ impl State {
 
 impl Physics {
     /// Makes a family of up to 64 bodies. They pass through one another, but for the pairs that
-    /// [`set_meeting`](Self::set_meeting) lets collide. It may take in other families, but only whole ones.
+    /// [`set_family_collision`](Self::set_family_collision) lets collide. It may take in other families, but only whole ones.
     ///
     /// ```
     /// # use sinew_core::Workers;
@@ -83,42 +90,47 @@ impl Physics {
     /// let ghost = physics.add_body([0.0, 0.2, 0.0], Body::dynamic(), [Shape::sphere(0.1)?])?;
     /// let ball = physics.add_body([0.5, 0.2, 0.0], Body::dynamic(), [Shape::sphere(0.1)?])?;
     /// physics.add_family(&[shelf, ghost, ball])?;
-    /// physics.set_meeting(shelf, ball, true)?;
+    /// physics.set_family_collision(shelf, ball, true)?;
     /// for _ in 0..60 {
     ///     physics.step(&mut Workers::serial(), 1.0 / 60.0)?;
     /// }
     /// assert!(physics.state(ghost)?.pose.position.y < -4.0 && physics.state(ball)?.pose.position.y > 0.19);
     /// # Ok::<(), sinew_physics::Error>(())
     /// ```
+    #[doc(alias = "self collision")]
     pub fn add_family(&mut self, members: &[BodyId]) -> Result<(), Error> {
         check::that(members.len() <= MOST_MEMBERS, "a family's size", "at most 64", members.len())?;
         for (index, &id) in members.iter().enumerate() {
             let (slot, joints) = (self.state.bodies.slot(id)?, &self.state.joints);
-            let is_left_behind = |other| joints.are_kin(slot, other) && members.iter().all(|id| id.slot != other);
-            let splits_one = joints.kin_of(slot).is_some() && joints.families().any(|(other, _)| is_left_behind(other));
+            let is_left_behind = |other| joints.share_family(slot, other) && members.iter().all(|id| id.slot != other);
+            let splits_one =
+                joints.membership_of(slot).is_some() && joints.families().any(|(other, _)| is_left_behind(other));
             if splits_one || members[..index].contains(&id) {
                 return Err(Error::AlreadyInFamily);
             }
         }
-        members.iter().for_each(|id| self.state.joints.set_kin(id.slot, None));
+        members.iter().for_each(|id| self.state.joints.set_membership(id.slot, None));
         for (member, id) in members.iter().enumerate() {
-            self.state.joints.set_kin(id.slot, Some(Kin { head: members[0], member: member as u32, meets: u64::MAX }));
-            members[..member].iter().for_each(|other| self.state.set_meeting([other.slot, id.slot], false));
+            self.state.joints.set_membership(
+                id.slot,
+                Some(Membership { head: members[0], member: member as u32, collides_with: u64::MAX }),
+            );
+            members[..member].iter().for_each(|other| self.state.set_family_collision([other.slot, id.slot], false));
             self.state.wake(id.slot);
         }
         Ok(())
     }
 
     /// Says whether two bodies of one family collide, and wakes them if that is a change.
-    pub fn set_meeting(&mut self, a: BodyId, b: BodyId, meet: bool) -> Result<(), Error> {
+    pub fn set_family_collision(&mut self, a: BodyId, b: BodyId, collide: bool) -> Result<(), Error> {
         let slots = [self.state.bodies.slot(a)?, self.state.bodies.slot(b)?];
-        let heads = slots.map(|slot| self.state.joints.kin_of(slot).map(|kin| kin.head));
+        let heads = slots.map(|slot| self.state.joints.membership_of(slot).map(|membership| membership.head));
         if a == b || heads[0].is_none() || heads[0] != heads[1] {
             return Err(Error::NotInOneFamily);
         }
-        if self.state.joints.are_estranged(slots[0], slots[1]) == meet {
+        if self.state.joints.family_filters_out(slots[0], slots[1]) == collide {
             slots.into_iter().for_each(|slot| self.state.wake(slot));
-            self.state.set_meeting(slots, meet);
+            self.state.set_family_collision(slots, collide);
         }
         Ok(())
     }

@@ -48,8 +48,8 @@ impl Joints {
 
     /// Whether their group lets two bodies pass through each other. A family's rule comes first.
     #[inline]
-    pub(crate) fn group_parts(&self, a: u32, b: u32) -> bool {
-        self.share_group(a, b) && !self.are_kin(a, b)
+    pub(crate) fn group_filters_out(&self, a: u32, b: u32) -> bool {
+        self.share_group(a, b) && !self.share_family(a, b)
     }
 }
 
@@ -94,7 +94,7 @@ impl Physics {
         for (other, were_apart) in others {
             let had_pair = state.have_pair(slot, other);
             state.match_pairs([slot, other], were_apart);
-            let stood_on_it = state.joints.group_parts(slot, other) && state.walkers.step_off([slot, other]);
+            let stood_on_it = state.joints.group_filters_out(slot, other) && state.walkers.step_off([slot, other]);
             if stood_on_it || had_pair != state.have_pair(slot, other) {
                 state.wake(slot);
                 state.wake(other);

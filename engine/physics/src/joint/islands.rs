@@ -8,7 +8,8 @@ use super::Joints;
 use super::plan::Plan;
 use super::store::WORLD;
 use crate::BodyKind;
-use crate::store::{Links, set_bits};
+use crate::lists::set_bits;
+use crate::store::Links;
 use crate::wide::with_repeats;
 
 /// The most joints in an island that catches up.

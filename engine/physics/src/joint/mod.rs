@@ -23,7 +23,7 @@ mod swing;
 mod terms;
 mod transitions;
 
-pub use description::{Joint, JointAxis, JointId, JointKind};
+pub use description::{Joint, JointAxis, JointKind};
 pub use motor::{Motor, RotationMotor, Spring};
 pub(crate) use pin::Pin;
 pub use read::{JointBreak, JointState};

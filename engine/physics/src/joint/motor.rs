@@ -50,6 +50,7 @@ impl Spring {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 #[must_use]
+#[doc(alias("drive", "servo"))]
 pub struct Motor {
     /// The position that the spring pulls towards.
     pub target: f32,

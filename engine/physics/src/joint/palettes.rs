@@ -8,7 +8,8 @@ use std::collections::BinaryHeap;
 
 use super::Joints;
 use super::store::WORLD;
-use crate::store::{Bodies, NONE};
+use crate::lists::NONE;
+use crate::store::Bodies;
 
 /// The colours that some of a body's joints have.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]

@@ -3,7 +3,8 @@
 use glam::Vec3;
 
 use super::Joints;
-use crate::store::{Bodies, NONE};
+use crate::lists::NONE;
+use crate::store::Bodies;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Pin {

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use sinew_core::{Isometry, math};
 
 use super::store::WORLD;
-use super::{Joint, JointAxis, JointId, JointKind};
+use super::{Joint, JointAxis, JointKind};
 use crate::store::State;
-use crate::{BodyId, Error, Physics};
+use crate::{BodyId, Error, JointId, Physics};
 
 /// How a joint stands, and what it bears.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use sinew_core::lanes::Row;
 
-use super::family::Kin;
+use super::family::Membership;
 use super::group::Groups;
 use super::store::WORLD;
 use super::{Joint, Joints};
@@ -35,7 +35,7 @@ pub(crate) struct SavedJoints {
     /// The empty slots. The last is reused first.
     free: Vec<u32>,
     #[serde(default)]
-    families: Vec<(BodyId, Kin)>,
+    families: Vec<(BodyId, Membership)>,
     #[serde(default)]
     groups: Groups,
 }
@@ -60,7 +60,7 @@ impl Joints {
             }),
         });
         let strains = self.reactions.iter().map(|row| row.back().w).collect();
-        let families = self.families().map(|(body, kin)| (bodies.id(body), kin)).collect();
+        let families = self.families().map(|(body, membership)| (bodies.id(body), membership)).collect();
         (
             SavedJoints { slots: slots.collect(), free: self.free.clone(), families, groups: self.groups.clone() },
             JointCaches { loads: self.loads.clone(), strains },
@@ -87,7 +87,7 @@ impl Joints {
         free.sort_unstable();
         check::that(free == empty, "the free joint slots", "the empty ones", &saved.free)?;
         joints.free.extend(&saved.free);
-        joints.load_kin(&saved.families, bodies)?;
+        joints.load_families(&saved.families, bodies)?;
         joints.groups = saved.groups.clone().validated(bodies)?;
         if let Some(JointCaches { loads, strains }) = caches {
             let fit = loads.len() == joints.loads.len() && loads.iter().all(is_finite);

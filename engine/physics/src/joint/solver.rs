@@ -10,8 +10,9 @@ use super::store::WORLD;
 use super::terms::Terms;
 use super::{JointBreak, Joints};
 use crate::divided::Divided;
+use crate::lists::set_bits;
 use crate::solver::SharedRows;
-use crate::store::{State, set_bits};
+use crate::store::State;
 
 const BLOCKS_PER_TASK: usize = 8;
 

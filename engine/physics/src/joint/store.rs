@@ -4,13 +4,14 @@ use glam::Vec3;
 use sinew_core::lanes::Row;
 use sinew_core::{SimState, StateHasher, Tracked};
 
-use super::family::Kin;
+use super::family::Membership;
 use super::group::Groups;
 use super::journal::{Edit, Journal};
 use super::layout::Pattern;
-use super::{Joint, JointBreak, JointId};
-use crate::Error;
-use crate::store::{Bodies, NONE};
+use super::{Joint, JointBreak};
+use crate::lists::NONE;
+use crate::store::Bodies;
+use crate::{Error, JointId};
 
 /// The slot that stands for the world as a joint's first body.
 pub(super) const WORLD: u32 = NONE;
@@ -61,7 +62,7 @@ pub(crate) struct Joints {
     /// Each body's first joint. Bodies past the end have none.
     first: Tracked<u32>,
     /// By body. Bodies past the end are in no family.
-    pub(super) kin: Tracked<Option<Kin>>,
+    pub(super) memberships: Tracked<Option<Membership>>,
     pub(super) groups: Groups,
     /// Those that broke in the latest step.
     pub(super) broken: Vec<JointBreak>,
@@ -144,8 +145,8 @@ impl Joints {
         // Such a joint is in both lists, so the shorter will do: the ground or a ship may have thousands of joints.
         let (own, other) = if bodies.is_dynamic(a) { (a, b) } else { (b, a) };
         let parts = |body, joint, partner| !self.link(joint).collide && self.link(joint).partner_of(body) == partner;
-        self.are_estranged(a, b)
-            || self.group_parts(a, b)
+        self.family_filters_out(a, b)
+            || self.group_filters_out(a, b)
             || self.of_body(own).zip(self.of_body(other)).any(|(x, y)| parts(own, x, other) || parts(other, y, own))
     }
 
@@ -279,7 +280,7 @@ impl Joints {
             generations,
             free,
             first: _,
-            kin: _,
+            memberships: _,
             groups,
             broken: _,
             journal: _,

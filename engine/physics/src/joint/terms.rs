@@ -166,7 +166,7 @@ impl Terms<'_> {
     ///
     /// `held` are the impulses with which the last sub-step ended, `spins` the squares of the bodies' spins then, and
     /// `speed` the square of that of one anchor against the other.
-    pub(crate) fn set_laws(
+    pub(crate) fn set_targets(
         &self,
         rows: &mut [Row],
         (held, spins, speed): (&[f64], [f64; 2], f64),

@@ -56,7 +56,7 @@ impl State {
             self.wake_ends(joint);
             self.joints.release(joint);
         }
-        self.joints.set_kin(body, None);
+        self.joints.set_membership(body, None);
         self.joints.groups.set(body, None);
     }
 

@@ -99,7 +99,7 @@ impl Foreseen {
                 other.manifolds().iter().map(|&index| &pairs.manifolds[index as usize]).any(|earlier| {
                     let up = towards(earlier, other_side);
                     let points = points_after(state, (other, earlier), other_side, seconds);
-                    let (lever, gap) = crate::shape::best_by(points, |(_, gap)| -gap);
+                    let (lever, gap) = crate::lists::best_by(points, |(_, gap)| -gap);
                     let is_behind = |(point, _): (Vec3, f32)| (point - lever).dot(up) + gap < ON_PLANE * graze;
                     gap < own_gap.min(0.0)
                         && up.dot(towards(manifold, side)) < SAME_PLANE

@@ -7,8 +7,9 @@ use super::Scene;
 use super::job::{Due, Job};
 use super::reduce::{HALF_WEIGHT_GAP, LEVEL};
 use super::triangles::{Facet, SAME_AS_FACE};
-use crate::shape::{Geometry, best_by};
-use crate::store::{ABSENT_GAP, MAX_MANIFOLDS, MAX_POINTS, NONE, Pair, tangents};
+use crate::lists::{NONE, best_by};
+use crate::shape::Geometry;
+use crate::store::{ABSENT_GAP, MAX_MANIFOLDS, MAX_POINTS, Pair, tangents};
 
 /// Contacts within this cosine of each other share a manifold.
 pub(super) const SAME_DIRECTION: f32 = 0.9995;

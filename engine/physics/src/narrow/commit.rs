@@ -11,9 +11,10 @@ use super::patch::whole_face;
 use super::task::Task;
 use super::{Scene, recycle, review};
 use crate::divided::OneThread;
+use crate::lists::{NONE, set_bits};
 use crate::settings::CONTACT_MARGIN;
 use crate::shape::Geometry;
-use crate::store::{ActivePair, Colours, MAX_MANIFOLDS, MAX_POINTS, Manifold, NONE, PairClass, pose_of, set_bits};
+use crate::store::{ActivePair, Colours, MAX_MANIFOLDS, MAX_POINTS, Manifold, PairClass, pose_of};
 
 /// A piece deeper in static geometry than this share of its inner radius is swept however slow it is.
 const SUNKEN_SHARE: f32 = 0.25;

@@ -29,7 +29,7 @@ pub(super) fn finish<S: Simd>(lanes: Lanes<'_, S>, scene: &Scene<'_>, jobs: &[Jo
     for lane in 0..Wide::<S>::LANES {
         let job = &jobs[lanes.index(lane)];
         bodies[lane] = job.bodies.map(|body| body as usize);
-        old[lane] = if job.heir_of == crate::store::NONE { &nothing } else { scene.manifolds.get(job.heir_of) };
+        old[lane] = if job.heir_of == crate::lists::NONE { &nothing } else { scene.manifolds.get(job.heir_of) };
     }
 
     let normal = lanes.load(jobs, |job| &job.axis).front();

@@ -12,9 +12,10 @@ use super::job::{Due, Job};
 use super::solid::axis_holds_afar;
 use super::task::placed;
 use crate::geometry::{Approach, Course, Motion, Separation, cast};
+use crate::lists::NONE;
 use crate::settings::{CONTACT_MARGIN, TRUSTED_STRAY, TRUSTED_TURN};
 use crate::shape::{Geometry, MovingSurface};
-use crate::store::{MAX_MANIFOLDS, NONE, Pair, PairClass, Piece, State};
+use crate::store::{MAX_MANIFOLDS, Pair, PairClass, Piece, State};
 
 /// A graze that overlaps by less than this is no impact, in metres at a [scale](super::job::scale_of) of 1.
 pub(super) const GRAZE: f32 = 0.0025;

@@ -6,7 +6,8 @@ use glam::Vec3;
 use sinew_core::lanes::{Mask, Part, Row, Simd, Wide, WideVec3};
 
 use super::Scene;
-use crate::store::{MAX_MANIFOLDS, MAX_POINTS, NONE, Pair};
+use crate::lists::NONE;
+use crate::store::{MAX_MANIFOLDS, MAX_POINTS, Pair};
 use crate::wide::{Fields, Slots};
 
 /// The reaches of the pieces for which tolerances in metres hold as they are written.
@@ -214,7 +215,7 @@ pub(super) use for_lanes;
 /// Appends the jobs in the given lanes to a queue.
 #[inline(always)]
 pub(super) fn enqueue<S: Simd>(queue: &mut Vec<u32>, lanes: Lanes<'_, S>, bits: u32) {
-    for lane in crate::store::set_bits(bits) {
+    for lane in crate::lists::set_bits(bits) {
         queue.push(lanes.index(lane) as u32);
     }
 }

@@ -6,8 +6,9 @@ use sinew_core::lanes::{BLOCK, Column, Part, Simd, WideVec3};
 use super::job::reaches;
 use super::recycle::UNWATCHED_GAP;
 use super::solid::{LaneVectors, Solid, Support};
+use crate::lists::set_bits;
 use crate::settings::CONTACT_MARGIN;
-use crate::store::{ActivePair, State, set_bits};
+use crate::store::{ActivePair, State};
 use crate::wide::{Slots, used_lanes};
 
 /// Places among a task's active pairs.

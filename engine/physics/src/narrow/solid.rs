@@ -7,8 +7,9 @@ use sinew_core::lanes::{BLOCK, Column, Mask, Part, Wide, WideMat3, WideVec3};
 use super::Scene;
 use super::feature::Feature;
 use super::job::{Job, Lanes};
+use crate::lists::set_bits;
 use crate::shape::Hull;
-use crate::store::{Pieces, set_bits};
+use crate::store::Pieces;
 use crate::wide::{Fields, Slots};
 
 /// A box is cropped if it is this many times as large as the region that is searched.

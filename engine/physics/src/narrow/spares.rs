@@ -12,8 +12,8 @@ use sinew_core::{PerWorker, Team, zone};
 use super::cluster::SAME_DIRECTION;
 use super::job::scale_of;
 use super::reduce::LEVEL;
-use crate::shape::best_by;
-use crate::store::{Constraint, MAX_POINTS, Manifold, NONE, State, tangents};
+use crate::lists::{NONE, best_by};
+use crate::store::{Constraint, MAX_POINTS, Manifold, State, tangents};
 
 const BODIES_PER_TASK: usize = 16;
 const EMPTY: u32 = NONE - 1;

@@ -11,9 +11,10 @@ use super::scan::Findings;
 use super::triangles::Facet;
 use super::{Scene, boxes, clip, cluster, gjk, recycle, sphere, triangles};
 use crate::geometry::{Motion, Penetration, Placed};
+use crate::lists::NONE;
 use crate::settings::{CONTACT_MARGIN, TRUSTED_TURN};
 use crate::shape::Geometry;
-use crate::store::{ActivePair, MAX_MANIFOLDS, NONE, Pair, PairClass, State, pose_of, pose_row};
+use crate::store::{ActivePair, MAX_MANIFOLDS, Pair, PairClass, State, pose_of, pose_row};
 
 /// Searches for an axis in lanes. Each starts from the last one's result.
 const SEARCH_ROUNDS: usize = 3;

@@ -2,7 +2,8 @@ use std::fmt;
 
 use sinew_core::setters;
 
-use crate::store::{Layer, Piece, State, TreeKind, set_bits};
+use crate::lists::set_bits;
+use crate::store::{Layer, Piece, State, TreeKind};
 use crate::{BodyId, BodyKind, ColliderId};
 
 /// Which colliders a query sees. By default it sees all but sensors.
@@ -109,7 +110,7 @@ impl<'a> Filter<'a> {
         };
         let is_excluded = |id: BodyId| {
             let goes_with_it =
-                || state.joints.are_kin(id.slot, piece.body) || state.joints.share_group(id.slot, piece.body);
+                || state.joints.share_family(id.slot, piece.body) || state.joints.share_group(id.slot, piece.body);
             id == bodies.id(piece.body) || (goes_with_it() && id == bodies.id(id.slot))
         };
         // The kind is one more line to fetch from memory.

@@ -6,27 +6,24 @@
 mod boxes;
 mod capsule;
 mod filter;
-mod frame;
 mod near;
 mod overlapping;
-mod ray;
 mod ray_cast;
 mod shape_cast;
 
 pub use boxes::BoxTree;
 pub use capsule::Gap;
 pub use filter::Filter;
-pub(crate) use frame::{Frame, SEARCH_MARGIN, bounds_of, rounded_out};
 use glam::{DVec3, Vec3};
-pub(crate) use ray::Ray;
 use serde::{Deserialize, Serialize};
 pub(crate) use shape_cast::first_touch;
 use sinew_core::{Isometry, SimState};
 
 use crate::error::check;
-use crate::geometry::Placed;
+use crate::geometry::{Frame, Placed};
+use crate::lists::NONE;
 use crate::shape::Geometry;
-use crate::store::{NONE, Piece, State};
+use crate::store::{Piece, State};
 use crate::{ColliderId, Error, Shape};
 
 /// What a query found.

@@ -3,11 +3,12 @@
 use glam::Vec3;
 use sinew_core::{Isometry, SimdLevel};
 
-use super::{Filter, Found, Frame, Hit, Nearest, bounds_of, checked_limit, keep_one_for_each_collider, solids_of};
+use super::{Filter, Found, Hit, Nearest, checked_limit, keep_one_for_each_collider, solids_of};
 use crate::error::check;
-use crate::geometry::{Penetration, Placed, Separation};
+use crate::geometry::{Frame, Penetration, Placed, Separation, bounds_of};
+use crate::lists::NONE;
 use crate::shape::{Geometry, Surface, Triangle};
-use crate::store::{NONE, Piece, TreeKind};
+use crate::store::{Piece, TreeKind};
 use crate::{BodyId, Error, Physics, Shape};
 
 /// The nearest or deepest place on a geometry, if the gap to `solid` is at most `limit` metres.

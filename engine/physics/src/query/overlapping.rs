@@ -2,8 +2,8 @@
 
 use sinew_core::{Aabb, Isometry, SimdLevel};
 
-use super::{Filter, Frame, bounds_of, solids_of};
-use crate::geometry::{Placed, overlaps};
+use super::{Filter, solids_of};
+use crate::geometry::{Frame, Placed, bounds_of, overlaps};
 use crate::shape::{Geometry, Surface, Triangle};
 use crate::{ColliderId, Error, Physics, Shape};
 

@@ -3,11 +3,12 @@
 use glam::{DVec3, Vec3};
 use sinew_core::Aabb;
 
-use super::frame::rounded_out;
-use super::{Filter, Found, Hit, Nearest, Ray, checked_direction, checked_limit, keep_one_for_each_collider};
+use super::{Filter, Found, Hit, Nearest, checked_direction, checked_limit, keep_one_for_each_collider};
 use crate::error::check;
+use crate::geometry::Ray;
+use crate::geometry::rounded_out;
+use crate::lists::NONE;
 use crate::shape::{Geometry, Surface, Triangle};
-use crate::store::NONE;
 use crate::{Error, Physics};
 
 /// Two triangles that a thick ray meets at once may lie this far apart along it, in metres.
@@ -32,6 +33,7 @@ impl Physics {
     /// assert_eq!((hit.collider.body, hit.distance, hit.normal.y), (ball, 4.0, 1.0));
     /// # Ok::<(), sinew_physics::Error>(())
     /// ```
+    #[doc(alias = "raycast")]
     pub fn cast_ray(
         &self,
         origin: impl Into<Vec3>,

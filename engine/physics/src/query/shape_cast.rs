@@ -3,12 +3,10 @@
 use glam::{DVec3, Vec3};
 use sinew_core::{Isometry, SimdLevel};
 
-use super::{
-    Filter, Found, Frame, Hit, Nearest, SEARCH_MARGIN, bounds_of, checked_direction, checked_limit, solids_of,
-};
-use crate::geometry::{Closest, Penetration, Placed, Separation};
+use super::{Filter, Found, Hit, Nearest, checked_direction, checked_limit, solids_of};
+use crate::geometry::{Closest, Frame, Penetration, Placed, SEARCH_MARGIN, Separation, bounds_of};
+use crate::lists::NONE;
 use crate::shape::{Geometry, Surface, Triangle};
-use crate::store::NONE;
 use crate::{Error, Physics, Shape};
 
 const MAX_ADVANCES: usize = 64;
@@ -155,6 +153,7 @@ impl Physics {
     /// assert!((hit.unwrap().distance - 2.5).abs() < 1e-5);
     /// # Ok::<(), sinew_physics::Error>(())
     /// ```
+    #[doc(alias("shapecast", "sweep"))]
     pub fn cast_shape(
         &self,
         shape: &Shape,

@@ -7,7 +7,7 @@ use sinew_core::lanes::{BLOCK, Column, Part, Simd, Wide, prefetch, prefetch_all}
 use sinew_core::{Aabb, SimdLevel, dispatch};
 
 use super::{Mesh, Triangle};
-use crate::store::{NONE, set_bits};
+use crate::lists::{NONE, set_bits};
 use crate::tree::Tree;
 
 /// Bounds the rounding of a corner as a ray sees it, as a share of the largest coordinate involved.

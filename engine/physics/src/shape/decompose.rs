@@ -4,9 +4,10 @@ use glam::Vec3;
 use parry3d::transformation::vhacd::{VHACD, VHACDParameters};
 use sinew_core::{Isometry, setters};
 
-use super::{Hull, Mesh, Shape, best_by, checked_points};
+use super::{Hull, Mesh, Shape, checked_points};
 use crate::Error;
 use crate::error::check;
+use crate::lists::best_by;
 
 /// A piece gets no more corners once all of it is this near its hull, as a share of a voxel.
 const CLOSE_ENOUGH: f32 = 0.05;
@@ -62,6 +63,7 @@ impl Shape {
     /// assert!(bracket.volume() < 0.5 * Shape::hull(&vertices)?.volume());
     /// # Ok::<(), sinew_physics::Error>(())
     /// ```
+    #[doc(alias("vhacd", "convex decomposition"))]
     pub fn decomposed<P: Copy + Into<Vec3>>(vertices: &[P], triangles: &[[u32; 3]]) -> Result<Self, Error> {
         Self::decomposed_with(vertices, triangles, &Decomposition::default())
     }

@@ -4,6 +4,7 @@ use sinew_core::lanes::{BLOCK, Column, prefetch};
 
 use super::MassProperties;
 use crate::Error;
+use crate::lists::best_by;
 
 /// Vertices this close to a face's plane belong to the face, as a share of the hull's size.
 const COPLANAR_TOLERANCE: f64 = 1e-5;
@@ -153,14 +154,6 @@ fn columns<T>(items: &[T], number: impl Fn(&T) -> f32) -> impl Iterator<Item = C
 fn vector_columns<T>(items: &[T], vector: fn(&T) -> Vec3) -> impl Iterator<Item = [Column; 3]> {
     let [x, y, z] = [0, 1, 2].map(|axis| columns(items, move |item| vector(item)[axis]));
     x.zip(y).zip(z).map(|((x, y), z)| [x, y, z])
-}
-
-/// The first item with the highest score.
-#[inline]
-pub(crate) fn best_by<T: Copy, N: PartialOrd>(items: impl IntoIterator<Item = T>, score: impl Fn(T) -> N) -> T {
-    let scored = items.into_iter().map(|item| (item, score(item)));
-    let better = |best: (T, N), next: (T, N)| std::hint::select_unpredictable(next.1 > best.1, next, best);
-    scored.reduce(better).expect("there is an item").0
 }
 
 fn fan(face: &[u32]) -> impl Iterator<Item = [u32; 3]> {

@@ -4,9 +4,10 @@ use glam::Vec3;
 use sinew_core::lanes::prefetch;
 use sinew_core::{Aabb, math};
 
+use super::Triangle;
 use super::blocks::Blocks;
-use super::{Triangle, best_by};
 use crate::Error;
+use crate::lists::best_by;
 use crate::tree::Tree;
 
 /// Vertices in one cell of this share of the mesh's size are welded.

@@ -25,7 +25,7 @@ pub use decompose::Decomposition;
 pub use form::Form;
 use glam::Vec3;
 pub(crate) use heightfield::Heightfield;
-pub(crate) use hull::{Face, Hull, best_by};
+pub(crate) use hull::{Face, Hull};
 pub(crate) use mass::{MassProperties, point_inertia};
 pub(crate) use mesh::Mesh;
 pub(crate) use nearby::Mover;
@@ -100,6 +100,7 @@ impl Shape {
     }
 
     /// A box around the origin.
+    #[doc(alias = "box")]
     pub fn cuboid(half_extents: impl Into<Vec3>) -> Result<Self, Error> {
         let half_extents = half_extents.into();
         for half_extent in half_extents.to_array() {
@@ -128,6 +129,7 @@ impl Shape {
     }
 
     /// The convex hull of points that do not all lie in one plane.
+    #[doc(alias = "convex hull")]
     pub fn hull<P: Copy + Into<Vec3>>(points: &[P]) -> Result<Self, Error> {
         let (hull, centre) = Hull::new(&checked_points("a hull's point", points)?)?;
         let geometry = Geometry::Convex(Convex::from_hull(hull));
@@ -138,6 +140,7 @@ impl Shape {
     ///
     /// Coincident vertices are welded, and zero-area and duplicate triangles are dropped. They stop bodies from
     /// both sides, unless their collider is [`one_sided`](crate::Collider#structfield.one_sided).
+    #[doc(alias = "trimesh")]
     pub fn mesh<P: Copy + Into<Vec3>>(vertices: &[P], triangles: &[[u32; 3]]) -> Result<Self, Error> {
         Self::mesh_with_materials(vertices, triangles, &vec![0; triangles.len()])
     }
@@ -156,6 +159,7 @@ impl Shape {
     /// Terrain of `size = [x, z]` metres, centred on the origin, for a static or kinematic body.
     ///
     /// `heights` holds rows of `columns` values each. Rows follow one another along Z and columns along X.
+    #[doc(alias("terrain", "heightmap"))]
     pub fn heightfield(heights: &[f32], columns: usize, size: [f32; 2]) -> Result<Self, Error> {
         let field = Heightfield::new(heights, columns, size)?;
         Ok(Self::single(Geometry::Surface(Surface::Heightfield(Arc::new(field)))))

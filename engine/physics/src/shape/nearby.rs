@@ -6,7 +6,7 @@ use sinew_core::{Aabb, SimdLevel, dispatch};
 
 use super::blocks::{Block, PROJECTION_ROUNDING};
 use super::{Surface, Triangle};
-use crate::store::set_bits;
+use crate::lists::set_bits;
 
 /// A box swept by a disc across its Y axis, which moves through a surface's frame.
 pub(crate) struct Mover {

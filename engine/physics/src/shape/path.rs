@@ -4,8 +4,7 @@ use glam::{DVec3, Vec3};
 use sinew_core::{Isometry, SimdLevel};
 
 use super::{Surface, Triangle};
-use crate::geometry::{Course, Motion, Placed, separation};
-use crate::query::{Frame, Ray, bounds_of, rounded_out};
+use crate::geometry::{Course, Frame, Motion, Placed, Ray, bounds_of, rounded_out, separation};
 
 /// A line of sight ends this share of the way from a triangle's nearest point to its middle, so as to miss its edges.
 const INSET: f64 = 1e-3;

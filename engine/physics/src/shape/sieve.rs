@@ -6,8 +6,7 @@ use sinew_core::{SimdLevel, dispatch};
 
 use super::blocks::{Block, PROJECTION_ROUNDING};
 use super::{Mesh, Triangle};
-use crate::geometry::Placed;
-use crate::query::{Frame, SEARCH_MARGIN, rounded_out};
+use crate::geometry::{Frame, Placed, SEARCH_MARGIN, rounded_out};
 use crate::tree::{MISSED, Ranking};
 
 /// Stands for a speed of zero, so that no time is NaN.

@@ -7,8 +7,8 @@ use super::rotation::{self, Principal};
 use super::rows::free_axes;
 use super::{SharedRows, StepContext, Symmetric};
 use crate::BodyKind;
+use crate::lists::set_bits;
 use crate::settings::TRUSTED_STRAY;
-use crate::store::set_bits;
 use crate::wide::{Fields, Slots, used_lanes, with_repeats};
 
 /// The spin of a body that is smaller or not dynamic is capped as if it had this reach, in metres.

@@ -36,7 +36,8 @@ use crate::constraint::{RowSets, SubStepForces};
 use crate::divided::Divided;
 use crate::hooks::HeldPanic;
 use crate::joint::JointSolver;
-use crate::store::{State, row_of, set_bits};
+use crate::lists::set_bits;
+use crate::store::{State, row_of};
 
 const BATCHES_PER_TASK: usize = 8;
 const BODY_BLOCKS_PER_TASK: usize = 16;

@@ -7,7 +7,8 @@
 use arrayvec::ArrayVec;
 use sinew_core::lanes::BLOCK;
 
-use crate::store::{Bodies, Constraint, NONE};
+use crate::lists::NONE;
+use crate::store::{Bodies, Constraint};
 
 /// A share of a hub is at least this many times as heavy as the body that it meets, so the contact hardly differs.
 const LEAST_SHARE_RATIO: f32 = 8.0;

@@ -7,7 +7,7 @@ use sinew_core::lanes::{Mask, Part, Simd, Wide, WideVec3};
 use super::batch::{Batch, Place, Side};
 use super::cluster::{Link, Seed, Urgency};
 use super::{StepContext, Symmetric};
-use crate::store::set_bits;
+use crate::lists::set_bits;
 use crate::wide::used_lanes;
 
 /// How far a contact may sink, as a share of the distance to its thinner body's centre.

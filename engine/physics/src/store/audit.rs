@@ -3,8 +3,9 @@
 
 use sinew_core::Aabb;
 
-use super::{Bodies, MAX_MANIFOLDS, MAX_POINTS, NONE, Pair, State, TreeKind};
+use super::{Bodies, MAX_MANIFOLDS, MAX_POINTS, Pair, State, TreeKind};
 use crate::BodyKind;
+use crate::lists::NONE;
 
 type Audit = Result<(), &'static str>;
 
@@ -105,7 +106,7 @@ impl State {
         let (Some(a), Some(b)) = (piece(0), piece(1)) else { return false };
         a.body != b.body
             && self.bodies.is_dynamic(b.body)
-            && crate::broad::classify(a, b) == pair.class
+            && super::PairClass::of(a, b) == pair.class
             && usize::from(pair.manifold_count) <= MAX_MANIFOLDS
     }
 

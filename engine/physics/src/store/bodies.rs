@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use sinew_core::lanes::{Row, prefetch, prefetch_all};
 use sinew_core::{Isometry, SimState, Tracked};
 
-use super::{NONE, put};
+use super::put;
+use crate::lists::NONE;
 use crate::{Body, BodyId, BodyKind, Collider, ColliderId, Error};
 
 /// What a body was made from. Its velocities live in the columns.

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use sinew_core::lanes::prefetch;
 use sinew_core::{SimState, Team, Tracked, zone};
 
-use super::NONE;
 use super::bodies::Links;
 use crate::BodyKind;
+use crate::lists::NONE;
 
 /// Colours for manifolds between two dynamic bodies come first. The rest are solved last, so the ground has the last word.
 const TWO_BODY_COLOURS: u32 = 44;

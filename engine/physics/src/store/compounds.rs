@@ -6,7 +6,8 @@
 use serde::{Deserialize, Serialize};
 use sinew_core::{Aabb, Isometry, SimState};
 
-use super::{NONE, Pieces, TreeKind, pose_of, put};
+use super::{Pieces, TreeKind, pose_of, put};
+use crate::lists::NONE;
 use crate::tree::Tree;
 
 /// With fewer solid pieces than this, a leaf for each costs less.

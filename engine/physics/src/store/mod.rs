@@ -23,10 +23,8 @@ pub(crate) use transitions::Blueprint;
 use crate::Settings;
 use crate::events::Touches;
 use crate::joint::Joints;
+use crate::lists::NONE;
 use crate::walker::Walkers;
-
-/// The end of a list, or a missing index.
-pub(crate) const NONE: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(crate) struct State {
@@ -117,16 +115,6 @@ impl State {
     fn touch_awake(&mut self) {
         (0..self.bodies.awake.len()).for_each(|place| self.touch(self.bodies.awake[place]));
     }
-}
-
-/// The positions of the set bits, lowest first.
-#[inline(always)]
-pub(crate) fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (bits != 0).then_some(bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        lowest
-    })
 }
 
 /// A list that is indexed by slot.

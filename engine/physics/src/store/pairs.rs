@@ -6,8 +6,10 @@ use sinew_core::lanes::prefetch;
 use sinew_core::{SimState, Tracked};
 
 use super::bodies::Links;
-use super::{Bodies, Colours, Constraint, Manifold, NONE, Piece, put};
+use super::{Bodies, Colours, Constraint, Manifold, Piece, put};
 use crate::BodyKind;
+use crate::lists::NONE;
+use crate::shape::{ConvexKind, Geometry};
 
 /// The most directions from which triangles can hold one piece.
 pub(crate) const MAX_MANIFOLDS: usize = 6;
@@ -26,6 +28,19 @@ pub(crate) enum PairClass {
     /// At least one cylinder or cone.
     Curved,
     Triangles,
+}
+
+impl PairClass {
+    pub(crate) fn of(a: &Piece, b: &Piece) -> Self {
+        use ConvexKind::{Capsule, Cone, Cuboid, Cylinder, Sphere};
+        let Geometry::Convex(first) = &a.geometry else { return Self::Triangles };
+        match (first.kind, b.convex().kind) {
+            (Sphere | Capsule | Cuboid | Cylinder, Sphere) | (Sphere, Capsule | Cuboid | Cylinder) => Self::Sphere,
+            (Cuboid, Cuboid) => Self::Boxes,
+            (Cylinder | Cone, _) | (_, Cylinder | Cone) => Self::Curved,
+            _ => Self::Polytopes,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]

@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use sinew_core::lanes::{Row, prefetch, prefetch_all};
 use sinew_core::{Aabb, Isometry, SimState, Tracked};
 
-use super::{Compound, Layer, NONE, pose_of, pose_row, put};
+use super::{Compound, Layer, pose_of, pose_row, put};
 use crate::Material;
+use crate::lists::NONE;
 use crate::shape::{Convex, ConvexKind, Geometry};
 use crate::tree::Tree;
 

@@ -4,8 +4,9 @@ use glam::{DVec3, Quat, Vec3};
 use sinew_core::lanes::Row;
 use sinew_core::{Aabb, Isometry};
 
-use super::{BodyInfo, NONE, Piece, State, TreeKind, pose_row, row_of};
+use super::{BodyInfo, Piece, State, TreeKind, pose_row, row_of};
 use crate::error::check;
+use crate::lists::NONE;
 use crate::shape::{Convex, Geometry, MassProperties};
 use crate::{Body, BodyKind, Collider, Error};
 

@@ -12,7 +12,8 @@ use sinew_core::lanes::Row;
 use super::damaged;
 use crate::Error;
 use crate::joint::JointCaches;
-use crate::store::{Bodies, Links, NONE, Pairs, Pieces, State};
+use crate::lists::NONE;
+use crate::store::{Bodies, Links, Pairs, Pieces, State};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Caches<'a> {

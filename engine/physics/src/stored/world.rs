@@ -213,7 +213,7 @@ impl SavedWorld {
 impl<S: Into<ListedShape>> SavedWorld<S> {
     pub(super) fn load(self, caches: Option<Caches<'_>>, supply: Supply<'_>) -> Result<State, Error> {
         self.settings.validate()?;
-        if self.step_seconds != 0.0 && !crate::world::STEP_SECONDS.contains(&self.step_seconds)
+        if self.step_seconds != 0.0 && !crate::settings::STEP_SECONDS.contains(&self.step_seconds)
             || self.steps > u64::MAX / 2
         {
             return Err(damaged("the clock is out of range"));

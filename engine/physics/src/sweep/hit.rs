@@ -6,9 +6,8 @@ use glam::DVec3;
 use sinew_core::{Aabb, SimdLevel};
 
 use crate::ContactHooks;
-use crate::geometry::{Approach, Course, Motion, Placed, Separation, cast, separation};
+use crate::geometry::{Approach, Course, Motion, Placed, Separation, cast, rounded_out, separation};
 use crate::narrow::{UNWATCHED_GAP, axis_holds_afar, review};
-use crate::query::rounded_out;
 use crate::settings::TRUSTED_TURN;
 use crate::shape::{Geometry, MovingSurface};
 use crate::store::{ActivePair, PairClass, State, TreeKind, pose_of};

@@ -6,7 +6,8 @@
 use glam::Vec3;
 
 use crate::joint::Pin;
-use crate::store::{NONE, State};
+use crate::lists::NONE;
+use crate::store::State;
 
 /// A tree of the joints whose anchors coincide.
 #[derive(Default)]

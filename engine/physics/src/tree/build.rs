@@ -5,7 +5,7 @@ use sinew_core::Aabb;
 use sinew_core::lanes::BLOCK;
 
 use super::{Entry, ITEM, NONE, Tree, unpack};
-use crate::shape::best_by;
+use crate::lists::best_by;
 
 /// A split in space that leaves less than one in this many on a side is replaced by an even one, to bound the depth.
 const MOST_LOPSIDED: usize = 8;

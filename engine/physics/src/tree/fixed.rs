@@ -4,7 +4,7 @@ use sinew_core::Aabb;
 use sinew_core::lanes::BLOCK;
 
 use super::{Entry, ITEM, NONE, Tree, half_area};
-use crate::shape::best_by;
+use crate::lists::best_by;
 
 const BINS: usize = 16;
 /// Deeper nodes are split evenly enough to bound the depth.

@@ -15,8 +15,7 @@ use sinew_core::lanes::{BLOCK, Column, prefetch_all};
 use sinew_core::{Aabb, SimState, Tracked};
 pub(crate) use waiting::{MISSED, Ranking};
 
-use crate::shape::best_by;
-use crate::store::NONE;
+use crate::lists::{NONE, best_by};
 
 /// Set in a child that is an item rather than a node.
 const ITEM: u32 = 1 << 31;

@@ -9,7 +9,7 @@ use sinew_core::{Aabb, SimdLevel, dispatch};
 
 use super::waiting::{MISSED, MOST_LEVELS, SLACK, Waiting};
 use super::{ITEM, Node, Tree};
-use crate::store::{NONE, set_bits};
+use crate::lists::{NONE, set_bits};
 
 impl Node {
     /// A bit for each child that meets the box.

@@ -10,9 +10,10 @@ use super::slide::{Descent, NEGLIGIBLE};
 use super::state::Ground;
 use super::surroundings::{Contact, Role, Scratch, Surroundings, centre_ahead, is_tumbling, velocity_at};
 use super::{UP, Walker, WalkerState, level};
-use crate::query::Frame;
+use crate::geometry::Frame;
+use crate::lists::NONE;
 use crate::shape::Convex;
-use crate::store::{NONE, State};
+use crate::store::State;
 use crate::{Hit, Physics};
 
 /// A longer walk is cut into strides of this share of the radius, each of which ends on the ground.

@@ -33,6 +33,7 @@ const MIN_RADIUS: f32 = 0.01;
 #[serde(default)]
 #[non_exhaustive]
 #[must_use]
+#[doc(alias("character controller", "kcc"))]
 pub struct Walker {
     /// The velocity that it wants against its ground, in m/s along world axes. The vertical part is ignored.
     pub velocity: Vec3,

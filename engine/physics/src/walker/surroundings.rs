@@ -5,10 +5,11 @@ use sinew_core::{Aabb, Isometry, math};
 
 use super::description::SKIN;
 use super::{UP, Walker, level};
-use crate::geometry::{Closest, Penetration, Placed, Separation, separation};
-use crate::query::{Found, Frame, Ray, bounds_of, first_touch, rounded_out};
+use crate::geometry::{Closest, Frame, Penetration, Placed, Ray, Separation, bounds_of, rounded_out, separation};
+use crate::lists::NONE;
+use crate::query::{Found, first_touch};
 use crate::shape::{Convex, Geometry, Triangle};
-use crate::store::{NONE, State, TreeKind, pose_of};
+use crate::store::{State, TreeKind, pose_of};
 use crate::{BodyKind, Hit, Physics};
 
 /// Casts pass what they would graze by less than this, such as the seams of flush tiles, in metres.

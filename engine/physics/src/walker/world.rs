@@ -8,8 +8,8 @@ use super::store::Controller;
 use super::surroundings::Scratch;
 use super::{Walker, WalkerState};
 use crate::error::check;
-use crate::store::NONE;
-use crate::world::STEP_SECONDS;
+use crate::lists::NONE;
+use crate::settings::STEP_SECONDS;
 use crate::{Body, BodyId, Error, Physics};
 
 impl Physics {

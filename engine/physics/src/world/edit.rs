@@ -82,6 +82,7 @@ impl Physics {
     }
 
     /// Puts a body's frame at `pose` at once, keeping its velocities. What it leaves and what it lands on wake.
+    #[doc(alias("set_pose", "set_position"))]
     pub fn teleport(&mut self, id: BodyId, pose: impl Into<Isometry>) -> Result<(), Error> {
         let (slot, pose) = (self.state.bodies.slot(id)?, check::pose(pose)?);
         self.wake_ground_of(slot);
@@ -118,6 +119,7 @@ impl Physics {
 
     /// Has a kinematic body arrive with its frame at `pose` at the end of the next step and stop there. On the way
     /// it carries and pushes what it meets.
+    #[doc(alias = "kinematic target")]
     pub fn move_to(&mut self, id: BodyId, pose: impl Into<Isometry>) -> Result<(), Error> {
         let (slot, pose) = (self.state.bodies.slot(id)?, check::pose(pose)?);
         let info = self.state.bodies.info(slot);
@@ -151,6 +153,7 @@ impl Physics {
 
     /// Moves the world so that the point `origin` becomes zero, to keep precision far from where it started.
     /// Contacts and sleep carry on.
+    #[doc(alias = "floating origin")]
     pub fn shift_origin(&mut self, origin: impl Into<Vec3>) -> Result<(), Error> {
         let origin = check::vector("origin", origin)?;
         let state = &mut self.state;

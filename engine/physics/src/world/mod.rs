@@ -24,15 +24,13 @@ use crate::error::check;
 use crate::events::EventStage;
 use crate::hooks::HeldPanic;
 use crate::narrow::NarrowPhase;
+use crate::settings::STEP_SECONDS;
 use crate::sleep::Islands;
 use crate::solver::Solver;
 use crate::store::State;
 use crate::sweep::Sweeps;
 use crate::walker::WalkerStage;
 use crate::{BodyId, ContactHooks, Error, Settings};
-
-/// Outside this range of seconds the solver's numbers lose all meaning.
-pub(crate) const STEP_SECONDS: std::ops::RangeInclusive<f32> = 1e-6..=10.0;
 
 /// A world of rigid bodies. The same calls give the same bits at any thread count and SIMD level.
 #[derive(Default)]

@@ -7,10 +7,11 @@ use sinew_core::Team;
 use sinew_core::lanes::Row;
 
 use crate::Physics;
+use crate::lists::NONE;
 use crate::narrow::course;
 use crate::settings::TRUSTED_TURN;
 use crate::solver::price_of;
-use crate::store::{NONE, Slicing, State};
+use crate::store::{Slicing, State};
 
 /// The most that a joint's anchor may swing round its body in a sub-step, in radians, in a small world.
 const MOST_SWING: f32 = 0.09;

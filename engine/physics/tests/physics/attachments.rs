@@ -45,7 +45,7 @@ fn a_bullet_passes_its_group_but_a_family_keeps_its_own_rule() {
         group(&mut physics, &[wall, bullet], Some(0));
         if is_family {
             physics.add_family(&[wall, bullet]).unwrap();
-            physics.set_meeting(wall, bullet, true).unwrap();
+            physics.set_family_collision(wall, bullet, true).unwrap();
         }
         run(&mut physics, 3);
         assert_eq!(at(&physics, bullet).x < 0.0, is_family);

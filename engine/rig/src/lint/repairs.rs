@@ -1,4 +1,4 @@
-//! Mends the faults that need no artist.
+//! Repairs the faults that need no artist.
 
 use std::collections::BTreeSet;
 
@@ -13,7 +13,7 @@ use crate::{BoneMap, Error};
 const SEAM_SHARE: f32 = 0.25;
 
 impl Lint {
-    /// The model with its names, weights, influences and loop seams mended, and unused bones taken out of its skins.
+    /// The model with its names, weights, influences and loop seams repaired, and unused bones taken out of its skins.
     pub fn fix(&self, model: &Model) -> Result<Model, Error> {
         self.required()?;
         let skeleton = if self.is_on(Rule::Naming) { self.renamed(model)? } else { model.skeleton().clone() };

@@ -3,10 +3,10 @@
 use sinew_anim::{ClipEvent, Interpolation, Metadata, ModelPose, Pose, SourceClip, Target, Track};
 use sinew_core::zone;
 
-use super::figure::Figure;
 use super::frame::Frame;
 use super::pinning::{self, Plant};
 use super::plan::Plan;
+use super::target_pose::TargetPose;
 use crate::{Error, Rig};
 
 /// The result has a key at each of the source's, and more where those are further apart than this, in seconds.
@@ -77,14 +77,14 @@ impl TemplateClip {
     pub fn onto(&self, target: &Rig) -> Result<SourceClip, Error> {
         zone!("retarget_clip");
         let plan = Plan::new(&self.source, target)?;
-        let mut figures = vec![Figure::default(); self.frames.len()];
-        figures.iter_mut().zip(&self.frames).for_each(|(figure, frame)| figure.pose(&plan, frame));
+        let mut figures = vec![TargetPose::default(); self.frames.len()];
+        figures.iter_mut().zip(&self.frames).for_each(|(target_pose, frame)| target_pose.pose(&plan, frame));
         let foot = |&(from, to): &(usize, usize)| Some((&target.0.legs[to], self.plants.get(from)?.as_slice()));
         pinning::pin(&target.0, &plan.legs.iter().filter_map(foot).collect::<Vec<_>>(), &self.times, &mut figures);
 
         let (mut poses, mut model) = (vec![Pose::default(); figures.len()], ModelPose::default());
-        for ((figure, frame), pose) in figures.iter().zip(&self.frames).zip(&mut poses) {
-            figure.write(&plan, frame, pose, &mut model);
+        for ((target_pose, frame), pose) in figures.iter().zip(&self.frames).zip(&mut poses) {
+            target_pose.write(&plan, frame, pose, &mut model);
         }
         let clip = target.bake(&self.name, &self.times, &poses)?;
         Ok(clip.with_events(self.events.iter().cloned())?.with_metadata(self.metadata.clone()))

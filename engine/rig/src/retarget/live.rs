@@ -8,11 +8,11 @@ use glam::Vec3;
 use sinew_anim::{Clip, ModelPose, Motion, NodeStep, NodeView, Pose, PoseNode, Skeleton};
 use sinew_core::{SimdLevel, StateHasher, math};
 
-use super::figure::Figure;
 use super::frame::Frame;
 use super::pinning::{PLANTED_HEIGHT, PLANTED_SPEED, Plant, RELEASE, STRAIGHTEST, shortfall};
 use super::plan::Plan;
 use super::rig::MAX_LEGS;
+use super::target_pose::TargetPose;
 use crate::{Error, Rig};
 
 /// With no sight of what is to come, a foot is held no further than this from its free path, in leg lengths.
@@ -58,7 +58,7 @@ struct Foot {
 #[derive(Default)]
 struct Scratch {
     frame: Frame,
-    figure: Figure,
+    target_pose: TargetPose,
     model: ModelPose,
 }
 
@@ -97,20 +97,26 @@ impl Retargeter {
     fn with_figure(&self, source: &Pose, work: impl FnOnce(&mut Scratch)) {
         SCRATCH.with_borrow_mut(|scratch| {
             scratch.frame.read(&self.0.source.0, source, &mut scratch.model);
-            scratch.figure.pose(&self.0, &scratch.frame);
+            scratch.target_pose.pose(&self.0, &scratch.frame);
             work(scratch);
         });
     }
 
     /// `travel` is how far the poses' origin has moved since the last, in leg lengths.
-    fn follow_feet(&self, Scratch { frame, figure, .. }: &Scratch, seconds: f32, travel: Vec3, footing: &mut Footing) {
+    fn follow_feet(
+        &self,
+        Scratch { frame, target_pose, .. }: &Scratch,
+        seconds: f32,
+        travel: Vec3,
+        footing: &mut Footing,
+    ) {
         let (source, target) = (&*self.0.source.0, &*self.0.target.0);
         let has_history = std::mem::replace(&mut footing.has_history, 1) != 0 && seconds > 0.0;
         footing.is_planted = 0;
         for (index, (&(from, to), foot)) in self.0.legs.iter().zip(&mut footing.feet).enumerate() {
             let points = [Plant::Ankle, Plant::Toes];
             let now = points.map(|point| frame.places[point.joint(&source.legs[from])]);
-            let free = points.map(|point| figure.places[point.joint(&target.legs[to])]);
+            let free = points.map(|point| target_pose.places[point.joint(&target.legs[to])]);
             let moves = [0, 1].map(|point| (now[point] + travel).distance(foot.source[point]));
             let slower = usize::from(moves[1] < moves[0]);
             if has_history && now[slower].y < PLANTED_HEIGHT && moves[slower] < PLANTED_SPEED * seconds {
@@ -124,19 +130,23 @@ impl Retargeter {
         }
     }
 
-    fn finish(&self, Scratch { frame, figure, model }: &mut Scratch, footing: &Footing, pose: &mut Pose) {
+    fn finish(&self, Scratch { frame, target_pose, model }: &mut Scratch, footing: &Footing, pose: &mut Pose) {
         let target = &*self.0.target.0;
         let legs = || self.0.legs.iter().map(|&(_, to)| &target.legs[to]).zip(&footing.feet).enumerate();
         let (mut goals, mut shift) = ([Vec3::ZERO; MAX_LEGS], Vec3::ZERO);
         for (index, (leg, foot)) in legs() {
-            goals[index] = figure.places[leg.joints[2]] + foot.offset;
+            goals[index] = target_pose.places[leg.joints[2]] + foot.offset;
             if footing.is_planted & (1 << index) != 0 {
-                shift += shortfall(figure.places[leg.joints[0]] + shift, goals[index], STRAIGHTEST * figure.reach(leg));
+                shift += shortfall(
+                    target_pose.places[leg.joints[0]] + shift,
+                    goals[index],
+                    STRAIGHTEST * target_pose.reach(leg),
+                );
             }
         }
-        figure.shift(target, shift);
-        legs().for_each(|(index, (leg, _))| figure.place_ankle(leg, goals[index]));
-        figure.write(&self.0, frame, pose, model);
+        target_pose.shift(target, shift);
+        legs().for_each(|(index, (leg, _))| target_pose.place_ankle(leg, goals[index]));
+        target_pose.write(&self.0, frame, pose, model);
     }
 }
 

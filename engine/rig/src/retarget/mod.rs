@@ -1,12 +1,12 @@
 //! Carries motion from one skeleton to another, by way of the template's axes.
 
 mod clip;
-mod figure;
 mod frame;
 mod live;
 mod pinning;
 mod plan;
 mod rig;
+mod target_pose;
 
 pub use clip::TemplateClip;
 pub use live::{Footing, Retargeter};

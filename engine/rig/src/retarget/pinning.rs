@@ -4,9 +4,9 @@ use glam::{Quat, Vec3};
 use sinew_core::math;
 use sinew_core::math::smoothstep;
 
-use super::figure::Figure;
 use super::frame::Frame;
 use super::rig::{Data, Leg};
+use super::target_pose::TargetPose;
 
 /// A point is planted if it is this near to its lowest, and this slow in a second: 6 cm and 36 cm/s for an adult.
 pub(super) const PLANTED_HEIGHT: f32 = 0.072;
@@ -109,8 +109,8 @@ pub(super) fn find_plants(leg: &Leg, times: &[f32], frames: &[Frame]) -> Vec<Pla
 }
 
 /// Keeps a foot from rolling while it changes its pivot, so that both points are still then.
-fn steady_foot(leg: &Leg, plants: &[Plant], times: &[f32], figures: &mut [Figure]) {
-    let turns: Vec<Quat> = figures.iter().map(|figure| figure.foot_turn(leg)).collect();
+fn steady_foot(leg: &Leg, plants: &[Plant], times: &[f32], figures: &mut [TargetPose]) {
+    let turns: Vec<Quat> = figures.iter().map(|target_pose| target_pose.foot_turn(leg)).collect();
     let mut shown = turns[0];
     for key in 1..times.len() {
         let ((first, last), free) = (around(times, key, 1.01 * SPEED_SPAN), turns[key]);
@@ -145,7 +145,7 @@ fn smoothed(values: &[Vec3], times: &[f32], seconds: f32) -> Vec<Vec3> {
 }
 
 /// What to add to a foot's free path at each key, in the target's units.
-fn offsets(leg: &Leg, plants: &[Plant], times: &[f32], figures: &[Figure]) -> Vec<Vec3> {
+fn offsets(leg: &Leg, plants: &[Plant], times: &[f32], figures: &[TargetPose]) -> Vec<Vec3> {
     let mut offsets = vec![Vec3::ZERO; times.len()];
     let runs = runs(times.len(), |key| plants[key] != Plant::Lifted);
     for &(first, last) in &runs {
@@ -175,10 +175,10 @@ pub(super) fn shortfall(hip: Vec3, goal: Vec3, reach: f32) -> Vec3 {
 }
 
 /// Pins the feet of a whole clip, and moves the hips as little as keeps them in reach.
-pub(super) fn pin(rig: &Data, feet: &[(&Leg, &[Plant])], times: &[f32], figures: &mut [Figure]) {
+pub(super) fn pin(rig: &Data, feet: &[(&Leg, &[Plant])], times: &[f32], figures: &mut [TargetPose]) {
     feet.iter().for_each(|(leg, plants)| steady_foot(leg, plants, times, figures));
     let goals_of = |&(leg, plants): &(&Leg, &[Plant])| {
-        let free = figures.iter().map(|figure| figure.places[leg.joints[2]]);
+        let free = figures.iter().map(|target_pose| target_pose.places[leg.joints[2]]);
         free.zip(offsets(leg, plants, times, figures)).map(|(ankle, offset)| ankle + offset).collect()
     };
     let mut goals: Vec<Vec<Vec3>> = feet.iter().map(goals_of).collect();
@@ -193,15 +193,19 @@ pub(super) fn pin(rig: &Data, feet: &[(&Leg, &[Plant])], times: &[f32], figures:
     }
     for _ in 0..REACH_ROUNDS {
         shifts = smoothed(&shifts, times, REACH_SMOOTHING);
-        for (key, (shift, figure)) in shifts.iter_mut().zip(&*figures).enumerate() {
+        for (key, (shift, target_pose)) in shifts.iter_mut().zip(&*figures).enumerate() {
             let planted = feet.iter().zip(&goals).filter(|((_, plants), _)| plants[key] != Plant::Lifted);
             for ((leg, _), goals) in planted.cycle().take(REACH_ROUNDS) {
-                *shift += shortfall(figure.places[leg.joints[0]] + *shift, goals[key], STRAIGHTEST * figure.reach(leg));
+                *shift += shortfall(
+                    target_pose.places[leg.joints[0]] + *shift,
+                    goals[key],
+                    STRAIGHTEST * target_pose.reach(leg),
+                );
             }
         }
     }
-    for (key, figure) in figures.iter_mut().enumerate() {
-        figure.shift(rig, shifts[key]);
-        feet.iter().zip(&goals).for_each(|((leg, _), goals)| figure.place_ankle(leg, goals[key]));
+    for (key, target_pose) in figures.iter_mut().enumerate() {
+        target_pose.shift(rig, shifts[key]);
+        feet.iter().zip(&goals).for_each(|((leg, _), goals)| target_pose.place_ankle(leg, goals[key]));
     }
 }

@@ -46,7 +46,7 @@ struct Memory {
 pub struct Live {
     id: crate::StableId,
     /// `None` for a character that is no humanoid, which takes parameters and commands alone.
-    understudy: Option<Understudy>,
+    understudy: Option<LiveRetargeter>,
     pose: Pose,
 }
 
@@ -86,7 +86,7 @@ impl Live {
         if rig.is_some_and(|rig| rig.skeleton() != model.skeleton()) {
             return Err(crate::Error::Unsupported("the rig was made for another skeleton than the character's"));
         }
-        let understudy = rig.map(Understudy::new).transpose()?;
+        let understudy = rig.map(LiveRetargeter::new).transpose()?;
         let arbiter = Arbiter::new(settings.priorities.clone());
         let memory = Memory { tracker: Tracker::new(settings)?, arbiter, turn_left: 0.0 };
         let graph = graph::extended(sim.animator(entity)?.graph(), &model)?;
@@ -148,7 +148,7 @@ impl Live {
         tracker.advance(seconds);
         let weights = [(Self::INPUT, tracker.weight()), (graph::FACE, tracker.face_weight())];
         if let Some(understudy) = self.understudy.as_ref().filter(|_| weights.iter().any(|(_, weight)| *weight > 0.0)) {
-            understudy.imitate(tracker, seconds, &mut self.pose)?;
+            understudy.apply(tracker, seconds, &mut self.pose)?;
             animator.set_input(Self::INPUT, &self.pose)?;
         }
         // A graph that plays the input itself need not have either.

@@ -13,6 +13,9 @@ pub(crate) use touch::Ripple;
 use crate::error::{check, setters};
 use crate::{Error, HeightMap};
 
+/// The height of the water where there is none: on a basin's dry ground, and beyond its edge.
+pub const DRY: f32 = f32::NEG_INFINITY;
+
 const MAX_CELLS: f32 = 2048.0;
 
 /// A shallow-water grid's description.
@@ -28,6 +31,7 @@ const MAX_CELLS: f32 = 2048.0;
 /// # Ok::<(), sinew_water::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[doc(alias = "shallow water")]
 pub struct Grid {
     floor: Floor,
     cell: f32,

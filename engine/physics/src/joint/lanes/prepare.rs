@@ -6,9 +6,9 @@ use super::block::Block;
 use super::timing::Timing;
 use crate::joint::Joints;
 use crate::joint::layout::{Coordinate, MAX_ROWS};
+use crate::lists::set_bits;
 use crate::settings::{LEAST_LOOK_AHEAD, MOST_LOOK_AHEAD};
 use crate::solver::SharedRows;
-use crate::store::set_bits;
 use crate::wide::{Fields, used_lanes};
 
 /// Bounds that keep a motor's numbers finite when its bodies cannot move or its spring is nil.

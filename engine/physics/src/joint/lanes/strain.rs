@@ -7,8 +7,8 @@ use sinew_core::lanes::{Part, Simd, Wide};
 use super::block::Block;
 use super::timing::Timing;
 use crate::joint::layout::Pattern;
+use crate::lists::set_bits;
 use crate::solver::SharedRows;
-use crate::store::set_bits;
 use crate::wide::used_lanes;
 
 /// How far a joint may sag, as a share of its smaller body's reach and in metres, and how far it may bend, in radians.

@@ -53,7 +53,7 @@ impl Cluster {
             };
             (now, count) = (now + wait, count + 1);
             self.flights.iter_mut().for_each(|flight| add_scaled(&mut flight.moved, &flight.velocity, wait));
-            self.set_laws(joints, Phase::Impact, step);
+            self.set_targets(joints, Phase::Impact, step);
             for (tie, edge) in self.ties.iter().zip(&mut self.system.edges) {
                 if let Kind::Contact(contact) = &tie.kind {
                     contact.meet(edge, |node| linear(&self.flights[node].moved));
@@ -74,7 +74,7 @@ impl Cluster {
         }
         if count > 0 {
             self.system.rows.iter_mut().zip(&self.held).for_each(|(row, &held)| row.impulse = held);
-            self.set_laws(joints, Phase::Correct, step);
+            self.set_targets(joints, Phase::Correct, step);
             self.meet();
             self.steady(joints, step, false);
             self.system.guess_modes();
@@ -135,7 +135,7 @@ impl Cluster {
             }
             // What cannot be pushed passes no blow on, so it bears its part at once.
             let waits =
-                contact.restitution > 0.0 && self.strikes.len() == first && !edge.nodes.contains(&crate::store::NONE);
+                contact.restitution > 0.0 && self.strikes.len() == first && !edge.nodes.contains(&crate::lists::NONE);
             if waits {
                 points().for_each(|(index, _)| self.system.rows[index].high = 0.0);
             }

@@ -4,10 +4,11 @@ use glam::{DVec3, Vec4};
 
 use super::{GENTLE_SPEED, Phase};
 use crate::joint::MOTOR_YIELD;
+use crate::lists::NONE;
 use crate::solver::StepContext;
 use crate::solver::newton::spatial::{Vector, add_scaled, at_lever, dot, join, linear};
 use crate::solver::newton::{Edge, Mode, Row, Stiffness};
-use crate::store::{ABSENT_GAP, MAX_POINTS, Manifold, NONE, tangents};
+use crate::store::{ABSENT_GAP, MAX_POINTS, Manifold, tangents};
 
 /// The share of an overlap that is parted in a sub-step.
 const CORRECTION: f64 = 0.25;
@@ -139,7 +140,7 @@ impl Contact {
 
     /// Says what the rows ask for, and whether an overlap is left for [`Phase::Part`]. A point that is still apart may
     /// close its gap, but no more.
-    pub(super) fn set_laws(
+    pub(super) fn set_targets(
         &self,
         rows: &mut [Row],
         held: &[f64],

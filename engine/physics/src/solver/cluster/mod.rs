@@ -26,7 +26,8 @@ use super::newton::{Edge, Mode, Node, Row, Stiffness, System, impulse_of};
 use super::row_sets::Solving;
 use super::{SharedColumn, SharedRows, StepContext};
 use crate::joint::{JointSolver, MOTOR_YIELD};
-use crate::store::{NONE, State};
+use crate::lists::NONE;
+use crate::store::State;
 
 /// A rigid row's stiffness as a multiple of the cluster's mass. An impact leaves one over this of its speed.
 const STIFFNESS: f64 = 3000.0;
@@ -171,7 +172,7 @@ impl Cluster {
 
         self.meet();
         self.choose_stiffness(state, joints);
-        self.set_laws(joints, Phase::Correct, step);
+        self.set_targets(joints, Phase::Correct, step);
         self.steady(joints, step, false);
         self.reserve = self.members.iter().map(|it| f64::from(state.bodies.reserves[it.slot as usize])).sum();
         self.system.guess_modes();
@@ -217,7 +218,7 @@ impl Cluster {
     }
 
     /// Says whether any error is too large to close gently.
-    fn set_laws(&mut self, joints: &JointSolver, phase: Phase, step: &StepContext) -> bool {
+    fn set_targets(&mut self, joints: &JointSolver, phase: Phase, step: &StepContext) -> bool {
         let mut is_left = false;
         for (tie, edge) in self.ties.iter().zip(&self.system.edges) {
             let (rows, held) = (&mut self.system.rows[edge.rows.clone()], &self.held[edge.rows.clone()]);
@@ -229,7 +230,7 @@ impl Cluster {
                     };
                     let spins = [spin(edge.nodes[0]).length_squared(), spin(edge.nodes[1]).length_squared()];
                     let speed = linear(&edge.relative(|node| self.members[node].before)) + linear(&edge.drift);
-                    joints.terms(tie.link.index).set_laws(
+                    joints.terms(tie.link.index).set_targets(
                         rows,
                         (held, spins, speed.length_squared()),
                         &tie.stiffness,
@@ -238,9 +239,9 @@ impl Cluster {
                     )
                 }
                 Kind::Rows(first) => {
-                    row_set::set_laws(&self.terms[*first..], rows, held, tie.stiffness.linear, phase, step)
+                    row_set::set_targets(&self.terms[*first..], rows, held, tie.stiffness.linear, phase, step)
                 }
-                Kind::Contact(contact) => contact.set_laws(rows, held, &tie.stiffness, phase, step),
+                Kind::Contact(contact) => contact.set_targets(rows, held, &tie.stiffness, phase, step),
             };
         }
         is_left
@@ -280,7 +281,7 @@ impl Cluster {
     }
 
     fn correct(&mut self, level: SimdLevel, rows: &SharedRows<'_>, joints: &JointSolver, step: &StepContext) {
-        let is_left = self.set_laws(joints, Phase::Correct, step);
+        let is_left = self.set_targets(joints, Phase::Correct, step);
         for (member, node) in self.members.iter().zip(&mut self.system.nodes) {
             (node.start, node.given) = (member.velocity(rows), member.pushed);
         }
@@ -296,7 +297,7 @@ impl Cluster {
     fn part(&mut self, level: SimdLevel, rows: &SharedRows<'_>, joints: &JointSolver, step: &StepContext) {
         self.kept.clear();
         self.kept.extend(self.system.rows.iter().map(|row| (row.impulse, row.mode)));
-        self.set_laws(joints, Phase::Part, step);
+        self.set_targets(joints, Phase::Part, step);
         self.system.solve(level);
         let (first, mut most) = (linear(&self.members[0].before), f64::from(step.settings.max_push_speed));
         let mut fastest = 0f64;
@@ -341,7 +342,7 @@ impl Cluster {
 
     fn relax(&mut self, level: SimdLevel, rows: &SharedRows<'_>, joints: &JointSolver, step: &StepContext) {
         self.measure(rows, joints, step);
-        self.set_laws(joints, Phase::Relax, step);
+        self.set_targets(joints, Phase::Relax, step);
         self.sum_impulses();
         self.solve_steadied(level, joints, Phase::Relax, step);
         if let Some(momentum) = self.momentum {

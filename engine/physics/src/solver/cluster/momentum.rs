@@ -7,10 +7,10 @@ use glam::{DMat3, DVec3};
 
 use super::Cluster;
 use super::member::{Member, vector_of};
+use crate::lists::NONE;
 use crate::shape::point_inertia;
 use crate::solver::SharedRows;
 use crate::solver::newton::spatial::{Vector, add_scaled, angular, join, linear};
-use crate::store::NONE;
 
 fn place(member: &Member, rows: &SharedRows<'_>) -> DVec3 {
     let slot = member.slot as usize;

@@ -11,11 +11,12 @@ use sinew_core::{Team, zone};
 use super::member::Member;
 use super::{Cluster, Joint, Kind, Tie};
 use crate::joint::{JointSolver, Joints};
+use crate::lists::NONE;
 use crate::solver::newton::{Edge, Ordering, Stiffness};
 use crate::solver::row_sets::Solving;
 use crate::solver::strain::SETTLED_SPEED;
 use crate::solver::{SharedRows, StepContext};
-use crate::store::{NONE, State};
+use crate::store::State;
 
 /// A cluster's cost is counted in bodies. This many products of blocks in its factor cost as much as one.
 const WORK_PER_BODY: f32 = 4.0;

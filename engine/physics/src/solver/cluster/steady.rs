@@ -14,10 +14,10 @@ use sinew_core::SimdLevel;
 use super::member::Member;
 use super::{Cluster, Kind, Phase, Tie};
 use crate::joint::JointSolver;
+use crate::lists::NONE;
 use crate::solver::StepContext;
 use crate::solver::newton::spatial::{Vector, add_scaled, angular, dot, join, linear};
 use crate::solver::newton::{Node, Row, System};
-use crate::store::NONE;
 
 pub(super) const GUIDES: usize = 2;
 /// How far the spin that the added inertia carries lags towards that at the start of the step. The lag damps shaking,

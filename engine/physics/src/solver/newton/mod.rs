@@ -22,7 +22,7 @@ pub(crate) use row::{Mode, Row};
 use sinew_core::{SimdLevel, dispatch};
 use spatial::{Matrix, Vector, ZERO, add_scaled, angular, at_lever, columns_from_lever, dot, from_lever, join, linear};
 
-use crate::store::NONE;
+use crate::lists::NONE;
 
 /// A dynamic body.
 #[derive(Debug, Clone, Copy, Default)]

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::store::NONE;
+use crate::lists::NONE;
 
 /// Where the blocks of a factor stand.
 #[derive(Default)]

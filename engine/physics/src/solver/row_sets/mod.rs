@@ -1,15 +1,15 @@
 //! Callers' constraint rows in the passes. Their sets are coloured anew in each step, in the order of their coming.
 
-mod law;
 mod passes;
+mod prepared;
 mod strain;
 
 use std::ops::Range;
 
-pub(super) use law::Law;
-use law::{dot, halves};
 pub(super) use passes::Solving;
 use passes::rows_in;
+pub(super) use prepared::PreparedRow;
+use prepared::{dot, halves};
 use sinew_core::{Team, zone};
 
 use super::StepContext;
@@ -17,7 +17,8 @@ use super::cluster::Seed;
 use crate::RowImpulse;
 use crate::constraint::RowSets;
 use crate::hooks::HeldPanic;
-use crate::store::{Bodies, NONE};
+use crate::lists::NONE;
+use crate::store::Bodies;
 
 const SETS_PER_TASK: usize = 64;
 /// The sets that find no free colour share this one, and are solved one after another.
@@ -102,11 +103,11 @@ impl RowSolver {
         for solved in &self.sets {
             let (set, moved) = (&mut given.list[solved.index], rows_in(&bodies.delta, solved.bodies).map(halves));
             set.was_solved = true;
-            for (place, (index, law)) in set.rows.clone().zip(&solved.laws).enumerate() {
+            for (place, (index, prepared)) in set.rows.clone().zip(&solved.prepared_rows).enumerate() {
                 let (row, warm_start) = (&mut given.rows[index], solved.impulses[place] / step.sub_step_seconds);
-                row.jacobian = law.row.jacobian;
+                row.jacobian = prepared.row.jacobian;
                 (row.error, row.warm_start) =
-                    (law.error_after(dot(&row.jacobian, &moved), step.step_seconds), warm_start);
+                    (prepared.error_after(dot(&row.jacobian, &moved), step.step_seconds), warm_start);
                 given.impulses[index] =
                     RowImpulse { impulse: given.impulses[index].impulse + solved.totals[place], warm_start };
             }

@@ -5,10 +5,11 @@ use glam::{Mat2, Vec2};
 use sinew_core::Isometry;
 use sinew_core::lanes::Row;
 
-use super::law::{Law, Mobility, Motions, dot, halves};
+use super::prepared::{Mobility, Motions, PreparedRow, dot, halves};
 use crate::constraint::{Bound, MOST_ROWS};
+use crate::lists::NONE;
 use crate::solver::{SharedColumn, SharedRows, Softness, StepContext};
-use crate::store::{Bodies, NONE, row_of};
+use crate::store::{Bodies, row_of};
 use crate::{ConstraintRow, RowMeasure};
 
 /// An ellipse's two rows count as parallel if their determinant is below this share of its diagonal's product.
@@ -24,7 +25,7 @@ pub(crate) struct Solving {
     /// With [`NONE`] for the world.
     pub(crate) bodies: [u32; 2],
     is_dynamic: [bool; 2],
-    pub(crate) laws: ArrayVec<Law, MOST_ROWS>,
+    pub(crate) prepared_rows: ArrayVec<PreparedRow, MOST_ROWS>,
     /// By row: the impulse of the latest sub-step, and of all.
     pub(crate) impulses: [f32; MOST_ROWS],
     pub(crate) totals: [f32; MOST_ROWS],
@@ -67,15 +68,17 @@ impl Solving {
         step: &StepContext,
     ) -> Self {
         let (mobility, seconds) = (Mobility::new(rows_in(&bodies.response, slots)), step.sub_step_seconds);
-        let mut laws: ArrayVec<Law, MOST_ROWS> = rows.iter().map(|row| Law::new(row, &mobility, seconds)).collect();
+        let mut prepared_rows: ArrayVec<PreparedRow, MOST_ROWS> =
+            rows.iter().map(|row| PreparedRow::new(row, &mobility, seconds)).collect();
         let mut impulses = [0.0; MOST_ROWS];
-        for place in 0..laws.len() {
-            let law = laws[place];
-            if matches!(law.row.bound, Bound::Friction { shares_ellipse: true, .. }) {
-                laws[place - 1].leads = law.friction > 0.0 && laws[place - 1].friction > 0.0;
+        for place in 0..prepared_rows.len() {
+            let prepared = prepared_rows[place];
+            if matches!(prepared.row.bound, Bound::Friction { shares_ellipse: true, .. }) {
+                prepared_rows[place - 1].leads = prepared.friction > 0.0 && prepared_rows[place - 1].friction > 0.0;
             }
-            let impulse = law.row.warm_start * seconds;
-            impulses[place] = if law.friction > 0.0 { impulse } else { impulse.clamp(law.bounds[0], law.bounds[1]) };
+            let impulse = prepared.row.warm_start * seconds;
+            impulses[place] =
+                if prepared.friction > 0.0 { impulse } else { impulse.clamp(prepared.bounds[0], prepared.bounds[1]) };
         }
         let is_dynamic = slots.map(|slot| slot != NONE && bodies.is_dynamic(slot));
         let rigid = if is_dynamic == [true; 2] { step.between_bodies } else { step.against_ground };
@@ -84,7 +87,7 @@ impl Solving {
             index,
             bodies: slots,
             is_dynamic,
-            laws,
+            prepared_rows,
             impulses,
             totals,
             goals,
@@ -112,8 +115,8 @@ impl Solving {
         }
         let (mobility, mut velocities) =
             (Mobility::new(self.gather(&rows.response)), self.gather(&rows.velocity).map(halves));
-        for (law, &impulse) in self.laws.iter().zip(&self.impulses) {
-            push(&mut velocities, &mobility.effect(&law.row.jacobian), impulse);
+        for (prepared, &impulse) in self.prepared_rows.iter().zip(&self.impulses) {
+            push(&mut velocities, &mobility.effect(&prepared.row.jacobian), impulse);
         }
         self.scatter(rows, velocities);
     }
@@ -127,18 +130,19 @@ impl Solving {
                 Isometry { position: bodies.centre_pose(body).position + moved[side][0], ..bodies.centre_pose(body) }
             }
         });
-        let mut rows: ArrayVec<ConstraintRow, MOST_ROWS> = self.laws.iter().map(|law| law.row).collect();
+        let mut rows: ArrayVec<ConstraintRow, MOST_ROWS> =
+            self.prepared_rows.iter().map(|prepared| prepared.row).collect();
         measure(poses, &mut rows);
         let mut turned = Motions::default();
-        for ((law, new), impulse) in self.laws.iter_mut().zip(&rows).zip(self.impulses) {
-            if new.validate().is_err() || *new == law.row {
+        for ((prepared, new), impulse) in self.prepared_rows.iter_mut().zip(&rows).zip(self.impulses) {
+            if new.validate().is_err() || *new == prepared.row {
                 continue;
             }
             push(&mut turned, &new.jacobian, impulse);
-            push(&mut turned, &law.row.jacobian, -impulse);
-            law.row.jacobian = new.jacobian;
-            let drift = dot(&new.jacobian, &moved) - law.row.speed * elapsed;
-            law.row.error = law.row.error.map(|old| new.error.map_or(old, |error| error - drift));
+            push(&mut turned, &prepared.row.jacobian, -impulse);
+            prepared.row.jacobian = new.jacobian;
+            let drift = dot(&new.jacobian, &moved) - prepared.row.speed * elapsed;
+            prepared.row.error = prepared.row.error.map(|old| new.error.map_or(old, |error| error - drift));
         }
         self.turned = Some(turned);
     }
@@ -154,13 +158,13 @@ impl Solving {
             push(&mut velocities, &mobility.effect(&turned), 1.0);
         }
         let strongest = MOST_FORCE * step.sub_step_seconds;
-        while let Some(&law) = self.laws.get(place) {
+        while let Some(&prepared) = self.prepared_rows.get(place) {
             let mut aim = |place: usize| {
-                let law = &self.laws[place];
-                let error = law.error_after(dot(&law.row.jacobian, &moved), elapsed);
+                let prepared = &self.prepared_rows[place];
+                let error = prepared.error_after(dot(&prepared.row.jacobian, &moved), elapsed);
                 self.aim(place, error, &mobility, &velocities, step, biased)
             };
-            if law.leads {
+            if prepared.leads {
                 let aims = [aim(place), aim(place + 1)];
                 for (aim, impulse) in aims.iter().zip(self.within_ellipse(place, &aims, load)) {
                     push(&mut velocities, &aim.effect, impulse - std::mem::replace(&mut self.impulses[place], impulse));
@@ -168,15 +172,15 @@ impl Solving {
                 }
                 continue;
             }
-            if !law.is_idle() {
-                let (aim, most) = (aim(place), law.friction * load);
-                let [low, high] = if law.friction > 0.0 { [-most, most] } else { law.bounds };
+            if !prepared.is_idle() {
+                let (aim, most) = (aim(place), prepared.friction * load);
+                let [low, high] = if prepared.friction > 0.0 { [-most, most] } else { prepared.bounds };
                 let impulse = (self.impulses[place] + aim.shortfall / aim.response)
                     .max(low)
                     .min(high)
                     .clamp(-strongest, strongest);
                 push(&mut velocities, &aim.effect, impulse - std::mem::replace(&mut self.impulses[place], impulse));
-                load += if law.is_load() { impulse } else { 0.0 };
+                load += if prepared.is_load() { impulse } else { 0.0 };
             }
             place += 1;
         }
@@ -196,7 +200,7 @@ impl Solving {
         step: &StepContext,
         biased: bool,
     ) -> Aim {
-        let Law { row, spring, .. } = &self.laws[place];
+        let PreparedRow { row, spring, .. } = &self.prepared_rows[place];
         let effect = bodies.effect(&row.jacobian);
         let (mobility, fastest) = (dot(&row.jacobian, &effect), step.settings.max_push_speed);
         let (closing, softness) = match (error, spring) {
@@ -218,10 +222,10 @@ impl Solving {
     /// The impulses of the two rows from `place` on.
     #[inline]
     fn within_ellipse(&self, place: usize, [first, second]: &[Aim; 2], load: f32) -> [f32; 2] {
-        let grip = Vec2::new(self.laws[place].friction, self.laws[place + 1].friction);
+        let grip = Vec2::new(self.prepared_rows[place].friction, self.prepared_rows[place + 1].friction);
         let (before, shortfall) =
             (Vec2::from_slice(&self.impulses[place..]), Vec2::new(first.shortfall, second.shortfall));
-        let coupling = dot(&self.laws[place].row.jacobian, &second.effect);
+        let coupling = dot(&self.prepared_rows[place].row.jacobian, &second.effect);
         let matrix = Mat2::from_cols_array(&[first.response, coupling, coupling, second.response]);
         if matrix.determinant() > PARALLEL * first.response * second.response {
             let holding = before + matrix.inverse() * shortfall;

@@ -2,8 +2,8 @@
 
 use arrayvec::ArrayVec;
 
-use super::law::{Law, Mobility, Motions, dot, halves};
 use super::passes::{Solving, rows_in};
+use super::prepared::{Mobility, Motions, PreparedRow, dot, halves};
 use crate::constraint::MOST_ROWS;
 use crate::solver::{Softness, StepContext};
 use crate::store::Bodies;
@@ -20,21 +20,29 @@ impl Solving {
     pub(super) fn strain(&self, bodies: &Bodies, step: &StepContext) -> f32 {
         let mobility = Mobility::new(rows_in(&bodies.response, self.bodies));
         let velocities = rows_in(&bodies.velocity, self.bodies).map(halves);
-        let stays_slack = |law: &Law, error: Option<f32>| error.is_some_and(|error| law.row.is_slack(error));
-        let is_at_work = |law: &Law| {
-            let soon = law.error_after(dot(&law.row.jacobian, &velocities) * step.step_seconds, step.step_seconds);
-            law.row.warm_start != 0.0 || !(stays_slack(law, law.row.error) && stays_slack(law, soon))
+        let stays_slack =
+            |prepared: &PreparedRow, error: Option<f32>| error.is_some_and(|error| prepared.row.is_slack(error));
+        let is_at_work = |prepared: &PreparedRow| {
+            let soon =
+                prepared.error_after(dot(&prepared.row.jacobian, &velocities) * step.step_seconds, step.step_seconds);
+            prepared.row.warm_start != 0.0
+                || !(stays_slack(prepared, prepared.row.error) && stays_slack(prepared, soon))
         };
-        let is_rigid = |law: &Law| {
-            let holds = law.row.error.is_some() || law.bounds.iter().any(|bound| bound.is_infinite());
-            law.spring.is_none() && law.is_load() && !law.is_idle() && holds
+        let is_rigid = |prepared: &PreparedRow| {
+            let holds = prepared.row.error.is_some() || prepared.bounds.iter().any(|bound| bound.is_infinite());
+            prepared.spring.is_none() && prepared.is_load() && !prepared.is_idle() && holds
         };
         let Softness { bias_rate, impulse_scale } = self.rigid;
         let compliance = impulse_scale / ((1.0 - impulse_scale) * bias_rate);
         // The earlier rows, each less what those before it do, with its effect over its mobility.
         let (mut earlier, mut strain) = (ArrayVec::<(Motions, Motions), MOST_ROWS>::new(), 0f32);
-        for (law, impulse) in self.laws.iter().zip(self.impulses).filter(|(law, _)| is_rigid(law) && is_at_work(law)) {
-            let mut own = law.row.jacobian;
+        for (prepared, impulse) in self
+            .prepared_rows
+            .iter()
+            .zip(self.impulses)
+            .filter(|(prepared, _)| is_rigid(prepared) && is_at_work(prepared))
+        {
+            let mut own = prepared.row.jacobian;
             for (other, effect) in &earlier {
                 let share = dot(&own, effect);
                 own.as_flattened_mut()
@@ -44,10 +52,10 @@ impl Solving {
             }
             // One row after another settles as slowly as little of each is its own.
             let effect = mobility.effect(&own);
-            let own_mobility = dot(&own, &effect).max(law.mobility / MOST_CONDITION);
+            let own_mobility = dot(&own, &effect).max(prepared.mobility / MOST_CONDITION);
             earlier.push((own, effect.map(|side| side.map(|part| part / own_mobility))));
-            let sag = impulse.abs() * law.mobility * compliance;
-            strain = strain.max(LEAST_STRAIN).max(law.mobility / own_mobility).max(sag / MOST_SAG);
+            let sag = impulse.abs() * prepared.mobility * compliance;
+            strain = strain.max(LEAST_STRAIN).max(prepared.mobility / own_mobility).max(sag / MOST_SAG);
         }
         strain
     }

@@ -10,7 +10,7 @@ use crate::{BodyPose, Error, Message, Packet, Tracker, Vmc};
 
 /// Carries poses between a [`Tracker`]'s body and one character's skeleton.
 #[derive(Clone)]
-pub struct Understudy {
+pub struct LiveRetargeter {
     rig: Rig,
     inward: Retargeter,
     outward: Retargeter,
@@ -21,14 +21,14 @@ fn shape_name(curve: &str) -> &str {
     curve.rsplit('/').next().unwrap_or(curve)
 }
 
-impl Understudy {
+impl LiveRetargeter {
     /// Links a humanoid rig.
     pub fn new(rig: &Rig) -> Result<Self, Error> {
         Ok(Self { rig: rig.clone(), inward: Retargeter::new(&RIG, rig)?, outward: Retargeter::new(rig, &RIG)? })
     }
 
     /// Overwrites `pose` with the tracker's, `seconds` after the last. Blend shapes go by name, in either case.
-    pub fn imitate(&self, tracker: &mut Tracker, seconds: f32, pose: &mut Pose) -> Result<(), Error> {
+    pub fn apply(&self, tracker: &mut Tracker, seconds: f32, pose: &mut Pose) -> Result<(), Error> {
         // A VMC sender has placed its own feet, so only those that landmarks show are pinned.
         if !(tracker.settings.plant_feet && tracker.sees_feet()) {
             tracker.footing = Footing::default();

@@ -18,13 +18,13 @@ pub struct PassTimes {
     pub shared: Duration,
 }
 
-pub(super) struct Rehearsal {
+pub(super) struct TaskTimer {
     pub(super) times: PassTimes,
     /// How long each thread has been busy in this pass.
     loads: Vec<Duration>,
 }
 
-impl Rehearsal {
+impl TaskTimer {
     pub(super) fn new(threads: usize) -> Self {
         Self { times: PassTimes::default(), loads: vec![Duration::ZERO; threads] }
     }
@@ -59,10 +59,10 @@ mod tests {
 
     #[test]
     fn tasks_go_to_the_thread_that_is_free_first() {
-        let (mut rehearsal, seconds) = (Rehearsal::new(2), Duration::from_secs);
-        rehearsal.account(4, |block, _| seconds([3, 1, 1, 4][block]));
-        rehearsal.account(2, |_, _| seconds(2));
+        let (mut task_timer, seconds) = (TaskTimer::new(2), Duration::from_secs);
+        task_timer.account(4, |block, _| seconds([3, 1, 1, 4][block]));
+        task_timer.account(2, |_, _| seconds(2));
         let expected = PassTimes { count: 2, work: seconds(13), critical_path: seconds(6), shared: seconds(8) };
-        assert_eq!(rehearsal.times, expected);
+        assert_eq!(task_timer.times, expected);
     }
 }

@@ -12,13 +12,13 @@ use crate::turn;
 const KNEE_LEAD: f32 = 0.02;
 
 #[derive(Clone, Default)]
-pub(super) struct Figure {
+pub(super) struct TargetPose {
     /// From the T-pose.
     turns: Vec<Quat>,
     pub places: Vec<Vec3>,
 }
 
-impl Figure {
+impl TargetPose {
     /// Takes a frame's turns and travel, with the feet left free.
     pub fn pose(&mut self, plan: &Plan, frame: &Frame) {
         let (source, target) = (&*plan.source.0, &*plan.target.0);

@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec3, Quat};
 use sinew_core::{Aabb, Isometry};
 
-use crate::geometry::Placed;
+use super::Placed;
 use crate::shape::{Convex, Triangle};
 
 /// Covers the error of a distance between solids, in metres.

@@ -34,7 +34,7 @@ impl Length {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Physique {
+pub(super) struct BoneLengths {
     torso: Length,
     /// From the middle of the body to a hip joint, and to a shoulder joint.
     hip: Length,
@@ -47,7 +47,7 @@ pub(super) struct Physique {
     ankle: Length,
 }
 
-impl Physique {
+impl BoneLengths {
     pub fn measure(&mut self, points: &[Fused]) {
         let seen = |side, left| Some(points[of(side, left)]).filter(|it| it.presence == 1.0).map(|it| it.position);
         let middle = |left| Some(seen(Side::Left, left)?.midpoint(seen(Side::Right, left)?));

@@ -17,7 +17,7 @@ const MAX_SHAPES: usize = 256;
 const SHORTEST_BONE: f32 = 0.01;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Puppet {
+pub(super) struct VmcPose {
     root: Isometry,
     hips: Option<Vec3>,
     /// The sender's thigh and shin.
@@ -31,7 +31,7 @@ pub(super) struct Puppet {
     pub presence: f32,
 }
 
-impl Default for Puppet {
+impl Default for VmcPose {
     fn default() -> Self {
         Self {
             root: Isometry::IDENTITY,
@@ -47,7 +47,7 @@ impl Default for Puppet {
     }
 }
 
-impl Puppet {
+impl VmcPose {
     /// Whether a packet with these times is no older than the latest. An equal time is a held pose.
     pub fn admit(&mut self, times: [Option<f64>; 2], now: f64) -> bool {
         let is_late = |(clock, time): (&Option<(f64, f64)>, Option<f64>)| {

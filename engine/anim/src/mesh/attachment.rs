@@ -18,6 +18,7 @@ use crate::{Error, ModelPose, Skeleton};
 /// # Ok::<(), sinew_anim::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[doc(alias = "attachment")]
 pub struct Socket {
     joint: usize,
     offset: Affine3A,

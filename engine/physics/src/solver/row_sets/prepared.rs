@@ -50,7 +50,7 @@ pub(crate) struct Springiness {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Law {
+pub(crate) struct PreparedRow {
     /// Its error is taken back to the start of this slice of the step, along its Jacobian.
     pub(crate) row: ConstraintRow,
     pub(crate) spring: Option<Springiness>,
@@ -64,7 +64,7 @@ pub(crate) struct Law {
     pub(crate) leads: bool,
 }
 
-impl Law {
+impl PreparedRow {
     pub(super) fn new(row: &ConstraintRow, bodies: &Mobility, seconds: f32) -> Self {
         let mobility = dot(&row.jacobian, &bodies.effect(&row.jacobian));
         let spring = row.spring.map(|spring| {
