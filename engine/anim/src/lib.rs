@@ -4,13 +4,15 @@
 #[doc = include_str!("../../../docs/animation.md")]
 struct Manual;
 
+// The derive macros name their traits by this crate.
+extern crate sinew_core as sinew;
+
 mod animator;
 mod blend;
 mod clip;
 mod crowd;
 mod error;
 mod graph;
-mod hashing;
 mod hierarchy;
 pub mod humanoid;
 pub mod ik;
@@ -20,23 +22,22 @@ mod model_pose;
 mod pose;
 mod skeleton;
 pub mod skin;
+mod target;
 
 pub use animator::{
     ActiveState, Animator, AnimatorState, Event, EventKind, IkSolver, NodeStep, NodeView, OneShot, PoseNode,
 };
 pub use blend::{Ease, Mask};
 pub use clip::{
-    Clip, ClipEvent, Interpolation, Metadata, PackSettings, Property, RootMotion, SourceClip, Target, Track,
-    stated_looping,
+    Clip, ClipEvent, Interpolation, Metadata, PackSettings, Property, RootMotion, SourceClip, Track, stated_looping,
 };
 pub use crowd::Crowd;
 pub use error::Error;
 #[cfg(feature = "toml")]
 pub use graph::GraphLoader;
 pub use graph::{Graph, GraphBuilder, Interruption, Layer, Motion, ParameterKind, State, Transition, Value};
-#[doc(hidden)]
-pub use hashing::hash_serialised;
 pub use mesh::{Mesh, MeshBuilder, Model, MorphTarget, Part, PosedModel, PosedPart, Skin, Socket};
 pub use model_pose::ModelPose;
 pub use pose::Pose;
 pub use skeleton::Skeleton;
+pub use target::Target;

@@ -9,6 +9,9 @@ const MIN_SUB_STEP_HZ: f32 = 240.0;
 const MIN_AUTOMATIC_SUB_STEPS: u32 = 4;
 const MAX_PASSES: u32 = 64;
 
+/// Outside this range of seconds the solver's numbers lose all meaning.
+pub(crate) const STEP_SECONDS: std::ops::RangeInclusive<f32> = 1e-6..=10.0;
+
 /// Shapes this close get a contact even when they are not approaching, in metres.
 pub(crate) const CONTACT_MARGIN: f32 = 0.02;
 /// Contacts follow a turn of up to this many radians a step well enough.
@@ -17,6 +20,10 @@ pub(crate) const TRUSTED_TURN: f32 = 0.35;
 pub(crate) const TRUSTED_STRAY: f32 = 0.5;
 /// Shapes this close count as touching, in metres.
 pub(crate) const TOUCH_DISTANCE: f32 = 0.005;
+/// How far ahead a spring looks, in sub-steps. Looking ahead damps it, so a slow spring hardly does; one that is too
+/// stiff for the sub-step looks far enough to stay stable.
+pub(crate) const LEAST_LOOK_AHEAD: f32 = 1e-3;
+pub(crate) const MOST_LOOK_AHEAD: f32 = 4.0;
 
 /// How pairs are found among awake bodies. Both kinds give the same bits.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use std::f32::consts::{SQRT_2, TAU};
 
 use glam::Vec2;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use sinew_core::StateHasher;
 
 use crate::error::{check, setters};
@@ -11,7 +11,7 @@ use crate::ocean::Modes;
 use crate::shallow::Bed;
 use crate::shore::{Shore, Swell};
 use crate::wave::{Dispersion, MAX_SQUEEZE, Term};
-use crate::{Error, Grid, HeightMap, MAX_WAVES, Ocean, Water, Wave};
+use crate::{Error, Grid, HeightMap, MAX_WAVES, Ocean, Wave};
 
 /// The description of some water. Its waves, ocean and grid add up to one surface.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -96,8 +96,8 @@ impl Sea {
         self
     }
 
-    /// Checks the description, and gives the water at time zero.
-    pub fn build(self) -> Result<Water, Error> {
+    /// Checks the description, and works out what follows from it.
+    pub(crate) fn prepare(self) -> Result<Prepared, Error> {
         check::finite("the water's level", self.level)?;
         check::positive("the water's density", self.density)?;
         check::non_negative("the water's gravity", self.gravity)?;
@@ -109,7 +109,7 @@ impl Sea {
         self.ocean.iter().try_for_each(Ocean::validate)?;
         self.shore.iter().try_for_each(HeightMap::validate)?;
         self.grid.iter().try_for_each(Grid::validate)?;
-        Ok(Water::new(Prepared::new(self)))
+        Ok(Prepared::new(self))
     }
 }
 
@@ -125,6 +125,12 @@ pub(crate) struct Prepared {
     /// The finest detail of the surface, in metres. It is infinite for flat water.
     pub shortest_wavelength: f32,
     pub content_hash: u64,
+}
+
+impl Serialize for Prepared {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        StateHasher::serialize_asset(serializer, || self.content_hash, |serializer| self.sea.serialize(serializer))
+    }
 }
 
 impl Prepared {

@@ -5,6 +5,7 @@ mod cue;
 #[cfg(feature = "toml")]
 mod file;
 mod grow;
+mod hashing;
 mod machine;
 mod motion;
 mod sync;
@@ -47,6 +48,7 @@ use crate::{Clip, Error, IkSolver, Mask, PoseNode, Skeleton};
 /// # Ok::<(), sinew_anim::Error>(())
 /// ```
 #[derive(Clone)]
+#[doc(alias("state machine", "blend tree"))]
 pub struct Graph(Arc<Compiled>);
 
 /// What a parameter holds.

@@ -23,14 +23,14 @@ mod swing;
 mod terms;
 mod transitions;
 
-pub use description::{Joint, JointAxis, JointId, JointKind};
+pub use description::{Joint, JointAxis, JointKind};
 pub use motor::{Motor, RotationMotor, Spring};
 pub(crate) use pin::Pin;
 pub use read::{JointBreak, JointState};
 pub(crate) use saved::{JointCaches, SavedJoints};
 pub(crate) use solver::JointSolver;
 pub(crate) use store::Joints;
-pub(crate) use terms::MOTOR_YIELD;
+pub(crate) use terms::{JOINT_YIELD, MOTOR_YIELD};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../../docs/joints.md")]

@@ -37,7 +37,7 @@ impl Spring {
         Self::Stiffness { stiffness, damping }
     }
 
-    fn validate(self) -> Result<(), Error> {
+    pub(crate) fn validate(self) -> Result<(), Error> {
         let values = match self {
             Self::Frequency { hertz, damping_ratio } => [("hertz", hertz), ("damping_ratio", damping_ratio)],
             Self::Stiffness { stiffness, damping } => [("stiffness", stiffness), ("damping", damping)],
@@ -50,6 +50,7 @@ impl Spring {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 #[must_use]
+#[doc(alias("drive", "servo"))]
 pub struct Motor {
     /// The position that the spring pulls towards.
     pub target: f32,

@@ -2,15 +2,16 @@
 
 use glam::Vec3;
 use sinew_core::lanes::Row;
-use sinew_core::{StateHasher, Tracked, clone_by_field};
+use sinew_core::{SimState, StateHasher, Tracked};
 
-use super::family::Kin;
+use super::family::Membership;
 use super::group::Groups;
 use super::journal::{Edit, Journal};
 use super::layout::Pattern;
-use super::{Joint, JointBreak, JointId};
-use crate::Error;
-use crate::store::{Bodies, NONE};
+use super::{Joint, JointBreak};
+use crate::lists::NONE;
+use crate::store::Bodies;
+use crate::{Error, JointId};
 
 /// The slot that stands for the world as a joint's first body.
 pub(super) const WORLD: u32 = NONE;
@@ -46,7 +47,7 @@ impl Link {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, SimState)]
 pub(crate) struct Joints {
     /// With frames in the bodies' spaces. `None` in free slots.
     pub(super) descriptions: Tracked<Option<Joint>>,
@@ -61,26 +62,12 @@ pub(crate) struct Joints {
     /// Each body's first joint. Bodies past the end have none.
     first: Tracked<u32>,
     /// By body. Bodies past the end are in no family.
-    pub(super) kin: Tracked<Option<Kin>>,
+    pub(super) memberships: Tracked<Option<Membership>>,
     pub(super) groups: Groups,
     /// Those that broke in the latest step.
     pub(super) broken: Vec<JointBreak>,
     pub(super) journal: Journal,
 }
-
-clone_by_field!(Joints {
-    descriptions,
-    links,
-    loads,
-    reactions,
-    generations,
-    free,
-    first,
-    kin,
-    groups,
-    broken,
-    journal
-});
 
 impl Joints {
     pub(crate) fn len(&self) -> usize {
@@ -158,8 +145,8 @@ impl Joints {
         // Such a joint is in both lists, so the shorter will do: the ground or a ship may have thousands of joints.
         let (own, other) = if bodies.is_dynamic(a) { (a, b) } else { (b, a) };
         let parts = |body, joint, partner| !self.link(joint).collide && self.link(joint).partner_of(body) == partner;
-        self.are_estranged(a, b)
-            || self.group_parts(a, b)
+        self.family_filters_out(a, b)
+            || self.group_filters_out(a, b)
             || self.of_body(own).zip(self.of_body(other)).any(|(x, y)| parts(own, x, other) || parts(other, y, own))
     }
 
@@ -274,7 +261,7 @@ impl Joints {
     }
 
     /// Moves the anchors that are in the world by `-origin`.
-    pub(crate) fn shift_origin(&mut self, origin: Vec3) {
+    pub(crate) fn shift_anchors(&mut self, origin: Vec3) {
         for (joint, link) in self.descriptions.iter_mut().zip(&self.links) {
             if let (Some(joint), WORLD) = (joint, link.bodies[0]) {
                 joint.frames[0].position -= origin;
@@ -284,14 +271,24 @@ impl Joints {
     }
 
     pub(crate) fn hash(&self, hasher: &mut StateHasher) {
-        for slot in self.slots() {
-            let (index, [a, b]) = (slot as usize, self.link(slot).bodies);
-            hasher.add(&[slot, self.generations[index], a, b]).add(&[self.loads[index], self.reactions[index]]);
-            crate::stored::hash_described(self.get(slot), hasher);
+        // Each body's list follows from the joints' ends. What broke is a report, and the journal is the solver's.
+        let Self {
+            descriptions,
+            links,
+            loads,
+            reactions,
+            generations,
+            free,
+            first: _,
+            memberships: _,
+            groups,
+            broken: _,
+            journal: _,
+        } = self;
+        hasher.add_slice(generations).add_slice(free).add_state(groups);
+        for slot in self.slots().map(|slot| slot as usize) {
+            hasher.add(&links[slot].bodies).add(&[loads[slot], reactions[slot]]).add_state(&descriptions[slot]);
         }
-        for (body, kin) in self.families() {
-            hasher.add(&body).add(&kin.words());
-        }
-        hasher.add_state(&self.groups);
+        self.families().for_each(|member| _ = hasher.add_state(&member));
     }
 }

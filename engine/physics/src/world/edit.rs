@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use sinew_core::lanes::Row;
-use sinew_core::{Isometry, math};
+use sinew_core::{Isometry, SimState, math};
 
 use crate::error::check;
 use crate::store::{Blueprint, pose_row};
@@ -82,6 +82,7 @@ impl Physics {
     }
 
     /// Puts a body's frame at `pose` at once, keeping its velocities. What it leaves and what it lands on wake.
+    #[doc(alias("set_pose", "set_position"))]
     pub fn teleport(&mut self, id: BodyId, pose: impl Into<Isometry>) -> Result<(), Error> {
         let (slot, pose) = (self.state.bodies.slot(id)?, check::pose(pose)?);
         self.wake_ground_of(slot);
@@ -118,6 +119,7 @@ impl Physics {
 
     /// Has a kinematic body arrive with its frame at `pose` at the end of the next step and stop there. On the way
     /// it carries and pushes what it meets.
+    #[doc(alias = "kinematic target")]
     pub fn move_to(&mut self, id: BodyId, pose: impl Into<Isometry>) -> Result<(), Error> {
         let (slot, pose) = (self.state.bodies.slot(id)?, check::pose(pose)?);
         let info = self.state.bodies.info(slot);
@@ -151,6 +153,7 @@ impl Physics {
 
     /// Moves the world so that the point `origin` becomes zero, to keep precision far from where it started.
     /// Contacts and sleep carry on.
+    #[doc(alias = "floating origin")]
     pub fn shift_origin(&mut self, origin: impl Into<Vec3>) -> Result<(), Error> {
         let origin = check::vector("origin", origin)?;
         let state = &mut self.state;
@@ -163,9 +166,9 @@ impl Physics {
         for row in state.pieces.pose.iter_mut() {
             *row = Row::new(row.front() - origin.extend(0.0), row.back());
         }
-        state.walkers.shift(origin);
+        state.walkers.shift_origin(origin);
         state.touches.shift_origin(origin);
-        state.joints.shift_origin(origin);
+        state.joints.shift_anchors(origin);
         state.pieces.shift_bounds(origin);
         Ok(())
     }

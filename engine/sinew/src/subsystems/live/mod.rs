@@ -59,7 +59,7 @@ impl Subsystem for LiveInput {
 pub struct Live {
     id: crate::StableId,
     /// `None` for a character that is no humanoid, which takes parameters and commands alone.
-    understudy: Option<Understudy>,
+    retargeter: Option<LiveRetargeter>,
     pose: Pose,
 }
 
@@ -99,18 +99,18 @@ impl Live {
         if rig.is_some_and(|rig| rig.skeleton() != model.skeleton()) {
             return Err(crate::Error::OtherSkeleton("rig"));
         }
-        let understudy = rig.map(Understudy::new).transpose()?;
+        let retargeter = rig.map(LiveRetargeter::new).transpose()?;
         let arbiter = Arbiter::new(settings.priorities.clone());
         let memory = Memory { tracker: Tracker::new(settings)?, arbiter, turn_left: 0.0 };
         let graph = graph::extended(sim.animator(entity)?.graph(), &model)?;
         sim.animator_mut(entity)?.set_graph(&graph, 0.0)?;
         world.insert_one(entity, memory).map_err(|_| crate::Error::Missing { entity, part: "character" })?;
-        Ok(Self { id: sim.id(entity)?, understudy, pose: model.skeleton().rest_pose().clone() })
+        Ok(Self { id: sim.id(entity)?, retargeter, pose: model.skeleton().rest_pose().clone() })
     }
 
     /// Whether the character is a humanoid, and so takes poses as well as parameters and commands.
     pub fn takes_poses(&self) -> bool {
-        self.understudy.is_some()
+        self.retargeter.is_some()
     }
 
     /// Takes a datagram that has come since the last step.
@@ -157,8 +157,8 @@ impl Live {
         let (tracker, animator) = (&mut memory.tracker, sim.animator_mut(entity)?);
         tracker.advance(seconds);
         let weights = [(Self::INPUT, tracker.weight()), (graph::FACE, tracker.face_weight())];
-        if let Some(understudy) = self.understudy.as_ref().filter(|_| weights.iter().any(|(_, weight)| *weight > 0.0)) {
-            understudy.imitate(tracker, seconds, &mut self.pose)?;
+        if let Some(retargeter) = self.retargeter.as_ref().filter(|_| weights.iter().any(|(_, weight)| *weight > 0.0)) {
+            retargeter.apply(tracker, seconds, &mut self.pose)?;
             animator.set_input(Self::INPUT, &self.pose)?;
         }
         // A graph that plays the input itself need not have either.
@@ -174,8 +174,8 @@ impl Live {
 
     /// The character's pose after the latest step, as a VMC performer sends it.
     pub fn to_vmc(&self, sim: &Simulation) -> Result<Option<Packet>, crate::Error> {
-        let (Some(entity), Some(understudy)) = (sim.entity(self.id), &self.understudy) else { return Ok(None) };
+        let (Some(entity), Some(retargeter)) = (sim.entity(self.id), &self.retargeter) else { return Ok(None) };
         let time = sim.steps() as f32 * sim.clock().step_seconds();
-        Ok(Some(understudy.to_vmc(sim.animator(entity)?.pose(), sim.pose(entity)?, time)?))
+        Ok(Some(retargeter.to_vmc(sim.animator(entity)?.pose(), sim.pose(entity)?, time)?))
     }
 }
