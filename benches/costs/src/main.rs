@@ -3,6 +3,7 @@
 //! It exits with 1 if a ratio is over its target. Arguments choose the rows whose names contain them.
 
 mod characters;
+mod layer;
 mod rigid;
 
 use std::process::ExitCode;
@@ -16,7 +17,7 @@ type Times = Result<[f64; 2], Error>;
 
 /// Each with the most that its ratio may be.
 const ROWS: &[(&str, fn() -> Times, f64)] = &[
-    ("a save and a restore of 100 bodies, beside 1,000 static ones and 100,000", rigid::rollback, 10.0),
+    ("a save and a restore of 100 bodies, beside 1,000 of scenery and 100,000", rigid::rollback, 10.0),
     ("a step of 10,000 pendulums, and one after a joint is replaced", rigid::joint_edit, 1.25),
     ("the same, and one after a motor is set", rigid::motor_edit, 1.25),
     ("the same, and one after a pendulum wakes", rigid::waking, 1.25),
@@ -25,6 +26,9 @@ const ROWS: &[(&str, fn() -> Times, f64)] = &[
     ("respawning a ragdoll beside its twin, and alone", characters::respawn, 3.0),
     ("a ray at hit boxes, among 100 characters and 2,500", characters::hit_boxes, 4.0),
     ("a step of 512 characters, with every ragdoll together and with every other one", characters::mixed_crowd, 1.1),
+    ("a step of a heap of 1,000, in bare physics and through the ECS layer", layer::overhead, 1.05),
+    ("that step through the layer, alone and beside 100,000 of scenery", layer::scenery, 1.1),
+    ("a frame of 32 characters, and one in which one puts on armour", layer::armour, 1.25),
 ];
 
 fn new_game() -> (World, Simulation) {
@@ -50,6 +54,15 @@ fn main() -> Result<ExitCode, Error> {
         println!("| {name} | {plain:.2}, {other:.2} | {:.2}× | {target}× |", other / plain);
         if other > target * plain {
             outcome = ExitCode::FAILURE;
+        }
+    }
+    if words.iter().all(|word| "watching".contains(word)) {
+        println!("\n| watching | ns for each | target |\n|---|---|---|");
+        for (name, seconds, target) in layer::watched()? {
+            println!("| {name} | {:.1} | {target} |", 1e9 * seconds);
+            if 1e9 * seconds > target {
+                outcome = ExitCode::FAILURE;
+            }
         }
     }
     Ok(outcome)

@@ -2,7 +2,7 @@
 
 use sinew::glam::Vec3;
 use sinew::physics::{BodyId, JointId, Physics};
-use sinew::{Body, Collider, Error, Filter, Joint, Motor, Random, Shape, Snapshot, Transform, Workers};
+use sinew::{Body, Collider, Error, Filter, Joint, Motor, Random, Scenery, Shape, Snapshot, Transform, Workers};
 
 use crate::{Times, least, new_game, seconds};
 
@@ -18,7 +18,7 @@ pub fn rollback() -> Times {
     let cube = Collider::new(Shape::cuboid([0.5; 3])?);
     let mut games = [1000, 100_000].map(|tiles| {
         let (mut world, sim) = new_game();
-        world.extend((0..tiles).map(|tile| (Transform::from_position(place(tile, 1.0)), cube.clone())));
+        world.extend((0..tiles).map(|tile| (Transform::from_position(place(tile, 1.0)), cube.clone(), Scenery)));
         let on_top = |index| Transform::from_position(place(index, 0.98) + Vec3::new(0.0, 1.0, (index % 5 * 2) as f32));
         world.extend((0..100).map(|index| (on_top(index), Body::dynamic().can_sleep(false), cube.clone(), 0u32)));
         (world, sim, Snapshot::default())

@@ -8,6 +8,7 @@ mod feet;
 mod game;
 mod getting_up;
 mod hit_boxes;
+mod late_joiner;
 mod ragdolls;
 mod rollback;
 mod secondary;
