@@ -75,7 +75,7 @@ impl Ragdoll {
                 self.drive_joint(index, part, parent, seconds, physics)?;
             }
         }
-        self.let_parts_meet(anatomy, physics)?;
+        self.update_self_collision(anatomy, physics)?;
         self.help_root(anatomy, physics, seconds)
     }
 
@@ -145,11 +145,14 @@ impl Ragdoll {
     }
 
     /// Limp parts collide once they are clear of each other. Driven ones never do, since their targets may overlap.
-    fn let_parts_meet(&mut self, anatomy: &Anatomy, physics: &mut Physics) -> Result<(), Error> {
+    fn update_self_collision(&mut self, anatomy: &Anatomy, physics: &mut Physics) -> Result<(), Error> {
         for index in 0..self.limbs.len() {
             let Limb { body, driven, collides_with, .. } = self.limbs[index];
-            let mut due =
-                if driven == Mode::Limp && !self.is_coarse { anatomy.strangers(index) & !collides_with } else { meets };
+            let mut due = if driven == Mode::Limp && !self.is_coarse {
+                anatomy.strangers(index) & !collides_with
+            } else {
+                collides_with
+            };
             while due != 0 {
                 let other = due.trailing_zeros() as usize;
                 due &= due - 1;
