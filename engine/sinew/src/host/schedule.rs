@@ -44,10 +44,11 @@ impl Simulation {
     pub(super) fn run_presentation(&mut self, world: &mut World, blend: f32, seconds: f32) -> Result<(), Error> {
         zone!("present");
         let has_systems = self.systems.any(When::Before(Stage::Skin)) || self.systems.any(When::After(Stage::Skin));
+        // A system is shown the simulation's state, which must not overwrite what the game has written since.
+        let outcome = if has_systems { self.sync(world) } else { Ok(()) };
         self.events.enter_frame(self.step, has_systems);
-        // What they move is drawn in this frame.
-        let outcome = self.run_systems(world, When::Before(Stage::Skin));
         self.drawing.begin_frame(&self.registry, self.step, blend, seconds);
+        let outcome = outcome.and(self.run_systems(world, When::Before(Stage::Skin)));
         let stages = self.with_team(|sim, team| sim.run_stretch(team, world, FRAME, None));
         outcome.and(stages).and(self.run_systems(world, When::After(Stage::Skin)))
     }

@@ -210,6 +210,22 @@ fn a_carried_body_keeps_its_place_and_stops_at_a_wall() {
 }
 
 #[test]
+fn a_body_that_is_dropped_between_its_bearer_and_a_wall_is_solid_again_once_it_is_clear() {
+    let (mut game, porter, load) = porter(3.0);
+    game.run(240);
+    _ = game.world.remove_one::<Attachment>(load).unwrap();
+    for (speed, steps) in [(3.0, 60), (-3.0, 30), (1.0, 180)] {
+        game.sim.walk(porter, Vec3::Z * speed).unwrap();
+        for _ in 0..steps {
+            game.run(1);
+            assert!(game.transform(load).position.z < 4.0 - 0.25 + 0.005);
+        }
+    }
+    assert!(game.transform(load).position.abs_diff_eq(Vec3::new(0.0, 0.25, 3.75), 0.02));
+    assert_near(game.transform(porter).position.z, 4.0 - 0.5 - 0.3, 0.02);
+}
+
+#[test]
 fn a_carried_body_is_thrown_and_one_that_is_too_heavy_is_left_behind() {
     let (mut game, _, load) = porter(0.0);
     _ = game.world.remove_one::<Attachment>(load).unwrap();

@@ -11,6 +11,9 @@ use crate::host::subsystem::Call;
 use crate::host::{Member, Refused, Simulation};
 use crate::{Error, StableId};
 
+/// Room is kept for so many edits, and not for all of a level that joined at once.
+const KEPT_EDITS: usize = 16_384;
+
 /// The first refusal of a sync.
 struct Outcome(Result<(), Error>);
 
@@ -39,12 +42,13 @@ impl Simulation {
         }
         if !found.new.is_empty() {
             self.admit_new(world, &found.new, &mut edits, &mut outcome);
-            found.new = Vec::new();
+            found.new.clear();
             edits.sort_unstable_by_key(|edit| edit.member.id);
         }
         for mut edit in edits.drain(..) {
             self.link(world, &mut edit).unwrap_or_else(|cause| outcome.refuse(world, edit.member.entity, cause));
         }
+        edits.shrink_to(KEPT_EDITS);
         self.watcher.edits = edits;
         outcome.0
     }

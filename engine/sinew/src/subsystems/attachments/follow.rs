@@ -27,14 +27,6 @@ pub(super) fn motion_at(sim: &Simulation, entity: Entity, point: Vec3) -> Veloci
     Velocity { linear, angular: sim.state(entity).map_or(Vec3::ZERO, |state| state.angular_velocity) }
 }
 
-/// Has an entity's body and ragdoll pass through those of the others that hang from `root`.
-pub(super) fn set_group(cx: &mut Context<'_>, id: StableId, root: Option<StableId>) {
-    let Some(entity) = cx.entity(id) else { return };
-    let (group, parts) = (root.map(|root| root.0), cx.ragdoll(entity).into_iter().flat_map(|ragdoll| ragdoll.bodies()));
-    let strays = parts.chain(cx.body_id(entity)).filter(|&body| cx.physics().group(body) != Ok(group));
-    Vec::from_iter(strays).into_iter().for_each(|body| _ = cx.physics_mut().set_group(body, group));
-}
-
 impl Child {
     /// Takes the place at which it ends a step. One jump, as of a parent whose `Transform` was written, predicts no other.
     fn arrive(&mut self, seconds: f32) {
@@ -175,14 +167,14 @@ impl Attachments {
     /// Makes an attached entity's body what it must be.
     pub(super) fn hold(&mut self, cx: &mut Context<'_>, index: usize) -> Result<(), Error> {
         let Child { id, parent, max_force, .. } = self.children[index];
-        let root = self.lineage(parent).last();
-        [id, parent].into_iter().for_each(|end| set_group(cx, end, root));
+        self.regroup(cx, [id, parent]);
         let Some(entity) = cx.entity(id).filter(|_| max_force.is_none()) else { return Ok(()) };
         self.children[index].suspend_body(cx, entity)?;
         self.children[index].set_velocities(cx, entity)
     }
 
     pub(super) fn prepare(&mut self, cx: &mut Context<'_>, _: &mut World) -> Result<(), Error> {
+        self.end_clear_partings(cx);
         let lost = self.for_each(cx, |all, cx, index, Member { entity, .. }| {
             if cx.ragdoll(entity).is_ok_and(|ragdoll| ragdoll.is_down()) {
                 return Err(Error::Missing { entity, part: "character that is up" });

@@ -2,7 +2,9 @@
 
 mod carry;
 mod follow;
+mod groups;
 
+use groups::Parting;
 use hecs::{Entity, World};
 use serde::{Deserialize, Serialize};
 use sinew_core::glam::Vec3;
@@ -105,6 +107,7 @@ pub(super) struct Attachments {
     /// In order of id.
     #[state(shift)]
     children: Vec<Child>,
+    parting: Vec<Parting>,
     /// Each parent with each of its children, sorted.
     #[serde(skip)]
     by_parent: Scratch<Vec<(StableId, StableId)>>,
@@ -196,6 +199,7 @@ impl Attachments {
             }
             None => self.detach(cx, member.id),
         }
+        self.end_partings(cx, |_, parting| parting.id == member.id);
         let place = self.search(member.id).map_or_else(|index| index..index, |index| index..index + 1);
         self.children.splice(place, [child]);
         if let Err(index) = self.by_parent.binary_search(&(parent_id, member.id)) {
@@ -214,15 +218,12 @@ impl Attachments {
         let Ok(index) = self.search(id) else { return };
         let child = self.children.remove(index);
         self.by_parent.retain(|&(_, other)| other != id);
-        for end in [child.id, child.parent] {
-            let is_still_tied = self.get(end).is_some() || self.children_of(end).next().is_some();
-            follow::set_group(cx, end, self.lineage(end).last().filter(|_| is_still_tied));
-        }
         if let Some(member) = cx.entity(id).and_then(|entity| cx.member(entity, "attachment").ok()) {
             child.resume_body(cx, member.entity);
             cx.set_shown::<Attachment>(member, false);
             cx.parts().drawing.unpin(member.slot);
         }
+        self.part(cx, Parting { id, bearer: child.parent });
     }
 }
 
@@ -256,6 +257,7 @@ impl Subsystem for Attachments {
         for id in Vec::from_iter(self.children_of(member.id)).into_iter().chain([member.id]) {
             self.detach(cx, id);
         }
+        self.end_partings(cx, |_, parting| [parting.id, parting.bearer].contains(&member.id));
     }
 
     fn teleported(&mut self, cx: &mut Context<'_>, member: Member, from: Isometry, to: Isometry) -> Result<(), Error> {
