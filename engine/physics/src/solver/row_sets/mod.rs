@@ -7,7 +7,7 @@ mod strain;
 use std::ops::Range;
 
 pub(super) use passes::Solving;
-use passes::rows_in;
+use passes::{MOST_FORCE, rows_in};
 pub(super) use prepared::PreparedRow;
 use prepared::{dot, halves};
 use sinew_core::{Team, zone};
@@ -104,7 +104,10 @@ impl RowSolver {
             let (set, moved) = (&mut given.list[solved.index], rows_in(&bodies.delta, solved.bodies).map(halves));
             set.was_solved = true;
             for (place, (index, prepared)) in set.rows.clone().zip(&solved.prepared_rows).enumerate() {
-                let (row, warm_start) = (&mut given.rows[index], solved.impulses[place] / step.sub_step_seconds);
+                let (row, warm_start) = (
+                    &mut given.rows[index],
+                    (solved.impulses[place] / step.sub_step_seconds).clamp(-MOST_FORCE, MOST_FORCE),
+                );
                 row.jacobian = prepared.row.jacobian;
                 (row.error, row.warm_start) =
                     (prepared.error_after(dot(&row.jacobian, &moved), step.step_seconds), warm_start);

@@ -15,8 +15,8 @@ use crate::{ConstraintRow, RowMeasure};
 /// An ellipse's two rows count as parallel if their determinant is below this share of its diagonal's product.
 const PARALLEL: f32 = 1e-4;
 
-/// No row's force passes this, in N or N·m, so that it stays finite and is good as a warm start.
-const MOST_FORCE: f32 = 1e11;
+/// No warm start passes this, in N or N·m, nor any force in the passes, so that it stays finite and is taken back.
+pub(super) const MOST_FORCE: f32 = 1e11;
 
 /// A set of rows through one slice of a step.
 pub(crate) struct Solving {
@@ -167,6 +167,7 @@ impl Solving {
             if prepared.leads {
                 let aims = [aim(place), aim(place + 1)];
                 for (aim, impulse) in aims.iter().zip(self.within_ellipse(place, &aims, load)) {
+                    let impulse = impulse.clamp(-strongest, strongest);
                     push(&mut velocities, &aim.effect, impulse - std::mem::replace(&mut self.impulses[place], impulse));
                     place += 1;
                 }

@@ -1,6 +1,6 @@
 use std::f32::consts::TAU;
 
-use sinew_core::{Isometry, SimdLevel};
+use sinew_core::{Isometry, Random, SimdLevel};
 use sinew_physics::{Error, Joint, Motor, Shape, Snapshot, Spring};
 
 use super::*;
@@ -182,6 +182,76 @@ fn a_ball_joint_of_rows_holds_a_small_body_far_from_a_moving_anchor() {
             rig.assert_near(gap(poses(&rig.physics)).length(), 0.0, 1e-3);
         }
         rig.assert_near(at(&rig.physics, bob).x, -0.1, 0.005);
+    }
+}
+
+#[test]
+fn a_cart_on_sprung_rows_parks_on_a_slope_and_weighs_on_its_raft() {
+    for mut rig in rigs() {
+        let mut settings = rig.physics.settings();
+        (settings.gravity.x, settings.sleep) = (2.0, false);
+        rig.physics.set_settings(settings).unwrap();
+        let raft = rig.point(Vec3::ZERO, Body::dynamic().mass(100.0).locked_rotation([true; 3]));
+        let cart = rig.point([0.0, 0.5, 0.0], Body::dynamic().mass(1000.0).inertia([400.0, 1500.0, 1200.0]));
+        let constraints = |physics: &Physics| {
+            let wheel = |[x, z]: [f32; 2]| {
+                let foot = physics.pose(cart).unwrap().transform_point([x, -0.5, z]);
+                let along = |way| ConstraintRow::linear(way, [raft, cart].map(|body| foot - at(physics, body)));
+                let spring = along(Vec3::Y).error(foot.y - at(physics, raft).y).spring(Spring::stiffness(5e4, 5e3));
+                let tyre = [along(Vec3::X).friction(0.9), along(Vec3::Z).friction_with_previous(1.1)];
+                (Some(raft), cart, vec![spring.bounds(0.0, f32::INFINITY), tyre[0], tyre[1]])
+            };
+            let mooring = |axis: Vec3| ConstraintRow::linear(axis, AT_CENTRES).error(at(physics, raft).dot(axis));
+            let wheels = [[1.5, 0.8], [1.5, -0.8], [-1.5, 0.8], [-1.5, -0.8]].map(wheel);
+            wheels.into_iter().chain([(None, raft, Vec3::AXES.map(mooring).to_vec())]).collect()
+        };
+        rig.run(2.0, constraints);
+        let parked = at(&rig.physics, cart);
+        rig.run(1.0, constraints);
+        rig.assert_near(at(&rig.physics, cart).distance(parked), 0.0, 1e-4);
+        rig.assert_near(rig.force(4, 0), -1100.0 * 2.0, 5.0);
+        rig.assert_near(rig.force(4, 1), 1100.0 * GRAVITY, 5.0);
+        // The slope shifts its pull times the centre's height over the wheelbase from one axle to the other.
+        let transfer = 0.5 * (rig.force(0, 0) + rig.force(1, 0) - rig.force(2, 0) - rig.force(3, 0));
+        rig.assert_near(transfer, 1000.0 * 2.0 * 0.5 / 3.0, 5.0);
+    }
+}
+
+#[test]
+fn rows_of_any_size_that_conflict_leave_everything_finite() {
+    for seed in 0..60 {
+        let (mut rig, mut random) = (Rig::new(60.0, seed % 4 == 0), Random::new(seed));
+        let size = |random: &mut Random| [0.0, 1e-12, 1e-4, 1.0, 1.0, 1.0, 30.0, 1e5, 1e11][random.below(9)];
+        let ground = add_box(&mut rig.physics, [0.0, -0.5, 0.0], Body::fixed(), [9.0, 0.5, 9.0]);
+        let mut bodies = vec![ground];
+        for (x, mass) in [(0.0, 0.01), (1.0, 1.0), (2.0, 1e4)] {
+            let body = Body::dynamic().mass(mass).locked_rotation([seed % 3 == 0, false, false]);
+            bodies.push(add_box(&mut rig.physics, [x, 0.5, 0.0], body, [0.5; 3]));
+        }
+        let mut constraints = Vec::new();
+        for _ in 0..4 {
+            let (first, count, loads) = (random.below(4), 1 + random.below(6), 1 + random.below(6));
+            let rows = (0..count).map(|place| {
+                let [a, b] = [(); 2].map(|()| [(); 2].map(|()| random.direction() * size(&mut random)));
+                let [speed, error, stiffness, damping, most] = [(); 5].map(|()| size(&mut random));
+                let row = ConstraintRow::new(a, b).speed(speed);
+                let row = [row, row.error(-error), row.error(error).spring(Spring::stiffness(stiffness, damping))]
+                    [random.below(3)];
+                match place.checked_sub(loads) {
+                    Some(after) if after % 2 == 1 => row.friction_with_previous(most),
+                    Some(_) => row.friction(most),
+                    None if count > loads => row.bounds(0.0, [most, f32::INFINITY][random.below(2)]),
+                    None => [row, row.bounds(-most, most), row.bounds(most, most)][random.below(3)],
+                }
+            });
+            let rows: Vec<_> = rows.collect();
+            constraints.push((Some(bodies[first]), bodies[(first + 1 + random.below(3)) % 4], rows));
+        }
+        for _ in 0..4 {
+            rig.step(|_| constraints.clone());
+            let is_finite = |&id: &BodyId| rig.physics.pose(id).unwrap().is_finite() && rig.velocity(id).is_finite();
+            assert!(bodies.iter().all(is_finite), "{seed}");
+        }
     }
 }
 
