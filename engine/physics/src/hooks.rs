@@ -56,7 +56,8 @@ pub trait ContactHooks: Send + Sync {
     fn modify(&self, _contact: &mut ContactEdit) {}
 }
 
-/// The first panic of a hook or of another of the game's functions. It waits here, since unwinding through a stage would
+/// The first panic of a hook or of another of the game's functions. It waits here, since unwinding through a stage
+/// would
 /// leave the stores half written.
 #[derive(Clone, Default)]
 pub(crate) struct HeldPanic(Arc<Mutex<Option<Box<dyn Any + Send>>>>);

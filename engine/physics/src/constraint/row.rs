@@ -15,7 +15,8 @@ pub(crate) enum Bound {
     Friction { coefficient: f32, shares_ellipse: bool },
 }
 
-/// One speed of two bodies, `a` and `b`, and the law that it follows. By default the speed is held at zero by any force.
+/// One speed of two bodies, `a` and `b`, and the law that it follows. By default the speed is held at zero by any
+/// force.
 ///
 /// Units are metres and newtons, or radians and newton-metres. Values are checked by
 /// [`Physics::apply_constraint`](crate::Physics::apply_constraint).

@@ -80,7 +80,8 @@ impl State {
 
 impl Physics {
     /// Makes a family of up to 64 bodies. They pass through one another, but for the pairs that
-    /// [`set_family_collision`](Self::set_family_collision) lets collide. It may take in other families, but only whole ones.
+    /// [`set_family_collision`](Self::set_family_collision) lets collide. It may take in other families, but only whole
+    /// ones.
     ///
     /// ```
     /// # use sinew_core::Workers;

@@ -79,7 +79,8 @@ impl Snapshot {
     /// server.add_body([0.0; 3], Body::fixed(), [level.clone()])?;
     /// server.save(&mut saved);
     /// let bytes = saved.to_bytes_without(|shape| *shape == level);
-    /// assert!(Snapshot::from_bytes_with(&bytes, |hash| (hash == level.content_hash()).then(|| level.clone())).is_ok());
+    /// assert!(Snapshot::from_bytes_with(&bytes, |hash| (hash == level.content_hash()).then(||
+    /// level.clone())).is_ok());
     /// assert_eq!(Snapshot::from_bytes(&bytes).err(), Some(Error::MissingShape(level.content_hash())));
     /// # Ok::<(), sinew_physics::Error>(())
     /// ```

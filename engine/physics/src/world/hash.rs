@@ -1,4 +1,5 @@
-//! The hash of a world. Bodies are many, so they are hashed by hand; each field is named, so that a new one is a compile error.
+//! The hash of a world. Bodies are many, so they are hashed by hand; each field is named, so that a new one is a
+//! compile error.
 
 use sinew_core::StateHasher;
 
@@ -9,7 +10,8 @@ impl Physics {
     /// Adds the whole state to a hash: the settings, every body's description, motion, sleep, contacts and target, the
     /// joints, groups, walkers and touches, and which ids come next.
     pub fn hash_into(&self, hasher: &mut StateHasher) {
-        // Pieces follow from the colliders, but for their boxes. Those only say when to look for the contacts, which count.
+        // Pieces follow from the colliders, but for their boxes. Those only say when to look for the contacts, which
+        // count.
         let State {
             settings,
             steps,

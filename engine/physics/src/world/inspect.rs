@@ -45,7 +45,8 @@ impl Physics {
     }
 
     /// The island of each body, by [`BodyId::index`]: the lowest index among the dynamic bodies that contacts, joints
-    /// and constraints link it to. An island sleeps and wakes as one. A body that is not dynamic is an island by itself.
+    /// and constraints link it to. An island sleeps and wakes as one. A body that is not dynamic is an island by
+    /// itself.
     pub fn islands(&self) -> Vec<usize> {
         let bodies = &self.state.bodies;
         let touching = self.all_pairs().filter(|pair| !pair.manifolds().is_empty()).map(|pair| pair.bodies);

@@ -26,7 +26,8 @@ use crate::{BodyId, BodyState, Error, Physics};
 pub struct Snapshot(pub(crate) State);
 
 impl Physics {
-    /// Copies the whole state, contact caches and sleep included. Hooks, constraint rows and sub-step forces are no part of it.
+    /// Copies the whole state, contact caches and sleep included. Hooks, constraint rows and sub-step forces are no
+    /// part of it.
     pub fn save(&self, snapshot: &mut Snapshot) {
         snapshot.0.clone_from(&self.state);
     }

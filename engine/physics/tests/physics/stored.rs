@@ -312,7 +312,8 @@ fn the_hash_notices_each_kind_of_edit() {
     let lift = add_box(&mut physics, [0.0, 20.0, 0.0], Body::kinematic(), [0.5; 3]);
     let describe =
         |physics: &mut Physics, change: fn(Body) -> Body| physics.set_body(lift, change(physics.body(lift)?));
-    let edits: [&dyn Fn(&mut Physics) -> Result<(), Error>; 9] = [
+    type Edit<'a> = &'a dyn Fn(&mut Physics) -> Result<(), Error>;
+    let edits: [Edit<'_>; 9] = [
         &|_| Ok(()),
         &|physics| physics.move_to(lift, [0.0, 21.0, 0.0]),
         &|physics| physics.move_to(lift, [0.0, 22.0, 0.0]),

@@ -84,7 +84,7 @@ impl Cluster {
     /// The velocity of an edge's second body against its first, and how far that has taken it by `now`.
     fn course(flights: &[Flight], edge: &Edge, now: f64) -> (Vector, Vector) {
         let (mut velocity, mut moved) =
-            (edge.relative(|node| flights[node].velocity), edge.relative(|node| flights[node].moved));
+            (edge.relative::<false>(|node| flights[node].velocity), edge.relative::<false>(|node| flights[node].moved));
         add_scaled(&mut velocity, &edge.drift, 1.0);
         add_scaled(&mut moved, &edge.drift, now);
         (velocity, moved)
@@ -117,7 +117,7 @@ impl Cluster {
         for (tie, edge) in self.ties.iter().zip(&self.system.edges) {
             let Kind::Contact(contact) = &tie.kind else { continue };
             let ((velocity, moved), first) = (Self::course(&self.flights, edge, now), self.strikes.len());
-            let gained = edge.relative(|node| self.flights[node].gained);
+            let gained = edge.relative::<false>(|node| self.flights[node].gained);
             let points = || edge.rows.clone().zip(&contact.gaps[..contact.points]);
             for (index, gap) in points() {
                 let row = &mut self.system.rows[index];

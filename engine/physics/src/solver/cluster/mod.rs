@@ -111,7 +111,7 @@ fn relative(edge: &Edge, link: &Link, column: impl Fn(usize) -> Vector, counts: 
     let mut sum = ZERO;
     for (side, sign) in [(0, -1.0), (1, 1.0)] {
         if link.bodies[side] != NONE && counts(edge.nodes[side]) {
-            add_scaled(&mut sum, &edge.seen(side, &column(link.bodies[side] as usize)), sign);
+            add_scaled(&mut sum, &edge.seen::<true>(side, &column(link.bodies[side] as usize)), sign);
         }
     }
     sum
@@ -229,7 +229,7 @@ impl Cluster {
                         self.members.get(node as usize).map_or(angular(&edge.drift), |it| angular(&it.before))
                     };
                     let spins = [spin(edge.nodes[0]).length_squared(), spin(edge.nodes[1]).length_squared()];
-                    let speed = linear(&edge.relative(|node| self.members[node].before)) + linear(&edge.drift);
+                    let speed = linear(&edge.relative::<false>(|node| self.members[node].before)) + linear(&edge.drift);
                     joints.terms(tie.link.index).set_targets(
                         rows,
                         (held, spins, speed.length_squared()),
@@ -253,7 +253,7 @@ impl Cluster {
         nodes.iter_mut().for_each(|node| node.given = ZERO);
         for edge in edges {
             let impulse = impulse_of(&rows[edge.rows.clone()]);
-            edge.share_out(&impulse, |node, impulse, sign| add_scaled(&mut nodes[node].given, impulse, sign));
+            edge.share_out::<true>(&impulse, |node, impulse, sign| add_scaled(&mut nodes[node].given, impulse, sign));
         }
     }
 

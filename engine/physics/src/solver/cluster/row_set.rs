@@ -1,7 +1,8 @@
 //! A caller's rows as rows of a Newton solve.
 //!
 //! Their Jacobians need not be those of one relative velocity. So their edge maps each body's velocity to the rows'
-//! speeds, and each row's axis only picks its own. They are scaled to be speeds in m/s, as stiffness and tolerances assume.
+//! speeds, and each row's axis only picks its own. They are scaled to be speeds in m/s, as stiffness and tolerances
+//! assume.
 
 use glam::Vec3;
 

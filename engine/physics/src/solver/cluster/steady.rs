@@ -128,7 +128,7 @@ impl Cluster {
         for (tie, edge) in self.ties.iter().zip(&*edges) {
             let Kind::Joint(joint) = &tie.kind else { break };
             if joint.length > 0.0 {
-                let mut velocity = edge.relative(|node| velocity(&members[node], &nodes[node]));
+                let mut velocity = edge.relative::<false>(|node| velocity(&members[node], &nodes[node]));
                 add_scaled(&mut velocity, &edge.drift, 1.0);
                 for guide in &mut rows[edge.rows.end - GUIDES..edge.rows.end] {
                     let speed = dot(&guide.axis, &velocity);
@@ -185,7 +185,7 @@ impl Cluster {
             || self.ties.iter().zip(&self.system.edges).any(|(tie, edge)| match &tie.kind {
                 Kind::Joint(joint) if joint.length > 0.0 => {
                     let (guides, change) =
-                        (&self.system.rows[edge.rows.end - GUIDES..edge.rows.end], edge.relative(change));
+                        (&self.system.rows[edge.rows.end - GUIDES..edge.rows.end], edge.relative::<false>(change));
                     guides.iter().any(|guide| dot(&guide.axis, &change).abs() > most * joint.length)
                 }
                 _ => false,

@@ -147,8 +147,8 @@ fn check_round(group: &mut [Row], mass: f64) -> f64 {
 
 impl System {
     #[inline(always)]
-    pub(super) fn solve_from_within(&mut self) {
-        self.begin();
+    pub(super) fn solve_from_within<const MAPPED: bool>(&mut self) {
+        self.begin::<MAPPED>();
         self.is_factored = false;
         self.inner.resize(self.rows.len(), Inner::default());
         // Half the speed at which the fastest point or limit closes.
@@ -157,8 +157,8 @@ impl System {
         let (mut speed, mut error) = (closing.fold(FIRST_SPEED, |most, it| most.max(0.5 * it)), f64::INFINITY);
         for step in 0..MOST_STEPS {
             self.linearise_within(speed, step);
-            self.factor();
-            self.take_step();
+            self.factor::<MAPPED>();
+            self.take_step::<MAPPED>();
             error = self.advance_within(speed, step);
             if error < TOLERANCE {
                 return;

@@ -90,41 +90,42 @@ pub(crate) struct Edge {
     pub(crate) masses: [f64; 2],
 }
 
+/// Without `MAPPED`, an edge is taken to have no maps. Asking each one slows the solve by a quarter.
 impl Edge {
     /// One body's velocity or displacement where the rows act.
     #[inline(always)]
-    pub(crate) fn seen(&self, side: usize, velocity: &Vector) -> Vector {
+    pub(crate) fn seen<const MAPPED: bool>(&self, side: usize, velocity: &Vector) -> Vector {
         match &self.maps {
-            None => at_lever(velocity, self.levers[side]),
-            Some(maps) => spatial::times(&maps[side], velocity),
+            Some(maps) if MAPPED => spatial::times(&maps[side], velocity),
+            _ => at_lever(velocity, self.levers[side]),
         }
     }
 
     /// An impulse where the rows act, as one at a body's centre of mass.
     #[inline(always)]
-    fn felt(&self, side: usize, impulse: &Vector) -> Vector {
+    fn felt<const MAPPED: bool>(&self, side: usize, impulse: &Vector) -> Vector {
         match &self.maps {
-            None => from_lever(impulse, self.levers[side]),
-            Some(maps) => spatial::transpose_times(&maps[side], impulse),
+            Some(maps) if MAPPED => spatial::transpose_times(&maps[side], impulse),
+            _ => from_lever(impulse, self.levers[side]),
         }
     }
 
     /// The same for each column.
     #[inline(always)]
-    fn columns_felt(&self, side: usize, matrix: &Matrix) -> Matrix {
+    fn columns_felt<const MAPPED: bool>(&self, side: usize, matrix: &Matrix) -> Matrix {
         match &self.maps {
-            None => columns_from_lever(matrix, self.levers[side]),
-            Some(maps) => spatial::columns_through(matrix, &maps[side]),
+            Some(maps) if MAPPED => spatial::columns_through(matrix, &maps[side]),
+            _ => columns_from_lever(matrix, self.levers[side]),
         }
     }
 
     /// The second body's velocity against the first's, from the nodes alone.
     #[inline(always)]
-    pub(crate) fn relative(&self, velocity: impl Fn(usize) -> Vector) -> Vector {
+    pub(crate) fn relative<const MAPPED: bool>(&self, velocity: impl Fn(usize) -> Vector) -> Vector {
         let mut relative = ZERO;
         for (side, sign) in [(0, -1.0), (1, 1.0)] {
             if self.nodes[side] != NONE {
-                add_scaled(&mut relative, &self.seen(side, &velocity(self.nodes[side] as usize)), sign);
+                add_scaled(&mut relative, &self.seen::<MAPPED>(side, &velocity(self.nodes[side] as usize)), sign);
             }
         }
         relative
@@ -132,10 +133,10 @@ impl Edge {
 
     /// Tells each node what it gets of an impulse on the second body.
     #[inline(always)]
-    pub(crate) fn share_out(&self, impulse: &Vector, mut add: impl FnMut(usize, &Vector, f64)) {
+    pub(crate) fn share_out<const MAPPED: bool>(&self, impulse: &Vector, mut add: impl FnMut(usize, &Vector, f64)) {
         for (side, sign) in [(0, -1.0), (1, 1.0)] {
             if self.nodes[side] != NONE {
-                add(self.nodes[side] as usize, &self.felt(side, impulse), sign);
+                add(self.nodes[side] as usize, &self.felt::<MAPPED>(side, impulse), sign);
             }
         }
     }
@@ -193,21 +194,29 @@ impl System {
 
     /// Starts from the rows' modes and impulses, and leaves new ones.
     pub(crate) fn solve(&mut self, level: SimdLevel) {
+        if self.edges.iter().any(|edge| edge.maps.is_some()) {
+            self.solve_with::<true>(level)
+        } else {
+            self.solve_with::<false>(level)
+        }
+    }
+
+    fn solve_with<const MAPPED: bool>(&mut self, level: SimdLevel) {
         dispatch!(level, _simd => {
             self.first_impulses.clear();
             self.first_impulses.extend(self.rows.iter().map(|row| row.impulse));
-            if !self.solve_by_modes() {
+            if !self.solve_by_modes::<MAPPED>() {
                 self.rows.iter_mut().zip(&self.first_impulses).for_each(|(row, &impulse)| row.impulse = impulse);
-                self.solve_from_within();
+                self.solve_from_within::<MAPPED>();
             }
         });
     }
 
     #[inline(always)]
-    fn begin(&mut self) {
+    fn begin<const MAPPED: bool>(&mut self) {
         self.nodes.iter_mut().for_each(|node| node.velocity = node.start);
         for edge in &self.edges {
-            let mut relative = edge.relative(|node| self.nodes[node].velocity);
+            let mut relative = edge.relative::<MAPPED>(|node| self.nodes[node].velocity);
             add_scaled(&mut relative, &edge.drift, 1.0);
             let rows = &mut self.rows[edge.rows.clone()];
             let load = edge.load(rows);
@@ -219,7 +228,7 @@ impl System {
     }
 
     #[inline(always)]
-    fn factor(&mut self) {
+    fn factor<const MAPPED: bool>(&mut self) {
         self.factor.clear();
         let Cholesky { sparsity, diagonal, upper } = &mut self.factor;
         for (node, &place) in self.nodes.iter().zip(&sparsity.places) {
@@ -242,12 +251,12 @@ impl System {
                 if own == NONE {
                     continue;
                 }
-                let half = spatial::transpose(&edge.columns_felt(side, &stiffness));
-                for (sum, row) in diagonal[own as usize].iter_mut().zip(&edge.columns_felt(side, &half)) {
+                let half = spatial::transpose(&edge.columns_felt::<MAPPED>(side, &stiffness));
+                for (sum, row) in diagonal[own as usize].iter_mut().zip(&edge.columns_felt::<MAPPED>(side, &half)) {
                     add_scaled(sum, row, 1.0);
                 }
                 if other < own {
-                    let between = edge.columns_felt(1 - side, &half);
+                    let between = edge.columns_felt::<MAPPED>(1 - side, &half);
                     for (sum, row) in upper[sparsity.block(other, own)].iter_mut().zip(&between) {
                         add_scaled(sum, row, -1.0);
                     }
@@ -258,7 +267,7 @@ impl System {
     }
 
     #[inline(always)]
-    fn take_step(&mut self) {
+    fn take_step<const MAPPED: bool>(&mut self) {
         let (places, step) = (&self.factor.sparsity.places, &mut self.step);
         step.clear();
         step.resize(self.nodes.len(), ZERO);
@@ -268,11 +277,13 @@ impl System {
         for edge in &self.edges {
             let (rows, mut impulse) = (&self.rows[edge.rows.clone()], ZERO);
             rows.iter().for_each(|row| add_scaled(&mut impulse, &row.axis, row.assumed));
-            edge.share_out(&impulse, |node, impulse, sign| add_scaled(&mut step[places[node] as usize], impulse, sign));
+            edge.share_out::<MAPPED>(&impulse, |node, impulse, sign| {
+                add_scaled(&mut step[places[node] as usize], impulse, sign)
+            });
         }
         self.factor.solve(step);
         for edge in &self.edges {
-            let change = edge.relative(|node| step[places[node] as usize]);
+            let change = edge.relative::<MAPPED>(|node| step[places[node] as usize]);
             for_each_group!(&mut self.rows[edge.rows.clone()], |group| {
                 row::follow(group, |row| -row.stiffness * dot(&row.axis, &change));
             });

@@ -119,15 +119,15 @@ impl System {
 
     /// Says whether the modes have settled.
     #[inline(always)]
-    pub(super) fn solve_by_modes(&mut self) -> bool {
-        self.begin();
+    pub(super) fn solve_by_modes<const MAPPED: bool>(&mut self) -> bool {
+        self.begin::<MAPPED>();
         for _ in 0..MOST_STEPS {
             if !self.is_factored {
                 for_each_group!(&mut self.rows[..], |group| linearise(group));
-                self.factor();
+                self.factor::<MAPPED>();
             }
             for_each_group!(&mut self.rows[..], |group| assume(group));
-            self.take_step();
+            self.take_step::<MAPPED>();
             let mut verdict = Verdict::Settled;
             for edge in &self.edges {
                 let rows = &mut self.rows[edge.rows.clone()];

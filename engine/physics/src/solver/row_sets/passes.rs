@@ -147,7 +147,8 @@ impl Solving {
         self.turned = Some(turned);
     }
 
-    /// A pass when the bodies have moved for `elapsed` seconds. One that is `biased` comes before a move, and closes errors.
+    /// A pass when the bodies have moved for `elapsed` seconds. One that is `biased` comes before a move, and closes
+    /// errors.
     pub(crate) fn solve(&mut self, rows: &SharedRows<'_>, step: &StepContext, elapsed: f32, biased: bool) {
         if self.is_handed_over {
             return;

@@ -42,7 +42,8 @@ impl Mobility {
     }
 }
 
-/// A spring asks for a speed of `pull` a second against its error, and falls short by `softness` for each unit of impulse.
+/// A spring asks for a speed of `pull` a second against its error, and falls short by `softness` for each unit of
+/// impulse.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Springiness {
     pub(crate) pull: f32,
