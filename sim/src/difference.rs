@@ -9,7 +9,7 @@ use sinew::physics::Physics;
 use sinew::{Collider, EntityState, Snapshot, StableId, StateHasher};
 
 use crate::Error;
-use crate::saved::load;
+use crate::scene::load_snapshot;
 
 /// The first place in which two snapshots differ.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -30,7 +30,7 @@ pub struct Difference {
 impl Difference {
     /// Compares two snapshot files: entities in order of id, then the step and settings, then the solver's caches.
     pub fn between(a: &Path, b: &Path) -> Result<Option<Self>, Error> {
-        let ((a, label), (b, _)) = (load(a)?, load(b)?);
+        let ((a, label), (b, _)) = (load_snapshot(a)?, load_snapshot(b)?);
         let mut difference = Self::of_snapshots(&a, &b);
         if let Some(Self { id: Some(id), name, .. }) = &mut difference {
             *name = label.unwrap_or_default().names.remove(&id.0);

@@ -52,6 +52,10 @@ impl Error {
         move |source| Self::File { path: path.to_owned(), verb: "read", source }
     }
 
+    pub(crate) fn in_snapshot(path: &Path, cause: impl ToString) -> Self {
+        Self::Snapshot { path: path.to_owned(), cause: cause.to_string() }
+    }
+
     pub(crate) fn writing(path: &Path) -> impl Fn(std::io::Error) -> Self {
         move |source| Self::File { path: path.to_owned(), verb: "write", source }
     }
@@ -75,20 +79,34 @@ impl fmt::Display for Place {
     }
 }
 
-/// A fault at a byte offset of a scene's text. It becomes an [`Error`] once the text is at hand.
+/// What is wrong at some place in a scene. It becomes an [`Error::Input`] once the text is at hand.
+///
+/// `Placed::fault` makes one at a value. `?` makes one of any error, at the key that is being read.
 #[derive(Debug)]
-pub(crate) struct Fault {
-    pub offset: usize,
-    pub cause: String,
+pub struct Fault {
+    /// Bytes from the start of the text.
+    pub(crate) offset: Option<usize>,
+    pub(crate) cause: String,
+}
+
+impl<E: std::error::Error> From<E> for Fault {
+    fn from(error: E) -> Self {
+        Self { offset: None, cause: error.to_string() }
+    }
 }
 
 impl Fault {
-    pub fn new(offset: usize, cause: impl fmt::Display) -> Self {
-        Self { offset, cause: cause.to_string() }
+    pub(crate) fn new(offset: usize, cause: impl fmt::Display) -> Self {
+        Self { offset: Some(offset), cause: cause.to_string() }
     }
 
-    pub fn locate(self, file: &str, text: &str) -> Error {
-        let before = &text[..text.floor_char_boundary(self.offset)];
+    /// Gives it a place, unless it has one.
+    pub(crate) fn or_at(self, offset: usize) -> Self {
+        Self { offset: self.offset.or(Some(offset)), ..self }
+    }
+
+    pub(crate) fn locate(self, file: &str, text: &str) -> Error {
+        let before = &text[..text.floor_char_boundary(self.offset.unwrap_or(0))];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
         let line = before.matches('\n').count() + 1;
         let column = before[line_start..].chars().count() + 1;

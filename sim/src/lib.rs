@@ -1,6 +1,7 @@
 //! Scene files, built-in scenes, the headless runner and health metrics for the Sinew engine.
 
 mod batch;
+mod body;
 mod difference;
 mod error;
 mod generate;
@@ -10,8 +11,8 @@ mod laws;
 mod memory;
 mod motions;
 mod output;
+mod reader;
 mod run;
-mod saved;
 mod scene;
 mod sweep;
 mod trace;
@@ -19,17 +20,16 @@ mod tune;
 
 pub use batch::Batch;
 pub use difference::Difference;
-pub use error::{Error, Place};
+pub use error::{Error, Fault, Place};
 pub use health::Health;
 pub use laws::{Law, Sample, Verdict};
 #[doc(hidden)]
 pub use motions::join_clips;
-#[doc(hidden)]
-pub use output::AtomicFile;
-pub use output::write_file;
+pub use output::{AtomicFile, write_file};
+pub use reader::Placed;
 pub use run::{LiveRun, Playing, Record, Recording, Report, Run, SnapshotTimes, StepTimes};
 #[doc(hidden)]
-pub use scene::check_inputs_spared;
-pub use scene::{BuiltIn, Overrides, Scene};
+pub use scene::check_not_an_input;
+pub use scene::{BuiltIn, KeyContext, Overrides, Scene, SceneKey, SceneKeys, Spawner};
 pub use sweep::{Ledger, Row, Sweep, Trial};
 pub use tune::{Comparison, Tuned, Tuning};

@@ -58,10 +58,10 @@ fn check_name(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Marks an error as the output's own, for a writer that has other files too.
+/// Marks an error as the output's own.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
-pub(crate) struct OutputFault(io::Error);
+struct OutputFault(io::Error);
 
 impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -103,7 +103,13 @@ impl AtomicFile {
         }
     }
 
-    pub(crate) fn commit(self) -> Result<(), Error> {
+    /// Whether an error came from writing to one of these, for a writer that has other files too.
+    pub fn is_source_of(error: &io::Error) -> bool {
+        error.get_ref().is_some_and(|inner| inner.is::<OutputFault>())
+    }
+
+    /// Puts the file in its place.
+    pub fn commit(self) -> Result<(), Error> {
         let failed = Error::writing(&self.path);
         match self.writer.into_inner().map_err(|error| failed(error.into_error()))? {
             Sink::Draft(draft) => draft.commit().map_err(failed),

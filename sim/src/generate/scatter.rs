@@ -1,12 +1,18 @@
 //! Random bodies, and places for characters, that overlap nothing.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_inline_default::serde_inline_default;
 use sinew::glam::{IVec3, Quat, Vec3};
 use sinew::{Aabb, Isometry, Random};
 
-use crate::geometry::Scenery;
-use crate::scene::{Child, ShapeSpec};
+use super::{MAX_COUNT, numbered};
+use crate::body::{BodyOptions, BodySpec, Child, ShapeSpec};
+use crate::geometry::PieceTree;
+use crate::reader::{Interval, Positive, Region};
 
 /// Tries at a place for one thing before the region counts as full.
 const MAX_TRIES: usize = 5000;
@@ -14,14 +20,15 @@ const HULL_POINTS: usize = 14;
 /// The least upward part of the normal of ground that a character is put on.
 const MIN_STANDING_NORMAL_Y: f32 = 0.8;
 /// Characters stand at least twice this far apart, in metres.
-const PERSONAL_RADIUS: f32 = 0.5;
+const STANDING_RADIUS: f32 = 0.5;
 /// A character starts on top of a bump that is higher than this, in metres, so that no limb starts inside it.
 const LEAST_LEDGE: f32 = 0.1;
 /// A point this near the ground, in metres, lies on it.
 const GROUND_TOLERANCE: f32 = 0.001;
 
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Form {
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Form {
     Sphere,
     Box,
     Capsule,
@@ -31,15 +38,8 @@ pub(crate) enum Form {
     Compound,
 }
 
-pub(crate) const FORMS: &[(&str, Form)] = &[
-    ("sphere", Form::Sphere),
-    ("box", Form::Box),
-    ("capsule", Form::Capsule),
-    ("cylinder", Form::Cylinder),
-    ("cone", Form::Cone),
-    ("hull", Form::Hull),
-    ("compound", Form::Compound),
-];
+const FORMS: [Form; 7] =
+    [Form::Sphere, Form::Box, Form::Capsule, Form::Cylinder, Form::Cone, Form::Hull, Form::Compound];
 
 impl Form {
     /// A shape that fills a box of `half` extents, and the radius of a ball about its origin that holds it.
@@ -78,39 +78,53 @@ impl Form {
 }
 
 /// Random shapes at random poses in a region.
+#[serde_inline_default]
+#[derive(Deserialize, JsonSchema)]
 pub(crate) struct Scatter {
-    pub count: u32,
+    /// Its bodies take this with a number.
+    name: Option<String>,
+    #[schemars(range(max = MAX_COUNT))]
+    count: u32,
     /// Holds every body's origin.
-    pub region: Aabb,
-    /// The least and greatest width along each of a body's own axes.
-    pub size: [f32; 2],
-    pub forms: Vec<Form>,
+    region: Region,
+    /// The least and greatest width along each of a body's own axes, in metres.
+    #[serde_inline_default(Interval([Positive(0.4), Positive(0.8)]))]
+    size: Interval<Positive>,
+    /// The bodies take these in turn.
+    #[serde_inline_default(FORMS.to_vec())]
+    #[schemars(length(min = 1))]
+    shapes: Vec<Form>,
     /// Whether each must have the front of a static surface below it.
-    pub over_ground: bool,
-    pub seed: u32,
+    #[serde(default)]
+    over_ground: bool,
+    #[serde(default)]
+    seed: u32,
+    #[serde(flatten)]
+    options: BodyOptions,
 }
 
 impl Scatter {
-    pub fn bodies(&self, scenery: &Scenery) -> Result<Vec<(ShapeSpec, Isometry)>, String> {
+    pub fn bodies(&self, pieces: &PieceTree) -> Result<Vec<BodySpec>, String> {
         let mut random = Random::new(self.seed.into());
-        let [least, most] = self.size.map(|width| Vec3::splat(0.5 * width));
+        let [least, most] = self.size.0.map(|width| Vec3::splat(0.5 * width.0));
         let mut taken = Balls::new(most.length());
         let mut bodies = Vec::new();
-        for form in self.forms.iter().cycle().take(self.count as usize) {
+        for form in self.shapes.iter().cycle().take(self.count as usize) {
             let (shape, reach) = form.shape(random.point(least, most), &mut random);
-            let mut tries = (0..MAX_TRIES).map(|_| random.point(self.region.min, self.region.max));
+            let mut tries = (0..MAX_TRIES).map(|_| random.point(self.region.0.min, self.region.0.max));
             let free = tries.find(|&centre| {
                 taken.is_clear(centre, reach)
-                    && scenery.is_clear(centre, reach)
-                    && (!self.over_ground || scenery.ground_below(centre).is_some())
+                    && pieces.is_clear(centre, reach)
+                    && (!self.over_ground || pieces.ground_below(centre).is_some())
             });
             let Some(centre) = free else {
                 let lacks_ground =
-                    self.over_ground && bodies.is_empty() && !has_ground(&self.region, scenery, &mut random);
+                    self.over_ground && bodies.is_empty() && !has_ground(&self.region.0, pieces, &mut random);
                 return Err(if lacks_ground { no_ground() } else { no_room(bodies.len(), self.count) });
             };
             taken.insert(centre, reach);
-            bodies.push((shape, Isometry::new(centre, random.rotation())));
+            let body = BodySpec::new(Arc::new(shape), Isometry::new(centre, random.rotation()), self.options.clone());
+            bodies.push(BodySpec { name: numbered(self.name.as_deref(), bodies.len()), ..body });
         }
         Ok(bodies)
     }
@@ -120,48 +134,48 @@ impl Scatter {
 pub(crate) fn standing_places(
     count: u32,
     region: &Aabb,
-    scenery: &Scenery,
+    pieces: &PieceTree,
     random: &mut Random,
 ) -> Result<Vec<Vec3>, String> {
-    let mut taken = Balls::new(PERSONAL_RADIUS);
+    let mut taken = Balls::new(STANDING_RADIUS);
     let mut places = Vec::new();
     for _ in 0..count {
         let starts = (0..MAX_TRIES).map(|_| random.point(region.min, region.max));
-        let mut grounds = starts.filter_map(|start| match scenery.is_empty() {
+        let mut grounds = starts.filter_map(|start| match pieces.is_empty() {
             true => Some((start, Vec3::Y)),
-            false => ground_at_or_below(start, scenery),
+            false => ground_at_or_below(start, pieces),
         });
         let free = grounds.find(|&(point, normal)| {
             normal.y >= MIN_STANDING_NORMAL_Y
-                && taken.is_clear(point, PERSONAL_RADIUS)
-                && scenery.is_clear(point + Vec3::Y * 2.0 * PERSONAL_RADIUS, PERSONAL_RADIUS)
+                && taken.is_clear(point, STANDING_RADIUS)
+                && pieces.is_clear(point + Vec3::Y * 2.0 * STANDING_RADIUS, STANDING_RADIUS)
         });
         let Some((point, normal)) = free else {
-            let lacks_ground = places.is_empty() && !has_ground(region, scenery, random);
+            let lacks_ground = places.is_empty() && !has_ground(region, pieces, random);
             return Err(if lacks_ground { no_ground() } else { no_room(places.len(), count) });
         };
-        taken.insert(point, PERSONAL_RADIUS);
-        places.push(point + Vec3::Y * ledge_beside(point, normal, scenery));
+        taken.insert(point, STANDING_RADIUS);
+        places.push(point + Vec3::Y * ledge_beside(point, normal, pieces));
     }
     Ok(places)
 }
 
 /// A ray that starts on a surface misses it, so that case is looked for from just above.
-fn ground_at_or_below(point: Vec3, scenery: &Scenery) -> Option<(Vec3, Vec3)> {
-    let from_above = scenery.ground_below(point + Vec3::Y * GROUND_TOLERANCE);
+fn ground_at_or_below(point: Vec3, pieces: &PieceTree) -> Option<(Vec3, Vec3)> {
+    let from_above = pieces.ground_below(point + Vec3::Y * GROUND_TOLERANCE);
     let underfoot = from_above.filter(|(ground, _)| ground.y >= point.y - GROUND_TOLERANCE);
-    underfoot.or_else(|| scenery.ground_below(point))
+    underfoot.or_else(|| pieces.ground_below(point))
 }
 
-fn has_ground(region: &Aabb, scenery: &Scenery, random: &mut Random) -> bool {
-    (0..MAX_TRIES).any(|_| ground_at_or_below(random.point(region.min, region.max), scenery).is_some())
+fn has_ground(region: &Aabb, pieces: &PieceTree, random: &mut Random) -> bool {
+    (0..MAX_TRIES).any(|_| ground_at_or_below(random.point(region.min, region.max), pieces).is_some())
 }
 
 /// How far a step or ledge within a character's stride rises above the plane that it stands on, or zero.
-fn ledge_beside(point: Vec3, normal: Vec3, scenery: &Scenery) -> f32 {
+fn ledge_beside(point: Vec3, normal: Vec3, pieces: &PieceTree) -> f32 {
     let around = (-1..=1).flat_map(|x| (-1..=1).map(move |z| Vec3::new(x as f32, 0.0, z as f32)));
-    let starts = around.map(|way| point + (way.normalize_or_zero() + 2.0 * Vec3::Y) * PERSONAL_RADIUS);
-    let rises = starts.filter_map(|start| Some((scenery.ground_below(start)?.0 - point).dot(normal)));
+    let starts = around.map(|way| point + (way.normalize_or_zero() + 2.0 * Vec3::Y) * STANDING_RADIUS);
+    let rises = starts.filter_map(|start| Some((pieces.ground_below(start)?.0 - point).dot(normal)));
     rises.filter(|&rise| rise > LEAST_LEDGE).fold(0.0, f32::max)
 }
 

@@ -2,25 +2,39 @@
 
 use std::f32::consts::TAU;
 
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_inline_default::serde_inline_default;
 use sinew::glam::{Vec2, Vec3};
 use sinew::{Random, math};
 
-use crate::scene::ShapeSpec;
+use crate::body::ShapeSpec;
+use crate::reader::{NonNegative, Positive};
 
+const MAX_CELLS: u32 = 4096;
 const OCTAVES: usize = 4;
 const WAVES_PER_OCTAVE: usize = 3;
 
 /// Hills made of waves in random directions, with an optional winding cliff.
+#[serde_inline_default]
+#[derive(Deserialize, JsonSchema)]
 pub(crate) struct Terrain {
-    pub size: [f32; 2],
-    pub cells: [u32; 2],
+    /// `[x, z]`, in metres.
+    size: [Positive; 2],
+    #[serde_inline_default([64; 2])]
+    #[schemars(inner(range(min = 1, max = MAX_CELLS)))]
+    cells: [u32; 2],
     /// From the lowest point to the highest, without the cliff.
-    pub height: f32,
+    #[serde_inline_default(NonNegative(1.0))]
+    height: NonNegative,
     /// Of the widest hills.
-    pub wavelength: f32,
+    #[serde_inline_default(Positive(8.0))]
+    wavelength: Positive,
     /// The height of a step that winds across the middle.
-    pub cliff: f32,
-    pub seed: u32,
+    #[serde(default)]
+    cliff: NonNegative,
+    #[serde(default)]
+    seed: u32,
 }
 
 struct Wave {
@@ -32,10 +46,10 @@ struct Wave {
 
 impl Terrain {
     pub fn shape(&self) -> ShapeSpec {
-        let waves = self.waves();
+        let (waves, size) = (self.waves(), self.size.map(f32::from));
         let [columns, rows] = self.cells;
         let point = |column: u32, row: u32| {
-            (Vec2::new(column as f32 / columns as f32, row as f32 / rows as f32) - 0.5) * Vec2::from(self.size)
+            (Vec2::new(column as f32 / columns as f32, row as f32 / rows as f32) - 0.5) * Vec2::from(size)
         };
         let hills = |point: Vec2| -> f32 {
             waves.iter().map(|wave| wave.amplitude * math::sin(wave.frequency.dot(point) + wave.phase)).sum()
@@ -45,13 +59,13 @@ impl Terrain {
 
         let lowest = heights.iter().flatten().copied().fold(f32::INFINITY, f32::min);
         let highest = heights.iter().flatten().copied().fold(f32::NEG_INFINITY, f32::max);
-        let scale = self.height / (highest - lowest).max(f32::EPSILON);
+        let scale = self.height.0 / (highest - lowest).max(f32::EPSILON);
         for (row, line) in (0..).zip(&mut heights) {
             for (column, height) in (0..).zip(line) {
                 *height = (*height - lowest) * scale + self.cliff_height(point(column, row));
             }
         }
-        ShapeSpec::Heightfield { heights, size: self.size }
+        ShapeSpec::Heightfield { heights, size }
     }
 
     /// Each octave has half the wavelength and half the height of the one before.
@@ -60,7 +74,7 @@ impl Terrain {
         let wave = |index: usize| {
             let fineness = (1 << (index / WAVES_PER_OCTAVE)) as f32;
             let (sine, cosine) = math::sin_cos(random.between(0.0, TAU));
-            let frequency = Vec2::new(cosine, sine) * (TAU * fineness / self.wavelength);
+            let frequency = Vec2::new(cosine, sine) * (TAU * fineness / self.wavelength.0);
             Wave { frequency, phase: random.between(0.0, TAU), amplitude: 1.0 / fineness }
         };
         (0..OCTAVES * WAVES_PER_OCTAVE).map(wave).collect()
@@ -69,8 +83,8 @@ impl Terrain {
     fn cliff_height(&self, point: Vec2) -> f32 {
         /// How far the edge swings from side to side, as a share of the width.
         const SWING: f32 = 0.1;
-        let edge = SWING * self.size[0] * math::sin(TAU * point.y / self.wavelength);
-        if point.x > edge { self.cliff } else { 0.0 }
+        let edge = SWING * self.size[0].0 * math::sin(TAU * point.y / self.wavelength.0);
+        if point.x > edge { self.cliff.0 } else { 0.0 }
     }
 }
 
@@ -116,7 +130,8 @@ mod tests {
 
     #[test]
     fn terrain_spans_its_height() {
-        let terrain = Terrain { size: [9.0, 5.0], cells: [8, 4], height: 2.0, wavelength: 4.0, cliff: 0.0, seed: 1 };
+        let keys = serde_json::json!({ "size": [9, 5], "cells": [8, 4], "height": 2, "wavelength": 4, "seed": 1 });
+        let terrain = Terrain::deserialize(keys).unwrap();
         let ShapeSpec::Heightfield { heights, .. } = terrain.shape() else { panic!("not a heightfield") };
         assert_eq!((heights.len(), heights[0].len()), (5, 9));
         let all = || heights.iter().flatten().copied();

@@ -10,7 +10,7 @@ use parry3d::shape::{Shape, SharedShape, Triangle};
 use sinew::Isometry;
 use sinew::glam::Vec3;
 
-use crate::scene::{BodySpec, Filter, Kind, ShapeSpec};
+use crate::body::{BodySpec, Filter, Kind, ShapeSpec};
 
 /// A convex part of a body.
 #[derive(Clone)]
@@ -41,7 +41,8 @@ impl Piece {
     pub fn of_body(body: usize, spec: &BodySpec, pose: Isometry) -> Vec<Self> {
         let mut pieces = Vec::new();
         for (shape, offset, surface) in spec.parts().filter(|(.., surface)| surface.is_solid()) {
-            let (filter, density, one_sided) = (surface.filter(), surface.density, surface.one_sided == Some(true));
+            let (filter, density, one_sided) =
+                (surface.filter(), surface.density.map(f32::from), surface.one_sided == Some(true));
             let mut add =
                 |pose, geometry| pieces.push(Self { body, pose: to_pose(pose), filter, density, one_sided, geometry });
             split(shape, pose * offset, &mut add);
@@ -130,12 +131,12 @@ fn heightfield_triangles(heights: &[Vec<f32>], size: [f32; 2]) -> impl Iterator<
 }
 
 /// Pieces in world space, with a tree to find them by.
-pub(crate) struct Scenery {
+pub(crate) struct PieceTree {
     pub pieces: Vec<Piece>,
     tree: Bvh,
 }
 
-impl Scenery {
+impl PieceTree {
     pub fn new(pieces: Vec<Piece>) -> Self {
         let bounds: Vec<Aabb> = pieces.iter().map(Piece::bounds).collect();
         Self { pieces, tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &bounds) }
@@ -149,7 +150,7 @@ impl Scenery {
 
     /// What holds characters and scattered bodies up.
     pub fn of_ground(bodies: &[BodySpec]) -> Self {
-        Self::of_bodies(bodies, |body| body.traits.kind != Kind::Dynamic)
+        Self::of_bodies(bodies, |body| body.options.kind != Kind::Dynamic)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -175,17 +175,17 @@ mod tests {
     use sinew::{Isometry, Random};
 
     use super::*;
-    use crate::Scene;
+    use crate::body::{BodySpec, ShapeSpec};
+    use crate::reader::defaults;
 
     const GAP: f32 = 0.001;
 
-    fn piece(shape: &str, pose: Isometry) -> Piece {
-        let scene = Scene::parse("piece.toml", &format!("bodies = [{{ shape = {{ {shape} }} }}]")).unwrap();
-        Piece::of_body(0, &scene.bodies[0], pose).remove(0)
+    fn piece(shape: &ShapeSpec, pose: Isometry) -> Piece {
+        Piece::of_body(0, &BodySpec::new(shape.clone().into(), pose, defaults()), pose).remove(0)
     }
 
     fn cuboid(half: Vec3, pose: Isometry) -> Piece {
-        piece(&format!("type = 'box', half_extents = {half}"), pose)
+        piece(&ShapeSpec::Box { half_extents: half }, pose)
     }
 
     /// `depth` is negative for a gap. Only one within rounding of `GAP` may go either way.
@@ -206,14 +206,14 @@ mod tests {
     fn a_shape_on_a_wide_floor_sinks_by_its_lowest_point() {
         // How far each reaches along a unit vector in its own axes.
         type Reach = fn(Vec3) -> f32;
-        let shapes: [(&str, Reach); 5] = [
-            ("type = 'sphere', radius = 0.3", |_| 0.3),
-            ("type = 'box', half_extents = [0.1, 0.2, 0.3]", |way| way.abs().dot(Vec3::new(0.1, 0.2, 0.3))),
-            ("type = 'capsule', radius = 0.2, half_height = 0.3", |way| 0.2 + 0.3 * way.y.abs()),
-            ("type = 'cylinder', radius = 0.2, half_height = 0.3", |way| {
+        let shapes: [(ShapeSpec, Reach); 5] = [
+            (ShapeSpec::Sphere { radius: 0.3 }, |_| 0.3),
+            (ShapeSpec::Box { half_extents: Vec3::new(0.1, 0.2, 0.3) }, |way| way.abs().dot(Vec3::new(0.1, 0.2, 0.3))),
+            (ShapeSpec::Capsule { radius: 0.2, half_height: 0.3 }, |way| 0.2 + 0.3 * way.y.abs()),
+            (ShapeSpec::Cylinder { radius: 0.2, half_height: 0.3 }, |way| {
                 0.2 * way.with_y(0.0).length() + 0.3 * way.y.abs()
             }),
-            ("type = 'cone', radius = 0.2, half_height = 0.3", |way| {
+            (ShapeSpec::Cone { radius: 0.2, half_height: 0.3 }, |way| {
                 (0.2 * way.with_y(0.0).length() - 0.3 * way.y).max(0.3 * way.y)
             }),
         ];
@@ -224,7 +224,7 @@ mod tests {
                 let rotation = [lying, random.rotation()][random.below(2)];
                 let height = reach(rotation.inverse() * Vec3::NEG_Y) - depth;
                 let position = random.point(Vec3::splat(-9.0), Vec3::splat(9.0)).with_y(height);
-                assert_overlap(&floor, &piece(shape, Isometry::new(position, rotation)), depth);
+                assert_overlap(&floor, &piece(&shape, Isometry::new(position, rotation)), depth);
             }
         }
     }

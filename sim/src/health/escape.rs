@@ -4,8 +4,9 @@ use sinew::glam::Vec3;
 use sinew::{Aabb, Isometry};
 
 use super::Motion;
-use crate::geometry::{Piece, Scenery};
-use crate::scene::{Filter, Kind, Scene};
+use crate::body::{Filter, Kind};
+use crate::geometry::{Piece, PieceTree};
+use crate::scene::Scene;
 
 /// Without `bounds`, a body has left once it has fallen this many metres past all that the scene starts with.
 const FALL_LIMIT: f32 = 10.0;
@@ -42,7 +43,7 @@ impl Watch {
             }
             let probe = |piece: &Piece| Some(Probe { local: piece.core()?, filter: piece.filter, last: None });
             let probes = pieces.iter().filter_map(probe).collect();
-            let is_watched = body.traits.kind == Kind::Dynamic;
+            let is_watched = body.options.kind == Kind::Dynamic;
             bodies.push(is_watched.then_some(Watched { probes, bounded: true, escaped: false }));
         }
         if scene.bounds.is_none() {
@@ -64,7 +65,7 @@ impl Watch {
         self.bodies[body].iter_mut().flat_map(|watched| &mut watched.probes).for_each(|probe| probe.last = None);
     }
 
-    pub fn observe(&mut self, scene: &Scene, frame: &[Option<Motion>], fixed: &Scenery) {
+    pub fn observe(&mut self, scene: &Scene, frame: &[Option<Motion>], fixed: &PieceTree) {
         for (index, (watched, motion)) in self.bodies.iter_mut().zip(frame).enumerate() {
             let (Some(watched), Some(Motion { pose, .. })) = (watched, motion) else { continue };
             watched.escaped |= watched.bounded && !self.bounds.contains(&Aabb::new(pose.position, pose.position));

@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use sinew::Isometry;
 
 use super::{Health, Motion, mean};
-use crate::scene::{Kind, Scene};
+use crate::body::Kind;
+use crate::scene::Scene;
 
 /// Metres.
 const STILL_DISTANCE: f32 = 0.01;
@@ -47,7 +48,7 @@ impl Gauge {
     /// A gauge that takes readings from step `from` on.
     pub fn new(scene: &Scene, from: u64) -> Self {
         let dynamic: Vec<usize> =
-            (0..scene.bodies.len()).filter(|&body| scene.bodies[body].traits.kind == Kind::Dynamic).collect();
+            (0..scene.bodies.len()).filter(|&body| scene.bodies[body].options.kind == Kind::Dynamic).collect();
         let second = scene.steps_in(1.0).max(1);
         let stride = second.div_ceil(MAX_FRAMES_PER_SECOND);
         let frames_per_second = (second / stride) as usize;

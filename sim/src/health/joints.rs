@@ -38,16 +38,16 @@ fn gap(scene: &Scene, joint: &JointSpec, frame: &[Option<Motion>]) -> Option<f32
     let on_a = carried(a, joint.anchor)?;
     let apart = carried(b, joint.anchor_b.unwrap_or(joint.anchor))? - on_a;
     match joint.kind {
-        JointKind::Slider => Some(apart.reject_from(carried(a, joint.anchor + joint.axis?)? - on_a).length()),
-        JointKind::Distance if joint.motor.is_none() => {
+        JointKind::Slider(_) => Some(apart.reject_from(carried(a, joint.anchor + joint.axis?)? - on_a).length()),
+        JointKind::Distance { limits, motor: None, .. } => {
             let length = joint.anchor.distance(joint.anchor_b?);
-            let [low, high] = joint.limits.unwrap_or([length; 2]);
+            let [low, high] = limits.map_or([length; 2], |limits| limits.0);
             Some((low - apart.length()).max(apart.length() - high).max(0.0))
         }
-        JointKind::Rope => {
-            Some((apart.length() - joint.length.unwrap_or(joint.anchor.distance(joint.anchor_b?))).max(0.0))
+        JointKind::Rope { length, .. } => {
+            Some((apart.length() - length.map_or(joint.anchor.distance(joint.anchor_b?), f32::from)).max(0.0))
         }
-        JointKind::Ball | JointKind::Hinge | JointKind::Fixed | JointKind::SwingTwist => Some(apart.length()),
-        JointKind::Distance | JointKind::Spring | JointKind::SixAxis => None,
+        JointKind::Ball(_) | JointKind::Hinge(_) | JointKind::Fixed | JointKind::SwingTwist(_) => Some(apart.length()),
+        JointKind::Distance { .. } | JointKind::Spring { .. } | JointKind::SixAxis { .. } => None,
     }
 }

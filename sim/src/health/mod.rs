@@ -9,8 +9,9 @@ use serde::Serialize;
 use sinew::Isometry;
 use sinew::glam::Vec3;
 
+use crate::body::Kind;
 use crate::memory;
-use crate::scene::{Kind, Scene};
+use crate::scene::Scene;
 
 /// Overlap, joints and stillness are read after every this many steps.
 const SAMPLE_PERIOD: u64 = 10;
@@ -139,7 +140,7 @@ impl<'a> Monitor<'a> {
 
     /// `own_memory` says whether the steps ran in this process.
     pub fn finish(self, own_memory: bool) -> Health {
-        let ends = self.scene.bodies.iter().zip(&self.frame).filter(|(body, _)| body.traits.kind == Kind::Dynamic);
+        let ends = self.scene.bodies.iter().zip(&self.frame).filter(|(body, _)| body.options.kind == Kind::Dynamic);
         let moves = ends.filter_map(|(body, motion)| Some(motion.as_ref()?.pose.position.distance(body.position)));
         let memory = self.warm_bytes.zip(memory::resident_bytes()).filter(|_| own_memory);
         let mut health = Health {

@@ -4,8 +4,9 @@ use parry3d::bounding_volume::BoundingVolume;
 use sinew::Isometry;
 
 use super::{Health, Motion, mean};
-use crate::geometry::{Piece, Scenery, to_pose};
-use crate::scene::{Kind, Scene};
+use crate::body::Kind;
+use crate::geometry::{Piece, PieceTree, to_pose};
+use crate::scene::Scene;
 
 /// Bodies nearer than this, in metres, touch.
 const TOUCHING_GAP: f32 = 0.001;
@@ -14,7 +15,7 @@ const DEEP: f32 = 0.01;
 
 pub(super) struct Gauge {
     /// The static bodies that no action moves.
-    pub fixed: Scenery,
+    pub fixed: PieceTree,
     /// The other bodies, each in its own frame.
     movable: Vec<Piece>,
     /// Two bodies and the overlap of a piece of each.
@@ -35,15 +36,15 @@ impl Gauge {
                 false => movable.extend(Piece::of_body(index, body, Isometry::IDENTITY)),
             }
         }
-        let fixed = Scenery::new(fixed);
+        let fixed = PieceTree::new(fixed);
         Self { fixed, movable, found: Vec::new(), pairs: 0, deep_pairs: 0, depth_sum: 0.0, deepest: 0.0 }
     }
 
     pub fn observe(&mut self, scene: &Scene, frame: &[Option<Motion>]) {
         let placed = self.movable.iter().filter_map(|piece| Some(piece.moved(&to_pose(frame[piece.body]?.pose))));
-        let moving = Scenery::new(placed.collect());
+        let moving = PieceTree::new(placed.collect());
         let is_lively = |body: usize| {
-            scene.bodies[body].traits.kind == Kind::Dynamic && frame[body].is_some_and(|motion| !motion.asleep)
+            scene.bodies[body].options.kind == Kind::Dynamic && frame[body].is_some_and(|motion| !motion.asleep)
         };
 
         self.found.clear();

@@ -1,6 +1,6 @@
 //! Random scenes, judged by laws of mechanics that need no reference. `docs/laws.md` states the laws.
 
-mod draft;
+mod editable;
 mod families;
 mod history;
 mod judges;
@@ -11,7 +11,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use draft::Draft;
+use editable::EditableScene;
 use families::Family;
 
 use crate::error::suggestion;
@@ -98,9 +98,9 @@ impl Law {
 
     /// Makes the random scene that `seed` names for this law, and judges it.
     pub fn sample(self, seed: u64) -> Result<Sample, Error> {
-        let (family, draft) = families::generate(self, seed);
-        let scene = draft.scene(&format!("{}-{seed}.toml", self.name()))?;
-        Ok(Sample { verdict: self.judge(&scene)?, law: self, seed, family, hz: scene.hz, draft })
+        let (family, editable) = families::generate(self, seed);
+        let scene = editable.scene(&format!("{}-{seed}.toml", self.name()))?;
+        Ok(Sample { verdict: self.judge(&scene)?, law: self, seed, family, hz: scene.hz, editable })
     }
 }
 
@@ -159,7 +159,7 @@ pub struct Sample {
     seed: u64,
     family: &'static Family,
     hz: f64,
-    draft: Draft,
+    editable: EditableScene,
     verdict: Verdict,
 }
 
@@ -171,11 +171,11 @@ impl Sample {
 
     /// Writes the scene to `LAW-SEED.toml` in a folder. One that breaks its law is first shrunk, while it still does.
     pub fn write(&self, folder: &Path) -> Result<PathBuf, Error> {
-        let judge = |draft: &Draft| self.law.judge(&draft.scene("shrunk.toml").ok()?).ok();
-        let (draft, verdict) = shrink::shrink(self.draft.clone(), self.verdict.clone(), self.family.parts, judge);
+        let judge = |editable: &EditableScene| self.law.judge(&editable.scene("shrunk.toml").ok()?).ok();
+        let (editable, verdict) = shrink::shrink(self.editable.clone(), self.verdict.clone(), self.family.parts, judge);
         let (law, seed, family) = (self.law.name(), self.seed, self.family.name);
         let path = folder.join(format!("{law}-{seed}.toml"));
-        let text = format!("# Law `{law}`, seed {seed}, family `{family}`.\n# {verdict}\n{}", draft.to_toml());
+        let text = format!("# Law `{law}`, seed {seed}, family `{family}`.\n# {verdict}\n{}", editable.to_toml());
         write_file(&path, text.as_bytes()).map(|()| path)
     }
 }

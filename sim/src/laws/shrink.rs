@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde_json::{Value, json};
 
 use super::Verdict;
-use super::draft::Draft;
+use super::editable::EditableScene;
 
 /// The most scenes that are run to shrink one.
 const MAX_TRIES: usize = 300;
@@ -35,7 +35,7 @@ pub(super) enum Parts {
 }
 
 struct Search<J> {
-    draft: Draft,
+    editable: EditableScene,
     verdict: Verdict,
     tries: usize,
     judge: J,
@@ -43,41 +43,41 @@ struct Search<J> {
 
 /// `judge` gives `None` for a scene that is not valid, or that the law does not cover.
 pub(super) fn shrink(
-    draft: Draft,
+    editable: EditableScene,
     verdict: Verdict,
     parts: Parts,
-    judge: impl Fn(&Draft) -> Option<Verdict>,
-) -> (Draft, Verdict) {
-    let mut search = Search { draft, verdict, tries: 0, judge };
+    judge: impl Fn(&EditableScene) -> Option<Verdict>,
+) -> (EditableScene, Verdict) {
+    let mut search = Search { editable, verdict, tries: 0, judge };
     while !search.verdict.is_kept() {
-        let before = search.draft.clone();
+        let before = search.editable.clone();
         search.drop_things(parts);
         search.attempt(set_plain_rate);
         let step = search.verdict.step;
-        search.attempt(|draft| draft.set("steps", step));
+        search.attempt(|editable| editable.set("steps", step));
         match parts {
             Parts::Any => search.simplify_values(),
             Parts::Last | Parts::None => search.drop_key("bodies", 0..usize::MAX, "restitution"),
         }
-        if search.draft == before {
+        if search.editable == before {
             break;
         }
     }
-    (search.draft, search.verdict)
+    (search.editable, search.verdict)
 }
 
-impl<J: Fn(&Draft) -> Option<Verdict>> Search<J> {
+impl<J: Fn(&EditableScene) -> Option<Verdict>> Search<J> {
     /// Keeps an edit if the scene still fails in the same way.
-    fn attempt(&mut self, edit: impl FnOnce(&mut Draft)) -> bool {
-        let mut draft = self.draft.clone();
-        edit(&mut draft);
-        if draft == self.draft || self.tries == MAX_TRIES {
+    fn attempt(&mut self, edit: impl FnOnce(&mut EditableScene)) -> bool {
+        let mut editable = self.editable.clone();
+        edit(&mut editable);
+        if editable == self.editable || self.tries == MAX_TRIES {
             return false;
         }
         self.tries += 1;
         let fails_alike = |verdict: &Verdict| !verdict.is_kept() && verdict.is_finite() == self.verdict.is_finite();
-        let Some(verdict) = (self.judge)(&draft).filter(fails_alike) else { return false };
-        (self.draft, self.verdict) = (draft, verdict);
+        let Some(verdict) = (self.judge)(&editable).filter(fails_alike) else { return false };
+        (self.editable, self.verdict) = (editable, verdict);
         true
     }
 
@@ -89,11 +89,11 @@ impl<J: Fn(&Draft) -> Option<Verdict>> Search<J> {
             Parts::None => &[],
         };
         for list in lists {
-            let mut run = self.draft.list(list).len().next_power_of_two();
+            let mut run = self.editable.list(list).len().next_power_of_two();
             while run > 0 {
-                let mut end = self.draft.list(list).len();
+                let mut end = self.editable.list(list).len();
                 while end >= run {
-                    if !self.attempt(|draft| remove(draft, list, end - run..end)) && parts == Parts::Last {
+                    if !self.attempt(|editable| remove(editable, list, end - run..end)) && parts == Parts::Last {
                         break;
                     }
                     end -= run;
@@ -104,9 +104,9 @@ impl<J: Fn(&Draft) -> Option<Verdict>> Search<J> {
     }
 
     fn drop_key(&mut self, list: &str, items: Range<usize>, key: &str) {
-        if !self.draft.list(list).is_empty() {
-            self.attempt(|draft| {
-                let chosen = draft.list_mut(list).iter_mut().take(items.end).skip(items.start);
+        if !self.editable.list(list).is_empty() {
+            self.attempt(|editable| {
+                let chosen = editable.list_mut(list).iter_mut().take(items.end).skip(items.start);
                 // A heightfield has no behind, so it must go on facing what it stops.
                 let chosen = chosen.filter(|item| key != "rotation" || item["shape"]["type"] != "heightfield");
                 chosen.filter_map(Value::as_object_mut).for_each(|table| _ = table.remove(key));
@@ -118,36 +118,37 @@ impl<J: Fn(&Draft) -> Option<Verdict>> Search<J> {
         for &(list, keys) in OPTIONAL_KEYS {
             for key in keys {
                 self.drop_key(list, 0..usize::MAX, key);
-                (0..self.draft.list(list).len()).for_each(|item| self.drop_key(list, item..item + 1, key));
+                (0..self.editable.list(list).len()).for_each(|item| self.drop_key(list, item..item + 1, key));
             }
         }
-        for body in 0..self.draft.list("bodies").len() {
-            let children = self.draft.list("bodies")[body]["shape"]["children"].as_array().cloned().unwrap_or_default();
+        for body in 0..self.editable.list("bodies").len() {
+            let children =
+                self.editable.list("bodies")[body]["shape"]["children"].as_array().cloned().unwrap_or_default();
             let mut alone = children.iter().map(|child| child["shape"].clone());
-            alone.any(|shape| self.attempt(|draft| draft.list_mut("bodies")[body]["shape"] = shape));
+            alone.any(|shape| self.attempt(|editable| editable.list_mut("bodies")[body]["shape"] = shape));
             for key in ROUNDED_KEYS {
-                self.attempt(|draft| draft.list_mut("bodies")[body].get_mut(key).into_iter().for_each(round));
+                self.attempt(|editable| editable.list_mut("bodies")[body].get_mut(key).into_iter().for_each(round));
             }
         }
     }
 }
 
 /// Removes items, and whatever names a body among them.
-fn remove(draft: &mut Draft, list: &str, items: Range<usize>) {
-    let names: Vec<Value> = draft.list_mut(list).drain(items).filter_map(|item| item.get("name").cloned()).collect();
-    for others in draft.0.values_mut().filter_map(Value::as_array_mut) {
+fn remove(editable: &mut EditableScene, list: &str, items: Range<usize>) {
+    let names: Vec<Value> = editable.list_mut(list).drain(items).filter_map(|item| item.get("name").cloned()).collect();
+    for others in editable.0.values_mut().filter_map(Value::as_array_mut) {
         others.retain(|other| !BODY_REFERENCES.iter().any(|key| names.contains(&other[key])));
     }
 }
 
 /// Everything happens at the same times as before.
-fn set_plain_rate(draft: &mut Draft) {
-    let hz = draft.0.get("hz").and_then(Value::as_u64).unwrap_or(PLAIN_HZ);
+fn set_plain_rate(editable: &mut EditableScene) {
+    let hz = editable.0.get("hz").and_then(Value::as_u64).unwrap_or(PLAIN_HZ);
     let rescale = |steps: &mut Value| *steps = json!((steps.as_u64().unwrap_or(1) * PLAIN_HZ).div_ceil(hz));
-    draft.0.get_mut("steps").into_iter().for_each(rescale);
-    let actions = draft.0.get_mut("actions").and_then(Value::as_array_mut);
+    editable.0.get_mut("steps").into_iter().for_each(rescale);
+    let actions = editable.0.get_mut("actions").and_then(Value::as_array_mut);
     actions.into_iter().flatten().for_each(|action| rescale(&mut action["step"]));
-    draft.set("hz", PLAIN_HZ);
+    editable.set("hz", PLAIN_HZ);
 }
 
 fn round(value: &mut Value) {
@@ -167,23 +168,24 @@ mod tests {
     use super::*;
 
     /// Nine balls in a chain, in which it is a fault that `b3` is joined to a bouncy `b4`.
-    fn shrunk(parts: Parts) -> Draft {
+    fn shrunk(parts: Parts) -> EditableScene {
         let shape = json!({ "type": "sphere", "radius": 0.12345 });
         let body = |n| json!({ "name": format!("b{n}"), "shape": shape, "restitution": 0.5, "velocity": [1, 2, 3] });
         let joint = |n: u32| json!({ "type": "ball", "a": format!("b{}", n - 1), "b": format!("b{n}") });
-        let mut draft = Draft::default();
-        draft.set("hz", 240);
-        draft.set("steps", 720);
-        draft.list_mut("bodies").extend((0..9).map(body));
-        draft.list_mut("joints").extend((1..9).map(joint));
-        let judge = |draft: &Draft| {
-            let scene = draft.scene("chain.toml").expect("no joint outlives its bodies");
-            let is_bouncy = draft.list("bodies").iter().any(|body| body["name"] == "b4" && body["restitution"] == 0.5);
+        let mut editable = EditableScene::default();
+        editable.set("hz", 240);
+        editable.set("steps", 720);
+        editable.list_mut("bodies").extend((0..9).map(body));
+        editable.list_mut("joints").extend((1..9).map(joint));
+        let judge = |editable: &EditableScene| {
+            let scene = editable.scene("chain.toml").expect("no joint outlives its bodies");
+            let is_bouncy =
+                editable.list("bodies").iter().any(|body| body["name"] == "b4" && body["restitution"] == 0.5);
             let step = scene.steps_in(0.5);
-            let fails = is_bouncy && draft.list("joints").contains(&joint(4)) && scene.steps() >= step;
+            let fails = is_bouncy && editable.list("joints").contains(&joint(4)) && scene.steps() >= step;
             Some(Verdict::new("faults", f64::from(u8::from(fails)), 0.0, step as usize))
         };
-        shrink(draft.clone(), judge(&draft).unwrap(), parts, judge).0
+        shrink(editable.clone(), judge(&editable).unwrap(), parts, judge).0
     }
 
     #[test]

@@ -5,9 +5,9 @@ use sinew::Isometry;
 use sinew::glam::{DMat3, DVec3, Vec3};
 
 use crate::Scene;
+use crate::body::{BodySpec, Kind};
 use crate::geometry::Piece;
 use crate::health::Motion;
-use crate::scene::{BodySpec, Kind};
 
 /// In kg/m³, of a collider that states none.
 const DEFAULT_DENSITY: f32 = 1000.0;
@@ -63,7 +63,7 @@ fn weigh(piece: &Piece) -> (f64, DVec3, DMat3) {
 impl Solid {
     /// The scene's dynamic bodies.
     pub fn all(scene: &Scene) -> Vec<Self> {
-        let dynamic = scene.bodies.iter().enumerate().filter(|(_, spec)| spec.traits.kind == Kind::Dynamic);
+        let dynamic = scene.bodies.iter().enumerate().filter(|(_, spec)| spec.options.kind == Kind::Dynamic);
         dynamic.filter_map(|(body, spec)| Self::new(body, spec)).collect()
     }
 
@@ -74,8 +74,8 @@ impl Solid {
         let own_mass: f64 = parts.iter().map(|(mass, ..)| mass).sum();
         let centre = parts.iter().map(|&(mass, centre, _)| centre * mass).sum::<DVec3>() / own_mass;
         let inertia: DMat3 = parts.iter().map(|&(mass, at, inertia)| inertia + point_inertia(at - centre) * mass).sum();
-        let mass = spec.traits.mass.map_or(own_mass, f64::from);
-        let stated = spec.traits.inertia.map(|moments| DMat3::from_diagonal(moments.as_dvec3()));
+        let mass = spec.options.mass.map_or(own_mass, |mass| mass.0.into());
+        let stated = spec.options.inertia.map(|moments| DMat3::from_diagonal(moments.0.as_dvec3()));
         Some(Self { body, mass, centre, inertia: stated.unwrap_or(inertia * (mass / own_mass)), bounds })
     }
 

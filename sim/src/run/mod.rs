@@ -7,9 +7,10 @@ mod recording;
 mod report;
 mod rollback;
 mod script;
-mod spawn;
+mod snapshot;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
 
 use cpu_time::ThreadTime;
@@ -46,8 +47,8 @@ pub struct Run {
     pub steps: Option<u64>,
     /// Where to write a row for each named thing after each step.
     pub trace: Option<PathBuf>,
-    /// A replay viewer or glTF animation to write.
-    pub record: Option<Record>,
+    /// A recording to write, such as a replay viewer.
+    pub record: Option<Arc<dyn Record>>,
     /// Where to write a row for each event.
     pub events: Option<PathBuf>,
     /// Where to write a snapshot after the last step.
@@ -153,7 +154,7 @@ impl Run {
         let mut taken = Vec::new();
         taken.extend(self.resume.iter().filter(|_| self.resume != self.save).map(|path| full(path)));
         taken.extend(self.live.replay.iter().map(|path| full(path)));
-        let recording = self.record.as_ref().map(|record| record.path.clone());
+        let recording = self.record.as_ref().map(|record| record.path().to_owned());
         for path in
             [&self.trace, &self.events, &self.timings, &self.save, &recording, &self.live.log].into_iter().flatten()
         {

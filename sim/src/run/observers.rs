@@ -33,12 +33,13 @@ fn subjects(scene: &Scene) -> Vec<Subject> {
         member.name.into_iter().for_each(|name| add(name.to_owned(), member.id, None));
     }
     for (index, character) in scene.characters.iter().enumerate() {
-        let (Some(name), role, id) = (&character.name, &character.role, scene.id(Group::Character, index)) else {
+        let (Some(name), template, id) = (&character.name, &character.template, scene.id(Group::Character, index))
+        else {
             continue;
         };
-        add(name.clone(), id, Some(role.hips));
-        for (bone, &joint) in role.trace_bones.iter().zip(&role.traced_joints) {
-            add(format!("{name}/{bone}"), id, Some(joint));
+        add(name.clone(), id, Some(template.hips));
+        for (bone, &joint) in template.keys.trace_bones.iter().zip(&template.traced_joints) {
+            add(format!("{name}/{}", bone.value), id, Some(joint));
         }
     }
     subjects
@@ -66,7 +67,7 @@ pub(super) struct Observers<'a> {
     /// By stable id.
     labels: Vec<String>,
     timings: Option<Table>,
-    recording: Option<Recording>,
+    recording: Option<Box<dyn Recording>>,
     monitor: Option<Monitor<'a>>,
     frame: Vec<Option<Motion>>,
 }
@@ -79,7 +80,7 @@ impl<'a> Observers<'a> {
             events: run.events.as_deref().map(|path| Table::create(path, &EVENT_HEADER)).transpose()?,
             labels: scene.members().map(|member| member.name.map_or(member.id.to_string(), str::to_owned)).collect(),
             timings: run.timings.as_deref().map(|path| Table::create(path, &["step", "ms"])).transpose()?,
-            recording: run.record.as_ref().map(|to| Recording::new(to, scene, first_step..=last_step)).transpose()?,
+            recording: run.record.as_ref().map(|to| to.start(scene, first_step..=last_step)).transpose()?,
             monitor: run.check.then(|| Monitor::new(scene, first_step, last_step)),
             frame: Vec::new(),
         })

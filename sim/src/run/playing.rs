@@ -1,15 +1,14 @@
-//! A scene on its feet: its world, its simulation, and the step that applies its actions.
+//! A running scene: its world, its simulation, and the step that applies its actions.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use sinew::anim::OneShot;
 use sinew::hecs::{Entity, World};
-use sinew::rig::Side;
 use sinew::{Filter, FixedClock, Hold, Isometry, Mode, Simulation, StableId, Warp, Workers};
 
-use super::spawn;
 use crate::health::Motion;
-use crate::scene::{Action, Change, Group, RaySpec};
+use crate::reader::{NonNegative, Positive, Rotation, Vector};
+use crate::scene::{Action, Change, ClipRef, Group, RaySpec};
 use crate::{Error, Scene};
 
 /// A scene that has been spawned into a world of its own.
@@ -38,19 +37,8 @@ impl<'a> Playing<'a> {
     pub fn new(scene: &'a Scene, workers: Workers) -> Result<Self, Error> {
         let clock = FixedClock::new(scene.hz).map_err(sinew::Error::from)?;
         let (mut world, mut sim) = (World::new(), Simulation::with(clock, workers));
-        sim.set_settings(scene.settings)?;
-        spawn::everything(scene, &mut world)?;
-        scene.spawn_staging(&mut world);
-        match sim.sync(&mut world) {
-            Err(sinew::Error::Refused { entity, cause, .. }) => {
-                let id = world.get::<&StableId>(entity).map(|id| *id);
-                let member = scene.members().find(|member| Ok(member.id) == id);
-                Err(scene.error_at(member.map_or(0, |member| member.offset), cause))
-            }
-            outcome => {
-                Ok(outcome.and_then(|()| spawn::belongings(scene, &mut sim)).map(|()| Self { world, sim, scene })?)
-            }
-        }
+        scene.spawn(&mut world, &mut sim)?;
+        Ok(Self { world, sim, scene })
     }
 
     /// The entity of that name, unless it has been removed.
@@ -64,7 +52,7 @@ impl<'a> Playing<'a> {
         for action in scene.actions_before(step) {
             self.apply(action).map_err(|error| scene.error_at(action.offset, error))?;
         }
-        scene.edit_paths(step, &mut self.world, |id| self.sim.entity(id));
+        scene.before_step(step, &mut self.world, &mut self.sim)?;
         if let Some(soak) = &scene.soak {
             let mut settings = self.sim.settings();
             settings.sleep = scene.settings.sleep && !soak.is_calm(step, last_step, scene.hz);
@@ -87,54 +75,65 @@ impl<'a> Playing<'a> {
                 self.world.despawn(entity).expect("no action follows a removal");
                 Ok(())
             }
-            Change::Impulse(impulse) if sim.ragdoll(entity).is_ok() => sim.strike(entity, None, impulse, None),
+            Change::Impulse(Vector(impulse)) if sim.ragdoll(entity).is_ok() => sim.strike(entity, None, impulse, None),
             Change::Limp(true) => sim.set_mode(entity, Mode::Limp),
             Change::Limp(false) => sim.get_up(entity),
-            Change::Mode { ref bone, mode, weight } => {
+            Change::Mode(ref change) => {
+                let (bone, mode, weight) = change.parts();
                 let (anatomy, named) = (sim.anatomy(entity)?, |name| {
                     sim.anatomy(entity)?.skeleton().joint(name).map_err(sinew::Error::from)
                 });
-                let joint = bone.as_deref().map_or(Ok(anatomy.parts()[0].bone), named)?;
+                let joint = bone.map_or(Ok(anatomy.parts()[0].bone), named)?;
                 sim.set_part_mode(entity, joint, mode, weight)
             }
-            Change::Strike { ref bone, impulse } => {
+            Change::Strike { ref bone, impulse: Vector(impulse) } => {
                 sim.strike(entity, Some(sim.anatomy(entity)?.skeleton().joint(bone)?), impulse, None)
             }
-            Change::Warp(position) => sim.warp(entity, Warp::to(position)),
-            Change::Reach { hand, point } => {
-                sim.reach(entity, if hand == "left" { Side::Left } else { Side::Right }, point.map(Hold::at))
-            }
-            Change::Impulse(impulse) if sim.walker(entity).is_ok() => sim.knock_back(entity, impulse),
-            Change::Velocity(velocity) if sim.walker(entity).is_ok() => sim.walk(entity, velocity),
-            Change::Jump(speed) => sim.jump(entity, speed),
+            Change::Warp(Vector(position)) => sim.warp(entity, Warp::to(position)),
+            Change::Reach { hand, point } => sim.reach(entity, hand.into(), point.map(|point| Hold::at(point.0))),
+            Change::Impulse(Vector(impulse)) if sim.walker(entity).is_ok() => sim.knock_back(entity, impulse),
+            Change::Velocity(Vector(velocity)) if sim.walker(entity).is_ok() => sim.walk(entity, velocity),
+            Change::Jump(NonNegative(speed)) => sim.jump(entity, speed),
             Change::Crouch(on) => sim.crouch(entity, on),
-            Change::Explode { radius, impulse } => {
+            Change::Explode { radius: Positive(radius), impulse } => {
                 sim.explode(sim.centre_of_mass(entity)?, radius, impulse, &Filter::new().exclude(sim.body_id(entity)?))
             }
             // A joint that has broken takes no orders.
             Change::Motor(_) if sim.joint_id(entity).is_err() => Ok(()),
             Change::Motor(motor) => sim.set_motor(entity, motor.into()),
             Change::Parameters(ref all) => {
-                all.iter().try_for_each(|(name, &value)| sim.set_parameter(entity, name, value.into()))
+                all.iter().try_for_each(|(name, set)| sim.set_parameter(entity, name, set.value.into()))
             }
-            Change::Speed(speed) => Ok(sim.animator_mut(entity)?.set_speed(speed)?),
+            Change::Speed(NonNegative(speed)) => Ok(sim.animator_mut(entity)?.set_speed(speed)?),
             Change::TurnRate(rate) => sim.steer(entity, rate),
-            Change::PlayOnce(clip) => {
-                let clip = self.scene.characters[target.index].role.model.clip(clip)?;
+            Change::PlayOnce(ref clip) => {
+                let model = &self.scene.characters[target.index].template.model;
+                let clip = match &clip.value {
+                    ClipRef::Index(index) => model.clip(*index as usize)?,
+                    ClipRef::Name(name) => model.clip_named(name)?,
+                };
                 Ok(sim.animator_mut(entity)?.play_once(OneShot::new(&clip))?)
             }
-            Change::Impulse(impulse) => sim.apply_impulse(entity, impulse),
-            Change::Velocity(velocity) => sim.set_velocity(entity, velocity),
-            Change::AngularVelocity(velocity) => sim.set_angular_velocity(entity, velocity),
-            Change::Position(position) => sim.teleport(entity, Isometry::new(position, sim.pose(entity)?.rotation)),
-            Change::Rotation(rotation) => sim.teleport(entity, Isometry::new(sim.pose(entity)?.position, rotation)),
-            Change::AngularImpulse(impulse) => sim.apply_angular_impulse(entity, impulse),
-            Change::ImpulseAt { impulse, point } => sim.apply_impulse_at(entity, impulse, point),
-            Change::Force(force) => sim.apply_force(entity, force),
-            Change::Torque(torque) => sim.apply_torque(entity, torque),
-            Change::MoveTo(position) => sim.move_to(entity, Isometry::new(position, sim.pose(entity)?.rotation)),
+            Change::Impulse(Vector(impulse)) => sim.apply_impulse(entity, impulse),
+            Change::Velocity(Vector(velocity)) => sim.set_velocity(entity, velocity),
+            Change::AngularVelocity(Vector(velocity)) => sim.set_angular_velocity(entity, velocity),
+            Change::Position(Vector(position)) => {
+                sim.teleport(entity, Isometry::new(position, sim.pose(entity)?.rotation))
+            }
+            Change::Rotation(Rotation(rotation)) => {
+                sim.teleport(entity, Isometry::new(sim.pose(entity)?.position, rotation))
+            }
+            Change::AngularImpulse(Vector(impulse)) => sim.apply_angular_impulse(entity, impulse),
+            Change::ImpulseAt { impulse: Vector(impulse), point: Vector(point) } => {
+                sim.apply_impulse_at(entity, impulse, point)
+            }
+            Change::Force(Vector(force)) => sim.apply_force(entity, force),
+            Change::Torque(Vector(torque)) => sim.apply_torque(entity, torque),
+            Change::MoveTo(Vector(position)) => {
+                sim.move_to(entity, Isometry::new(position, sim.pose(entity)?.rotation))
+            }
             Change::Enabled(enabled) => sim.set_body(entity, sim.body(entity)?.enabled(enabled)),
-            Change::Mass(mass) => sim.set_body(entity, sim.body(entity)?.mass(mass)),
+            Change::Mass(Positive(mass)) => sim.set_body(entity, sim.body(entity)?.mass(mass)),
             Change::Kind(kind) => {
                 let mut body = sim.body(entity)?;
                 body.kind = kind.into();
@@ -149,7 +148,7 @@ impl<'a> Playing<'a> {
         let (rays, hits) = (&self.scene.rays, AtomicUsize::new(0));
         self.sim.in_parallel(rays.len().div_ceil(BATCH), |sim, batch| {
             let cast = |ray: &&RaySpec| {
-                matches!(sim.cast_ray(ray.origin, ray.direction, ray.length, &Filter::new()), Ok(Some(_)))
+                matches!(sim.cast_ray(ray.origin.0, ray.direction.0, ray.length.0, &Filter::new()), Ok(Some(_)))
             };
             hits.fetch_add(rays[batch * BATCH..].iter().take(BATCH).filter(cast).count(), Ordering::Relaxed);
         });

@@ -10,23 +10,6 @@ use crate::{Error, Scene};
 /// The graph's inputs, layers and weights for a pose that replaces the animation, and for one that adds to it.
 const POSE_INPUTS: [&str; 2] = ["script_pose", "script_offset"];
 
-impl Scene {
-    /// The bodies' names, in the scene's order.
-    pub fn body_names(&self) -> Vec<Option<&str>> {
-        self.bodies.iter().map(|body| body.name.as_deref()).collect()
-    }
-
-    /// The characters' names, in the scene's order.
-    pub fn character_names(&self) -> Vec<Option<&str>> {
-        self.characters.iter().map(|character| character.name.as_deref()).collect()
-    }
-
-    /// Steps a second.
-    pub fn hz(&self) -> f64 {
-        self.hz
-    }
-}
-
 impl<'a> Playing<'a> {
     /// The scene that it plays.
     pub fn scene(&self) -> &'a Scene {

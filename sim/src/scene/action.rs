@@ -1,178 +1,210 @@
 //! The `actions` list.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-use serde::Serialize;
-use sinew::Mode;
-use sinew::glam::{Quat, Vec3};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_inline_default::serde_inline_default;
+use sinew::rig::Side;
 
-use super::body::{KINDS, Kind};
-use super::character::{CharacterSpec, Parameters, exactly, read_parameters};
-use super::field::{Field, Read};
+use super::character::{
+    CharacterSpec, ClipRef, Parameters, RagdollMode, Template, joint_index, resolve_clip, resolve_parameters,
+};
 use super::motor::MotorSpec;
 use super::names::{Group, Names, Target};
-use super::outfit::MODES;
-use super::role::{Role, clip_index, joint_index};
+use super::overrides::Overrides;
+use crate::body::Kind;
 use crate::error::Fault;
+use crate::reader::{self, NonNegative, Placed, Positive, Rotation, Rules, Share, Vector, document, words};
+
+words!(Hand for Side: Left, Right);
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(title = "an action")]
+pub(super) struct ActionKeys {
+    /// It is applied before this step.
+    #[schemars(range(min = 1))]
+    step: u32,
+    /// The name of a body, walker, character or joint.
+    target: Placed<String>,
+    #[serde(flatten)]
+    change: Change,
+}
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Action {
     #[serde(skip)]
     pub offset: usize,
-    /// It is applied before this step.
     pub step: u64,
     pub target: Target,
     #[serde(flatten)]
     pub change: Change,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Change {
-    Remove(bool),
-    Impulse(Vec3),
-    Velocity(Vec3),
-    AngularVelocity(Vec3),
-    Position(Vec3),
-    Rotation(Quat),
-    AngularImpulse(Vec3),
-    ImpulseAt { impulse: Vec3, point: Vec3 },
-    Force(Vec3),
-    Torque(Vec3),
-    MoveTo(Vec3),
+    Remove(#[schemars(extend("const" = true))] bool),
+    /// In N·s. It knocks a walker back, and is a blow to a ragdoll's hips.
+    Impulse(Vector),
+    /// For a walker, the one that it wants.
+    Velocity(Vector),
+    AngularVelocity(Vector),
+    /// A teleport.
+    Position(Vector),
+    /// A teleport.
+    Rotation(Rotation),
+    AngularImpulse(Vector),
+    ImpulseAt {
+        impulse: Vector,
+        point: Vector,
+    },
+    /// For that step.
+    Force(Vector),
+    /// For that step.
+    Torque(Vector),
+    /// Where a kinematic body arrives at the end of that step.
+    MoveTo(Vector),
     Enabled(bool),
     Kind(Kind),
-    Mass(f32),
-    Explode { radius: f32, impulse: f32 },
-    Jump(f32),
+    Mass(Positive),
+    /// A blast from the body's centre.
+    Explode {
+        radius: Positive,
+        impulse: f32,
+    },
+    /// In m/s.
+    Jump(NonNegative),
     Crouch(bool),
     Motor(MotorSpec),
     Parameters(Parameters),
-    Speed(f32),
+    Speed(NonNegative),
     TurnRate(f32),
-    PlayOnce(usize),
+    /// A clip, over what the character is playing.
+    PlayOnce(Placed<ClipRef>),
+    /// `true` lets a ragdoll fall, and `false` has it get up.
     Limp(bool),
-    Mode { bone: Option<String>, mode: Mode, weight: f32 },
-    Strike { bone: String, impulse: Vec3 },
-    Warp(Vec3),
-    Reach { hand: &'static str, point: Option<Vec3> },
+    Mode(ModeChange),
+    /// A blow to a ragdoll's bone.
+    Strike {
+        bone: Placed<String>,
+        impulse: Vector,
+    },
+    /// Where the character's root motion should end.
+    Warp(Vector),
+    /// Without a point, the hand lets go.
+    Reach {
+        hand: Hand,
+        point: Option<Vector>,
+    },
 }
 
-/// Reads a value, given the target's role if it is a character.
-type Reader = fn(Field<'_>, Option<&Role>) -> Read<Change>;
+/// The mode of a whole ragdoll, or of a part of it.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub(crate) enum ModeChange {
+    Whole(RagdollMode),
+    Part(PartMode),
+}
 
-const IS_CHARACTER: &str = "the key applies only to characters";
-/// What a character can do only if it has a walker.
-const WALKING_KEYS: &[&str] = &["impulse", "velocity", "jump", "crouch"];
-/// What it can do only if it has a ragdoll.
-const RAGDOLL_KEYS: &[&str] = &["limp", "mode", "strike"];
+#[serde_inline_default]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct PartMode {
+    /// The root unless given.
+    bone: Option<Placed<String>>,
+    mode: RagdollMode,
+    #[serde_inline_default(Share(1.0))]
+    weight: Share,
+}
 
-/// Each key, what it can be done to, and how it is read.
-const CHANGES: &[(&str, &[Group], Reader)] = {
-    use Group::{Body, Character, Joint, Walker};
-    &[
-        ("remove", &[Body, Walker, Character, Joint], |field, _| match field.flag()? {
-            true => Ok(Change::Remove(true)),
-            false => Err(field.must_be("true")),
-        }),
-        ("impulse", &[Body, Walker, Character], |field, _| field.vector().map(Change::Impulse)),
-        ("velocity", &[Body, Walker, Character], |field, _| field.vector().map(Change::Velocity)),
-        ("angular_velocity", &[Body], |field, _| field.vector().map(Change::AngularVelocity)),
-        ("position", &[Body, Walker, Character], |field, _| field.vector().map(Change::Position)),
-        ("rotation", &[Body, Character], |field, _| field.rotation().map(Change::Rotation)),
-        ("angular_impulse", &[Body], |field, _| field.vector().map(Change::AngularImpulse)),
-        ("impulse_at", &[Body], |field, _| {
-            let table = field.table(&[&["impulse", "point"]])?;
-            Ok(Change::ImpulseAt {
-                impulse: table.required("impulse")?.vector()?,
-                point: table.required("point")?.vector()?,
-            })
-        }),
-        ("force", &[Body], |field, _| field.vector().map(Change::Force)),
-        ("torque", &[Body], |field, _| field.vector().map(Change::Torque)),
-        ("move_to", &[Body], |field, _| field.vector().map(Change::MoveTo)),
-        ("enabled", &[Body], |field, _| field.flag().map(Change::Enabled)),
-        ("kind", &[Body], |field, _| field.choice(KINDS).map(Change::Kind)),
-        ("mass", &[Body], |field, _| field.positive().map(Change::Mass)),
-        ("explode", &[Body], |field, _| {
-            let table = field.table(&[&["radius", "impulse"]])?;
-            Ok(Change::Explode {
-                radius: table.required("radius")?.positive()?,
-                impulse: table.required("impulse")?.real()?,
-            })
-        }),
-        ("jump", &[Walker, Character], |field, _| field.non_negative().map(Change::Jump)),
-        ("crouch", &[Walker, Character], |field, _| field.flag().map(Change::Crouch)),
-        ("motor", &[Joint], |field, _| MotorSpec::read(field).map(Change::Motor)),
-        ("parameters", &[Character], |field, role| {
-            read_parameters(field, &role.expect(IS_CHARACTER).playing, &mut exactly).map(Change::Parameters)
-        }),
-        ("speed", &[Character], |field, _| field.non_negative().map(Change::Speed)),
-        ("turn_rate", &[Character], |field, _| field.real().map(Change::TurnRate)),
-        ("play_once", &[Character], |field, role| {
-            clip_index(field, &role.expect(IS_CHARACTER).model).map(Change::PlayOnce)
-        }),
-        ("limp", &[Character], |field, _| field.flag().map(Change::Limp)),
-        ("mode", &[Character], |field, role| {
-            if field.open_table().is_err() {
-                return Ok(Change::Mode { bone: None, mode: field.choice(MODES)?, weight: 1.0 });
+impl ModeChange {
+    /// The bone, if it names one, the mode and the weight.
+    pub fn parts(&self) -> (Option<&str>, sinew::Mode, f32) {
+        match self {
+            &Self::Whole(mode) => (None, mode.into(), 1.0),
+            Self::Part(part) => (part.bone.as_ref().map(|bone| bone.as_str()), part.mode.into(), part.weight.0),
+        }
+    }
+}
+
+impl Change {
+    fn applies_to(&self, group: Group) -> bool {
+        match self {
+            Self::Remove(_) => true,
+            Self::Impulse(_) | Self::Velocity(_) | Self::Position(_) => group != Group::Joint,
+            Self::Rotation(_) => matches!(group, Group::Body | Group::Character),
+            Self::Jump(_) | Self::Crouch(_) => matches!(group, Group::Walker | Group::Character),
+            Self::Motor(_) => group == Group::Joint,
+            Self::Parameters(_) | Self::Speed(_) | Self::TurnRate(_) | Self::PlayOnce(_) => group == Group::Character,
+            Self::Limp(_) | Self::Mode(_) | Self::Strike { .. } => group == Group::Character,
+            Self::Warp(_) | Self::Reach { .. } => group == Group::Character,
+            _ => group == Group::Body,
+        }
+    }
+
+    /// What a character lacks for it.
+    fn needs(&self, template: &Template) -> Option<&'static str> {
+        match self {
+            Self::Limp(_) | Self::Mode(_) | Self::Strike { .. } if !template.has_ragdoll() => Some("a `ragdoll`"),
+            Self::Impulse(_) if template.has_ragdoll() => None,
+            Self::Impulse(_) | Self::Velocity(_) | Self::Jump(_) | Self::Crouch(_) if !template.keys.walker => {
+                Some("`walker = true`")
             }
-            let table = field.table(&[&["bone", "mode", "weight"]])?;
-            let (mode, weight) = (table.required("mode")?.choice(MODES)?, table.or("weight", 1.0, Field::share)?);
-            Ok(Change::Mode { bone: table.optional("bone", |bone| bone_name(bone, role))?, mode, weight })
-        }),
-        ("strike", &[Character], |field, role| {
-            let table = field.table(&[&["bone", "impulse"]])?;
-            Ok(Change::Strike {
-                bone: bone_name(table.required("bone")?, role)?,
-                impulse: table.required("impulse")?.vector()?,
-            })
-        }),
-        ("warp", &[Character], |field, _| field.vector().map(Change::Warp)),
-        ("reach", &[Character], |field, _| {
-            let table = field.table(&[&["hand", "point"]])?;
-            let hand = table.required("hand")?.choice(&[("left", "left"), ("right", "right")])?;
-            Ok(Change::Reach { hand, point: table.optional("point", Field::vector)? })
-        }),
-    ]
-};
+            _ => None,
+        }
+    }
 
-fn bone_name(field: Field<'_>, role: Option<&Role>) -> Read<String> {
-    joint_index(field, &role.expect(IS_CHARACTER).model).and(field.text())
+    /// Checks the names of a character's clips, bones and parameters, and gives a `mode` its long form.
+    fn resolve(&mut self, Template { model, graph, .. }: &Template) -> Result<(), Fault> {
+        match self {
+            Self::Parameters(given) => resolve_parameters(given, graph, |number| number).map(drop),
+            Self::PlayOnce(clip) => resolve_clip("play_once", clip, model).map(drop),
+            Self::Strike { bone, .. } | Self::Mode(ModeChange::Part(PartMode { bone: Some(bone), .. })) => {
+                joint_index(bone, model).map(drop)
+            }
+            &mut Self::Mode(ModeChange::Whole(mode)) => {
+                *self = Self::Mode(ModeChange::Part(PartMode { bone: None, mode, weight: Share(1.0) }));
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 impl Action {
-    pub(super) fn read(field: Field<'_>, names: &Names, characters: &[CharacterSpec]) -> Read<Self> {
-        let keys: Vec<&str> = CHANGES.iter().map(|&(key, ..)| key).collect();
-        let table = field.table(&[&["step", "target"], &keys])?;
-        let step = table.required("step")?.whole_between(1, u32::MAX)?.into();
-        let target = names.target(table.required("target")?)?;
+    pub(super) fn new(keys: Placed<ActionKeys>, names: &Names, characters: &[CharacterSpec]) -> Result<Self, Fault> {
+        let Placed { value: ActionKeys { step, target, mut change }, place } = keys;
+        let (name, target) = (&target.value, names.target(&target)?);
+        let key = place.members.keys().map(String::as_str).find(|key| !["step", "target"].contains(key));
+        let key = key.unwrap_or_default();
+        let refusal = |complaint: String| Err(place.fault_at(&[key], format!("`{key}` {complaint}")));
+        if !change.applies_to(target.group) {
+            return refusal(format!("does not apply to `{name}`, which is a {}", target.group.noun()));
+        }
+        if target.group == Group::Character {
+            let template = &characters[target.index].template;
+            if let Some(lack) = change.needs(template) {
+                return refusal(format!("needs `{name}` to have {lack}"));
+            }
+            change.resolve(template)?;
+        }
+        Ok(Self { offset: place.value, step: step.into(), target, change })
+    }
 
-        let mut given = CHANGES.iter().filter_map(|change| Some((change, table.get(change.0)?)));
-        let Some((&(key, groups, read), value)) = given.next() else {
-            return Err(Fault::new(table.offset(), format!("an action needs one of: {}", keys.join(", "))));
-        };
-        if let Some((&(other, ..), value)) = given.next() {
-            return Err(Fault::new(value.offset(), format!("give `{key}` and `{other}` in separate actions")));
-        }
-        if !groups.contains(&target.group) {
-            let cause = format!("`{key}` does not apply to `{}`, which is a {}", target.name, target.group.noun());
-            return Err(Fault::new(value.offset(), cause));
-        }
-        let role = (target.group == Group::Character).then(|| &*characters[target.index].role);
-        let has_ragdoll = role.is_some_and(|role| role.outfit.ragdoll.is_some());
-        if !has_ragdoll && RAGDOLL_KEYS.contains(&key) {
-            return Err(Fault::new(value.offset(), format!("`{key}` needs `{}` to have a `ragdoll`", target.name)));
-        }
-        if role.is_some_and(|role| !role.walker) && WALKING_KEYS.contains(&key) && !(has_ragdoll && key == "impulse") {
-            return Err(Fault::new(value.offset(), format!("`{key}` needs `{}` to have `walker = true`", target.name)));
-        }
-        Ok(Self { offset: table.offset(), step, target, change: read(value, role)? })
+    /// Reads one that stands alone, and so has no `step`.
+    pub(super) fn parse(text: &str, names: &Names, characters: &[CharacterSpec]) -> Result<Self, Fault> {
+        static RULES: LazyLock<Rules> = LazyLock::new(|| {
+            Rules::new(schemars::schema_for!(Placed<ActionKeys>)).expect("a derived schema is well formed")
+        });
+        let mut root = document::parse(text, false)?;
+        Overrides::new().set("step", "1").apply(&mut root)?;
+        Self::new(reader::deserialize(&RULES.check("action", &root)?, &root)?, names, characters)
     }
 }
 
 /// Puts actions in the order in which they happen, and refuses any whose target is gone by then.
-pub(super) fn schedule(actions: &mut [Action]) -> Read<()> {
+pub(super) fn schedule(actions: &mut [Action]) -> Result<(), Fault> {
     actions.sort_by_key(|action| action.step);
     let mut removed = BTreeMap::new();
     for Action { offset, step, target, change } in &*actions {

@@ -1,11 +1,18 @@
 //! A scene with its generators run and its files read, for programs that know only the core schema.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use sinew::Aabb;
 use sinew::glam::Vec3;
 
-use super::{Action, BodySpec, Change, CharacterSpec, Group, JointSpec, RaySpec, Scene, Target, VERSION, WalkerSpec};
+use super::cloth::ClothKeys;
+use super::detail::DetailSpec;
+use super::settings::SettingsKeys;
+use super::{Action, Change, CharacterSpec, Group, JointSpec, RaySpec, Scene, Target, VERSION, WalkerSpec};
+use crate::body::BodySpec;
 use crate::generate::Soak;
+use crate::reader::{NonNegative, Placed, Vector};
 
 #[derive(Serialize)]
 struct Expanded<'a> {
@@ -14,19 +21,19 @@ struct Expanded<'a> {
     steps: u64,
     gravity: Vec3,
     sleep: bool,
-    settings: serde_json::Value,
+    settings: &'a SettingsKeys,
     bounds: Option<Aabb>,
     soak: Option<Soak>,
     bodies: Vec<BodySpec>,
     joints: &'a [JointSpec],
-    walkers: &'a [WalkerSpec],
+    walkers: &'a [Placed<WalkerSpec>],
     characters: &'a [CharacterSpec],
-    cloths: &'a [super::ClothSpec],
-    detail: Option<&'a super::DetailSpec>,
+    cloths: &'a [Placed<ClothKeys>],
+    detail: Option<&'a DetailSpec>,
     rays: &'a [RaySpec],
     actions: Vec<Action>,
     #[serde(flatten)]
-    staging: &'a serde_json::Map<String, serde_json::Value>,
+    registered: BTreeMap<&'a str, &'a serde_json::Value>,
 }
 
 impl Scene {
@@ -41,7 +48,7 @@ impl Scene {
             for throw in self.throws(step, steps) {
                 let name = bodies[throw.body].name.clone().unwrap_or_default();
                 let target = Target { name, group: Group::Body, index: throw.body };
-                let changes = [Change::Position(throw.position), Change::Velocity(throw.velocity)];
+                let changes = [Change::Position(Vector(throw.position)), Change::Velocity(Vector(throw.velocity))];
                 actions.extend(changes.map(|change| Action { offset: 0, step, target: target.clone(), change }));
             }
         }
@@ -52,17 +59,17 @@ impl Scene {
             steps,
             gravity: self.settings.gravity,
             sleep: self.settings.sleep,
-            settings: super::settings::to_json(&self.settings),
+            settings: &self.settings_keys,
             bounds: self.bounds,
-            soak: self.soak.clone().map(|soak| Soak { throws_per_second: 0.0, ..soak }),
+            soak: self.soak.clone().map(|soak| Soak { throws_per_second: NonNegative(0.0), ..soak }),
             bodies,
             joints: &self.joints,
             walkers: &self.walkers,
             characters: &self.characters,
-            cloths: &self.cloths,
+            cloths: &self.cloth_keys,
             detail: self.detail.as_ref(),
             rays: &self.rays,
-            staging: &self.staging.source,
+            registered: self.keys.iter().map(|key| (key.name, &key.source)).collect(),
             actions,
         };
         let mut json = serde_json::to_value(expanded).expect("a scene is plain data with text for keys");

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::document::{self, Node, Value};
 use super::overrides::{visit, without_root};
 use super::{Overrides, Scene};
 use crate::Error;
+use crate::reader::document::{self, Node, Value};
 
 /// Files of these kinds may name further files.
 const TEXT_FORMATS: [&str; 3] = ["gltf", "json", "toml"];
@@ -19,7 +19,7 @@ impl Scene {
     }
 
     /// Refuses an output that would replace the scene or a file that it reads.
-    pub(crate) fn check_output(&self, out: &Path) -> Result<(), Error> {
+    pub fn check_output(&self, out: &Path) -> Result<(), Error> {
         check_absent_from(out, || self.files_from(&self.location, &self.overrides))
     }
 
@@ -42,7 +42,7 @@ impl Scene {
 }
 
 /// Refuses an output that would replace one of the inputs, or a file that one of them names.
-pub fn check_inputs_spared(out: &Path, inputs: &[&Path]) -> Result<(), Error> {
+pub fn check_not_an_input(out: &Path, inputs: &[&Path]) -> Result<(), Error> {
     check_absent_from(out, || {
         let mut found = BTreeMap::new();
         inputs.iter().for_each(|input| gather(input, &mut found));

@@ -1,52 +1,85 @@
 //! The `joints` list.
 
-use std::collections::BTreeMap;
-
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use sinew::glam::{Quat, Vec3};
 use sinew::{Isometry, Joint, JointAxis};
 
-use super::body::BodySpec;
-use super::field::{Field, Read};
 use super::motor::{MotorSpec, RotationMotorSpec, SpringSpec};
 use super::names::{Names, Target};
+use crate::body::BodySpec;
 use crate::error::Fault;
+use crate::reader::{Direction, Interval, NonNegative, Placed, Positive, Rotation, Vector, defaults};
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum JointKind {
-    Ball,
-    Hinge,
-    Slider,
-    Fixed,
-    Distance,
-    Rope,
-    Spring,
-    SwingTwist,
-    SixAxis,
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct JointKeys {
+    name: Option<String>,
+    /// A body's name; without it, the world.
+    a: Option<Placed<String>>,
+    /// A body's name.
+    b: Placed<String>,
+    /// In world space at the start. It defaults to the position of `b`, or of `a` if the joint has two ends.
+    anchor: Option<Vector>,
+    /// In world space at the start; Y unless given.
+    axis: Option<Direction>,
+    #[serde(flatten)]
+    kind: JointKind,
+    #[serde(flatten)]
+    options: JointOptions,
 }
 
-const COMMON_KEYS: &[&str] = &["name", "a", "b", "anchor", "axis", "break_force", "break_torque", "collide"];
-const BALL_KEYS: &[&str] = &["limits", "cone", "rotation_motor"];
-const TYPES: &[(&str, (JointKind, &[&str]))] = &[
-    ("ball", (JointKind::Ball, BALL_KEYS)),
-    ("hinge", (JointKind::Hinge, &["limits", "motor"])),
-    ("slider", (JointKind::Slider, &["limits", "motor"])),
-    ("fixed", (JointKind::Fixed, &[])),
-    ("distance", (JointKind::Distance, &["anchor_b", "limits", "motor"])),
-    ("rope", (JointKind::Rope, &["anchor_b", "length"])),
-    ("spring", (JointKind::Spring, &["anchor_b", "spring", "limits"])),
-    ("swing_twist", (JointKind::SwingTwist, BALL_KEYS)),
-    ("six_axis", (JointKind::SixAxis, &["rotation", "axes"])),
-];
-const AXES: [(&str, JointAxis); 6] = [
-    ("x", JointAxis::X),
-    ("y", JointAxis::Y),
-    ("z", JointAxis::Z),
-    ("twist", JointAxis::Twist),
-    ("swing_y", JointAxis::SwingY),
-    ("swing_z", JointAxis::SwingZ),
-];
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct JointOptions {
+    /// In N.
+    break_force: Option<Positive>,
+    /// In N·m.
+    break_torque: Option<Positive>,
+    /// Whether its two bodies collide.
+    #[serde(default)]
+    pub collide: bool,
+}
+
+/// Angles and offsets are zero at the start. `anchor_b` is the end on `b`, and defaults to its position.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(crate) enum JointKind {
+    Ball(BallKeys),
+    Hinge(AxisSpec),
+    Slider(AxisSpec),
+    Fixed,
+    Distance { anchor_b: Option<Vector>, limits: Option<Interval>, motor: Option<MotorSpec> },
+    Rope { anchor_b: Option<Vector>, length: Option<Positive> },
+    Spring { anchor_b: Option<Vector>, spring: Option<SpringSpec>, limits: Option<Interval> },
+    SwingTwist(BallKeys),
+    SixAxis { rotation: Option<Rotation>, axes: Option<Box<FreeAxes>> },
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct BallKeys {
+    /// Of the twist, in radians.
+    limits: Option<Interval>,
+    /// Two half angles, in radians.
+    cone: Option<[NonNegative; 2]>,
+    rotation_motor: Option<RotationMotorSpec>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct AxisSpec {
+    /// In metres or radians.
+    limits: Option<Interval>,
+    motor: Option<MotorSpec>,
+}
+
+/// The axes that are not locked.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct FreeAxes {
+    x: Option<AxisSpec>,
+    y: Option<AxisSpec>,
+    z: Option<AxisSpec>,
+    twist: Option<AxisSpec>,
+    swing_y: Option<AxisSpec>,
+    swing_z: Option<AxisSpec>,
+}
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct JointSpec {
@@ -55,106 +88,99 @@ pub(crate) struct JointSpec {
     /// The step before which an action removes it.
     #[serde(skip)]
     pub removed_at: Option<u64>,
-    #[serde(rename = "type")]
-    pub kind: JointKind,
     pub name: Option<String>,
     pub a: Option<Target>,
     pub b: Target,
     pub anchor: Vec3,
+    #[serde(skip)]
     pub anchor_b: Option<Vec3>,
     pub axis: Option<Vec3>,
-    rotation: Option<Quat>,
-    pub length: Option<f32>,
-    pub limits: Option<[f32; 2]>,
-    cone: Option<[f32; 2]>,
-    spring: Option<SpringSpec>,
-    pub motor: Option<MotorSpec>,
-    rotation_motor: Option<RotationMotorSpec>,
-    /// The axes of a six-axis joint that are not locked.
-    axes: Option<BTreeMap<String, AxisSpec>>,
-    break_force: Option<f32>,
-    break_torque: Option<f32>,
-    pub collide: bool,
-}
-
-#[derive(Debug, Clone, Copy, Serialize)]
-struct AxisSpec {
-    limits: Option<[f32; 2]>,
-    motor: Option<MotorSpec>,
-}
-
-fn read_axes(field: Field<'_>) -> Read<BTreeMap<String, AxisSpec>> {
-    let read_axis = |(name, axis): (&str, Field<'_>)| {
-        let table = axis.table(&[&["limits", "motor"]])?;
-        let limits = table.optional("limits", |limits| limits.range(Field::real))?;
-        Ok((name.to_owned(), AxisSpec { limits, motor: table.optional("motor", MotorSpec::read)? }))
-    };
-    field.table(&[&AXES.map(|(name, _)| name)])?.fields().map(read_axis).collect()
+    #[serde(flatten)]
+    pub kind: JointKind,
+    #[serde(flatten)]
+    pub options: JointOptions,
 }
 
 impl JointSpec {
-    pub(super) fn read(field: Field<'_>, names: &Names, bodies: &[BodySpec]) -> Read<Self> {
-        let (kind, table) = field.typed_table(COMMON_KEYS, TYPES)?;
-        let a = table.optional("a", |a| names.body(a))?;
-        let b = names.body(table.required("b")?)?;
+    pub(super) fn new(keys: Placed<JointKeys>, names: &Names, bodies: &[BodySpec]) -> Result<Self, Fault> {
+        let Placed { value: JointKeys { name, a, b, anchor, axis, mut kind, options }, place } = keys;
+        let (a, b) = (a.map(|a| names.body(&a)).transpose()?, names.body(&b)?);
         if a.as_ref() == Some(&b) {
-            return Err(Fault::new(table.offset(), format!("a joint cannot join `{}` to itself", b.name)));
+            return Err(place.fault(format!("a joint cannot join `{}` to itself", b.name)));
         }
         let origin_of = |body: &Target| bodies[body.index].position;
-        let has_two_ends = matches!(kind, JointKind::Distance | JointKind::Rope | JointKind::Spring);
-        let default_anchor = if has_two_ends { a.as_ref().map_or(Vec3::ZERO, origin_of) } else { origin_of(&b) };
-        let needs_axis = matches!(kind, JointKind::Hinge | JointKind::Slider | JointKind::SwingTwist);
-        Ok(Self {
-            offset: table.offset(),
-            removed_at: None,
-            kind,
-            name: table.optional("name", Field::text)?,
-            anchor: table.or("anchor", default_anchor, Field::vector)?,
-            anchor_b: table.optional("anchor_b", Field::vector)?.or(has_two_ends.then(|| origin_of(&b))),
-            axis: table.optional("axis", Field::direction)?.or(needs_axis.then_some(Vec3::Y)),
-            rotation: table.optional("rotation", Field::rotation)?,
-            length: table.optional("length", Field::positive)?,
-            limits: table.optional("limits", |limits| limits.range(Field::real))?,
-            cone: table.optional("cone", |cone| cone.array(Field::non_negative))?,
-            spring: table.optional("spring", SpringSpec::read)?,
-            motor: table.optional("motor", MotorSpec::read)?,
-            rotation_motor: table.optional("rotation_motor", RotationMotorSpec::read)?,
-            axes: table.optional("axes", read_axes)?,
-            break_force: table.optional("break_force", Field::positive)?,
-            break_torque: table.optional("break_torque", Field::positive)?,
-            collide: table.or("collide", false, Field::flag)?,
-            a,
-            b,
-        })
+        let (usual_anchor, anchor_b) = match &mut kind {
+            JointKind::Distance { anchor_b, .. }
+            | JointKind::Rope { anchor_b, .. }
+            | JointKind::Spring { anchor_b, .. } => {
+                (a.as_ref().map_or(Vec3::ZERO, origin_of), Some(anchor_b.get_or_insert(Vector(origin_of(&b))).0))
+            }
+            _ => (origin_of(&b), None),
+        };
+        let needs_axis = matches!(kind, JointKind::Hinge(_) | JointKind::Slider(_) | JointKind::SwingTwist(_));
+        let anchor = anchor.map_or(usual_anchor, |anchor| anchor.0);
+        let axis = axis.map(|axis| axis.0).or(needs_axis.then_some(Vec3::Y));
+        Ok(Self { offset: place.value, removed_at: None, name, a, b, anchor, anchor_b, axis, kind, options })
     }
 
     pub fn joint(&self) -> Joint {
         let (anchor, far_anchor, axis) =
             (self.anchor, self.anchor_b.unwrap_or(self.anchor), self.axis.unwrap_or(Vec3::X));
         let mut joint = match self.kind {
-            JointKind::Ball if self.axis.is_none() => Joint::ball(anchor),
-            JointKind::Ball | JointKind::SwingTwist => Joint::swing_twist(anchor, axis),
-            JointKind::Hinge => Joint::hinge(anchor, axis),
-            JointKind::Slider => Joint::slider(anchor, axis),
+            JointKind::Ball(_) if self.axis.is_none() => Joint::ball(anchor),
+            JointKind::Ball(_) | JointKind::SwingTwist(_) => Joint::swing_twist(anchor, axis),
+            JointKind::Hinge(_) => Joint::hinge(anchor, axis),
+            JointKind::Slider(_) => Joint::slider(anchor, axis),
             JointKind::Fixed => Joint::fixed(anchor),
-            JointKind::Distance => Joint::distance(anchor, far_anchor),
-            JointKind::Rope => Joint::rope(anchor, far_anchor, self.length.unwrap_or(anchor.distance(far_anchor))),
-            JointKind::Spring => Joint::spring(anchor, far_anchor, self.spring.unwrap_or_default().into()),
-            JointKind::SixAxis => {
-                Joint::six_axis(Isometry::new(anchor, self.rotation.unwrap_or(Quat::from_rotation_arc(Vec3::X, axis))))
+            JointKind::Distance { .. } => Joint::distance(anchor, far_anchor),
+            JointKind::Rope { length, .. } => {
+                Joint::rope(anchor, far_anchor, length.map_or(anchor.distance(far_anchor), f32::from))
+            }
+            JointKind::Spring { spring, .. } => {
+                Joint::spring(anchor, far_anchor, spring.unwrap_or_else(defaults).into())
+            }
+            JointKind::SixAxis { rotation, .. } => {
+                let frame = rotation.map_or(Quat::from_rotation_arc(Vec3::X, axis), |given| given.0);
+                Joint::six_axis(Isometry::new(anchor, frame))
             }
         };
-        joint = self.limits.map_or(joint, |[low, high]| joint.limits(low, high));
-        joint = self.cone.map_or(joint, |[about_y, about_z]| joint.cone(about_y, about_z));
-        joint = self.motor.map_or(joint, |motor| joint.motor(motor.into()));
-        joint = self.rotation_motor.map_or(joint, |motor| joint.rotation_motor(motor.into()));
-        for (name, axis) in AXES {
-            let Some(spec) = self.axes.as_ref().and_then(|axes| axes.get(name)) else { continue };
-            joint = spec.limits.map_or(joint.free(axis), |[low, high]| joint.axis_limits(axis, low, high));
-            joint = spec.motor.map_or(joint, |motor| joint.axis_motor(axis, motor.into()));
+        let AxisSpec { limits, motor } = self.main_axis();
+        joint = limits.map_or(joint, |Interval([low, high])| joint.limits(low, high));
+        joint = motor.map_or(joint, |motor| joint.motor(motor.into()));
+        if let Some(BallKeys { cone, rotation_motor, .. }) = self.ball() {
+            joint = cone.map_or(joint, |[about_y, about_z]| joint.cone(about_y.0, about_z.0));
+            joint = rotation_motor.map_or(joint, |motor| joint.rotation_motor(motor.into()));
         }
-        (joint.break_force, joint.break_torque, joint.collide) = (self.break_force, self.break_torque, self.collide);
+        for (axis, AxisSpec { limits, motor }) in self.free_axes() {
+            joint = limits.map_or(joint.free(axis), |Interval([low, high])| joint.axis_limits(axis, low, high));
+            joint = motor.map_or(joint, |motor| joint.axis_motor(axis, motor.into()));
+        }
+        let JointOptions { break_force, break_torque, collide } = self.options;
+        (joint.break_force, joint.break_torque) = (break_force.map(f32::from), break_torque.map(f32::from));
+        joint.collide = collide;
         joint
+    }
+
+    fn ball(&self) -> Option<BallKeys> {
+        if let JointKind::Ball(ball) | JointKind::SwingTwist(ball) = self.kind { Some(ball) } else { None }
+    }
+
+    fn main_axis(&self) -> AxisSpec {
+        match self.kind {
+            JointKind::Hinge(axis) | JointKind::Slider(axis) => axis,
+            JointKind::Distance { limits, motor, .. } => AxisSpec { limits, motor },
+            JointKind::Spring { limits, .. } => AxisSpec { limits, motor: None },
+            _ => AxisSpec { limits: self.ball().and_then(|ball| ball.limits), motor: None },
+        }
+    }
+
+    fn free_axes(&self) -> impl Iterator<Item = (JointAxis, AxisSpec)> {
+        use JointAxis::{SwingY, SwingZ, Twist, X, Y, Z};
+        let given = match &self.kind {
+            JointKind::SixAxis { axes: Some(it), .. } => [it.x, it.y, it.z, it.twist, it.swing_y, it.swing_z],
+            _ => Default::default(),
+        };
+        [X, Y, Z, Twist, SwingY, SwingZ].into_iter().zip(given).filter_map(|(axis, keys)| Some((axis, keys?)))
     }
 
     pub fn bodies(&self) -> impl Iterator<Item = usize> {
@@ -163,21 +189,21 @@ impl JointSpec {
 
     /// Each axis that has limits or a motor, and whether it is one that turns.
     fn driven_axes(&self) -> impl Iterator<Item = (AxisSpec, bool)> {
-        let turns = matches!(self.kind, JointKind::Hinge | JointKind::Ball | JointKind::SwingTwist);
-        let six = self.axes.iter().flatten().map(|(name, &axis)| (axis, !matches!(name.as_str(), "x" | "y" | "z")));
-        six.chain([(AxisSpec { limits: self.limits, motor: self.motor }, turns)])
+        let turns = matches!(self.kind, JointKind::Hinge(_)) || self.ball().is_some();
+        let slides = |axis| matches!(axis, JointAxis::X | JointAxis::Y | JointAxis::Z);
+        self.free_axes().map(move |(axis, keys)| (keys, !slides(axis))).chain([(self.main_axis(), turns)])
     }
 
     /// Whether it starts within its limits, with its springs slack and its motors no more than brakes.
     pub fn is_passive(&self) -> bool {
         let start = self.anchor_b.map_or(0.0, |far| far.distance(self.anchor));
         let is_passive = |(axis, _): (AxisSpec, bool)| {
-            axis.limits.is_none_or(|[low, high]| (low..=high).contains(&start))
+            axis.limits.is_none_or(|Interval([low, high])| (low..=high).contains(&start))
                 && axis.motor.is_none_or(|motor| motor.is_idle_at(start))
         };
         self.driven_axes().all(is_passive)
-            && self.length.is_none_or(|length| length >= start)
-            && self.rotation_motor.is_none_or(|motor| motor.is_idle())
+            && !matches!(self.kind, JointKind::Rope { length: Some(length), .. } if length.0 < start)
+            && self.ball().and_then(|ball| ball.rotation_motor).is_none_or(|motor| motor.is_idle())
     }
 
     /// The sums of the speeds that its motors ask for, in m/s and rad/s.
@@ -186,11 +212,13 @@ impl JointSpec {
             let axes = self.driven_axes().filter(|&(_, turns)| turns == turning);
             axes.filter_map(|(axis, _)| Some(axis.motor?.speed.abs())).sum()
         };
-        (sum(false), sum(true) + self.rotation_motor.map_or(0.0, |motor| motor.speed.length()))
+        let spin = self.ball().and_then(|ball| ball.rotation_motor).map_or(0.0, |motor| motor.speed.0.length());
+        (sum(false), sum(true) + spin)
     }
 
     /// Whether the joint is certain to hold still after `step`.
     pub fn lasts_until(&self, step: u64) -> bool {
-        self.break_force.or(self.break_torque).is_none() && self.removed_at.is_none_or(|removal| step < removal)
+        self.options.break_force.or(self.options.break_torque).is_none()
+            && self.removed_at.is_none_or(|removal| step < removal)
     }
 }

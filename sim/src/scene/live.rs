@@ -1,13 +1,44 @@
 //! The `live` table.
 
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_inline_default::serde_inline_default;
 use sinew::live::Settings;
 
-use super::document::Value;
-use super::field::{Field, Read};
 use super::names::{Group, Names};
 use crate::error::Fault;
+use crate::reader::{NonNegative, Placed, Positive};
 
-const KEYS: &[&str] = &["character", "min_cutoff", "beta", "prediction", "hold", "fade", "plant_feet", "priorities"];
+/// How live input is taken. Times are in seconds.
+#[serde_inline_default]
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct LiveKeys {
+    /// Its name; the first unless given.
+    character: Option<Placed<String>>,
+    /// The cutoff of the landmarks' filter at rest, in Hz.
+    #[serde_inline_default(Positive(Settings::default().smoothing.min_cutoff))]
+    min_cutoff: Positive,
+    /// What each m/s adds to the cutoff.
+    #[serde_inline_default(NonNegative(Settings::default().smoothing.beta))]
+    beta: NonNegative,
+    /// How far beyond the present to predict.
+    #[serde_inline_default(NonNegative(Settings::default().prediction))]
+    prediction: NonNegative,
+    /// How long a pose outlasts its sources.
+    #[serde_inline_default(Positive(Settings::default().hold))]
+    hold: Positive,
+    /// How long it then takes to fade.
+    #[serde_inline_default(Positive(Settings::default().fade))]
+    fade: Positive,
+    /// Whether to pin the feet that landmarks show to be planted.
+    #[serde_inline_default(Settings::default().plant_feet)]
+    plant_feet: bool,
+    /// Of command channels, beside the usual ones.
+    #[serde(default)]
+    priorities: BTreeMap<String, i32>,
+}
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct LiveSpec {
@@ -17,27 +48,17 @@ pub(crate) struct LiveSpec {
 }
 
 impl LiveSpec {
-    pub(super) fn read(field: Field<'_>, names: &Names) -> Read<Self> {
-        let (table, mut settings) = (field.table(&[KEYS])?, Settings::default());
-        let character = table.or("character", 0, |name| match names.target(name)? {
+    pub(super) fn new(keys: &Placed<LiveKeys>, names: &Names) -> Result<Self, Fault> {
+        let character = keys.character.as_ref().map_or(Ok(0), |name| match names.target(name)? {
             target if target.group == Group::Character => Ok(target.index),
-            _ => Err(name.must_be("the name of a character")),
+            _ => Err(name.fault(format!("`character` must be the name of a character, not the text {:?}", name.value))),
         })?;
-        settings.smoothing.min_cutoff = table.or("min_cutoff", settings.smoothing.min_cutoff, Field::positive)?;
-        settings.smoothing.beta = table.or("beta", settings.smoothing.beta, Field::non_negative)?;
-        settings.prediction = table.or("prediction", settings.prediction, Field::non_negative)?;
-        settings.hold = table.or("hold", settings.hold, Field::positive)?;
-        settings.fade = table.or("fade", settings.fade, Field::positive)?;
-        settings.plant_feet = table.or("plant_feet", settings.plant_feet, Field::flag)?;
-        for (channel, rank) in table.optional("priorities", Field::open_table)?.iter().flat_map(|all| all.fields()) {
-            match *rank.value() {
-                Value::Number(number) if f64::from(number as i32) == number => {
-                    settings.priorities.insert(channel.to_owned(), number as i32);
-                }
-                _ => return Err(rank.must_be("a whole number")),
-            }
-        }
-        settings.check().map_err(|error| Fault::new(table.offset(), error))?;
+        let mut settings = Settings::default();
+        (settings.smoothing.min_cutoff, settings.smoothing.beta) = (keys.min_cutoff.0, keys.beta.0);
+        (settings.prediction, settings.hold, settings.fade) = (keys.prediction.0, keys.hold.0, keys.fade.0);
+        settings.plant_feet = keys.plant_feet;
+        settings.priorities.extend(keys.priorities.clone());
+        settings.check().map_err(|error| keys.fault(error))?;
         Ok(Self { character, settings })
     }
 }

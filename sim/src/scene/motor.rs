@@ -1,115 +1,108 @@
 //! The `motor`, `rotation_motor` and `spring` tables of joints.
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_inline_default::serde_inline_default;
 use sinew::glam::{Quat, Vec3};
 use sinew::{Motor, RotationMotor, Spring};
 
-use super::field::{Field, Read, Table};
+use crate::reader::{NonNegative, Positive, Rotation, Vector, defaults};
 
-const DEFAULT_HERTZ: f32 = 2.0;
-
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub(crate) enum SpringSpec {
-    Frequency { hertz: f32, damping_ratio: f32 },
-    Stiffness { stiffness: f32, damping: f32 },
+    Frequency(Frequency),
+    Stiffness(Stiffness),
 }
 
-impl Default for SpringSpec {
-    fn default() -> Self {
-        Self::Frequency { hertz: DEFAULT_HERTZ, damping_ratio: 1.0 }
-    }
+#[serde_inline_default]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Frequency {
+    #[serde_inline_default(Positive(2.0))]
+    hertz: Positive,
+    #[serde_inline_default(NonNegative(1.0))]
+    damping_ratio: NonNegative,
 }
 
-impl SpringSpec {
-    pub(super) fn read(field: Field<'_>) -> Read<Self> {
-        let table = field.table(&[&["hertz", "damping_ratio", "stiffness", "damping"]])?;
-        if table.has("stiffness") || table.has("damping") {
-            let table = field.table(&[&["stiffness", "damping"]])?;
-            let stiffness = table.or("stiffness", 0.0, Field::non_negative)?;
-            return Ok(Self::Stiffness { stiffness, damping: table.or("damping", 0.0, Field::non_negative)? });
-        }
-        let hertz = table.or("hertz", DEFAULT_HERTZ, Field::positive)?;
-        Ok(Self::Frequency { hertz, damping_ratio: table.or("damping_ratio", 1.0, Field::non_negative)? })
-    }
-
-    /// A motor with a target needs a spring to pull it there.
-    fn of_motor(table: Table<'_>) -> Read<Option<Self>> {
-        Ok(table.optional("spring", Self::read)?.or(table.has("target").then(Self::default)))
-    }
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Stiffness {
+    /// In N/m or N·m/rad.
+    stiffness: NonNegative,
+    /// In N·s/m or N·m·s/rad.
+    damping: NonNegative,
 }
 
 impl From<SpringSpec> for Spring {
     fn from(spec: SpringSpec) -> Self {
         match spec {
-            SpringSpec::Frequency { hertz, damping_ratio } => Self::frequency(hertz, damping_ratio),
-            SpringSpec::Stiffness { stiffness, damping } => Self::stiffness(stiffness, damping),
+            SpringSpec::Frequency(spring) => Self::frequency(spring.hertz.0, spring.damping_ratio.0),
+            SpringSpec::Stiffness(spring) => Self::stiffness(spring.stiffness.0, spring.damping.0),
         }
     }
 }
 
-#[derive(Debug, Clone, Copy, Serialize)]
-pub(crate) struct MotorSpec {
-    pub speed: f32,
-    target: Option<f32>,
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+struct Servo<T> {
+    /// It makes the motor a servo.
+    target: Option<T>,
+    /// It pulls towards the target.
     spring: Option<SpringSpec>,
-    max_force: Option<f32>,
+}
+
+/// A target needs a spring to pull towards it.
+fn with_spring<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(keys: D) -> Result<Servo<T>, D::Error> {
+    let Servo { target, spring } = Servo::deserialize(keys)?;
+    Ok(Servo { spring: spring.or(target.is_some().then(defaults)), target })
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct MotorSpec {
+    /// In m/s or rad/s.
+    #[serde(default)]
+    pub speed: f32,
+    #[serde(flatten, deserialize_with = "with_spring")]
+    servo: Servo<f32>,
+    /// In N or N·m.
+    max_force: Option<NonNegative>,
 }
 
 impl MotorSpec {
     /// Whether it does nothing to an axis that is still at `position`.
     pub fn is_idle_at(&self, position: f32) -> bool {
-        self.speed == 0.0 && (self.spring.is_none() || self.target.unwrap_or(0.0) == position)
-    }
-
-    pub(super) fn read(field: Field<'_>) -> Read<Self> {
-        let table = field.table(&[&["speed", "max_force", "target", "spring"]])?;
-        Ok(Self {
-            speed: table.or("speed", 0.0, Field::real)?,
-            target: table.optional("target", Field::real)?,
-            spring: SpringSpec::of_motor(table)?,
-            max_force: table.optional("max_force", Field::non_negative)?,
-        })
+        self.speed == 0.0 && (self.servo.spring.is_none() || self.servo.target.unwrap_or(0.0) == position)
     }
 }
 
 impl From<MotorSpec> for Motor {
-    fn from(spec: MotorSpec) -> Self {
-        let servo =
-            |spring: SpringSpec| Self::position(spec.target.unwrap_or(0.0), spring.into()).moving_at(spec.speed);
-        spec.spring.map_or(Self::speed(spec.speed), servo).max_force(spec.max_force.unwrap_or(f32::MAX))
+    fn from(MotorSpec { speed, servo: Servo { target, spring }, max_force }: MotorSpec) -> Self {
+        let servo = |spring: SpringSpec| Self::position(target.unwrap_or(0.0), spring.into()).moving_at(speed);
+        spring.map_or(Self::speed(speed), servo).max_force(max_force.map_or(f32::MAX, f32::from))
     }
 }
 
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct RotationMotorSpec {
-    pub speed: Vec3,
-    target: Option<Quat>,
-    spring: Option<SpringSpec>,
-    max_torque: Option<f32>,
+    /// In rad/s.
+    #[serde(default)]
+    pub speed: Vector,
+    #[serde(flatten, deserialize_with = "with_spring")]
+    servo: Servo<Rotation>,
+    /// In N·m.
+    max_torque: Option<NonNegative>,
 }
 
 impl RotationMotorSpec {
     /// Whether it does nothing to a joint that is still as it started.
     pub fn is_idle(&self) -> bool {
-        self.speed == Vec3::ZERO && self.target.is_none_or(|target| target == Quat::IDENTITY)
-    }
-
-    pub(super) fn read(field: Field<'_>) -> Read<Self> {
-        let table = field.table(&[&["speed", "max_torque", "target", "spring"]])?;
-        Ok(Self {
-            speed: table.or("speed", Vec3::ZERO, Field::vector)?,
-            target: table.optional("target", Field::rotation)?,
-            spring: SpringSpec::of_motor(table)?,
-            max_torque: table.optional("max_torque", Field::non_negative)?,
-        })
+        self.speed.0 == Vec3::ZERO && self.servo.target.is_none_or(|target| target.0 == Quat::IDENTITY)
     }
 }
 
 impl From<RotationMotorSpec> for RotationMotor {
-    fn from(spec: RotationMotorSpec) -> Self {
-        let target = spec.target.unwrap_or_default();
-        let servo = |spring: SpringSpec| Self::rotation(target, spring.into()).moving_at(spec.speed);
-        spec.spring.map_or(Self::speed(spec.speed), servo).max_torque(spec.max_torque.unwrap_or(f32::MAX))
+    fn from(RotationMotorSpec { speed, servo: Servo { target, spring }, max_torque }: RotationMotorSpec) -> Self {
+        let servo = |spring: SpringSpec| Self::rotation(target.unwrap_or_default().0, spring.into()).moving_at(speed.0);
+        spring.map_or(Self::speed(speed.0), servo).max_torque(max_torque.map_or(f32::MAX, f32::from))
     }
 }

@@ -6,8 +6,8 @@ use serde::{Serialize, Serializer};
 use sinew::StableId;
 
 use super::Scene;
-use super::field::{Field, Read};
 use crate::error::{Fault, suggestion};
+use crate::reader::Placed;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Group {
@@ -43,7 +43,7 @@ impl Serialize for Target {
     }
 }
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(super) struct Names(BTreeMap<String, (Group, usize)>);
 
 impl Names {
@@ -52,7 +52,7 @@ impl Names {
         &mut self,
         group: Group,
         members: impl Iterator<Item = (&'a Option<String>, usize)>,
-    ) -> Read<()> {
+    ) -> Result<(), Fault> {
         for (index, (name, offset)) in members.enumerate() {
             let Some(name) = name else { continue };
             if let Some((earlier, _)) = self.0.insert(name.clone(), (group, index)) {
@@ -62,11 +62,10 @@ impl Names {
         Ok(())
     }
 
-    pub fn target(&self, field: Field<'_>) -> Read<Target> {
-        let name = field.text()?;
-        self.get(name.clone()).ok_or_else(|| {
-            let hint = suggestion(&name, self.0.keys().map(String::as_str));
-            Fault::new(field.offset(), format!("nothing has the name `{name}`; {hint}"))
+    pub fn target(&self, name: &Placed<String>) -> Result<Target, Fault> {
+        self.get(name.value.clone()).ok_or_else(|| {
+            let hint = suggestion(name, self.0.keys().map(String::as_str));
+            name.fault(format!("nothing has the name `{}`; {hint}", name.value))
         })
     }
 
@@ -74,15 +73,11 @@ impl Names {
         self.0.get(&name).map(|&(group, index)| Target { name, group, index })
     }
 
-    pub fn body(&self, field: Field<'_>) -> Read<Target> {
-        let target = self.target(field)?;
-        if target.group != Group::Body {
-            return Err(Fault::new(
-                field.offset(),
-                format!("`{}` is a {}, not a body", target.name, target.group.noun()),
-            ));
+    pub fn body(&self, name: &Placed<String>) -> Result<Target, Fault> {
+        match self.target(name)? {
+            target if target.group == Group::Body => Ok(target),
+            other => Err(name.fault(format!("`{}` is a {}, not a body", other.name, other.group.noun()))),
         }
-        Ok(target)
     }
 }
 
@@ -92,23 +87,36 @@ pub(crate) struct Member<'a> {
     pub id: StableId,
     pub group: Group,
     pub name: Option<&'a str>,
-    /// Where the scene's text describes it.
-    pub offset: usize,
 }
 
 impl Scene {
     /// Everything that the scene spawns, in order of id.
     pub(crate) fn members(&self) -> impl Iterator<Item = Member<'_>> {
-        let bodies = self.bodies.iter().map(|body| (Group::Body, &body.name, body.offset));
-        let walkers = self.walkers.iter().map(|walker| (Group::Walker, &walker.name, walker.offset));
-        let characters = self.characters.iter().map(|it| (Group::Character, &it.name, it.offset));
-        let joints = self.joints.iter().map(|joint| (Group::Joint, &joint.name, joint.offset));
+        let bodies = self.bodies.iter().map(|body| (Group::Body, &body.name));
+        let walkers = self.walkers.iter().map(|walker| (Group::Walker, &walker.name));
+        let characters = self.characters.iter().map(|it| (Group::Character, &it.name));
+        let joints = self.joints.iter().map(|joint| (Group::Joint, &joint.name));
         let all = (0..).map(StableId).zip(bodies.chain(walkers).chain(characters).chain(joints));
-        all.map(|(id, (group, name, offset))| Member { id, group, name: name.as_deref(), offset })
+        all.map(|(id, (group, name))| Member { id, group, name: name.as_deref() })
     }
 
     pub(crate) fn id(&self, group: Group, index: usize) -> StableId {
         let counts = [self.bodies.len(), self.walkers.len(), self.characters.len()];
         StableId((counts[..group as usize].iter().sum::<usize>() + index) as u64)
+    }
+
+    /// The id and name of each body, walker, character and joint that has a name.
+    pub fn names(&self) -> impl Iterator<Item = (StableId, &str)> {
+        self.members().filter_map(|member| Some((member.id, member.name?)))
+    }
+
+    /// The bodies' names, in the scene's order.
+    pub fn body_names(&self) -> Vec<Option<&str>> {
+        self.bodies.iter().map(|body| body.name.as_deref()).collect()
+    }
+
+    /// The characters' names, in the scene's order.
+    pub fn character_names(&self) -> Vec<Option<&str>> {
+        self.characters.iter().map(|character| character.name.as_deref()).collect()
     }
 }

@@ -2,8 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::document::{self, Entry, Node, Value};
 use crate::error::{Fault, suggestion};
+use crate::reader::document::{self, Entry, Node, Value};
 
 /// The lists and tables whose members draw random numbers.
 const GENERATORS: [&str; 3] = ["scatter", "crowds", "soak"];
@@ -54,7 +54,7 @@ impl Overrides {
             let node = dotted
                 .split('.')
                 .try_fold(&mut *scene, child)
-                .map_err(|fault| Fault::new(fault.offset, format!("cannot set `{path}`: {}", fault.cause)))?;
+                .map_err(|fault| Fault { cause: format!("cannot set `{path}`: {}", fault.cause), ..fault })?;
             let offset = node.offset;
             node.value = parse_value(text);
             visit(node, "", &mut |_, inner| {

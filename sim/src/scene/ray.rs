@@ -1,25 +1,21 @@
 //! The `rays` list.
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_inline_default::serde_inline_default;
 use sinew::glam::Vec3;
 
-use super::field::{Field, Read};
+use crate::reader::{Direction, Positive, Vector};
 
 /// A ray that is cast after every step.
-#[derive(Debug, Clone, Copy, Serialize)]
+#[serde_inline_default]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct RaySpec {
-    pub origin: Vec3,
-    pub direction: Vec3,
-    pub length: f32,
-}
-
-impl RaySpec {
-    pub(super) fn read(field: Field<'_>) -> Read<Self> {
-        let table = field.table(&[&["origin", "direction", "length"]])?;
-        Ok(Self {
-            origin: table.or("origin", Vec3::ZERO, Field::vector)?,
-            direction: table.or("direction", Vec3::NEG_Y, Field::direction)?,
-            length: table.or("length", 1000.0, Field::positive)?,
-        })
-    }
+    #[serde(default)]
+    pub origin: Vector,
+    #[serde_inline_default(Direction(Vec3::NEG_Y))]
+    pub direction: Direction,
+    /// In metres.
+    #[serde_inline_default(Positive(1000.0))]
+    pub length: Positive,
 }

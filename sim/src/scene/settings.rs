@@ -1,57 +1,62 @@
-//! The `settings` table, with the scene's `gravity` and `sleep`.
+//! The `settings` table.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_inline_default::serde_inline_default;
 use sinew::Settings;
 use sinew::physics::{BroadPhaseKind, Physics};
 
-use super::field::{Field, Read, Table};
 use crate::error::Fault;
+use crate::reader::{NonNegative, Placed, Positive, Vector, words};
 
 const MAX_PASSES: u32 = 64;
-const KEYS: &[&str] = &[
-    "sub_steps",
-    "iterations",
-    "sleep_speed",
-    "sleep_seconds",
-    "sweep_threshold",
-    "restitution_speed",
-    "max_push_speed",
-    "max_speed",
-    "hit_speed",
-    "broad_phase",
-];
 
-pub(super) fn read(scene: Table<'_>) -> Read<Settings> {
+words!(BroadPhase for BroadPhaseKind: Tree, Grid);
+
+/// The solver's settings. Speeds are in m/s.
+#[serde_inline_default]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub(super) struct SettingsKeys {
+    /// Unless given, 4, or enough for 240 a second.
+    #[schemars(range(min = 1, max = MAX_PASSES))]
+    sub_steps: Option<u32>,
+    #[serde_inline_default(Settings::default().iterations)]
+    #[schemars(range(min = 1, max = MAX_PASSES))]
+    iterations: u32,
+    /// A body may sleep below this.
+    #[serde_inline_default(NonNegative(Settings::default().sleep_speed))]
+    sleep_speed: NonNegative,
+    /// How long it must stay below that.
+    #[serde_inline_default(NonNegative(Settings::default().sleep_seconds))]
+    sleep_seconds: NonNegative,
+    /// Slower impacts do not bounce.
+    #[serde_inline_default(NonNegative(Settings::default().restitution_speed))]
+    restitution_speed: NonNegative,
+    /// Slower impacts are not reported as hits.
+    #[serde_inline_default(NonNegative(Settings::default().hit_speed))]
+    hit_speed: NonNegative,
+    /// The fastest that overlaps are pushed apart.
+    #[serde_inline_default(Positive(Settings::default().max_push_speed))]
+    max_push_speed: Positive,
+    #[serde_inline_default(Positive(Settings::default().max_speed))]
+    max_speed: Positive,
+    #[serde(default)]
+    broad_phase: BroadPhase,
+    /// Read and ignored.
+    #[serde(rename = "sweep_threshold", skip_serializing)]
+    _sweep_threshold: Option<NonNegative>,
+}
+
+/// Asks the engine now, while the places in the text are known.
+pub(super) fn build(keys: &Placed<SettingsKeys>, gravity: &Placed<Vector>, sleep: bool) -> Result<Settings, Fault> {
     let mut settings = Settings::default();
-    settings.gravity = scene.or("gravity", settings.gravity, Field::vector)?;
-    scene.optional("gravity", |gravity| check(settings, gravity.offset()))?;
-    settings.sleep = scene.or("sleep", settings.sleep, Field::flag)?;
-    let Some(table) = scene.optional("settings", |field| field.table(&[KEYS]))? else { return Ok(settings) };
-
-    let passes = |field: Field<'_>| field.whole_between(1, MAX_PASSES);
-    settings.sub_steps = table.optional("sub_steps", passes)?;
-    settings.iterations = table.or("iterations", settings.iterations, passes)?;
-    settings.sleep_speed = table.or("sleep_speed", settings.sleep_speed, Field::non_negative)?;
-    settings.sleep_seconds = table.or("sleep_seconds", settings.sleep_seconds, Field::non_negative)?;
-    // Older files have this key, which no longer does anything.
-    table.optional("sweep_threshold", Field::non_negative)?;
-    settings.restitution_speed = table.or("restitution_speed", settings.restitution_speed, Field::non_negative)?;
-    settings.max_push_speed = table.or("max_push_speed", settings.max_push_speed, Field::positive)?;
-    settings.max_speed = table.or("max_speed", settings.max_speed, Field::positive)?;
-    settings.hit_speed = table.or("hit_speed", settings.hit_speed, Field::non_negative)?;
-    let kinds = [("tree", BroadPhaseKind::Tree), ("grid", BroadPhaseKind::Grid)];
-    settings.broad_phase = table.or("broad_phase", settings.broad_phase, |kind| kind.choice(&kinds))?;
-    check(settings, table.offset())?;
+    (settings.gravity, settings.sleep) = (gravity.0, sleep);
+    Physics::new().set_settings(settings).map_err(|error| gravity.fault(error))?;
+    (settings.sub_steps, settings.iterations) = (keys.sub_steps, keys.iterations);
+    (settings.sleep_speed, settings.sleep_seconds) = (keys.sleep_speed.0, keys.sleep_seconds.0);
+    (settings.restitution_speed, settings.hit_speed) = (keys.restitution_speed.0, keys.hit_speed.0);
+    (settings.max_push_speed, settings.max_speed) = (keys.max_push_speed.0, keys.max_speed.0);
+    settings.broad_phase = keys.broad_phase.into();
+    Physics::new().set_settings(settings).map_err(|error| keys.fault(error))?;
     Ok(settings)
-}
-
-/// Asks the engine now, while the place in the text is known.
-fn check(settings: Settings, offset: usize) -> Read<()> {
-    Physics::new().set_settings(settings).map_err(|error| Fault::new(offset, error))
-}
-
-/// The `settings` table that [`read`] turns into these.
-pub(super) fn to_json(settings: &Settings) -> serde_json::Value {
-    let mut json = serde_json::json!(settings);
-    json.as_object_mut().into_iter().for_each(|members| members.retain(|key, _| KEYS.contains(&key.as_str())));
-    json
 }

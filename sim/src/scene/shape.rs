@@ -1,183 +1,208 @@
 //! The `shape` table.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-use sinew::glam::{Quat, Vec3};
-use sinew::physics::{self, Form};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_inline_default::serde_inline_default;
+use sinew::glam::Vec3;
+use sinew::physics::Form;
 use sinew::{Isometry, Shape, assets};
 
-use super::field::{Field, Read, Table};
+use crate::body::{Child, ShapeSpec};
 use crate::error::Fault;
 use crate::generate::{Terrain, lathe};
+use crate::reader::{Extents, NonNegative, Offsets, Placed, PoseKeys, Positive, Vector, exclusive, points};
 
-const MAX_TERRAIN_CELLS: u32 = 4096;
 const MAX_LATHE_SIDES: u32 = 4096;
 
-/// A shape as plain numbers, with files read and generators run.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+/// Lengths are in metres. Round shapes lie along Y, with the origin halfway up.
+#[derive(Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub(crate) enum ShapeSpec {
-    Sphere { radius: f32 },
-    Box { half_extents: Vec3 },
-    Capsule { radius: f32, half_height: f32 },
-    Cylinder { radius: f32, half_height: f32 },
-    Cone { radius: f32, half_height: f32 },
-    Hull { points: Vec<Vec3> },
-    Mesh { vertices: Vec<Vec3>, triangles: Vec<[u32; 3]>, materials: Option<Vec<u16>> },
-    Heightfield { heights: Vec<Vec<f32>>, size: [f32; 2] },
-    Compound { children: Vec<Child> },
+pub(super) enum ShapeKeys {
+    Sphere {
+        radius: Positive,
+    },
+    Box {
+        half_extents: Extents,
+    },
+    /// Its `half_height` excludes its caps.
+    Capsule {
+        radius: Positive,
+        half_height: NonNegative,
+    },
+    Cylinder {
+        radius: Positive,
+        half_height: Positive,
+    },
+    /// It points up.
+    Cone {
+        radius: Positive,
+        half_height: Positive,
+    },
+    Hull {
+        #[schemars(length(min = 4))]
+        points: Vec<Vector>,
+    },
+    Mesh(MeshKeys),
+    /// It is centred on the body.
+    Heightfield {
+        /// Rows along Z, columns along X.
+        #[schemars(length(min = 2), inner(length(min = 2)))]
+        heights: Vec<Placed<Vec<f32>>>,
+        /// `[x, z]`.
+        size: [Positive; 2],
+    },
+    Compound {
+        #[schemars(length(min = 1))]
+        children: Vec<PosedShape>,
+    },
+    Terrain(Terrain),
+    Lathe(LatheKeys),
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub(crate) struct Child {
-    pub shape: ShapeSpec,
-    pub position: Vec3,
-    pub rotation: Quat,
+/// A shape, and where it lies.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct PosedShape {
+    shape: Placed<ShapeKeys>,
+    #[serde(flatten)]
+    pose: PoseKeys,
 }
 
-type Reader = fn(Table<'_>, &Path) -> Read<ShapeSpec>;
-
-const ROUND_KEYS: &[&str] = &["radius", "half_height"];
-const TYPES: &[(&str, (Reader, &[&str]))] = &[
-    ("sphere", (sphere, &["radius"])),
-    ("box", (cuboid, &["half_extents"])),
-    ("capsule", (capsule, ROUND_KEYS)),
-    ("cylinder", (cylinder, ROUND_KEYS)),
-    ("cone", (cone, ROUND_KEYS)),
-    ("hull", (hull, &["points"])),
-    ("mesh", (mesh, &["vertices", "triangles", "file", "scale", "materials", "decompose"])),
-    ("heightfield", (heightfield, &["heights", "size"])),
-    ("compound", (compound, &["children"])),
-    ("terrain", (terrain, &["size", "cells", "height", "wavelength", "cliff", "seed"])),
-    ("lathe", (turned, &["profile", "sides"])),
-];
-
-/// Reads a shape. Paths in it are relative to `folder`.
-pub(super) fn read(field: Field<'_>, folder: &Path) -> Read<Arc<ShapeSpec>> {
-    read_inner(field, folder).map(Arc::new)
+#[derive(Deserialize, JsonSchema)]
+#[schemars(transform = exclusive(&[["file", "vertices"], ["file", "triangles"]]))]
+pub(super) struct MeshKeys {
+    #[schemars(length(min = 3))]
+    vertices: Option<Vec<Vector>>,
+    /// Counter-clockwise from outside.
+    #[schemars(length(min = 1))]
+    triangles: Option<Vec<Placed<[u32; 3]>>>,
+    /// A glTF file, instead of `vertices` and `triangles`.
+    file: Option<Placed<PathBuf>>,
+    scale: Option<Scale>,
+    /// An index into `triangle_materials` for each triangle.
+    materials: Option<Placed<Vec<u16>>>,
+    /// Whether to make hulls of it, for a dynamic body.
+    #[serde(default)]
+    decompose: bool,
 }
 
-fn read_inner(field: Field<'_>, folder: &Path) -> Read<ShapeSpec> {
-    let (reader, table) = field.typed_table(&[], TYPES)?;
-    reader(table, folder)
+/// One factor for all axes, or one for each.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum Scale {
+    Uniform(Factor),
+    Each([Factor; 3]),
 }
 
-fn sphere(table: Table<'_>, _: &Path) -> Read<ShapeSpec> {
-    Ok(ShapeSpec::Sphere { radius: table.required("radius")?.positive()? })
+#[derive(Deserialize, JsonSchema)]
+#[schemars(extend("not" = { "const": 0 }, "x-expected" = "a number other than zero, or three"))]
+struct Factor(f32);
+
+/// A mesh turned about Y.
+#[serde_inline_default]
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct LatheKeys {
+    /// `[radius, y]` points, bottom first.
+    #[schemars(length(min = 2))]
+    profile: Vec<[f32; 2]>,
+    #[serde_inline_default(16)]
+    #[schemars(range(min = 3, max = MAX_LATHE_SIDES))]
+    sides: u32,
 }
 
-fn cuboid(table: Table<'_>, _: &Path) -> Read<ShapeSpec> {
-    Ok(ShapeSpec::Box { half_extents: table.required("half_extents")?.extents()? })
-}
-
-fn capsule(table: Table<'_>, _: &Path) -> Read<ShapeSpec> {
-    let radius = table.required("radius")?.positive()?;
-    Ok(ShapeSpec::Capsule { radius, half_height: table.required("half_height")?.non_negative()? })
-}
-
-fn cylinder(table: Table<'_>, _: &Path) -> Read<ShapeSpec> {
-    let radius = table.required("radius")?.positive()?;
-    Ok(ShapeSpec::Cylinder { radius, half_height: table.required("half_height")?.positive()? })
-}
-
-fn cone(table: Table<'_>, _: &Path) -> Read<ShapeSpec> {
-    let radius = table.required("radius")?.positive()?;
-    Ok(ShapeSpec::Cone { radius, half_height: table.required("half_height")?.positive()? })
-}
-
-fn hull(table: Table<'_>, _: &Path) -> Read<ShapeSpec> {
-    Ok(ShapeSpec::Hull { points: table.required("points")?.list_of_at_least(4, Field::vector)? })
-}
-
-fn mesh(table: Table<'_>, folder: &Path) -> Read<ShapeSpec> {
-    table.exclusive("file", "vertices")?;
-    table.exclusive("file", "triangles")?;
-    let (mut vertices, mut triangles) = match table.get("file") {
-        Some(file) => {
-            let level =
-                assets::load_level(folder.join(file.text()?)).map_err(|error| Fault::new(file.offset(), error))?;
-            (level.vertices, level.triangles)
-        }
-        None => {
-            let vertices = table.required("vertices")?.list_of_at_least(3, Field::vector)?;
-            let corner = |index: Field<'_>| index.whole_between(0, vertices.len() as u32 - 1);
-            let triangles = table.required("triangles")?.list_of_at_least(1, |triangle| triangle.array(corner))?;
-            (vertices, triangles)
-        }
-    };
-    let scale = table.or("scale", Vec3::ONE, Field::scale)?;
-    vertices.iter_mut().for_each(|vertex| *vertex *= scale);
-    if scale.signum().element_product() < 0.0 {
-        // A mirror turns faces inside out.
-        triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+impl PosedShape {
+    /// Paths in it are relative to `folder`.
+    pub fn build(self, folder: &Path) -> Result<Child, Fault> {
+        let shape = match self.shape.value {
+            ShapeKeys::Sphere { radius: Positive(radius) } => ShapeSpec::Sphere { radius },
+            ShapeKeys::Box { half_extents: Extents(half_extents) } => ShapeSpec::Box { half_extents },
+            ShapeKeys::Capsule { radius: Positive(radius), half_height: NonNegative(half_height) } => {
+                ShapeSpec::Capsule { radius, half_height }
+            }
+            ShapeKeys::Cylinder { radius: Positive(radius), half_height: Positive(half_height) } => {
+                ShapeSpec::Cylinder { radius, half_height }
+            }
+            ShapeKeys::Cone { radius: Positive(radius), half_height: Positive(half_height) } => {
+                ShapeSpec::Cone { radius, half_height }
+            }
+            ShapeKeys::Hull { points: given } => ShapeSpec::Hull { points: points(&given) },
+            ShapeKeys::Mesh(mesh) => mesh.build(&self.shape.place, folder)?,
+            ShapeKeys::Heightfield { heights, size } => heightfield(heights, size.map(f32::from))?,
+            ShapeKeys::Compound { children } => {
+                let children = children.into_iter().map(|child| child.build(folder)).collect::<Result<_, _>>()?;
+                ShapeSpec::Compound { children }
+            }
+            ShapeKeys::Terrain(terrain) => terrain.shape(),
+            ShapeKeys::Lathe(LatheKeys { profile, sides }) => lathe(&profile, sides),
+        };
+        Ok(Child { shape, position: self.pose.position.0, rotation: self.pose.rotation.0 })
     }
-    if table.or("decompose", false, Field::flag)? {
-        table.exclusive("decompose", "materials")?;
-        return decomposed(&vertices, &triangles).map_err(|error| Fault::new(table.offset(), error));
-    }
-    let materials = table.optional("materials", |list| {
-        let indices = list.list(|index| Ok(index.whole_between(0, u16::MAX.into())? as u16))?;
-        if indices.len() != triangles.len() {
-            return Err(list.must_be(&format!("a list of {}, one for each triangle", triangles.len())));
+}
+
+impl MeshKeys {
+    fn build(self, place: &Offsets, folder: &Path) -> Result<ShapeSpec, Fault> {
+        let (mut vertices, mut triangles) = match (self.file, self.vertices, self.triangles) {
+            (Some(file), ..) => {
+                let level = assets::load_level(folder.join(&*file)).map_err(|error| file.fault(error))?;
+                (level.vertices, level.triangles)
+            }
+            (_, Some(vertices), Some(triangles)) => {
+                let last = vertices.len() as u32 - 1;
+                let checked = |triangle: Placed<[u32; 3]>| match triangle.iter().find(|&&index| index > last) {
+                    Some(index) => {
+                        Err(triangle.fault(format!("`triangles` must be a whole number from 0 to {last}, not {index}")))
+                    }
+                    None => Ok(triangle.value),
+                };
+                (points(&vertices), triangles.into_iter().map(checked).collect::<Result<_, _>>()?)
+            }
+            (_, None, _) => return Err(place.fault("`shape` needs the key `vertices`")),
+            (.., None) => return Err(place.fault("`shape` needs the key `triangles`")),
+        };
+        let scale = self.scale.map_or(Vec3::ONE, |scale| match scale {
+            Scale::Uniform(Factor(factor)) => Vec3::splat(factor),
+            Scale::Each(factors) => factors.map(|factor| factor.0).into(),
+        });
+        vertices.iter_mut().for_each(|vertex| *vertex *= scale);
+        if scale.signum().element_product() < 0.0 {
+            // A mirror turns faces inside out.
+            triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
         }
-        Ok(indices)
-    })?;
-    Ok(ShapeSpec::Mesh { vertices, triangles, materials })
+        match self.materials {
+            Some(list) if self.decompose => Err(list.fault("give `decompose` or `materials`, not both")),
+            None if self.decompose => decomposed(&vertices, &triangles).map_err(|error| place.fault(error)),
+            Some(list) if list.len() != triangles.len() => {
+                let (wanted, given) = (triangles.len(), list.len());
+                let cause =
+                    format!("`materials` must be a list of {wanted}, one for each triangle, not a list of {given}");
+                Err(list.fault(cause))
+            }
+            list => Ok(ShapeSpec::Mesh { vertices, triangles, materials: list.map(|list| list.value) }),
+        }
+    }
 }
 
 /// A compound of hulls that stands in for a concave mesh, so that it can be dynamic.
-fn decomposed(vertices: &[Vec3], triangles: &[[u32; 3]]) -> Result<ShapeSpec, physics::Error> {
+fn decomposed(vertices: &[Vec3], triangles: &[[u32; 3]]) -> Result<ShapeSpec, Box<dyn std::error::Error>> {
     let shape = Shape::decomposed(vertices, triangles)?;
     let child = |(Isometry { position, rotation }, form)| match form {
         Form::Hull { vertices, .. } => {
             Ok(Child { shape: ShapeSpec::Hull { points: vertices.to_vec() }, position, rotation })
         }
         Form::Cuboid { half_extents } => Ok(Child { shape: ShapeSpec::Box { half_extents }, position, rotation }),
-        _ => Err(physics::Error::Unsupported("the decomposition has a part that is no hull")),
+        _ => Err("the decomposition has a part that is no hull"),
     };
     Ok(ShapeSpec::Compound { children: shape.forms().map(child).collect::<Result<_, _>>()? })
 }
 
-fn heightfield(table: Table<'_>, _: &Path) -> Read<ShapeSpec> {
-    let mut columns = None;
-    let heights = table.required("heights")?.list_of_at_least(2, |row| {
-        let heights = row.list_of_at_least(2, Field::real)?;
-        let columns = *columns.get_or_insert(heights.len());
-        if heights.len() != columns {
-            return Err(row.must_be(&format!("rows of {columns} numbers, like the first")));
-        }
-        Ok(heights)
-    })?;
-    Ok(ShapeSpec::Heightfield { heights, size: table.required("size")?.array(Field::positive)? })
-}
-
-fn compound(table: Table<'_>, folder: &Path) -> Read<ShapeSpec> {
-    let children = table.required("children")?.list_of_at_least(1, |child| {
-        let child = child.table(&[&["shape", "position", "rotation"]])?;
-        Ok(Child {
-            shape: read_inner(child.required("shape")?, folder)?,
-            position: child.or("position", Vec3::ZERO, Field::vector)?,
-            rotation: child.or("rotation", Quat::IDENTITY, Field::rotation)?,
-        })
-    })?;
-    Ok(ShapeSpec::Compound { children })
-}
-
-fn terrain(table: Table<'_>, _: &Path) -> Read<ShapeSpec> {
-    let terrain = Terrain {
-        size: table.required("size")?.array(Field::positive)?,
-        cells: table.or("cells", [64, 64], |cells| cells.array(|count| count.whole_between(1, MAX_TERRAIN_CELLS)))?,
-        height: table.or("height", 1.0, Field::non_negative)?,
-        wavelength: table.or("wavelength", 8.0, Field::positive)?,
-        cliff: table.or("cliff", 0.0, Field::non_negative)?,
-        seed: table.or("seed", 0, Field::whole)?,
-    };
-    Ok(terrain.shape())
-}
-
-fn turned(table: Table<'_>, _: &Path) -> Read<ShapeSpec> {
-    let profile = table.required("profile")?.list_of_at_least(2, |point| point.array(Field::real))?;
-    Ok(lathe(&profile, table.or("sides", 16, |sides| sides.whole_between(3, MAX_LATHE_SIDES))?))
+fn heightfield(rows: Vec<Placed<Vec<f32>>>, size: [f32; 2]) -> Result<ShapeSpec, Fault> {
+    let columns = rows[0].len();
+    if let Some(row) = rows.iter().find(|row| row.len() != columns) {
+        let given = row.len();
+        return Err(
+            row.fault(format!("`heights` must be rows of {columns} numbers, like the first, not a list of {given}"))
+        );
+    }
+    Ok(ShapeSpec::Heightfield { heights: rows.into_iter().map(|row| row.value).collect(), size })
 }

@@ -25,13 +25,13 @@ pub(super) struct Design {
     pub anatomy: Anatomy,
     pub settings: RagdollSettings,
     /// For each of the default's parts, the part that stands for it here.
-    pub stand_ins: Vec<StandIn>,
+    pub mappings: Vec<PartMapping>,
     /// Multiplies the error, for what the design costs.
-    pub surcharge: f32,
+    pub penalty: f32,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct StandIn {
+pub(super) struct PartMapping {
     pub part: usize,
     /// The default part's frame in that part's.
     pub frame: Isometry,
@@ -61,34 +61,34 @@ impl Genes {
 
     pub fn design(&self, base: &Anatomy) -> Result<Design, Error> {
         let (rest, own) = (base.skeleton().rest_model_pose(), base.parts());
-        let (mut parts, mut stand_ins): (Vec<BodyPart>, Vec<StandIn>) = Default::default();
+        let (mut parts, mut mappings): (Vec<BodyPart>, Vec<PartMapping>) = Default::default();
         for (index, &part) in own.iter().enumerate() {
             let genes = &self.0[GAINS + 2 * group(own, index)..];
             let (mass, above) =
-                (part.mass * math::pow(MASS_RANGE, genes[0]), part.parent.map(|parent| stand_ins[parent]));
-            if let Some(StandIn { part: host, .. }) = above.filter(|_| genes[1] > MERGING) {
+                (part.mass * math::pow(MASS_RANGE, genes[0]), part.parent.map(|parent| mappings[parent]));
+            if let Some(PartMapping { part: host, .. }) = above.filter(|_| genes[1] > MERGING) {
                 let frame = parts[host].frame_in(rest).inverse_mul(&part.frame_in(rest));
                 [part.capsule.from, part.capsule.to]
                     .into_iter()
                     .for_each(|end| reach(&mut parts[host].capsule, frame.transform_point(end)));
                 parts[host].mass += mass;
-                stand_ins.push(StandIn { part: host, frame });
+                mappings.push(PartMapping { part: host, frame });
                 continue;
             }
             let mut kept = part;
             (kept.mass, kept.parent) = (mass, above.map(|above| above.part));
             kept.limits.on_parent =
                 above.map_or(Isometry::IDENTITY, |above| above.frame).rotation * part.limits.on_parent;
-            stand_ins.push(StandIn { part: parts.len(), frame: Isometry::IDENTITY });
+            mappings.push(PartMapping { part: parts.len(), frame: Isometry::IDENTITY });
             parts.push(kept);
         }
         let mut settings = RagdollSettings::from(Mode::Powered);
         (settings.stiffness, settings.strength) = (math::pow(GAIN_RANGE, self.0[0]), math::pow(GAIN_RANGE, self.0[1]));
-        let surcharge = math::exp(
+        let penalty = math::exp(
             BODY_PRICE * (parts.len() as f32 - own.len() as f32)
                 + GAIN_PRICE * (self.0[0].max(0.0) + self.0[1].max(0.0)),
         );
         let anatomy = Anatomy::new(base.skeleton(), parts).and_then(|anatomy| anatomy.weighing(base.mass()));
-        Ok(Design { anatomy: anatomy.map_err(sinew::Error::from)?, settings, stand_ins, surcharge })
+        Ok(Design { anatomy: anatomy.map_err(sinew::Error::from)?, settings, mappings, penalty })
     }
 }

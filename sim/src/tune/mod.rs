@@ -1,7 +1,7 @@
 //! Fits a powered ragdoll to a character's clips, by the cross-entropy method over batches of short runs.
 
 mod design;
-mod rehearsal;
+mod tracking;
 
 use design::{Design, Genes};
 use serde::Serialize;
@@ -85,7 +85,7 @@ impl Tuning {
         let mut errors = |designs: &[Design], clips: &[usize]| {
             batch.worlds =
                 (0..designs.len()).flat_map(|design| clips.iter().map(move |&clip| (design, clip))).collect();
-            let each = batch.map(|_, &mut (design, clip)| rehearsal::error(model, &base, &designs[design], clip))?;
+            let each = batch.map(|_, &mut (design, clip)| tracking::error(model, &base, &designs[design], clip))?;
             Ok::<_, Error>(
                 each.chunks(clips.len()).map(|run| run.iter().sum::<f32>() / run.len() as f32).collect::<Vec<_>>(),
             )
@@ -101,7 +101,7 @@ impl Tuning {
             let population: Vec<Genes> = [best].into_iter().chain(drawn).collect();
             let designs = population.iter().map(|genes| genes.design(&base)).collect::<Result<Vec<_>, _>>()?;
             let costs =
-                errors(&designs, &clips)?.into_iter().zip(&designs).map(|(error, design)| error * design.surcharge);
+                errors(&designs, &clips)?.into_iter().zip(&designs).map(|(error, design)| error * design.penalty);
             let mut ranked: Vec<_> = costs.zip(population).collect();
             ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
             let elite: Vec<Genes> =
@@ -113,8 +113,7 @@ impl Tuning {
         }
 
         // The default is among them, so the result is never costlier on the clips that were seen.
-        let costs =
-            errors(&finalists, &seen)?.into_iter().zip(&finalists).map(|(error, it)| (error * it.surcharge, it));
+        let costs = errors(&finalists, &seen)?.into_iter().zip(&finalists).map(|(error, it)| (error * it.penalty, it));
         let winner = costs.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(&finalists[0], |(_, design)| design);
         let pair = [finalists[0].clone(), winner.clone()];
         let mut compare = |clips: &[usize]| {
@@ -129,7 +128,7 @@ impl Tuning {
 
 /// The clips to search on and those to judge by. One that is a single pose is neither.
 fn split(model: &Model) -> Result<(Vec<usize>, Vec<usize>), Error> {
-    let moving = (0..model.clips().len()).filter(|&clip| model.clips()[clip].duration() >= rehearsal::SHORTEST_CLIP);
+    let moving = (0..model.clips().len()).filter(|&clip| model.clips()[clip].duration() >= tracking::SHORTEST_CLIP);
     let (mut seen, mut unseen) = (Vec::new(), Vec::new());
     for (place, clip) in moving.enumerate() {
         if place % HELD_OUT_EVERY == 1 { unseen.push(clip) } else { seen.push(clip) }

@@ -1,9 +1,8 @@
 //! `sinew completions`
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::{Command, Outcome, Result};
+use crate::{Outcome, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -11,8 +10,8 @@ pub struct Arguments {
     shell: Shell,
 }
 
-pub fn execute(arguments: &Arguments) -> Result<Outcome> {
+pub fn execute(arguments: &Arguments, mut command: clap::Command) -> Result<Outcome> {
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut Command::command(), "sinew", &mut script);
+    clap_complete::generate(arguments.shell, &mut command, "sinew", &mut script);
     Ok(String::from_utf8(script)?.into())
 }

@@ -19,6 +19,7 @@ const EXAMPLES: &[&str] = &[
     "sinew lint knight.glb --fix --out mended.glb",
     "sinew ragdoll knight.glb > anatomy.toml",
     "sinew scenes pile > my-pile.toml",
+    "sinew schema > scene.schema.json",
     "sinew diff server.snapshot client.snapshot",
     "sinew health level.toml trace.csv",
     "sinew laws --count 1000 --out failures",

@@ -47,7 +47,7 @@ pub fn check_output(out: &Path, inputs: &[&Path]) -> Result<()> {
     if !is_device && !out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("glb")) {
         return Err(format!("{}: the output is binary glTF, so its name must end in .glb", out.display()).into());
     }
-    Ok(sinew_sim::check_inputs_spared(out, inputs)?)
+    Ok(sinew_sim::check_not_an_input(out, inputs)?)
 }
 
 pub fn write_glb(asset: &Asset, out: &Path) -> Result<()> {

@@ -15,6 +15,7 @@ mod lint;
 mod live;
 mod pose;
 mod ragdoll;
+mod recording;
 mod retarget;
 mod run;
 mod scenes;
@@ -66,6 +67,8 @@ enum Command {
     Ragdoll(ragdoll::Arguments),
     /// List the built-in scenes, or print one as a file to edit
     Scenes(scenes::Arguments),
+    /// Print the JSON Schema of scene files
+    Schema,
     /// Name the first entity and field in which two snapshots differ
     Diff(diff::Arguments),
     /// Measure the health of a trace, which another engine may have written
@@ -112,10 +115,11 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Lint(arguments) => lint::execute(&arguments),
         Command::Ragdoll(arguments) => ragdoll::execute(&arguments),
         Command::Scenes(arguments) => scenes::execute(&arguments),
+        Command::Schema => Ok(sinew_sim::SceneKeys::new().schema().into()),
         Command::Diff(arguments) => diff::execute(&arguments),
         Command::Health(arguments) => health::execute(&arguments),
         Command::Laws(arguments) => laws::execute(&arguments),
-        Command::Completions(arguments) => completions::execute(&arguments),
+        Command::Completions(arguments) => completions::execute(&arguments, Command::command()),
     };
     match outcome.and_then(print) {
         Ok(failures) if failures.is_empty() => 0,

@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use sinew::{SimdLevel, Workers, profile};
 use sinew_sim::{Overrides, Report, Run, Scene};
 
-use crate::{Outcome, Result, health, view};
+use crate::{Outcome, Result, health};
 
 /// Shorter runs show no progress bar.
 const QUIET_TIME: Duration = Duration::from_millis(500);
@@ -44,7 +44,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
     #[command(flatten)]
-    detail: view::Detail,
+    record_flags: crate::recording::RecordFlags,
     /// Write contact, sensor, joint and animation events
     #[arg(long, value_name = "FILE.csv")]
     events: Option<PathBuf>,
@@ -86,8 +86,8 @@ pub fn execute(arguments: Arguments) -> Result<Outcome> {
     let mut run = Run::default();
     run.steps = arguments.steps;
     run.trace = arguments.trace;
-    run.record = arguments.record.map(|path| arguments.detail.record(&path));
-    if run.record.is_none() && arguments.detail.is_given() {
+    run.record = arguments.record.map(|path| arguments.record_flags.record(&path));
+    if run.record.is_none() && arguments.record_flags.is_given() {
         return Err("--debug-steps and --record-all need --record".into());
     }
     run.events = arguments.events;

@@ -40,7 +40,7 @@ pub fn execute(arguments: &Arguments) -> Result<Outcome> {
         return Err(format!("{}: the output is TOML, so its name must end in .toml", out.display()).into());
     }
     if let Some(out) = &arguments.out {
-        sinew_sim::check_inputs_spared(out, arguments.file.as_deref().as_slice())?;
+        sinew_sim::check_not_an_input(out, arguments.file.as_deref().as_slice())?;
     }
     let output = arguments.out.as_deref().map(AtomicFile::create).transpose()?;
     let model = match &arguments.file {

@@ -1,12 +1,12 @@
 //! `sinew view`.
 
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use sinew::Workers;
-use sinew_sim::{Record, Run, Scene};
+use sinew_sim::{Run, Scene};
 
 use crate::files::{self, Import};
+use crate::recording::RecordFlags;
 use crate::{Outcome, Result, run};
 
 #[derive(clap::Args)]
@@ -23,41 +23,9 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     steps: Option<u64>,
     #[command(flatten)]
-    detail: Detail,
+    record_flags: RecordFlags,
     #[command(flatten)]
     import: Import,
-}
-
-/// How much of a run a page holds.
-#[derive(clap::Args)]
-pub struct Detail {
-    /// Record the tree, contacts, joints, hit boxes and IK at these steps [default: all in a small scene, or every 60th]
-    #[arg(long, value_name = "FIRST..LAST", value_parser = parse_steps)]
-    debug_steps: Option<RangeInclusive<u64>>,
-    /// Keep every step's poses, even in a run of over 3,600 steps
-    #[arg(long)]
-    record_all: bool,
-}
-
-impl Detail {
-    pub fn is_given(&self) -> bool {
-        self.debug_steps.is_some() || self.record_all
-    }
-
-    pub fn record(&self, path: &Path) -> Record {
-        let mut record = Record::to(path);
-        record.debug_steps.clone_from(&self.debug_steps);
-        record.every_step = self.record_all;
-        record
-    }
-}
-
-fn parse_steps(text: &str) -> std::result::Result<RangeInclusive<u64>, &'static str> {
-    let (first, last) = text.split_once("..").unwrap_or((text, text));
-    match (first.parse(), last.parse()) {
-        (Ok(first), Ok(last)) if first <= last => Ok(first..=last),
-        _ => Err("give one step, or a first and a later last, as in 120..180"),
-    }
 }
 
 pub fn execute(arguments: &Arguments) -> Result<Outcome> {
@@ -87,13 +55,13 @@ fn write_page(arguments: &Arguments, out: &Path) -> Result<()> {
     if file.extension().is_none() || has_extension(file, &["toml", "json"]) {
         let mut run = Run::default();
         run.steps = arguments.steps;
-        run.record = Some(arguments.detail.record(out));
+        run.record = Some(arguments.record_flags.record(out));
         return run::with_progress(&run, &Scene::load(file)?, Workers::default()).map(drop);
     }
-    if arguments.steps.is_some() || arguments.detail.is_given() {
+    if arguments.steps.is_some() || arguments.record_flags.is_given() {
         return Err(format!("{}: --steps, --debug-steps and --record-all are for scenes", file.display()).into());
     }
-    sinew_sim::check_inputs_spared(out, &[file])?;
+    sinew_sim::check_not_an_input(out, &[file])?;
     let (asset, title) = (arguments.import.read(file)?, file.file_name().unwrap_or_default().to_string_lossy());
     let page = sinew_viewer::show_clips(Vec::new(), &title, &asset)
         .map_err(|error| format!("{}: {}", file.display(), files::printable(&error.to_string())))?;

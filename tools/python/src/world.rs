@@ -4,7 +4,8 @@ use std::time::Instant;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use sinew::{Filter, Shape};
-use sinew_sim::{Playing, Record, Recording};
+use sinew_sim::{Playing, Record};
+use sinew_viewer::SceneRecord;
 
 use crate::arrays::{self, Array, ArrayLike, POSE};
 use crate::bodies::{STATE, state_row, write_states};
@@ -204,7 +205,7 @@ impl World {
     ) -> PyResult<()> {
         let mut recording = self.shared.with(|playing| {
             let first = playing.sim.steps();
-            Ok(Recording::new(&Record::to(path), playing.scene(), first..=first.saturating_add(steps))?)
+            Ok(SceneRecord::to(path).start(playing.scene(), first..=first.saturating_add(steps))?)
         })?;
         let mut capture = |seconds: f32| {
             self.shared.with(|playing| {
@@ -219,6 +220,6 @@ impl World {
             self.step(py, 1)?;
             capture(1.0 / self.scene.get().0.hz() as f32)?;
         }
-        Ok(recording.commit().map_err(Failure::from)?)
+        Ok(recording.finish().and_then(|file| file.commit()).map_err(Failure::from)?)
     }
 }

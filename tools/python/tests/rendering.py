@@ -10,7 +10,7 @@ LIGHT = np.array([0.3, 0.5, 0.81])
 SKIN, SHIRT, TROUSERS, DARK, WALL = (140, 170, 225), (60, 60, 190), (120, 70, 40), (30, 30, 40), (215, 220, 220)
 
 
-def dress(rest: NDArray[np.float32]) -> NDArray[np.float64]:
+def surface_colours(rest: NDArray[np.float32]) -> NDArray[np.float64]:
     """A BGR colour for each triangle of a T-posed body, from where its centre is."""
     x, y, z = (np.abs(rest[:, 0]), rest[:, 1], rest[:, 2]) / rest[:, 1].max()
     is_hair = (y > 0.975) | ((y > 0.9) & (z < -0.01))

@@ -35,7 +35,7 @@ def film(path: Path, clip: str, blank: range) -> np.typing.NDArray[np.float32]:
     """Writes a video of a clip, with nobody in the `blank` frames, and gives the true joints."""
     world, standing = playing(LIBRARY, clip), playing(LIBRARY, "A_TPose")
     triangles, truth = world.triangles(0), []
-    colours = rendering.dress(standing.vertices(0)[triangles].mean(axis=1))
+    colours = rendering.surface_colours(standing.vertices(0)[triangles].mean(axis=1))
     video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 30, (rendering.SIZE, rendering.SIZE))
     for frame in range(FRAMES):
         shown = slice(0 if frame in blank else None)

@@ -12,11 +12,11 @@ use sinew::{Simulation, StableId, StateHasher};
 #[derive(Debug, Default)]
 pub struct Catalogue {
     names: HashMap<StableId, String>,
-    outfits: HashMap<StableId, Outfit>,
+    appearances: HashMap<StableId, Appearance>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Outfit {
+pub(crate) struct Appearance {
     pub asset: Asset,
     pub materials: Vec<Material>,
     /// Of the materials.
@@ -31,7 +31,7 @@ impl Catalogue {
     }
 
     /// Gives a character the colours and textures of the asset that its model came from.
-    pub fn dress(&mut self, id: StableId, asset: &Asset) -> &mut Self {
+    pub fn materials(&mut self, id: StableId, asset: &Asset) -> &mut Self {
         let (materials, mut hasher) = (asset.materials(), StateHasher::new());
         for material in &materials {
             hasher.add(&material.colour);
@@ -39,12 +39,12 @@ impl Catalogue {
                 hasher.add_slice(&texture.bytes).add(&[texture.scale, texture.offset]).add(&texture.rotation);
             }
         }
-        self.outfits.insert(id, Outfit { asset: asset.clone(), materials, hash: hasher.finish() });
+        self.appearances.insert(id, Appearance { asset: asset.clone(), materials, hash: hasher.finish() });
         self
     }
 
-    pub(crate) fn outfit(&self, sim: &Simulation, entity: Entity) -> Option<&Outfit> {
-        self.outfits.get(&sim.id(entity).ok()?)
+    pub(crate) fn appearance(&self, sim: &Simulation, entity: Entity) -> Option<&Appearance> {
+        self.appearances.get(&sim.id(entity).ok()?)
     }
 
     /// An entity's name, or else `#` and its stable id.

@@ -31,7 +31,7 @@ type Failure = Box<dyn std::error::Error + Send + Sync>;
 /// ```
 pub fn show_clips<W: Write>(out: W, title: &str, asset: &Asset) -> io::Result<W> {
     let (mut recorder, model) = (Recorder::new(out, title)?, asset.model());
-    recorder.catalogue().name(CHARACTER, title).dress(CHARACTER, asset);
+    recorder.catalogue().name(CHARACTER, title).materials(CHARACTER, asset);
     for (index, clip) in model.clips().iter().enumerate() {
         recorder.begin_section(if clip.name().is_empty() { format!("clip {index}") } else { clip.name().to_owned() });
         let graph = model.clip(index).and_then(|clip| Graph::clip(&clip)).map_err(io::Error::other)?;

@@ -24,6 +24,7 @@ struct Manual;
 
 mod assets;
 mod bake;
+mod bone_mesh;
 mod catalogue;
 mod charts;
 mod chunk;
@@ -31,10 +32,13 @@ mod clips;
 mod highlights;
 mod page;
 mod recorder;
+#[cfg(feature = "scenes")]
+mod scene;
 mod sources;
-mod stand_in;
 
 pub use bake::Baker;
 pub use catalogue::Catalogue;
 pub use clips::show_clips;
 pub use recorder::Recorder;
+#[cfg(feature = "scenes")]
+pub use scene::SceneRecord;

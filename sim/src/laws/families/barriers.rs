@@ -2,25 +2,25 @@
 
 use sinew::glam::{Quat, Vec3};
 
+use super::builder::{MAX_SPEED, Room, SceneBuilder};
 use super::impacts::ASLEEP;
 use super::shapes::{child, cube_corners, cuboid, radius_of};
-use super::sketch::{MAX_SPEED, Room, Sketch};
-use crate::scene::ShapeSpec;
+use crate::body::ShapeSpec;
 
 /// Seconds for which a run goes on after the blow.
 const AFTERMATH: f32 = 0.5;
 
 /// Shots are fast whatever their size: from a throw to a bullet, in m/s.
-fn shot_speed(s: &Sketch) -> f32 {
+fn shot_speed(s: &SceneBuilder) -> f32 {
     s.spread(5.0, MAX_SPEED)
 }
 
-fn plate(s: &Sketch, half_width: f32) -> ShapeSpec {
+fn plate(s: &SceneBuilder, half_width: f32) -> ShapeSpec {
     cuboid(Vec3::new(half_width, s.pick(&[s.thin(s.size), s.thin(half_width), 0.5 * half_width]), half_width))
 }
 
 /// A body is shot at the middle of a wall of any kind, which may be asleep, or a mesh seen from behind.
-pub(super) fn shot(s: &mut Sketch) {
+pub(super) fn shot(s: &mut SceneBuilder) {
     s.gravity(Vec3::ZERO);
     let ((shape, radius), speed, facing) = (s.shape(s.size), shot_speed(s), s.rotation());
     let (half_width, kind) = (radius * s.between(3.0, 10.0), s.pick(&["static", "kinematic", "dynamic", "dynamic"]));
@@ -32,7 +32,7 @@ pub(super) fn shot(s: &mut Sketch) {
     s.set(wall, "kind", kind);
     s.set(wall, "rotation", facing);
     // A heightfield is the top of the ground, and has no behind.
-    let is_ground = s.draft.list("bodies")[wall]["shape"]["type"] == "heightfield";
+    let is_ground = s.editable.list("bodies")[wall]["shape"]["type"] == "heightfield";
     let side = if is_ground { 1.0 } else { s.sign() };
     let toward = facing * (s.heading() * s.between(0.0, 0.7) - Vec3::Y * side).normalize();
     let distance = 1.3 * (0.5 * half_width + radius) + speed * s.between(0.0, 3.0) / s.hz;
@@ -51,7 +51,7 @@ pub(super) fn shot(s: &mut Sketch) {
 }
 
 /// Bodies rattle in a closed box, which may move.
-pub(super) fn cage(s: &mut Sketch) {
+pub(super) fn cage(s: &mut SceneBuilder) {
     let (mut room, mut reach, speed) = (Room::default(), 0.0_f32, shot_speed(s).min(100.0));
     for _ in 0..s.count(1, 5) {
         let (shape, radius) = s.shape(s.length());
@@ -73,7 +73,7 @@ pub(super) fn cage(s: &mut Sketch) {
         s.set(cage, "velocity", s.direction() * s.speed(0.3, 10.0));
         s.set(cage, "angular_velocity", s.direction() * s.pick(&[0.0, s.spin(0.3, 3.0, half).min(3.0)]));
     }
-    s.gravity(s.pick(&[Vec3::ZERO, Vec3::NEG_Y * super::sketch::GRAVITY]));
+    s.gravity(s.pick(&[Vec3::ZERO, Vec3::NEG_Y * super::builder::GRAVITY]));
     s.lasts(1.5);
 }
 
@@ -96,7 +96,7 @@ fn room_mesh(half: f32) -> ShapeSpec {
 }
 
 /// A kinematic wall hits a body that floats in the open, awake or asleep.
-pub(super) fn bat(s: &mut Sketch) {
+pub(super) fn bat(s: &mut SceneBuilder) {
     s.gravity(Vec3::ZERO);
     let ((shape, radius), speed, facing) = (s.shape(s.size), shot_speed(s).min(100.0), s.rotation());
     s.loose(shape, Vec3::ZERO);
@@ -112,7 +112,7 @@ pub(super) fn bat(s: &mut Sketch) {
 }
 
 /// The heaviest body lands on the lightest, which lies on the ground.
-pub(super) fn crush(s: &mut Sketch) {
+pub(super) fn crush(s: &mut SceneBuilder) {
     s.ground(20.0 * s.size, 0.0);
     let half = Vec3::new(0.5 * s.size, s.pick(&[0.5 * s.size, s.thin(s.size)]), 0.5 * s.size);
     let ball = ShapeSpec::Sphere { radius: half.y };

@@ -3,11 +3,11 @@
 use serde_json::json;
 use sinew::glam::Vec3;
 
+use super::builder::{Room, SceneBuilder};
 use super::shapes::cuboid;
-use super::sketch::{Room, Sketch};
 
 /// One to three bodies in a row of joints, the first of which hangs from the world. Gives the last with its place.
-fn held(s: &mut Sketch) -> (usize, Vec3, f32) {
+fn held(s: &mut SceneBuilder) -> (usize, Vec3, f32) {
     let (mut room, mut last) = (Room::default(), None::<(usize, Vec3, f32)>);
     let mut from = Vec3::ZERO;
     for _ in 0..s.pick(&[1, 1, 2, 3]) {
@@ -22,7 +22,7 @@ fn held(s: &mut Sketch) -> (usize, Vec3, f32) {
 }
 
 /// More joints than there are ways to move, with motors that push against them.
-pub(super) fn overheld(s: &mut Sketch) {
+pub(super) fn overheld(s: &mut SceneBuilder) {
     let (body, centre, radius) = held(s);
     for _ in 0..s.count(1, 3) {
         let anchor = centre + s.direction() * radius;
@@ -36,7 +36,7 @@ pub(super) fn overheld(s: &mut Sketch) {
 }
 
 /// Lines from opposite sides that are too short, or limits that leave out where the body is held.
-pub(super) fn misfit(s: &mut Sketch) {
+pub(super) fn misfit(s: &mut SceneBuilder) {
     let (body, centre, radius) = held(s);
     let (across, error) = (s.direction(), s.spread(0.01, 0.3));
     for side in [-1.0, 1.0] {
@@ -53,7 +53,7 @@ pub(super) fn misfit(s: &mut Sketch) {
 }
 
 /// A kinematic hand turns or draws away what the world holds.
-pub(super) fn wrestle(s: &mut Sketch) {
+pub(super) fn wrestle(s: &mut SceneBuilder) {
     let (body, centre, radius) = held(s);
     let grip = centre + s.direction() * radius;
     let hand = s.fixed(cuboid(Vec3::splat(0.1 * radius)), grip);
@@ -69,7 +69,7 @@ pub(super) fn wrestle(s: &mut Sketch) {
 }
 
 /// A motor rams a body into the ground, directly or through a block.
-pub(super) fn jam(s: &mut Sketch) {
+pub(super) fn jam(s: &mut SceneBuilder) {
     s.ground(10.0 * s.size, 0.0);
     let (half, mut top) = (0.5 * s.size * Vec3::new(1.0, s.between(0.2, 1.0), 1.0), 0.0);
     if s.chance(0.5) {

@@ -3,9 +3,9 @@
 use serde_json::json;
 use sinew::glam::{Quat, Vec3};
 
+use super::builder::{GRAVITY, SceneBuilder};
 use super::shapes::{cuboid, radius_of};
-use super::sketch::{GRAVITY, Sketch};
-use crate::scene::ShapeSpec;
+use crate::body::ShapeSpec;
 
 /// Seconds after which a still body has gone to sleep.
 pub(super) const ASLEEP: f32 = 1.2;
@@ -16,7 +16,7 @@ pub(super) fn fall_time(height: f32, speed: f32) -> f32 {
 }
 
 /// Two bodies meet in empty space. The run ends when their middles would have met.
-pub(super) fn collision(s: &mut Sketch) {
+pub(super) fn collision(s: &mut SceneBuilder) {
     s.gravity(Vec3::ZERO);
     let ((first, first_radius), (second, second_radius)) = (s.shape(s.size), s.shape(s.length()));
     let (toward, speed) = (s.direction(), s.speed(0.3, 10.0));
@@ -30,7 +30,7 @@ pub(super) fn collision(s: &mut Sketch) {
 }
 
 /// A body hits the ground. The run ends when its middle would have.
-pub(super) fn landing(s: &mut Sketch) {
+pub(super) fn landing(s: &mut SceneBuilder) {
     let ((shape, radius), speed) = (s.shape(s.size), s.speed(0.5, 6.0));
     let height = radius + speed * s.between(0.5, 3.0) / s.hz;
     let ground = s.ground(10.0 * height, 0.0);
@@ -42,7 +42,7 @@ pub(super) fn landing(s: &mut Sketch) {
 }
 
 /// A block has time to go to sleep before a weightless ball hits it.
-pub(super) fn knock(s: &mut Sketch) {
+pub(super) fn knock(s: &mut SceneBuilder) {
     let (half, speed) = (Vec3::splat(0.5 * s.size), s.speed(0.5, 3.0));
     s.ground(20.0 * s.size, 0.0);
     s.body(cuboid(half), Vec3::Y * half.y, s.mass());
@@ -56,7 +56,7 @@ pub(super) fn knock(s: &mut Sketch) {
 }
 
 /// A low block slides to rest or down a slope, or a ball starts to roll.
-pub(super) fn slide(s: &mut Sketch) {
+pub(super) fn slide(s: &mut SceneBuilder) {
     const SECONDS: f32 = 1.5;
     let (speed, gradient) = (s.speed(0.03, 2.0), s.pick(&[0.0, s.between(0.0, 0.3)]));
     let ground = s.ground(4.0 * s.size + SECONDS * (speed + GRAVITY * gradient * SECONDS), 0.0);
@@ -72,7 +72,7 @@ pub(super) fn slide(s: &mut Sketch) {
 }
 
 /// One body on a hinge or a ball on a line, which swings widely or barely.
-pub(super) fn pendulum(s: &mut Sketch) {
+pub(super) fn pendulum(s: &mut SceneBuilder) {
     let (angle, axis) = (s.spread(0.02, 1.5), s.heading());
     let (is_hinged, lean) = (s.chance(0.6), sinew::math::rotation_about(axis, angle));
     let shape = if is_hinged { s.shape(s.size).0 } else { ShapeSpec::Sphere { radius: 0.5 * s.size } };
@@ -87,7 +87,7 @@ pub(super) fn pendulum(s: &mut Sketch) {
 }
 
 /// A conveyor or a moving platform picks up a block, perhaps very slowly.
-pub(super) fn belt(s: &mut Sketch) {
+pub(super) fn belt(s: &mut SceneBuilder) {
     let (velocity, half) = (s.heading() * s.speed(0.005, 1.0), 0.5 * s.size * Vec3::new(1.0, 0.4, 1.0));
     let width = 2.0 * s.size + 4.0 * velocity.length();
     let belt = s.fixed(cuboid(Vec3::new(width, half.y, width)), Vec3::NEG_Y * half.y);

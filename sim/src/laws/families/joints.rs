@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 use sinew::glam::Vec3;
 
-use super::sketch::{GRAVITY, Sketch};
+use super::builder::{GRAVITY, SceneBuilder};
 use crate::laws::Law;
 
 pub(super) const KINDS: [&str; 11] =
     ["ball", "ball", "hinge", "hinge", "slider", "fixed", "distance", "rope", "spring", "swing_twist", "six_axis"];
 
-impl Sketch {
+impl SceneBuilder {
     /// A joint of that kind between two points, or halfway between them if it has one anchor.
     pub fn joint(&self, kind: &str, from: Vec3, to: Vec3) -> Value {
         let (middle, length) = (from.midpoint(to), from.distance(to));

@@ -6,10 +6,10 @@ use serde_json::json;
 use sinew::glam::{Quat, Vec3};
 use sinew::math;
 
+use super::builder::{Room, SceneBuilder};
 use super::joints::KINDS;
 use super::shapes::radius_of;
-use super::sketch::{Room, Sketch};
-use crate::scene::ShapeSpec;
+use crate::body::ShapeSpec;
 
 #[derive(Clone, Copy)]
 struct Link {
@@ -27,7 +27,7 @@ struct Linkage {
 
 impl Linkage {
     /// With one link, at the origin.
-    fn new(s: &mut Sketch, shape: ShapeSpec) -> Self {
+    fn new(s: &mut SceneBuilder, shape: ShapeSpec) -> Self {
         let kind = s.pick(&[None, None, Some("ball"), Some(s.pick(&KINDS))]);
         let (mut room, radius) = (Room::default(), radius_of(&shape));
         let centre = room.take(radius, |_| Vec3::ZERO);
@@ -35,7 +35,7 @@ impl Linkage {
     }
 
     /// Adds a link that lies along `toward` from an earlier one.
-    fn grow(&mut self, s: &mut Sketch, parent: usize, toward: Vec3, length: f32) {
+    fn grow(&mut self, s: &mut SceneBuilder, parent: usize, toward: Vec3, length: f32) {
         let ((shape, radius), from) = (s.shape(length), self.links[parent]);
         let centre = self.room.take(radius, |factor| from.centre + toward * factor * 1.05 * (from.radius + radius));
         let body = s.loose(shape, centre);
@@ -44,7 +44,7 @@ impl Linkage {
         self.connect(s, parent, self.links.len() - 1);
     }
 
-    fn connect(&self, s: &mut Sketch, first: usize, second: usize) {
+    fn connect(&self, s: &mut SceneBuilder, first: usize, second: usize) {
         let (a, b) = (self.links[first], self.links[second]);
         let (toward, kind) = ((b.centre - a.centre).normalize(), self.kind.unwrap_or(s.pick(&KINDS)));
         let mut joint = s.joint(kind, a.centre + toward * 0.8 * a.radius, b.centre - toward * 0.8 * b.radius);
@@ -55,7 +55,7 @@ impl Linkage {
     }
 
     /// Hangs it up, drops it or sets it adrift, and whirls it as a whole or flicks its links.
-    fn release(&self, s: &mut Sketch, axis: Vec3) {
+    fn release(&self, s: &mut SceneBuilder, axis: Vec3) {
         let reach = self.links.iter().map(|link| link.centre.length() + link.radius).fold(0.0, f32::max);
         let is_adrift = s.is_isolated() || s.chance(0.15);
         if is_adrift {
@@ -80,7 +80,7 @@ impl Linkage {
     }
 }
 
-pub(super) fn chain(s: &mut Sketch) {
+pub(super) fn chain(s: &mut SceneBuilder) {
     let mut linkage = Linkage::new(s, s.shape(s.size).0);
     let (mut toward, bend) = (s.direction(), s.pick(&[0.0, 0.6]));
     for parent in 0..s.pick(&[s.count(1, 4), s.count(1, 20)]) {
@@ -90,7 +90,7 @@ pub(super) fn chain(s: &mut Sketch) {
     linkage.release(s, s.direction());
 }
 
-fn branching(s: &mut Sketch) -> Linkage {
+fn branching(s: &mut SceneBuilder) -> Linkage {
     let mut linkage = Linkage::new(s, s.shape(s.size).0);
     for last in 0..s.count(2, 12) {
         linkage.grow(s, s.count(0, last), s.direction(), s.length());
@@ -98,7 +98,7 @@ fn branching(s: &mut Sketch) -> Linkage {
     linkage
 }
 
-pub(super) fn tree(s: &mut Sketch) {
+pub(super) fn tree(s: &mut SceneBuilder) {
     branching(s).release(s, s.direction());
 }
 
@@ -107,16 +107,16 @@ fn around(index: usize, count: usize) -> Vec3 {
 }
 
 /// A disc with seats around its rim.
-pub(super) fn hub(s: &mut Sketch) {
+pub(super) fn hub(s: &mut SceneBuilder) {
     let seats = s.count(3, 32);
     let mut linkage = Linkage::new(s, ShapeSpec::Cylinder { radius: 0.5 * s.size, half_height: s.thin(s.size) });
-    let length = (s.size * (2.0 / seats as f32).min(0.5)).max(super::sketch::SIZES[0]);
+    let length = (s.size * (2.0 / seats as f32).min(0.5)).max(super::builder::SIZES[0]);
     (0..seats).for_each(|seat| linkage.grow(s, 0, around(seat, seats), length));
     linkage.release(s, s.pick(&[Vec3::Y, s.direction()]));
 }
 
 /// A closed chain, which may be braced across.
-pub(super) fn ring(s: &mut Sketch) {
+pub(super) fn ring(s: &mut SceneBuilder) {
     let (mut linkage, count) = (Linkage::new(s, s.shape(s.size).0), s.count(3, 12));
     let plane = s.rotation();
     (0..count - 1).for_each(|parent| linkage.grow(s, parent, plane * around(parent, count), s.size));
@@ -128,7 +128,7 @@ pub(super) fn ring(s: &mut Sketch) {
 }
 
 /// A wheel that spins on a pivot, at any lean.
-pub(super) fn top(s: &mut Sketch) {
+pub(super) fn top(s: &mut SceneBuilder) {
     let (radius, rotation) = (0.5 * s.size, s.rotation());
     let axis = rotation * Vec3::Y;
     let wheel = ShapeSpec::Cylinder { radius, half_height: s.thin(s.size) };
@@ -139,7 +139,7 @@ pub(super) fn top(s: &mut Sketch) {
 }
 
 /// A tree with further joints at random, whose motors fight one another, and which a kinematic link may drag.
-pub(super) fn tangle(s: &mut Sketch) {
+pub(super) fn tangle(s: &mut SceneBuilder) {
     let mut linkage = branching(s);
     linkage.kind = None;
     for _ in 0..s.count(1, 8) {

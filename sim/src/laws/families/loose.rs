@@ -2,10 +2,10 @@
 
 use sinew::glam::Vec3;
 
-use super::sketch::{Room, Sketch};
+use super::builder::{Room, SceneBuilder};
 
 /// One body that spins in empty space, about any axis or nearly about one of its own.
-pub(super) fn tumble(s: &mut Sketch) {
+pub(super) fn tumble(s: &mut SceneBuilder) {
     s.gravity(Vec3::ZERO);
     let (shape, radius) = s.shape(s.size);
     let body = s.body(shape, Vec3::ZERO, s.mass());
@@ -16,7 +16,7 @@ pub(super) fn tumble(s: &mut Sketch) {
 }
 
 /// Bodies that fly together in empty space.
-pub(super) fn cluster(s: &mut Sketch) {
+pub(super) fn cluster(s: &mut SceneBuilder) {
     s.gravity(Vec3::ZERO);
     let (mut room, speed) = (Room::default(), s.speed(0.3, 20.0));
     for _ in 0..s.count(2, 8) {
@@ -30,7 +30,7 @@ pub(super) fn cluster(s: &mut Sketch) {
 }
 
 /// A few bodies that are dropped or thrown on the ground, some with locked axes.
-pub(super) fn bounce(s: &mut Sketch) {
+pub(super) fn bounce(s: &mut SceneBuilder) {
     let ground = s.ground(40.0 * s.size, s.pick(&[0.0, 4.0 * s.size]));
     s.any_surface(ground);
     let mut room = Room::default();
@@ -55,7 +55,7 @@ pub(super) fn bounce(s: &mut Sketch) {
 }
 
 /// Many bodies that fall on one another.
-pub(super) fn heap(s: &mut Sketch) {
+pub(super) fn heap(s: &mut SceneBuilder) {
     s.ground(20.0 * s.size, s.pick(&[0.0, 2.0 * s.size]));
     let (mut room, velocity) = (Room::default(), Vec3::NEG_Y * s.speed(0.5, 3.0));
     for _ in 0..s.count(4, 14) {
@@ -67,7 +67,7 @@ pub(super) fn heap(s: &mut Sketch) {
 }
 
 /// Bodies of every kind that start inside one another and the ground, and may be crushed with no way out.
-pub(super) fn jumble(s: &mut Sketch) {
+pub(super) fn jumble(s: &mut SceneBuilder) {
     s.ground(20.0 * s.size, s.pick(&[0.0, s.size]));
     for index in 0..s.count(2, 10) {
         let (shape, radius) = s.shape(s.length());

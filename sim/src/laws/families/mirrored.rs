@@ -4,15 +4,15 @@ use serde_json::json;
 use sinew::glam::{Quat, Vec3};
 use sinew::math;
 
+use super::builder::{GRAVITY, SceneBuilder};
 use super::impacts::fall_time;
 use super::shapes::{cuboid, radius_of};
-use super::sketch::{GRAVITY, Sketch};
-use crate::scene::ShapeSpec;
+use crate::body::ShapeSpec;
 
 const MIRROR: Vec3 = Vec3::new(-1.0, 1.0, 1.0);
 
 /// A shape that is its own mirror image, with its half height.
-fn even_shape(s: &Sketch) -> (ShapeSpec, f32) {
+fn even_shape(s: &SceneBuilder) -> (ShapeSpec, f32) {
     let half = 0.5 * s.size * Vec3::new(1.0, s.spread(0.1, 2.0), s.between(0.5, 1.0));
     match s.count(0, 5) {
         0 => (ShapeSpec::Cone { radius: half.x, half_height: half.y }, half.y),
@@ -22,7 +22,7 @@ fn even_shape(s: &Sketch) -> (ShapeSpec, f32) {
 }
 
 /// A shape that is its own mirror image, and a rotation in which it has a face or a round side towards x.
-fn blunt_shape(s: &Sketch) -> (ShapeSpec, Quat) {
+fn blunt_shape(s: &SceneBuilder) -> (ShapeSpec, Quat) {
     let half = 0.5 * s.size * Vec3::new(1.0, s.spread(0.1, 2.0), s.between(0.5, 1.0));
     let about_x = math::rotation_about(Vec3::X, s.between(0.0, std::f32::consts::TAU));
     match s.count(0, 4) {
@@ -34,7 +34,7 @@ fn blunt_shape(s: &Sketch) -> (ShapeSpec, Quat) {
 }
 
 /// A body lands flat on the ground, or on a block that lies there.
-pub(super) fn square_hit(s: &mut Sketch) {
+pub(super) fn square_hit(s: &mut SceneBuilder) {
     let (ground, mut top) = (s.ground(10.0 * s.size, 0.0), 0.0);
     s.any_surface(ground);
     if s.chance(0.4) {
@@ -54,7 +54,7 @@ pub(super) fn square_hit(s: &mut Sketch) {
 ///
 /// Mirror images meet like part on like part. Corner on corner or rim on rim, the least offset decides which way they
 /// slide, so that is chaos from the first touch. Only those that meet by faces or round sides may touch each other.
-pub(super) fn twins(s: &mut Sketch) {
+pub(super) fn twins(s: &mut SceneBuilder) {
     s.gravity(Vec3::ZERO);
     let (has_middle, speed) = (s.chance(0.6), s.speed(0.3, 10.0));
     let (shape, rotation) = if has_middle { (even_shape(s).0, s.rotation()) } else { blunt_shape(s) };
@@ -81,7 +81,7 @@ pub(super) fn twins(s: &mut Sketch) {
 }
 
 /// A seat that hangs by two chains and swings forwards, for a quarter of a period.
-pub(super) fn swing(s: &mut Sketch) {
+pub(super) fn swing(s: &mut SceneBuilder) {
     let (links, down) = (s.count(1, 5), math::rotation_about(Vec3::X, s.between(0.1, 1.0)) * Vec3::NEG_Y);
     let (thin, kind) = (s.thin(s.size), s.pick(&["ball", "hinge"]));
     let (rotation, drop) = (Quat::from_rotation_arc(Vec3::NEG_Y, down), s.size * links as f32);

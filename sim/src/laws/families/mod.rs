@@ -1,6 +1,7 @@
 //! The kinds of random scene. A new kind is one function, and one row of [`FAMILIES`].
 
 mod barriers;
+mod builder;
 mod conflicts;
 mod impacts;
 mod joints;
@@ -8,19 +9,18 @@ mod linkages;
 mod loose;
 mod mirrored;
 mod shapes;
-mod sketch;
 mod structures;
 
-use sketch::Sketch;
+use builder::SceneBuilder;
 
 use super::Law::{self, *};
-use super::draft::Draft;
+use super::editable::EditableScene;
 use super::shrink::Parts;
 
 #[derive(Debug)]
 pub(super) struct Family {
     pub name: &'static str,
-    build: fn(&mut Sketch),
+    build: fn(&mut SceneBuilder),
     /// The laws that a perfect engine keeps in all of its scenes.
     laws: &'static [Law],
     pub parts: Parts,
@@ -31,7 +31,7 @@ const CONSERVED: &[Law] = &[Energy, LinearMomentum, AngularMomentum];
 const REGULAR: &[Law] = &[Translation, Rotation, Deck, Sleep];
 const STABLE: &[Law] = &[Balance, Translation, Rotation, Deck, Sleep];
 
-const fn family(name: &'static str, build: fn(&mut Sketch), laws: &'static [Law], parts: Parts) -> Family {
+const fn family(name: &'static str, build: fn(&mut SceneBuilder), laws: &'static [Law], parts: Parts) -> Family {
     Family { name, build, laws, parts }
 }
 
@@ -76,26 +76,26 @@ const FAMILIES: &[Family] = &[
     family("jam", conflicts::jam, &[Conflict], Parts::Any),
 ];
 
-pub(super) fn generate(law: Law, seed: u64) -> (&'static Family, Draft) {
-    let mut sketch = Sketch::new(law, seed);
-    let family = sketch.pick(&FAMILIES.iter().filter(|family| family.laws.contains(&law)).collect::<Vec<_>>());
-    (family.build)(&mut sketch);
-    (family, sketch.draft)
+pub(super) fn generate(law: Law, seed: u64) -> (&'static Family, EditableScene) {
+    let mut builder = SceneBuilder::new(law, seed);
+    let family = builder.pick(&FAMILIES.iter().filter(|family| family.laws.contains(&law)).collect::<Vec<_>>());
+    (family.build)(&mut builder);
+    (family, builder.editable)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::laws::judges::premises;
+    use crate::laws::judges::preconditions;
     use crate::laws::solid::Solid;
 
     #[test]
     fn every_family_makes_scenes_that_its_laws_cover() {
         let mut unseen: Vec<_> = FAMILIES.iter().flat_map(|it| it.laws.iter().map(|&law| (it.name, law))).collect();
         for (&law, seed) in Law::ALL.iter().flat_map(|law| (0..200).map(move |seed| (law, seed))) {
-            let (family, draft) = generate(law, seed);
-            let scene = draft.scene("random.toml").unwrap();
-            assert_eq!(premises::check(law, &scene, &Solid::all(&scene)), Ok(()), "{law:?} {seed}");
+            let (family, editable) = generate(law, seed);
+            let scene = editable.scene("random.toml").unwrap();
+            assert_eq!(preconditions::check(law, &scene, &Solid::all(&scene)), Ok(()), "{law:?} {seed}");
             unseen.retain(|&pair| pair != (family.name, law));
         }
         assert_eq!(unseen, []);

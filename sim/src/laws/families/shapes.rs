@@ -2,8 +2,8 @@
 
 use sinew::glam::{Quat, Vec3};
 
-use super::sketch::Sketch;
-use crate::scene::{Child, ShapeSpec};
+use super::builder::SceneBuilder;
+use crate::body::{Child, ShapeSpec};
 
 /// The greatest ratio of length to thickness.
 const MAX_SLENDERNESS: f32 = 50.0;
@@ -56,7 +56,7 @@ fn grid_mesh(heights: &[Vec<f32>], half_width: f32) -> ShapeSpec {
     }
 }
 
-impl Sketch {
+impl SceneBuilder {
     /// Half the thickness of a rod or plate of that length.
     pub fn thin(&self, length: f32) -> f32 {
         0.5 * (length / self.spread(5.0, MAX_SLENDERNESS)).max(MIN_THICKNESS)

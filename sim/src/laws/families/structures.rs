@@ -6,15 +6,15 @@ use serde_json::json;
 use sinew::glam::{Quat, Vec3};
 use sinew::math;
 
+use super::builder::{GRAVITY, SceneBuilder};
 use super::shapes::{cuboid, radius_of};
-use super::sketch::{GRAVITY, Sketch};
-use crate::scene::ShapeSpec;
+use crate::body::ShapeSpec;
 
 /// Of every surface that states none.
 const FRICTION: f32 = 0.6;
 
 /// One block on level ground, or on a slope that its friction holds.
-pub(super) fn rest(s: &mut Sketch) {
+pub(super) fn rest(s: &mut SceneBuilder) {
     s.ground(s.spread(2.0, 50.0) * s.size, 0.0);
     let half = Vec3::new(0.5 * s.size, s.pick(&[s.thin(s.size), s.between(0.2, 0.5) * s.size]), 0.5 * s.size);
     let cone = ShapeSpec::Cone { radius: half.x, half_height: half.y };
@@ -26,7 +26,7 @@ pub(super) fn rest(s: &mut Sketch) {
 }
 
 /// Blocks of any masses, each a little off the axis.
-pub(super) fn column(s: &mut Sketch) {
+pub(super) fn column(s: &mut SceneBuilder) {
     s.ground(10.0 * s.size, 0.0);
     let (mut top, is_plain, stray) = (0.0, s.chance(0.5), s.pick(&[0.0, 0.04 * s.size]));
     for level in 0..s.pick(&[2, s.count(2, 6), s.count(2, 20)]) {
@@ -45,7 +45,7 @@ pub(super) fn column(s: &mut Sketch) {
 }
 
 /// Rows of boxes, each row of one mass, so that it is its own mirror image.
-pub(super) fn pyramid(s: &mut Sketch) {
+pub(super) fn pyramid(s: &mut SceneBuilder) {
     let (rows, half) = (s.count(2, 6), 0.5 * s.size * Vec3::new(1.0, s.between(0.4, 1.0), s.between(0.7, 1.0)));
     let (pitch, ground) = (s.size * s.between(1.01, 1.2), s.size * Vec3::new(10.0, 1.0, 10.0));
     s.fixed(cuboid(ground), Vec3::NEG_Y * ground.y);
@@ -60,7 +60,7 @@ pub(super) fn pyramid(s: &mut Sketch) {
 }
 
 /// A plank across two piers, with a load between them.
-pub(super) fn bridge(s: &mut Sketch) {
+pub(super) fn bridge(s: &mut SceneBuilder) {
     s.ground(10.0 * s.size, 0.0);
     let (pier, plank) = (Vec3::splat(0.25 * s.size), Vec3::new(s.size, s.thin(2.0 * s.size), 0.25 * s.size));
     for side in [-1.0, 1.0] {
@@ -72,7 +72,7 @@ pub(super) fn bridge(s: &mut Sketch) {
 }
 
 /// A semicircle of wedges. It needs a thickness of 0.11 of its radius and a friction of 0.4, and has twice each.
-pub(super) fn arch(s: &mut Sketch) {
+pub(super) fn arch(s: &mut SceneBuilder) {
     const GRIP: f32 = 0.9;
     let (count, mass) = (s.count(3, 13), s.mass());
     let radius = s.size * count as f32 / PI;
@@ -95,7 +95,7 @@ pub(super) fn arch(s: &mut Sketch) {
 }
 
 /// A chain that hangs straight down.
-pub(super) fn hanging(s: &mut Sketch) {
+pub(super) fn hanging(s: &mut SceneBuilder) {
     let (mut above, mut top) = (None, Vec3::ZERO);
     let kinds = ["ball", "hinge", "fixed", "distance", "rope", "swing_twist"];
     let common = s.pick(&[None, Some(s.pick(&kinds))]);
@@ -116,7 +116,7 @@ pub(super) fn hanging(s: &mut Sketch) {
 }
 
 /// A level beam of parts that are held by welds, by limits that they lean on, or by brakes with strength to spare.
-pub(super) fn cantilever(s: &mut Sketch) {
+pub(super) fn cantilever(s: &mut SceneBuilder) {
     let (count, half) = (s.count(1, 6), Vec3::new(0.5 * s.size, s.thin(s.size), 0.2 * s.size));
     let strength = 2.0 * s.heavy * GRAVITY * s.size * (count * count) as f32;
     let mut inner = None;
@@ -135,7 +135,7 @@ pub(super) fn cantilever(s: &mut Sketch) {
 }
 
 /// Two jaws that squeeze a box at least twice as hard as its weight needs.
-pub(super) fn gripper(s: &mut Sketch) {
+pub(super) fn gripper(s: &mut SceneBuilder) {
     let (half, load, jaw) = (Vec3::splat(0.5 * s.size), s.mass(), s.mass());
     let (force, speed) = (load * GRAVITY / FRICTION * s.spread(1.0, 10.0), s.speed(0.05, 0.5));
     let finger = half.with_x(s.thin(s.size).max(0.05 * s.size));
@@ -152,7 +152,7 @@ pub(super) fn gripper(s: &mut Sketch) {
 }
 
 /// A chassis on braked wheels, on a slope and perhaps with a load.
-pub(super) fn cart(s: &mut Sketch) {
+pub(super) fn cart(s: &mut SceneBuilder) {
     s.ground(10.0 * s.size, 0.0);
     let (radius, half) = (0.25 * s.size, s.size * Vec3::new(1.0, 0.1, 0.5));
     let chassis = s.body(cuboid(half), Vec3::Y * radius, s.heavy);

@@ -4,10 +4,10 @@ use sinew::glam::DVec3;
 
 use super::{Evidence, Peak};
 use crate::Scene;
+use crate::body::Kind;
 use crate::laws::Verdict;
 use crate::laws::history::Frame;
 use crate::laws::solid::{all_corners, mean_by_mass, total_mass, width};
-use crate::scene::Kind;
 
 /// What a driver hits elastically leaves at twice its speed.
 const DRIVER_GAIN: f64 = 2.0;
@@ -33,8 +33,8 @@ pub(super) fn judge(Evidence { scene, solids, frames }: &Evidence) -> Verdict {
 
 /// The sum of the speeds that motors and kinematic bodies have at the end of a lever as long as the scene.
 fn driven_speed(scene: &Scene, span: f64) -> f64 {
-    let kinematic = scene.bodies.iter().map(|body| &body.traits).filter(|traits| traits.kind == Kind::Kinematic);
-    let carried = kinematic.map(|traits| (traits.velocity.length(), traits.angular_velocity.length()));
+    let kinematic = scene.bodies.iter().map(|body| &body.options).filter(|options| options.kind == Kind::Kinematic);
+    let carried = kinematic.map(|options| (options.velocity.0.length(), options.angular_velocity.0.length()));
     let drivers = carried.chain(scene.joints.iter().map(|joint| joint.motor_speeds()));
     drivers.map(|(linear, angular)| f64::from(linear) + f64::from(angular) * span).sum()
 }

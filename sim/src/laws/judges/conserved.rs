@@ -17,7 +17,7 @@ const LEAST_LEVER: f64 = 0.05;
 /// each weight times its deepest fall so far and half its thickness. Springs start slack, and so can only hide a gain.
 pub(super) fn energy(Evidence { scene, solids, frames }: &Evidence) -> Verdict {
     let weight = |solid: &Solid| {
-        (scene.settings.gravity * scene.bodies[solid.body].traits.gravity_scale).as_dvec3() * solid.mass
+        (scene.settings.gravity * scene.bodies[solid.body].options.gravity_scale).as_dvec3() * solid.mass
     };
     let kinetic = |frame: &Frame| solids.iter().map(|solid| solid.kinetic_energy(&frame[solid.body])).sum::<f64>();
     let start = kinetic(&frames[0]);

@@ -3,7 +3,7 @@
 mod balance;
 mod conflict;
 mod conserved;
-pub(super) mod premises;
+pub(super) mod preconditions;
 mod sameness;
 mod solidity;
 #[cfg(test)]
@@ -25,7 +25,7 @@ struct Evidence<'a> {
 
 pub(super) fn judge(law: Law, scene: &Scene) -> Result<Verdict, Error> {
     let solids = Solid::all(scene);
-    premises::check(law, scene, &solids)
+    preconditions::check(law, scene, &solids)
         .map_err(|cause| Error::Usage(format!("{}: the law `{}` needs {cause}", scene.name(), law.name())))?;
     let frames = match history::record(scene)? {
         Ok(frames) => frames,

@@ -5,7 +5,7 @@ use sinew::glam::{DMat3, DVec3, Quat, Vec3};
 
 use super::{Evidence, Peak};
 use crate::laws::Verdict;
-use crate::laws::draft::{Draft, get};
+use crate::laws::editable::{EditableScene, get};
 use crate::laws::history::{self, Frame, label};
 use crate::laws::solid::{Solid, all_corners, place, width};
 use crate::{Error, Scene};
@@ -60,16 +60,16 @@ impl Change {
     }
 
     pub fn apply(&self, scene: &Scene) -> Result<Scene, Error> {
-        let (mut draft, moves) = (Draft::of(scene), self.velocity != Vec3::ZERO);
-        draft.set("gravity", json!(self.turn * scene.settings.gravity));
-        draft.set("sleep", scene.settings.sleep != self.toggles_sleep);
-        for body in draft.list_mut("bodies") {
+        let (mut editable, moves) = (EditableScene::of(scene), self.velocity != Vec3::ZERO);
+        editable.set("gravity", json!(self.turn * scene.settings.gravity));
+        editable.set("sleep", scene.settings.sleep != self.toggles_sleep);
+        for body in editable.list_mut("bodies") {
             self.carry(body);
             if moves && body["kind"] == "static" {
                 body["kind"] = json!("kinematic");
             }
         }
-        for joint in draft.list_mut("joints") {
+        for joint in editable.list_mut("joints") {
             self.carry(joint);
             if moves && joint["a"].is_null() {
                 joint["a"] = json!(DECK);
@@ -79,9 +79,9 @@ impl Change {
             let shape = json!({ "type": "sphere", "radius": 1 });
             let deck =
                 json!({ "name": DECK, "kind": "kinematic", "velocity": self.velocity, "shape": shape, "mask": 0 });
-            draft.list_mut("bodies").push(deck);
+            editable.list_mut("bodies").push(deck);
         }
-        draft.scene(scene.name())
+        editable.scene(scene.name())
     }
 
     /// Changes the keys of a body or joint that are in world space.
@@ -140,8 +140,8 @@ pub(super) fn twin<'a>(scene: &Scene, solids: &'a [Solid], solid: &Solid) -> Opt
     solids.iter().find(|other| {
         let spec = &scene.bodies[other.body];
         is_near(own.position, spec.position)
-            && is_near(own.traits.velocity, spec.traits.velocity)
-            && is_near(-own.traits.angular_velocity, spec.traits.angular_velocity)
+            && is_near(own.options.velocity.0, spec.options.velocity.0)
+            && is_near(-own.options.angular_velocity.0, spec.options.angular_velocity.0)
             && (other.mass / solid.mass - 1.0).abs() <= TWIN_TOLERANCE
     })
 }

@@ -5,10 +5,10 @@ use sinew::glam::Vec3;
 use sinew::{Isometry, math};
 
 use super::Evidence;
-use crate::geometry::{Piece, Scenery};
+use crate::body::Kind;
+use crate::geometry::{Piece, PieceTree};
 use crate::laws::Verdict;
 use crate::laws::history::label;
-use crate::scene::Kind;
 
 /// Seconds for which the middle of a part may be inside another body.
 const MAX_BURIAL: f64 = 0.25;
@@ -23,7 +23,7 @@ const FREE_FLIGHT: f32 = 1e-3;
 /// A body that others must not cross, in its own frame.
 struct Obstacle {
     body: usize,
-    pieces: Scenery,
+    tree: PieceTree,
     radius: f32,
     /// Whether it is loose among larger things, which may steer a body round it within one step.
     is_small: bool,
@@ -32,7 +32,7 @@ struct Obstacle {
 impl Obstacle {
     fn new(body: usize, pieces: Vec<Piece>) -> Option<Self> {
         let radius = pieces.iter().map(Piece::bounds).reduce(|a, b| a.merged(&b))?.half_extents().length();
-        Some(Self { body, pieces: Scenery::new(pieces), radius, is_small: false })
+        Some(Self { body, tree: PieceTree::new(pieces), radius, is_small: false })
     }
 }
 
@@ -41,7 +41,7 @@ pub(super) fn judge(evidence: &Evidence) -> Verdict {
     let scene = evidence.scene;
     let pieces = |(body, spec)| Obstacle::new(body, Piece::of_body(body, spec, Isometry::IDENTITY));
     let mut bodies: Vec<Obstacle> = scene.bodies.iter().enumerate().filter_map(pieces).collect();
-    let is_dynamic = |obstacle: &Obstacle| scene.bodies[obstacle.body].traits.kind == Kind::Dynamic;
+    let is_dynamic = |obstacle: &Obstacle| scene.bodies[obstacle.body].options.kind == Kind::Dynamic;
     let largest = bodies.iter().map(|body| body.radius).fold(0.0, f32::max);
     bodies.iter_mut().for_each(|body| body.is_small = is_dynamic(body) && body.radius < largest);
     let mut crossings = Vec::new();
@@ -53,7 +53,7 @@ pub(super) fn judge(evidence: &Evidence) -> Verdict {
                 && (other.radius >= mover.radius || !is_dynamic(other))
         };
         for obstacle in bodies.iter().filter(blocks) {
-            let first = mover.pieces.pieces.iter().filter_map(|piece| first_crossing(evidence, piece, obstacle)).min();
+            let first = mover.tree.pieces.iter().filter_map(|piece| first_crossing(evidence, piece, obstacle)).min();
             crossings.extend(first.map(|(step, verb)| (step, verb, mover.body, obstacle.body)));
         }
     }
@@ -71,7 +71,7 @@ fn first_crossing(evidence: &Evidence, piece: &Piece, obstacle: &Obstacle) -> Op
     for (step, frame) in frames.iter().enumerate() {
         let pose = frame[obstacle.body].pose;
         let now = pose.inverse_transform_point(frame[piece.body].pose.transform_point(core));
-        if obstacle.pieces.contains(now, meets) {
+        if obstacle.tree.contains(now, meets) {
             if last_outside.is_some_and(|(then, _)| (step - then) as u64 > scene.steps_in(MAX_BURIAL)) {
                 return Some((step, "is buried in"));
             }
@@ -81,7 +81,7 @@ fn first_crossing(evidence: &Evidence, piece: &Piece, obstacle: &Obstacle) -> Op
             let spin = frame[obstacle.body].angular_velocity.length() / scene.hz as f32;
             let is_straight = turn.length().max(spin) * now.length() < MAX_SWEEP * obstacle.radius;
             let is_direct = || !obstacle.is_small || went_directly(evidence, piece.body, obstacle, then, step);
-            if is_straight && obstacle.pieces.is_crossed(before, now, meets) && is_direct() {
+            if is_straight && obstacle.tree.is_crossed(before, now, meets) && is_direct() {
                 return Some((step, "passed through"));
             }
         }

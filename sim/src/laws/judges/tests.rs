@@ -107,13 +107,13 @@ fn a_changed_scene_must_give_the_changed_motion() {
     let flight = |scene: &Scene, drift: f32, kick: f32| {
         let (body, gravity) = (scene.bodies[0].clone(), scene.settings.gravity);
         frames(|t| {
-            let position = body.position + (body.traits.velocity + 0.5 * gravity * t + Vec3::Z * drift / 3.0) * t;
-            let rotation = math::rotation_from_vector(body.traits.angular_velocity * t) * body.rotation;
-            let velocity = body.traits.velocity + gravity * t + Vec3::X * kick;
+            let position = body.position + (body.options.velocity.0 + 0.5 * gravity * t + Vec3::Z * drift / 3.0) * t;
+            let rotation = math::rotation_from_vector(body.options.angular_velocity.0 * t) * body.rotation;
+            let velocity = body.options.velocity.0 + gravity * t + Vec3::X * kick;
             [Motion {
                 pose: Isometry::new(position, rotation),
                 velocity,
-                ..spinning(rotation, body.traits.angular_velocity)
+                ..spinning(rotation, body.options.angular_velocity.0)
             }]
         })
     };
@@ -134,9 +134,11 @@ fn a_deck_carries_the_ground_and_the_joints_to_the_world() {
     let ground = "kind = 'static', position = [0, -9, 0], shape = { type = 'sphere', radius = 1 }";
     let scene = scene("joints = [{ type = 'fixed', b = 'b' }]", &[&format!("name = 'b', {CUBE}"), ground]);
     let carried = Change::deck(&Solid::all(&scene)).apply(&scene).unwrap();
-    let deck = &carried.bodies[carried.joints[0].a.as_ref().unwrap().index].traits;
-    assert!(deck.velocity.length() > 1.0 && carried.bodies.iter().all(|body| body.traits.velocity == deck.velocity));
-    assert!(carried.bodies.iter().all(|body| body.traits.kind != crate::scene::Kind::Static));
+    let deck = &carried.bodies[carried.joints[0].a.as_ref().unwrap().index].options;
+    assert!(
+        deck.velocity.0.length() > 1.0 && carried.bodies.iter().all(|body| body.options.velocity.0 == deck.velocity.0)
+    );
+    assert!(carried.bodies.iter().all(|body| body.options.kind != crate::body::Kind::Static));
 }
 
 #[test]

@@ -18,9 +18,9 @@ use sinew::physics::BodyId;
 use sinew::{BodyKind, DrawnCharacter, Frame, Model, Simulation, Transform};
 use spool::Spool;
 
+use crate::bone_mesh;
 use crate::catalogue::{Catalogue, is_of_a_character};
 use crate::sources::looks;
-use crate::stand_in;
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -63,15 +63,15 @@ pub struct Baker<W> {
     spool: Spool,
     prefabs: HashMap<Look, Prefab>,
     /// The first channel of each: its root's, then its joints' and then its morph weights'.
-    actors: HashMap<(Subject, Look), usize>,
+    instances: HashMap<(Subject, Look), usize>,
     hz: f64,
 }
 
 impl<W: Write> Baker<W> {
     /// Starts a file. Nothing is written to `out` before [`finish`](Self::finish).
     pub fn new(out: W) -> io::Result<Self> {
-        let (catalogue, document, prefabs, actors, hz) = Default::default();
-        Ok(Self { out, catalogue, document, spool: Spool::new()?, prefabs, actors, hz })
+        let (catalogue, document, prefabs, instances, hz) = Default::default();
+        Ok(Self { out, catalogue, document, spool: Spool::new()?, prefabs, instances, hz })
     }
 
     /// Where to give entities their names and materials, before they are first captured.
@@ -83,7 +83,7 @@ impl<W: Write> Baker<W> {
     pub fn capture(&mut self, frame: Frame<'_>) -> io::Result<()> {
         let (sim, known_channels, known_frames) = (frame.simulation(), self.spool.channels.len(), self.spool.frames);
         self.hz = sim.clock().hz();
-        self.actors.values().for_each(|root| self.spool.set(root + SCALE, &[0.0; 3]));
+        self.instances.values().for_each(|root| self.spool.set(root + SCALE, &[0.0; 3]));
         for id in sim.physics().bodies().filter(|&id| !is_of_a_character(sim, id)) {
             self.capture_body(sim, id).map_err(io::Error::other)?;
         }
@@ -94,7 +94,7 @@ impl<W: Write> Baker<W> {
             self.spool.backdate(channel);
         }
         // A newcomer has waited where it appears, at a scale of zero.
-        for root in self.actors.values().filter(|&&root| root >= known_channels && known_frames > 0) {
+        for root in self.instances.values().filter(|&&root| root >= known_channels && known_frames > 0) {
             self.spool.start_from_zero(root + SCALE);
         }
         self.spool.end_frame()?;
@@ -118,7 +118,7 @@ impl<W: Write> Baker<W> {
         if let Entry::Vacant(place) = self.prefabs.entry(look) {
             place.insert(self.document.add(solids::asset(colliders, is_static)?.to_gltf()?));
         }
-        let root = *self.actors.entry((Subject::Body(id), look)).or_insert_with(|| {
+        let root = *self.instances.entry((Subject::Body(id), look)).or_insert_with(|| {
             let prefab = &self.prefabs[&look];
             let node = self.document.instantiate(prefab) + prefab.joint_nodes[0];
             self.document.list("nodes")[node]["name"] = json!(self.catalogue.name_of_body(sim, id));
@@ -140,17 +140,17 @@ impl<W: Write> Baker<W> {
         entity: Entity,
         drawn: DrawnCharacter<'_>,
     ) -> Result<(), Failure> {
-        let (outfit, pose) = (self.catalogue.outfit(sim, entity), drawn.local_pose());
-        let look = [drawn.model().content_hash(), outfit.map_or(0, |outfit| outfit.hash)];
+        let (appearance, pose) = (self.catalogue.appearance(sim, entity), drawn.local_pose());
+        let look = [drawn.model().content_hash(), appearance.map_or(0, |appearance| appearance.hash)];
         if let Entry::Vacant(place) = self.prefabs.entry(look) {
-            let shown = stand_in::visible(drawn.model());
+            let shown = bone_mesh::visible(drawn.model());
             let model = Model::new(shown.skeleton(), shown.parts().to_vec(), Vec::new())?;
-            let asset =
-                outfit.map_or_else(|| Asset::from(model.clone()), |outfit| outfit.asset.with_model(model.clone()));
+            let asset = appearance
+                .map_or_else(|| Asset::from(model.clone()), |appearance| appearance.asset.with_model(model.clone()));
             place.insert(self.document.add(asset.to_gltf()?));
         }
         let prefab = &self.prefabs[&look];
-        let root = *self.actors.entry((Subject::Character(entity), look)).or_insert_with(|| {
+        let root = *self.instances.entry((Subject::Character(entity), look)).or_insert_with(|| {
             let name = self.catalogue.name_of(sim, entity);
             add_character(&mut self.document, &mut self.spool, prefab, &name)
         });

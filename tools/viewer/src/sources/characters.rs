@@ -9,8 +9,8 @@ use sinew::{Detail, DrawnCharacter, Model, Simulation};
 
 use super::bones::{self, Bone};
 use super::{Capture, QUANTUM, Source, models};
+use crate::bone_mesh;
 use crate::chunk::{Column, Rows};
-use crate::stand_in;
 
 /// With more bones than this in all, characters are kept at about [`CROWD_HZ`].
 const MANY_BONES: usize = 1000;
@@ -54,8 +54,9 @@ impl Source for Characters {
         for (entity, character) in capture.sim.frame().characters() {
             let hash = character.model().content_hash();
             let Shown { model, bones } = &*self.models.entry(hash).or_insert_with(|| Shown::new(character.model()));
-            let outfit = capture.catalogue.outfit(capture.sim, entity);
-            let (materials, look) = outfit.map_or((&[][..], hash), |outfit| (&outfit.materials, hash ^ outfit.hash));
+            let appearance = capture.catalogue.appearance(capture.sim, entity);
+            let (materials, look) =
+                appearance.map_or((&[][..], hash), |appearance| (&appearance.materials, hash ^ appearance.hash));
             let number =
                 capture.assets.number("model", look, |assets| models::describe(assets, model, bones, materials));
             let (name, placement) = (capture.name(entity), character.transform());
@@ -87,7 +88,7 @@ impl Source for Characters {
 
 impl Shown {
     fn new(model: &Model) -> Self {
-        let model = stand_in::visible(model);
+        let model = bone_mesh::visible(model);
         Self { bones: bones::of_model(&model), model }
     }
 }

@@ -69,7 +69,7 @@ test("characters keep their textures, and are skinned as in the run", async () =
     turn_rate: 1,
     skin: true,
   }));
-  const scene = writeJson("cast", { characters });
+  const scene = writeJson("characters", { characters });
   const { images } = await bake(scene, "--steps", 80);
   assert.equal(images.length, 2);
 

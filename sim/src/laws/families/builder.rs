@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use sinew::glam::{Quat, Vec3};
 use sinew::{Random, StateHasher, math};
 
+use crate::body::ShapeSpec;
 use crate::laws::Law;
-use crate::laws::draft::Draft;
-use crate::scene::ShapeSpec;
+use crate::laws::editable::EditableScene;
 
 /// In m/s².
 pub(super) const GRAVITY: f32 = 9.81;
@@ -27,7 +27,7 @@ pub(super) const MAX_SPIN: f32 = 500.0;
 /// The lightest body's kilograms for each cubic metre of the scene's size.
 const DENSITIES: [f32; 2] = [10.0, 1000.0];
 
-pub(super) struct Sketch {
+pub(super) struct SceneBuilder {
     pub law: Law,
     /// A typical body's length, in metres.
     pub size: f32,
@@ -36,25 +36,26 @@ pub(super) struct Sketch {
     /// Of the heaviest.
     pub heavy: f32,
     pub hz: f32,
-    pub draft: Draft,
+    pub editable: EditableScene,
     /// In a cell, so that a throw can be an argument of an edit.
     dice: Cell<Random>,
 }
 
-impl Sketch {
+impl SceneBuilder {
     pub fn new(law: Law, seed: u64) -> Self {
         let dice = Cell::new(Random::new(StateHasher::new().add(&seed).add_slice(law.name().as_bytes()).finish()));
-        let mut sketch = Self { law, size: 0.0, light: 0.0, heavy: 0.0, hz: 0.0, draft: Draft::default(), dice };
-        let [least, greatest] = sketch.pick(&[SIZES, COMMON_SIZES]);
-        sketch.size = sketch.spread(least, greatest);
-        sketch.light = sketch.spread(DENSITIES[0], DENSITIES[1]) * sketch.size * sketch.size * sketch.size;
-        let ratio = sketch.spread(1.0, MAX_MASS_RATIO);
-        sketch.heavy = sketch.light * sketch.pick(&[1.0, ratio, ratio, ratio, MAX_MASS_RATIO]);
-        let hz = sketch.pick(&RATES);
-        sketch.hz = hz as f32;
-        sketch.draft.set("hz", hz);
-        sketch.lasts(SECONDS);
-        sketch
+        let mut builder =
+            Self { law, size: 0.0, light: 0.0, heavy: 0.0, hz: 0.0, editable: EditableScene::default(), dice };
+        let [least, greatest] = builder.pick(&[SIZES, COMMON_SIZES]);
+        builder.size = builder.spread(least, greatest);
+        builder.light = builder.spread(DENSITIES[0], DENSITIES[1]) * builder.size * builder.size * builder.size;
+        let ratio = builder.spread(1.0, MAX_MASS_RATIO);
+        builder.heavy = builder.light * builder.pick(&[1.0, ratio, ratio, ratio, MAX_MASS_RATIO]);
+        let hz = builder.pick(&RATES);
+        builder.hz = hz as f32;
+        builder.editable.set("hz", hz);
+        builder.lasts(SECONDS);
+        builder
     }
 
     fn roll<T>(&self, throw: impl FnOnce(&mut Random) -> T) -> T {
@@ -133,7 +134,7 @@ impl Sketch {
     }
 
     pub fn lasts(&mut self, seconds: f32) {
-        self.draft.set("steps", (seconds * self.hz).ceil() as u64);
+        self.editable.set("steps", (seconds * self.hz).ceil() as u64);
     }
 
     /// Ends the run one whole step after that time.
@@ -142,7 +143,7 @@ impl Sketch {
     }
 
     pub fn gravity(&mut self, gravity: Vec3) {
-        self.draft.set("gravity", json!(gravity));
+        self.editable.set("gravity", json!(gravity));
     }
 
     /// Leans gravity by that gradient, which puts level ground on a slope.
@@ -167,14 +168,14 @@ impl Sketch {
     }
 
     fn add(&mut self, mut body: Value) -> usize {
-        let bodies = self.draft.list_mut("bodies");
+        let bodies = self.editable.list_mut("bodies");
         body["name"] = name(bodies.len());
         bodies.push(body);
         bodies.len() - 1
     }
 
     pub fn set(&mut self, body: usize, key: &str, value: impl Serialize) {
-        self.draft.list_mut("bodies")[body][key] = json!(value);
+        self.editable.list_mut("bodies")[body][key] = json!(value);
     }
 
     pub fn any_surface(&mut self, body: usize) {
@@ -192,12 +193,12 @@ impl Sketch {
     /// Holds `b` to `a`, or to the world.
     pub fn join(&mut self, a: Option<usize>, b: usize, mut joint: Value) {
         (joint["a"], joint["b"]) = (a.map_or(Value::Null, name), name(b));
-        self.draft.list_mut("joints").push(joint);
+        self.editable.list_mut("joints").push(joint);
     }
 
     pub fn launch_at(&mut self, seconds: f32, body: usize, velocity: Vec3) {
         let step = (seconds * self.hz).ceil() as u64;
-        self.draft.list_mut("actions").push(json!({ "step": step, "target": name(body), "velocity": velocity }));
+        self.editable.list_mut("actions").push(json!({ "step": step, "target": name(body), "velocity": velocity }));
     }
 }
 

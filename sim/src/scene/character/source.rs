@@ -3,16 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use sinew::anim::{Clip, GraphLoader, RootMotion, SourceClip, humanoid};
 use sinew::assets::{Asset, Importer, UpAxis};
 use sinew::rig::{Physique, Rig, TemplateClip};
 use sinew::{Graph, Model, with_travel_from_feet};
 
-use super::field::{Field, Read, Table};
-use crate::join_clips;
-
-pub(super) const SOURCE_KEYS: &[&str] = &["file", "metres_per_unit", "up_axis", "physique", "motions"];
+use crate::motions::join_clips;
+use crate::reader::{Positive, exclusive, words};
 
 /// A model, with the rest of its file if it has one.
 type Loaded = (Model, Option<Asset>);
@@ -23,13 +22,45 @@ type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 #[error("{0}")]
 pub(super) struct MotionFault(Box<dyn std::error::Error>);
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+words!(Up for UpAxis: Y, Z);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(transform = exclusive(&[["file", "physique"]]))]
 pub(super) struct Source {
+    /// glTF, FBX or BVH; without it, the built-in humanoid.
     file: Option<PathBuf>,
-    metres_per_unit: Option<f32>,
-    up_axis: Option<UpAxis>,
-    physique: Option<Physique>,
+    /// Overrides what is inferred.
+    metres_per_unit: Option<Positive>,
+    /// Overrides what is inferred.
+    up_axis: Option<Up>,
+    physique: Option<PhysiqueKeys>,
+    /// Files whose clips are retargeted and added to the model's own.
+    #[serde(default)]
     motions: Vec<PathBuf>,
+}
+
+/// The proportions of the built-in humanoid.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+struct PhysiqueKeys {
+    height: Option<f32>,
+    build: Option<f32>,
+    legs: Option<f32>,
+    arms: Option<f32>,
+}
+
+impl PhysiqueKeys {
+    fn physique(self) -> Physique {
+        let physique = self.height.into_iter().fold(Physique::new(), Physique::height);
+        let physique = self.build.into_iter().fold(physique, Physique::build);
+        let physique = self.legs.into_iter().fold(physique, Physique::legs);
+        self.arms.into_iter().fold(physique, Physique::arms)
+    }
+}
+
+impl Serialize for PhysiqueKeys {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.physique().serialize(serializer)
+    }
 }
 
 /// Where a clip's root motion comes from.
@@ -40,41 +71,23 @@ pub(super) enum Travel {
     Feet,
 }
 
-fn physique(field: Field<'_>) -> Read<Physique> {
-    let (table, mut physique) = (field.table(&[&["height", "build", "legs", "arms"]])?, Physique::new());
-    let setters: [fn(Physique, f32) -> Physique; 4] =
-        [Physique::height, Physique::build, Physique::legs, Physique::arms];
-    for (key, set) in ["height", "build", "legs", "arms"].into_iter().zip(setters) {
-        physique = table.or(key, physique, |value| Ok(set(physique, value.real()?)))?;
-    }
-    Ok(physique)
-}
-
 impl Source {
-    pub fn read(table: Table<'_>, folder: &Path) -> Read<Self> {
-        table.exclusive("file", "physique")?;
-        let path = |file: Field<'_>| Ok(folder.join(file.text()?));
-        Ok(Self {
-            file: table.optional("file", path)?,
-            metres_per_unit: table.optional("metres_per_unit", Field::positive)?,
-            up_axis: table.optional("up_axis", |up| up.choice(&[("y", UpAxis::Y), ("z", UpAxis::Z)]))?,
-            physique: table.optional("physique", physique)?,
-            motions: table.each("motions", path)?,
-        })
+    pub fn resolve_paths(&mut self, folder: &Path) {
+        self.file.iter_mut().chain(&mut self.motions).for_each(|path| *path = folder.join(&*path));
     }
 
     fn load(&self) -> Outcome<Loaded> {
         let mut importer = Importer::new();
         if let Some(metres) = self.metres_per_unit {
-            importer = importer.metres_per_unit(metres);
+            importer = importer.metres_per_unit(metres.0);
         }
         if let Some(up) = self.up_axis {
-            importer = importer.up_axis(up);
+            importer = importer.up_axis(up.into());
         }
         let asset = self.file.as_ref().map(|path| importer.asset(path)).transpose()?;
         let model = match (&asset, self.physique) {
             (Some(asset), _) => asset.model().clone(),
-            (None, Some(physique)) => physique.model()?,
+            (None, Some(physique)) => physique.physique().model()?,
             (None, None) => humanoid::model(),
         };
         if self.motions.is_empty() {
@@ -108,7 +121,7 @@ fn retargeted(path: &Path, target: &Rig) -> Outcome<Vec<SourceClip>> {
     Ok(fitted.collect::<Result<_, _>>().map_err(in_file)?)
 }
 
-pub(super) struct Wardrobe<'a> {
+pub(super) struct ModelCache<'a> {
     pub folder: &'a Path,
     models: Vec<(Source, Loaded)>,
     /// By the model's hash and the clip's index.
@@ -116,7 +129,7 @@ pub(super) struct Wardrobe<'a> {
     graphs: BTreeMap<(u64, PathBuf), Graph>,
 }
 
-impl<'a> Wardrobe<'a> {
+impl<'a> ModelCache<'a> {
     pub fn new(folder: &'a Path) -> Self {
         Self { folder, models: Vec::new(), travelling_clips: BTreeMap::new(), graphs: BTreeMap::new() }
     }

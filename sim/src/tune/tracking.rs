@@ -18,10 +18,10 @@ pub(super) fn error(model: &Model, base: &Anatomy, design: &Design, clip: usize)
     let (mut world, mut sim) = (World::new(), Simulation::with(FixedClock::default(), Workers::serial()));
     let (clip, mut settings) = (model.clip(clip)?, design.settings);
     (settings.knock_down_speed, settings.reacts) = (None, false);
-    let actor = Character::new(model).graph(&Graph::clip(&clip)?).root_motion(true);
+    let character = Character::new(model).graph(&Graph::clip(&clip)?).root_motion(true);
     world.spawn((Transform::at(0.0, -FLOOR[1], 0.0), Collider::new(Shape::cuboid(FLOOR)?)));
     let (example, ragdoll) =
-        (world.spawn((actor.clone(),)), world.spawn((actor.anatomy(&design.anatomy).ragdoll(settings),)));
+        (world.spawn((character.clone(),)), world.spawn((character.anatomy(&design.anatomy).ragdoll(settings),)));
 
     let steps = ((clip.duration().min(LONGEST_RUN) / sim.clock().step_seconds()) as usize).saturating_sub(1).max(1);
     let mut sum = 0.0;
@@ -30,12 +30,12 @@ pub(super) fn error(model: &Model, base: &Anatomy, design: &Design, clip: usize)
         let (pose, placement) = (sim.animator(example)?.model_pose(), sim.pose(example)?);
         let bodies = sim.ragdoll(ragdoll)?.bodies().map(|body| sim.physics().state(body));
         let bodies = bodies.collect::<Result<Vec<_>, _>>()?;
-        for (part, stand_in) in base.parts().iter().zip(&design.stand_ins) {
+        for (part, mapping) in base.parts().iter().zip(&design.mappings) {
             for end in [part.capsule.from, part.capsule.to] {
                 let (wanted, carried) =
-                    ((placement * part.frame_in(pose)).transform_point(end), stand_in.frame.transform_point(end));
-                sum += wanted.distance(bodies[stand_in.part].pose.transform_point(carried));
-                sum += uncovered(&design.anatomy.parts()[stand_in.part].capsule, carried, part.capsule.radius);
+                    ((placement * part.frame_in(pose)).transform_point(end), mapping.frame.transform_point(end));
+                sum += wanted.distance(bodies[mapping.part].pose.transform_point(carried));
+                sum += uncovered(&design.anatomy.parts()[mapping.part].capsule, carried, part.capsule.radius);
             }
         }
     }

@@ -4,10 +4,12 @@ use sinew::glam::Vec3;
 
 use super::sameness::twin;
 use crate::Scene;
-use crate::geometry::Scenery;
+use crate::body::{BodyOptions, BodySpec, Kind};
+use crate::geometry::PieceTree;
 use crate::laws::Law;
 use crate::laws::solid::Solid;
-use crate::scene::{BodySpec, JointSpec, Kind, Traits};
+use crate::reader::Vector;
+use crate::scene::JointSpec;
 
 /// An overlap of this share of the largest dynamic body's size is rounding.
 const TOUCHING: f64 = 1e-4;
@@ -15,13 +17,13 @@ const TOUCHING: f64 = 1e-4;
 /// The error ends the sentence "the law needs …".
 pub(in crate::laws) fn check(law: Law, scene: &Scene, solids: &[Solid]) -> Result<(), &'static str> {
     let need = |holds: bool, what| if holds { Ok(()) } else { Err(what) };
-    let all = |holds: fn(&Traits) -> bool| scene.bodies.iter().all(|body| holds(&body.traits));
+    let all = |holds: fn(&BodyOptions) -> bool| scene.bodies.iter().all(|body| holds(&body.options));
     need(!solids.is_empty(), "a dynamic body")?;
     if law == Law::Finite {
         return Ok(());
     }
     need(scene.walkers.is_empty() && scene.characters.is_empty() && scene.soak.is_none(), "only bodies and joints")?;
-    need(all(|traits| traits.centre_of_mass.is_none()), "centres of mass that follow from the shapes")?;
+    need(all(|options| options.centre_of_mass.is_none()), "centres of mass that follow from the shapes")?;
     need(!starts_overlapping(scene, solids), "bodies that do not overlap at the start")?;
     need(law == Law::Solidity || scene.actions.is_empty(), "a scene with no actions")?;
     match law {
@@ -31,12 +33,14 @@ pub(in crate::laws) fn check(law: Law, scene: &Scene, solids: &[Solid]) -> Resul
         }
         Law::LinearMomentum | Law::AngularMomentum => {
             need(scene.settings.gravity == Vec3::ZERO, "a scene with no gravity")?;
-            let is_free = all(|traits| traits.kind == Kind::Dynamic && is_unlocked(traits));
+            let is_free = all(|options| options.kind == Kind::Dynamic && is_unlocked(options));
             need(is_free && scene.joints.iter().all(|joint| joint.a.is_some()), "bodies that nothing holds in place")?;
-            need(all(|traits| traits.linear_damping + traits.angular_damping == 0.0), "bodies with no damping")
+            need(all(|options| options.linear_damping.0 + options.angular_damping.0 == 0.0), "bodies with no damping")
         }
         Law::Rotation => need(all(is_unlocked), "bodies with no locked axes"),
-        Law::Deck => need(all(|traits| is_unlocked(traits) && traits.linear_damping == 0.0), "no locks or damping"),
+        Law::Deck => {
+            need(all(|options| is_unlocked(options) && options.linear_damping.0 == 0.0), "no locks or damping")
+        }
         Law::Symmetry => {
             need(solids.iter().all(|solid| twin(scene, solids, solid).is_some()), "a mirror image across x = 0")
         }
@@ -47,37 +51,38 @@ pub(in crate::laws) fn check(law: Law, scene: &Scene, solids: &[Solid]) -> Resul
 
 /// Whether the scene starts with some of what the law conserves. If not, a judge would set rounding against rounding.
 fn has_scale(law: Law, scene: &Scene, solids: &[Solid]) -> bool {
-    let any = |holds: &dyn Fn(&Traits) -> bool| solids.iter().any(|solid| holds(&scene.bodies[solid.body].traits));
-    let moves_against = |velocity: Vec3| any(&|traits| traits.velocity != velocity);
-    let spins = any(&|traits| traits.angular_velocity != Vec3::ZERO);
+    let any =
+        |holds: &dyn Fn(&BodyOptions) -> bool| solids.iter().any(|solid| holds(&scene.bodies[solid.body].options));
+    let moves_against = |velocity: Vec3| any(&|options| options.velocity.0 != velocity);
+    let spins = any(&|options| options.angular_velocity.0 != Vec3::ZERO);
     match law {
         Law::Energy => {
             spins
                 || moves_against(Vec3::ZERO)
-                || any(&|traits| scene.settings.gravity * traits.gravity_scale != Vec3::ZERO)
+                || any(&|options| scene.settings.gravity * options.gravity_scale != Vec3::ZERO)
         }
         Law::LinearMomentum => moves_against(Vec3::ZERO),
-        Law::AngularMomentum => spins || moves_against(scene.bodies[solids[0].body].traits.velocity),
+        Law::AngularMomentum => spins || moves_against(scene.bodies[solids[0].body].options.velocity.0),
         _ => true,
     }
 }
 
-fn is_unlocked(traits: &Traits) -> bool {
-    ![traits.lock_translation, traits.lock_rotation].into_iter().flatten().flatten().any(|locked| locked)
+fn is_unlocked(options: &BodyOptions) -> bool {
+    ![options.lock_translation, options.lock_rotation].into_iter().flatten().flatten().any(|locked| locked)
 }
 
 fn is_passive(body: &BodySpec) -> bool {
-    let Traits { kind, velocity, angular_velocity, .. } = body.traits;
+    let BodyOptions { kind, velocity: Vector(velocity), angular_velocity: Vector(angular_velocity), .. } = body.options;
     (kind != Kind::Kinematic || [velocity, angular_velocity] == [Vec3::ZERO; 2])
-        && body.parts().all(|(.., surface)| surface.surface_velocity.is_none_or(|speed| speed == Vec3::ZERO))
+        && body.parts().all(|(.., surface)| surface.surface_velocity.is_none_or(|speed| speed.0 == Vec3::ZERO))
 }
 
 fn starts_overlapping(scene: &Scene, solids: &[Solid]) -> bool {
     let allowed = TOUCHING * solids.iter().map(Solid::size).fold(0.0, f64::max);
-    let scenery = Scenery::of_bodies(&scene.bodies, |_| true);
-    let mut dynamic = scenery.pieces.iter().filter(|piece| scene.bodies[piece.body].traits.kind == Kind::Dynamic);
+    let tree = PieceTree::of_bodies(&scene.bodies, |_| true);
+    let mut dynamic = tree.pieces.iter().filter(|piece| scene.bodies[piece.body].options.kind == Kind::Dynamic);
     dynamic.any(|piece| {
-        scenery.near(&piece.bounds()).any(|other| {
+        tree.near(&piece.bounds()).any(|other| {
             other.body != piece.body
                 && piece.filter.meets(other.filter)
                 && !scene.are_joined(piece.body, other.body)

@@ -14,13 +14,13 @@ use crate::error::Fault;
 /// Deeper nesting than this is refused, so that no reader overflows its stack.
 const MAX_DEPTH: usize = 64;
 
-pub(super) struct Node {
+pub(crate) struct Node {
     /// Bytes from the start of the text.
     pub offset: usize,
     pub value: Value,
 }
 
-pub(super) enum Value {
+pub(crate) enum Value {
     Null,
     Bool(bool),
     Number(f64),
@@ -29,13 +29,50 @@ pub(super) enum Value {
     Table(Vec<Entry>),
 }
 
-pub(super) struct Entry {
+pub(crate) struct Entry {
     pub key: String,
     pub key_offset: usize,
     pub node: Node,
 }
 
+impl Node {
+    /// A table's keys and values. JSON's `null` counts as absent.
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> + Clone {
+        let entries = if let Value::Table(entries) = &self.value { &entries[..] } else { &[] };
+        entries.iter().filter(|entry| !matches!(entry.node.value, Value::Null))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.entries().find(|entry| entry.key == key).map(|entry| &entry.node)
+    }
+}
+
+/// How a message describes what it found.
+impl fmt::Display for Value {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => formatter.write_str("null"),
+            Self::Bool(flag) => flag.fmt(formatter),
+            Self::Number(number) => formatter.write_str(format!("{number:?}").trim_end_matches(".0")),
+            Self::Text(text) => write!(formatter, "the text {text:?}"),
+            Self::List(items) => write!(formatter, "a list of {}", items.len()),
+            Self::Table(_) => formatter.write_str("a table"),
+        }
+    }
+}
+
 impl Value {
+    pub fn to_json(&self) -> serde_json::Value {
+        match self {
+            Self::Null => serde_json::Value::Null,
+            &Self::Bool(flag) => flag.into(),
+            &Self::Number(number) => number.into(),
+            Self::Text(text) => text.as_str().into(),
+            Self::List(items) => items.iter().map(|item| item.value.to_json()).collect(),
+            Self::Table(entries) => entries.iter().map(|entry| (&*entry.key, entry.node.value.to_json())).collect(),
+        }
+    }
+
     /// Adds it to a hash that neither the language nor the order of keys affects.
     pub fn hash_into(&self, hasher: &mut StateHasher) {
         match self {
@@ -59,7 +96,7 @@ impl Value {
 
 /// A file's text, with every line ending in `\n`. Unlike other files, a scene that is neither UTF-8 nor UTF-16 is
 /// refused, since its names and paths would change.
-pub(super) fn decode(bytes: &[u8], file: &str) -> Result<String, Error> {
+pub(crate) fn decode(bytes: &[u8], file: &str) -> Result<String, Error> {
     let is_wide = matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
     if let Some(error) = str::from_utf8(bytes).err().filter(|_| !is_wide) {
         let valid = String::from_utf8_lossy(&bytes[..error.valid_up_to()]);
@@ -71,7 +108,7 @@ pub(super) fn decode(bytes: &[u8], file: &str) -> Result<String, Error> {
 }
 
 /// Parses either language. Only JSON can begin with a brace, so the file's name need not tell.
-pub(super) fn parse(text: &str, named_json: bool) -> Result<Node, Fault> {
+pub(crate) fn parse(text: &str, named_json: bool) -> Result<Node, Fault> {
     if named_json || text.trim_start().starts_with('{') {
         let root = serde_json::from_str(text).map_err(|error| json_fault(text, text, &error))?;
         return from_json(text, root, 0);

@@ -8,9 +8,9 @@ use serde_json::{Map, Value};
 use crate::{Error, Scene};
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(super) struct Draft(pub Map<String, Value>);
+pub(super) struct EditableScene(pub Map<String, Value>);
 
-impl Draft {
+impl EditableScene {
     /// With every body listed and named, and every default stated.
     pub fn of(scene: &Scene) -> Self {
         Self(serde_json::from_str(&scene.to_expanded_json(scene.steps())).expect("an expanded scene is an object"))

@@ -1,0 +1,181 @@
+//! What a character looks like, plays and collides with: the keys that `characters` and `crowds` share.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_inline_default::serde_inline_default;
+use sinew::anim::Clip;
+use sinew::anim::skin::Method;
+use sinew::assets::Asset;
+use sinew::{Anatomy, Character, Cloth, Graph, Model, SpringBone};
+
+use super::lookup::{ClipRef, find_hips, joint_index, resolve_clip};
+use super::ragdoll::Ragdoll;
+use super::source::{ModelCache, MotionFault, Source, Travel};
+use crate::error::Fault;
+use crate::reader::{NonNegative, Offsets, Placed, Positive, exclusive, words};
+
+/// The parameter that chooses among the clips of `blend`.
+const BLEND_PARAMETER: &str = "blend";
+
+words!(Skinning for Method: Linear, DualQuaternion);
+
+#[serde_inline_default]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(transform = exclusive(&[["clip", "blend"], ["clip", "graph"], ["blend", "graph"]]))]
+pub(crate) struct TemplateKeys {
+    #[serde(flatten)]
+    source: Source,
+    /// It loops. With no `clip`, `blend` or `graph`, the character holds its rest pose.
+    clip: Option<Placed<ClipRef>>,
+    /// Clips that are blended in phase along the parameter `blend`.
+    #[schemars(length(min = 1))]
+    blend: Option<Vec<BlendPoint>>,
+    /// A TOML graph file.
+    graph: Option<PathBuf>,
+    #[serde_inline_default(Positive(1.0))]
+    pub scale: Positive,
+    /// Whether the clips' travel over the ground moves the character.
+    #[serde(default)]
+    root_motion: bool,
+    /// With `root_motion`, takes the travel of clips that walk on the spot from their feet.
+    #[serde(default)]
+    travel_from_feet: bool,
+    /// Whether to skin vertices on the CPU at every step.
+    #[serde(default)]
+    skin: bool,
+    #[serde(default)]
+    skinning: Skinning,
+    /// Whether to fit the feet to the ground.
+    #[serde(default)]
+    foot_ik: bool,
+    /// Keeps a character with no walker on the ground.
+    #[serde(default)]
+    follow_ground: bool,
+    /// Gives it a default capsule, which root motion or `velocity` actions drive.
+    #[serde(default)]
+    pub walker: bool,
+    ragdoll: Option<Ragdoll>,
+    /// A file that `sinew ragdoll` printed; fitted unless given.
+    anatomy: Option<PathBuf>,
+    /// Steps of history.
+    hit_boxes: Option<u16>,
+    #[serde(default)]
+    springs: Vec<SpringKeys>,
+    /// Gives it a fitted cape.
+    #[serde(default)]
+    cape: bool,
+    /// Bones to trace, as `character/bone`.
+    #[serde(default)]
+    pub trace_bones: Vec<Placed<String>>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+struct BlendPoint {
+    clip: Placed<ClipRef>,
+    at: f32,
+}
+
+/// A bone that lags behind its animation.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+struct SpringKeys {
+    bone: Placed<String>,
+    /// How far it moves, in metres. Without this, it swings as a chain.
+    jiggle: Option<Positive>,
+    /// `[hertz, damping ratio]`.
+    spring: Option<[NonNegative; 2]>,
+}
+
+/// What the members of a crowd have in common.
+#[derive(Debug)]
+pub(crate) struct Template {
+    /// With clips by index, and paths joined to the scene's folder.
+    pub keys: TemplateKeys,
+    pub model: Model,
+    /// The model's file, with its materials.
+    pub asset: Option<Asset>,
+    pub graph: Graph,
+    /// The joint that stands for the character in a trace.
+    pub hips: usize,
+    /// The joints of `trace_bones`.
+    pub traced_joints: Vec<usize>,
+    /// With nothing yet of its playback.
+    pub character: Character,
+}
+
+impl Serialize for Template {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.keys.serialize(serializer)
+    }
+}
+
+impl Template {
+    pub(super) fn new(mut keys: TemplateKeys, place: &Offsets, cache: &mut ModelCache<'_>) -> Result<Self, Fault> {
+        keys.source.resolve_paths(cache.folder);
+        keys.graph.iter_mut().chain(&mut keys.anatomy).for_each(|path| *path = cache.folder.join(&*path));
+        let (model, asset) = cache.model(&keys.source).map_err(|error| {
+            let keys: &[&str] = if error.is::<MotionFault>() { &["motions"] } else { &["file", "physique", "motions"] };
+            place.fault_at(keys, error)
+        })?;
+        let traced = keys.trace_bones.iter().map(|bone| joint_index(bone, &model));
+        let traced_joints = traced.collect::<Result<_, _>>()?;
+        let graph = keys.graph(&model, place, cache)?;
+        let character = (keys.with_physics(&model, place)?.graph(&graph))
+            .root_motion(keys.root_motion)
+            .foot_ik(keys.foot_ik)
+            .follow_ground(keys.follow_ground)
+            .skin(keys.skin)
+            .skinning(keys.skinning.into());
+        Ok(Self { hips: find_hips(&model), keys, model, asset, graph, traced_joints, character })
+    }
+
+    pub fn has_ragdoll(&self) -> bool {
+        self.keys.ragdoll.and_then(Ragdoll::settings).is_some()
+    }
+}
+
+impl TemplateKeys {
+    fn graph(&mut self, model: &Model, place: &Offsets, cache: &mut ModelCache<'_>) -> Result<Graph, Fault> {
+        let fault = |error: &dyn std::fmt::Display| place.fault_at(&["clip", "blend", "graph"], error);
+        if let Some(path) = &self.graph {
+            return cache.graph(model, path).map_err(|error| fault(&error));
+        }
+        let travel = match (self.root_motion, self.travel_from_feet) {
+            (false, _) => Travel::None,
+            (true, false) => Travel::Root,
+            (true, true) => Travel::Feet,
+        };
+        let mut load = |clip| cache.clip(model, resolve_clip("clip", clip, model)?, travel).map_err(|it| fault(&it));
+        let graph = match (&mut self.blend, &mut self.clip) {
+            (Some(points), _) => {
+                let places: Vec<f32> = points.iter().map(|point| point.at).collect();
+                let clips = points.iter_mut().map(|point| load(&mut point.clip)).collect::<Result<Vec<Clip>, _>>()?;
+                Graph::blend_1d(BLEND_PARAMETER, &places.into_iter().zip(&clips).collect::<Vec<_>>())
+            }
+            (_, Some(clip)) => Graph::clip(&load(clip)?),
+            _ => Ok(Graph::rest(model.skeleton())),
+        };
+        graph.map_err(|error| fault(&error))
+    }
+
+    /// A character with its ragdoll, hit boxes, cape and springs.
+    fn with_physics(&self, model: &Model, place: &Offsets) -> Result<Character, Fault> {
+        let mut character = Character::new(model);
+        character = self.ragdoll.and_then(Ragdoll::settings).into_iter().fold(character, Character::ragdoll);
+        character = self.hit_boxes.into_iter().fold(character, Character::hit_boxes);
+        let anatomy = self.anatomy.as_ref().map(|path| Anatomy::load(path, model.skeleton())).transpose();
+        let anatomy = anatomy.map_err(|error| place.fault_at(&["anatomy"], error))?;
+        character = anatomy.iter().fold(character, Character::anatomy);
+        if self.cape {
+            let cape = anatomy.map_or_else(|| Anatomy::fit(model), Ok).and_then(|anatomy| Cloth::cape(&anatomy));
+            character = character.cloth(&cape.map_err(|error| place.fault_at(&["cape"], error))?);
+        }
+        for SpringKeys { bone, jiggle, spring } in &self.springs {
+            let joint = joint_index(bone, model)?;
+            let bone = jiggle.map_or(SpringBone::chain(joint), |reach| SpringBone::jiggle(joint, reach.0));
+            character = character.spring(spring.map_or(bone, |[hertz, ratio]| bone.spring(hertz.0, ratio.0)));
+        }
+        Ok(character)
+    }
+}

@@ -1,0 +1,95 @@
+//! The `followers` list.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use sinew::hecs::World;
+use sinew::paths::{Facing, Follower};
+use sinew::{Isometry, Simulation, StableId, Transform};
+
+use super::path::{self, NamedPath, TimingKeys};
+use crate::body::Kind;
+use crate::error::Fault;
+use crate::reader::{Placed, words};
+use crate::scene::{Group, KeyContext, SceneKey, Spawner, Target};
+
+words!(FacingWord for Facing: Fixed, Upright, Along);
+
+/// Moves something along a path.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct FollowerKeys {
+    /// The name of a kinematic body, walker or character, which starts on the path.
+    target: Placed<String>,
+    #[serde(flatten)]
+    timing: TimingKeys,
+    /// Unless given, `fixed` for a body and otherwise `upright`.
+    facing: Option<FacingWord>,
+    /// The share of the way at which it starts.
+    #[serde(default)]
+    progress: f32,
+}
+
+/// By the ids of what they move, each with the path whose edits it takes.
+#[derive(Debug, Default)]
+pub(crate) struct Followers(BTreeMap<StableId, (Follower, Option<Arc<NamedPath>>)>);
+
+impl Followers {
+    pub(super) fn add(
+        &mut self,
+        target: &Target,
+        follower: Follower,
+        path: Option<Arc<NamedPath>>,
+        scene: &KeyContext<'_>,
+    ) -> Result<(), String> {
+        let (Target { name, group, index }, id, bodies) = (target, scene.id(target), &scene.scene.bodies);
+        if *group == Group::Joint || (*group == Group::Body && bodies[*index].options.kind != Kind::Kinematic) {
+            return Err(format!("`{name}` cannot follow a path: only kinematic bodies, walkers and characters can"));
+        }
+        let is_listed = scene.key::<Self>().is_some_and(|listed| listed.0.contains_key(&id));
+        if is_listed || self.0.insert(id, (follower, path)).is_some() {
+            return Err(format!("`{name}` already follows a path"));
+        }
+        Ok(())
+    }
+}
+
+impl SceneKey for Followers {
+    const NAME: &str = "followers";
+    type Value = Vec<Placed<FollowerKeys>>;
+
+    fn read(list: Self::Value, scene: &KeyContext<'_>) -> Result<Self, Fault> {
+        let mut followers = Self::default();
+        for keys in list {
+            let (target, path) = (scene.scene.names.target(&keys.target)?, path::find(&keys.timing.path, scene)?);
+            let usual = if target.group == Group::Body { Facing::Fixed } else { Facing::Upright };
+            let follower = Follower::new(path.after(0), keys.timing.timing()?)
+                .and_then(|follower| follower.facing(keys.facing.map_or(usual, Into::into)).at(keys.progress.into()))
+                .map_err(|error| keys.fault(error))?;
+            followers.add(&target, follower, Some(Arc::clone(path)), scene).map_err(|cause| keys.fault(cause))?;
+        }
+        Ok(followers)
+    }
+
+    fn spawn(&self, spawner: &mut Spawner<'_>) -> Result<(), Fault> {
+        for (&id, (follower, _)) in &self.0 {
+            let entity = spawner.entity(id)?;
+            let start = spawner.world.query_one_mut::<&mut Transform>(entity)?;
+            Isometry { position: start.position, rotation: start.rotation } = follower.pose_or(start.rotation);
+            spawner.world.insert_one(entity, follower.clone())?;
+        }
+        Ok(())
+    }
+
+    fn before_step(&self, step: u64, world: &mut World, sim: &mut Simulation) -> Result<(), Fault> {
+        for (&id, (_, path)) in &self.0 {
+            if let Some(path) = path.as_ref().filter(|path| path.is_edited_at(step))
+                && let Some(Ok(follower)) = sim.entity(id).map(|entity| world.query_one_mut::<&mut Follower>(entity))
+            {
+                follower.set_path(path.after(step));
+            }
+        }
+        Ok(())
+    }
+}

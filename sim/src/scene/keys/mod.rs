@@ -1,0 +1,44 @@
+//! Sinew's own registered keys: water, and motion along paths.
+
+mod follower;
+mod formation;
+mod path;
+mod shot;
+mod water;
+
+pub(super) use follower::Followers;
+pub(super) use formation::Formations;
+pub(super) use path::Paths;
+pub(super) use shot::{Shots, Trails};
+use sinew::{Camera, Path, Trail, Water};
+pub(super) use water::WaterKey;
+
+use super::{Scene, SceneKey};
+
+impl Scene {
+    /// Whether it spawns nothing.
+    pub fn is_empty(&self) -> bool {
+        let is_idle = |name, source: &serde_json::Value| name == Paths::NAME || source.as_array() == Some(&Vec::new());
+        self.members().next().is_none() && self.keys.iter().all(|key| is_idle(key.name, &key.source))
+    }
+
+    /// The water at the start.
+    pub fn water(&self) -> Option<&Water> {
+        self.key::<WaterKey>().map(|water| &water.0)
+    }
+
+    /// Each of the `paths` with its name, as it is once `step` has been taken.
+    pub fn paths(&self, step: u64) -> impl Iterator<Item = (&str, &Path)> {
+        self.key::<Paths>().into_iter().flat_map(|paths| &paths.0).map(move |path| (&*path.name, path.after(step)))
+    }
+
+    /// The camera that plays the `shots`, at the start.
+    pub fn camera(&self) -> Option<&Camera> {
+        self.key::<Shots>()?.0.as_ref()
+    }
+
+    /// The `trails` at the start.
+    pub fn trails(&self) -> &[Trail] {
+        self.key::<Trails>().map_or(&[], |trails| &trails.0)
+    }
+}

@@ -1,0 +1,122 @@
+//! From a scene's data to entities.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use sinew::hecs::{DynamicBundle, Entity, EntityBuilder, World};
+use sinew::{Colliders, Connection, Isometry, Shape, Simulation, StableId, Transform, Walker};
+
+use super::{Group, Scene};
+use crate::Error;
+use crate::body::ShapeSpec;
+use crate::error::Fault;
+
+/// A run that is being set up. Its entities have not yet joined the simulation.
+pub struct Spawner<'a> {
+    /// The entities so far.
+    pub world: &'a mut World,
+    /// What will move them.
+    pub sim: &'a mut Simulation,
+    /// By stable id, each with the place where the scene's text describes it.
+    spawned: Vec<(Entity, usize)>,
+    /// Of what is being spawned.
+    offset: usize,
+}
+
+impl Spawner<'_> {
+    /// Spawns an entity with the next stable id.
+    pub fn spawn(&mut self, components: impl DynamicBundle) -> Entity {
+        let id = StableId(self.spawned.len() as u64);
+        let entity = self.world.spawn(EntityBuilder::new().add_bundle(components).add(id).build());
+        self.spawned.push((entity, self.offset));
+        entity
+    }
+
+    /// The entity that was spawned with that id.
+    pub fn entity(&self, id: StableId) -> Result<Entity, Fault> {
+        let found = usize::try_from(id.0).ok().and_then(|index| self.spawned.get(index));
+        found.map(|&(entity, _)| entity).ok_or_else(|| Fault::new(self.offset, format!("nothing has the id {id}")))
+    }
+
+    fn spawn_at(&mut self, offset: usize, components: impl DynamicBundle) -> Entity {
+        self.offset = offset;
+        self.spawn(components)
+    }
+}
+
+impl Scene {
+    /// Fills an empty world, and has the simulation take it in.
+    pub(crate) fn spawn(&self, world: &mut World, sim: &mut Simulation) -> Result<(), Error> {
+        sim.set_settings(self.settings)?;
+        let mut spawner = Spawner { world, sim, spawned: Vec::new(), offset: 0 };
+        self.spawn_members(&mut spawner).map_err(|fault| self.locate(fault))?;
+        for key in &self.keys {
+            spawner.offset = key.offset;
+            key.value.spawn(&mut spawner).map_err(|fault| self.locate(fault.or_at(key.offset)))?;
+        }
+        let spawned = spawner.spawned;
+        sim.sync(world).map_err(|error| match error {
+            sinew::Error::Refused { entity, cause, .. } => {
+                self.error_at(spawned.iter().find(|it| it.0 == entity).map_or(0, |it| it.1), cause)
+            }
+            error => error.into(),
+        })?;
+        for (body, cloth) in &self.cloths {
+            sim.add_cloth(spawned[*body].0, cloth)?;
+        }
+        if let Some(detail) = &self.detail {
+            sim.set_detail_ranges(detail.ranges);
+            sim.set_focus(&detail.focus)?;
+            sim.set_cameras(&detail.cameras)?;
+        }
+        Ok(())
+    }
+
+    /// Lets the registered keys make their changes.
+    pub(crate) fn before_step(&self, step: u64, world: &mut World, sim: &mut Simulation) -> Result<(), Error> {
+        self.keys.iter().try_for_each(|key| {
+            key.value.before_step(step, world, sim).map_err(|fault| self.locate(fault.or_at(key.offset)))
+        })
+    }
+
+    fn spawn_members(&self, spawner: &mut Spawner<'_>) -> Result<(), Fault> {
+        self.spawn_bodies(spawner)?;
+        for spec in &self.walkers {
+            spawner.spawn_at(spec.place.value, (Transform::from_position(spec.position.0), spec.walker()));
+        }
+        for spec in &self.characters {
+            let keys = &spec.template.keys;
+            let transform = Transform::from(Isometry::new(spec.position, spec.rotation)).scaled([keys.scale.0; 3]);
+            match keys.walker {
+                true => spawner.spawn_at(spec.offset, (transform, spec.character(), Walker::new())),
+                false => spawner.spawn_at(spec.offset, (transform, spec.character())),
+            };
+        }
+        for spec in &self.joints {
+            let body = |index| spawner.entity(self.id(Group::Body, index));
+            let mut connection = Connection::to_world(body(spec.b.index)?, spec.joint());
+            connection.a = spec.a.as_ref().map(|a| body(a.index)).transpose()?;
+            spawner.spawn_at(spec.offset, (connection,));
+        }
+        Ok(())
+    }
+
+    fn spawn_bodies(&self, spawner: &mut Spawner<'_>) -> Result<(), Fault> {
+        // Equal shapes share their memory, as in a game. A stack's bodies share a spec too, so theirs is made once.
+        let mut shapes: HashMap<*const ShapeSpec, Shape> = HashMap::new();
+        let mut by_content: HashMap<u64, Shape> = HashMap::new();
+        for spec in &self.bodies {
+            let mut colliders = Vec::new();
+            for (shape, offset, surface) in spec.parts() {
+                let known = shapes.get(&Arc::as_ptr(shape)).cloned();
+                let shared = |new: Shape| by_content.entry(new.content_hash()).or_insert(new).clone();
+                let built = known.map_or_else(|| shape.build().map(shared), Ok);
+                let built = built.map_err(|error| Fault::new(spec.offset, error))?;
+                shapes.insert(Arc::as_ptr(shape), built.clone());
+                colliders.push(surface.collider(built).offset(offset));
+            }
+            spawner.spawn_at(spec.offset, (Transform::from(spec.pose()), spec.options.body(), Colliders(colliders)));
+        }
+        Ok(())
+    }
+}
