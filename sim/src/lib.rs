@@ -1,5 +1,9 @@
 //! Scene files, built-in scenes, the headless runner and health metrics for the Sinew engine.
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/scenes.md")]
+struct Manual;
+
 mod batch;
 mod body;
 mod difference;

@@ -182,11 +182,13 @@ impl Rules {
         }
         check_keys()?;
         if variants.iter().any(|rule| rule.properties.len() != 1 || rule.required.len() != 1) {
-            let keys = |rule: &&&'a Rule| {
+            let likeness = |rule: &&&'a Rule| {
                 let family = self.family(rule);
-                table.entries().filter(|entry| family.iter().any(|it| it.properties.contains_key(&entry.key))).count()
+                let known =
+                    table.entries().filter(|entry| family.iter().any(|it| it.properties.contains_key(&entry.key)));
+                (known.count(), family.iter().flat_map(|it| &it.required).all(|key| table.get(key).is_some()))
             };
-            return Ok(variants.iter().rev().max_by_key(keys).unwrap_or(&variants[0]));
+            return Ok(variants.iter().rev().max_by_key(likeness).unwrap_or(&variants[0]));
         }
         let mut given = variants.iter().filter_map(|&rule| Some((rule, table.get(&rule.required[0])?.offset)));
         match (given.next(), given.next()) {

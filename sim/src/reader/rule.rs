@@ -65,6 +65,12 @@ fn simplify(schema: &mut Schema) {
     if let Some(only) = schema.remove("const") {
         schema.insert("enum".to_owned(), json!([only]));
     }
+    if schema.contains_key("oneOf")
+        && let Some(alternatives) = schema.remove("anyOf")
+        && let Json::Array(all) = schema.entry("allOf").or_insert(json!([]))
+    {
+        all.push(json!({ "anyOf": alternatives }));
+    }
     schema.retain(|key, value| key != "additionalProperties" || *value != false);
     if schema.contains_key("patternProperties") {
         schema.insert("additionalProperties".to_owned(), true.into());

@@ -13,6 +13,7 @@ use crate::generate::{Scatter, Stack};
 use crate::geometry::PieceTree;
 use crate::reader::Placed;
 
+/// A rigid body.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct BodyKeys {
     /// Unique. Named bodies appear in the trace.
@@ -26,6 +27,7 @@ pub(super) struct BodyKeys {
     colliders: Vec<ColliderKeys>,
 }
 
+/// A further shape, placed in its body's frame.
 #[derive(Deserialize, JsonSchema)]
 struct ColliderKeys {
     #[serde(flatten)]

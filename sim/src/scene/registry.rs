@@ -22,35 +22,7 @@ use crate::reader::document::Node;
 use crate::reader::{self, Placed, Rules};
 
 /// A top-level key of scene files. The type that implements this holds what the key says, once that is checked.
-///
-/// ```
-/// use sinew::StableId;
-/// use sinew_sim::{Fault, KeyContext, Overrides, Placed, Playing, SceneKey, SceneKeys, Spawner};
-///
-/// /// A component.
-/// #[derive(Debug, Clone)]
-/// struct Goal(StableId);
-///
-/// impl SceneKey for Goal {
-///     const NAME: &str = "goal";
-///     type Value = Placed<String>;
-///
-///     fn read(body: Self::Value, scene: &KeyContext<'_>) -> Result<Self, Fault> {
-///         scene.body(&body).map(Self)
-///     }
-///
-///     fn spawn(&self, spawner: &mut Spawner<'_>) -> Result<(), Fault> {
-///         spawner.spawn((self.clone(),));
-///         Ok(())
-///     }
-/// }
-///
-/// let text = "goal = 'ball'\nbodies = [{ name = 'ball', shape = { type = 'sphere', radius = 1 } }]";
-/// let scene = SceneKeys::new().with::<Goal>()?.parse("game.toml", text, &Overrides::new())?;
-/// let playing = Playing::new(&scene, sinew::Workers::serial())?;
-/// assert_eq!(playing.world.query::<&Goal>().iter().count(), 1);
-/// # Ok::<(), sinew_sim::Error>(())
-/// ```
+/// `docs/scenes.md` has an example.
 pub trait SceneKey: Any + Debug + Send + Sync + Sized {
     /// The key.
     const NAME: &str;

@@ -17,6 +17,8 @@ struct ThrusterKeys {
     timing: Timing,
     #[serde(flatten)]
     push: Push,
+    #[serde(flatten)]
+    _fuel: Option<Fuel>,
     #[serde(default)]
     nozzles: Even,
 }
@@ -37,6 +39,13 @@ enum Push {
     Any {
         force: [f32; 3],
     },
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(tag = "fuel")]
+enum Fuel {
+    Solid,
+    Liquid,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

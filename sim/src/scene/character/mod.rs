@@ -25,6 +25,7 @@ use crate::generate::{MAX_COUNT, numbered, standing_places};
 use crate::geometry::PieceTree;
 use crate::reader::{Interval, NonNegative, Placed, PoseKeys, Region, Share};
 
+/// An animated model.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct CharacterKeys {
     name: Option<String>,
@@ -53,7 +54,7 @@ pub(super) struct CrowdKeys {
     playback: Playback<Varied<NonNegative>, Varied<f32>, Varied<Share>>,
 }
 
-// The keys that may differ within a crowd.
+/// The keys that may differ within a crowd.
 #[derive(Deserialize, JsonSchema)]
 struct Playback<Speed, Real, Progress> {
     /// The starting values of its graph's parameters.
