@@ -6,20 +6,21 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::shape::PosedShape;
-use crate::body::{BodyOptions, BodySpec, Child, ColliderSpec, Surface};
+use super::shape::{self, ShapeKeys};
+use crate::body::{BodyOptions, BodySpec, ColliderSpec, Surface};
 use crate::error::Fault;
 use crate::generate::{Scatter, Stack};
 use crate::geometry::PieceTree;
-use crate::reader::Placed;
+use crate::reader::{Placed, PoseKeys};
 
 /// A rigid body.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct BodyKeys {
     /// Unique. Named bodies appear in the trace.
     name: Option<String>,
+    shape: Placed<ShapeKeys>,
     #[serde(flatten)]
-    shape: PosedShape,
+    pose: PoseKeys,
     #[serde(flatten)]
     options: BodyOptions,
     /// Beside the one that `shape` gives, in the body's frame.
@@ -30,8 +31,9 @@ pub(super) struct BodyKeys {
 /// A further shape, placed in its body's frame.
 #[derive(Deserialize, JsonSchema)]
 struct ColliderKeys {
+    shape: Placed<ShapeKeys>,
     #[serde(flatten)]
-    shape: PosedShape,
+    pose: PoseKeys,
     #[serde(flatten)]
     surface: Surface,
 }
@@ -43,15 +45,15 @@ pub(super) fn build(
     scatters: &[Placed<Scatter>],
     folder: &Path,
 ) -> Result<Vec<BodySpec>, Fault> {
-    let collider = |ColliderKeys { shape, surface }| {
-        let Child { shape, position, rotation } = shape.build(folder)?;
-        Ok(ColliderSpec { shape: Arc::new(shape), position, rotation, surface })
+    let collider = |ColliderKeys { shape, pose, surface }| {
+        let shape = Arc::new(shape::build(shape, folder)?);
+        Ok(ColliderSpec { shape, position: pose.position.0, rotation: pose.rotation.0, surface })
     };
     let mut bodies = Vec::new();
-    for Placed { value: BodyKeys { name, shape, options, colliders }, place } in listed {
-        let (offset, Child { shape, position, rotation }) = (place.value, shape.build(folder)?);
+    for Placed { value: BodyKeys { name, shape, pose, options, colliders }, place } in listed {
+        let (shape, position, rotation) = (Arc::new(shape::build(shape, folder)?), pose.position.0, pose.rotation.0);
         let colliders = colliders.into_iter().map(collider).collect::<Result<_, Fault>>()?;
-        bodies.push(BodySpec { offset, name, shape: Arc::new(shape), position, rotation, options, colliders });
+        bodies.push(BodySpec { offset: place.value, name, shape, position, rotation, options, colliders });
     }
     for stack in stacks {
         bodies.extend(stack.bodies()?.into_iter().map(|body| BodySpec { offset: stack.place.value, ..body }));

@@ -55,7 +55,7 @@ pub(super) enum ShapeKeys {
     },
     Compound {
         #[schemars(length(min = 1))]
-        children: Vec<PosedShape>,
+        children: Vec<ChildKeys>,
     },
     Terrain(Terrain),
     Lathe(LatheKeys),
@@ -63,7 +63,7 @@ pub(super) enum ShapeKeys {
 
 /// A shape, and where it lies.
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct PosedShape {
+pub(super) struct ChildKeys {
     shape: Placed<ShapeKeys>,
     #[serde(flatten)]
     pose: PoseKeys,
@@ -111,33 +111,32 @@ pub(super) struct LatheKeys {
     sides: u32,
 }
 
-impl PosedShape {
-    /// Paths in it are relative to `folder`.
-    pub fn build(self, folder: &Path) -> Result<Child, Fault> {
-        let shape = match self.shape.value {
-            ShapeKeys::Sphere { radius: Positive(radius) } => ShapeSpec::Sphere { radius },
-            ShapeKeys::Box { half_extents: Extents(half_extents) } => ShapeSpec::Box { half_extents },
-            ShapeKeys::Capsule { radius: Positive(radius), half_height: NonNegative(half_height) } => {
-                ShapeSpec::Capsule { radius, half_height }
-            }
-            ShapeKeys::Cylinder { radius: Positive(radius), half_height: Positive(half_height) } => {
-                ShapeSpec::Cylinder { radius, half_height }
-            }
-            ShapeKeys::Cone { radius: Positive(radius), half_height: Positive(half_height) } => {
-                ShapeSpec::Cone { radius, half_height }
-            }
-            ShapeKeys::Hull { points: given } => ShapeSpec::Hull { points: points(&given) },
-            ShapeKeys::Mesh(mesh) => mesh.build(&self.shape.place, folder)?,
-            ShapeKeys::Heightfield { heights, size } => heightfield(heights, size.map(f32::from))?,
-            ShapeKeys::Compound { children } => {
-                let children = children.into_iter().map(|child| child.build(folder)).collect::<Result<_, _>>()?;
-                ShapeSpec::Compound { children }
-            }
-            ShapeKeys::Terrain(terrain) => terrain.shape(),
-            ShapeKeys::Lathe(LatheKeys { profile, sides }) => lathe(&profile, sides),
-        };
-        Ok(Child { shape, position: self.pose.position.0, rotation: self.pose.rotation.0 })
-    }
+/// Paths in it are relative to `folder`.
+pub(super) fn build(shape: Placed<ShapeKeys>, folder: &Path) -> Result<ShapeSpec, Fault> {
+    let child = |ChildKeys { shape, pose }| {
+        Ok(Child { shape: build(shape, folder)?, position: pose.position.0, rotation: pose.rotation.0 })
+    };
+    Ok(match shape.value {
+        ShapeKeys::Sphere { radius: Positive(radius) } => ShapeSpec::Sphere { radius },
+        ShapeKeys::Box { half_extents: Extents(half_extents) } => ShapeSpec::Box { half_extents },
+        ShapeKeys::Capsule { radius: Positive(radius), half_height: NonNegative(half_height) } => {
+            ShapeSpec::Capsule { radius, half_height }
+        }
+        ShapeKeys::Cylinder { radius: Positive(radius), half_height: Positive(half_height) } => {
+            ShapeSpec::Cylinder { radius, half_height }
+        }
+        ShapeKeys::Cone { radius: Positive(radius), half_height: Positive(half_height) } => {
+            ShapeSpec::Cone { radius, half_height }
+        }
+        ShapeKeys::Hull { points: given } => ShapeSpec::Hull { points: points(&given) },
+        ShapeKeys::Mesh(mesh) => mesh.build(&shape.place, folder)?,
+        ShapeKeys::Heightfield { heights, size } => heightfield(heights, size.map(f32::from))?,
+        ShapeKeys::Compound { children } => {
+            ShapeSpec::Compound { children: children.into_iter().map(child).collect::<Result<_, Fault>>()? }
+        }
+        ShapeKeys::Terrain(terrain) => terrain.shape(),
+        ShapeKeys::Lathe(LatheKeys { profile, sides }) => lathe(&profile, sides),
+    })
 }
 
 impl MeshKeys {

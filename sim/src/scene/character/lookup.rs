@@ -14,7 +14,7 @@ use crate::reader::Placed;
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub(crate) enum ClipRef {
-    Index(u32),
+    Index(#[schemars(extend("x-expected" = "a clip's name or index"))] u32),
     Name(String),
 }
 
@@ -56,7 +56,7 @@ pub(super) fn find_hips(model: &Model) -> usize {
 /// A number, or a boolean for a bool or a trigger.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
-#[schemars(inline)]
+#[schemars(inline, extend("x-expected" = "a number, true or false"))]
 pub(crate) enum Setting<N = f32> {
     Float(N),
     Flag(bool),
