@@ -47,15 +47,14 @@ impl Difference {
         let worlds = [a, b].map(Snapshot::physics);
         let in_entity = entities.iter().find_map(|(&id, states)| {
             let found = match states {
-                [Some(in_a), Some(in_b)] => {
-                    first_difference(String::new(), &to_json(in_a), &to_json(in_b)).or_else(|| {
+                [Some(in_a), Some(in_b)] => first_difference(String::new(), &state_json(in_a), &state_json(in_b))
+                    .or_else(|| {
                         first_difference(
                             "description".to_owned(),
                             &description(a, &worlds[0], id),
                             &description(b, &worlds[1], id),
                         )
-                    })
-                }
+                    }),
                 [a, b] => first_difference("exists".to_owned(), &a.is_some().into(), &b.is_some().into()),
             };
             found.map(|difference| Self { id: Some(id), ..difference })
@@ -63,6 +62,17 @@ impl Difference {
         let mut shared = shared_fields(a, &worlds[0]).into_iter().zip(shared_fields(b, &worlds[1]));
         in_entity.or_else(|| shared.find_map(|((field, a), (_, b))| first_difference(field.to_owned(), &a, &b)))
     }
+}
+
+/// With its components' fields in place of their bytes, where JSON can hold them.
+fn state_json(state: &EntityState) -> Value {
+    let mut json = to_json(state);
+    for name in state.components.keys() {
+        if let Ok(Some(fields)) = state.component(name) {
+            json["components"][name] = fields;
+        }
+    }
+    json
 }
 
 /// What an entity is made of, which edits can change too.

@@ -70,7 +70,7 @@ fn follow(root: &mut Node, owner: &Path, found: &mut BTreeMap<PathBuf, PathBuf>)
     visit(root, "", &mut |key, node| {
         let Value::Text(text) = &node.value else { return };
         match key {
-            "file" | "motions" | "graph" | "anatomy" => gather(&folder.join(text), found),
+            "file" | "worn" | "motions" | "graph" | "anatomy" => gather(&folder.join(text), found),
             "uri" => gather(&folder.join(&*percent_encoding::percent_decode_str(text).decode_utf8_lossy()), found),
             _ => {}
         }

@@ -172,9 +172,13 @@ impl Scene {
         bodies.chain(self.throws(step, last_step).map(|throw| throw.body))
     }
 
-    /// For each body, whether it is static and no action does more than remove it.
+    /// For each body, whether it is static and never attached, and no action does more than remove it.
     pub(crate) fn bodies_that_stay(&self) -> Vec<bool> {
-        let mut stays: Vec<bool> = self.bodies.iter().map(|body| body.options.kind == Kind::Static).collect();
+        let is_attached =
+            |index| self.key::<keys::Attachments>().is_some_and(|all| all.moves(self.id(Group::Body, index)));
+        let bodies = self.bodies.iter().enumerate();
+        let mut stays: Vec<_> =
+            bodies.map(|(at, body)| body.options.kind == Kind::Static && !is_attached(at)).collect();
         for Action { target, change, .. } in &self.actions {
             if target.group == Group::Body && !matches!(change, Change::Remove(_)) {
                 stays[target.index] = false;
@@ -183,9 +187,14 @@ impl Scene {
         stays
     }
 
-    /// Whether a joint keeps two bodies from colliding.
+    /// Whether a joint or an attachment ever keeps two bodies from colliding.
     pub(crate) fn are_joined(&self, first: usize, second: usize) -> bool {
-        self.joined.contains(&ordered(first, second))
+        let attached = |all: &keys::Attachments| {
+            let [a, b] = [first, second].map(|body| self.id(Group::Body, body));
+            let is_driven = |body: usize, id| self.bodies[body].options.kind != Kind::Dynamic || all.fixes(id);
+            all.relates(a, b) || (is_driven(first, a) && is_driven(second, b))
+        };
+        self.joined.contains(&ordered(first, second)) || self.key().is_some_and(attached)
     }
 }
 

@@ -147,6 +147,7 @@ impl SceneKeys {
                 Registration::of::<keys::Formations>(),
                 Registration::of::<keys::Shots>(),
                 Registration::of::<keys::Trails>(),
+                Registration::of::<keys::Attachments>(),
             ];
             SceneKeys::of(registered).expect("Sinew's own keys differ, and their schemas are derived")
         });

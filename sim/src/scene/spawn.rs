@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use sinew::hecs::{DynamicBundle, Entity, EntityBuilder, World};
-use sinew::{Colliders, Connection, Isometry, Shape, Simulation, StableId, Transform, Walker};
+use sinew::{Colliders, Connection, Isometry, Scenery, Shape, Simulation, StableId, Transform, Walker};
 
 use super::{Group, Scene};
 use crate::Error;
-use crate::body::ShapeSpec;
+use crate::body::{Kind, ShapeSpec};
 use crate::error::Fault;
 
 /// A run that is being set up. Its entities have not yet joined the simulation.
@@ -115,7 +115,13 @@ impl Scene {
                 shapes.insert(Arc::as_ptr(shape), built.clone());
                 colliders.push(surface.collider(built).offset(offset));
             }
-            spawner.spawn_at(spec.offset, (Transform::from(spec.pose()), spec.options.body(), Colliders(colliders)));
+            let (transform, body, colliders) =
+                (Transform::from(spec.pose()), spec.options.body(), Colliders(colliders));
+            // Without a name, no action, key or script can ask for it.
+            match spec.options.kind == Kind::Static && spec.name.is_none() {
+                true => spawner.spawn_at(spec.offset, (transform, body, colliders, Scenery)),
+                false => spawner.spawn_at(spec.offset, (transform, body, colliders)),
+            };
         }
         Ok(())
     }

@@ -2,9 +2,12 @@
 
 use std::path::PathBuf;
 
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use sinew::anim::{Clip, humanoid};
+use sinew::hecs::{Component, Entity, World};
 use sinew::rig::{Bone, BoneMap, Lint, MapFile};
-use sinew::{Snapshot, Workers};
+use sinew::{Filter, Simulation, Snapshot, Workers};
 use sinew_sim::Scene;
 
 use crate::support::{assert_near, execute, play};
@@ -21,9 +24,13 @@ fn a_scene_opens_with_its_graph_and_anatomy() {
 }
 
 #[test]
-fn a_snapshot_opens_whole_and_goes_on() {
+fn a_snapshot_of_each_version_opens_whole_and_goes_on() {
+    ["snapshot-1.bin", "snapshot-2.bin"].into_iter().for_each(opens_whole_and_goes_on);
+}
+
+fn opens_whole_and_goes_on(name: &str) {
     let scene = Scene::load(stored("scene.toml")).unwrap();
-    let snapshot = Snapshot::from_bytes(&std::fs::read(stored("snapshot-1.bin")).unwrap()).unwrap();
+    let snapshot = Snapshot::from_bytes(&std::fs::read(stored(name)).unwrap()).unwrap();
     let mut playing = play(&scene, 0);
     let restored = playing.sim.restore(&mut playing.world, &snapshot).unwrap();
     assert!(restored.came_back.is_empty() && restored.went.is_empty());
@@ -31,9 +38,44 @@ fn a_snapshot_opens_whole_and_goes_on() {
     assert_near(playing.sim.pose(playing.entity("walker").unwrap()).unwrap().position.z, 2.0 / 3.0, 0.01);
 
     let resumed = execute(&scene, Workers::serial(), |run| {
-        (run.steps, run.resume) = (Some(40), Some(stored("snapshot-1.bin")));
+        (run.steps, run.resume) = (Some(40), Some(stored(name)));
     });
     assert_eq!(resumed.last_step, 80);
+}
+
+/// The game saved a ball of 0.5 m at twice its scale, another that is joined to it, and the built-in humanoid.
+#[test]
+fn a_games_components_of_version_1_come_back_and_are_saved_by_name() {
+    #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+    struct Purse {
+        health: u32,
+        gold: u32,
+        owner: Option<String>,
+    }
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Patched {
+        gold: u32,
+        health: u32,
+    }
+    fn restored<T: Component + Serialize + DeserializeOwned>(bytes: &[u8]) -> (World, Simulation) {
+        let (mut world, mut sim) = (World::new(), Simulation::new());
+        sim.register::<T>("purse").unwrap();
+        sim.restore(&mut world, &Snapshot::from_bytes(bytes).unwrap()).unwrap();
+        (world, sim)
+    }
+
+    let (mut world, mut sim) = restored::<Purse>(&std::fs::read(stored("game-1.bin")).unwrap());
+    let (ball, purse) = world.query_mut::<(Entity, &Purse)>().into_iter().next().unwrap();
+    assert_eq!(*purse, Purse { health: 7, gold: 300, owner: Some("hero".to_owned()) });
+    sim.step(&mut world).unwrap();
+    let hit = sim.cast_ray([0.0, 9.0, 0.0], [0.0, -1.0, 0.0], 20.0, &Filter::new()).unwrap().unwrap();
+    assert_eq!((hit.entity, sim.character_count(), world.len()), (ball, 1, 4));
+    assert_near(hit.distance, 8.0, 1e-4);
+
+    let mut saved = Snapshot::default();
+    sim.save(&mut world, &mut saved).unwrap();
+    let (mut world, _) = restored::<Patched>(&saved.to_bytes());
+    assert_eq!(Vec::from_iter(world.query_mut::<&Patched>()), [&Patched { gold: 300, health: 7 }]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Scene files and the runner, as their users see them.
 
 mod allocations;
+mod attachments;
 mod characters;
 mod determinism;
 mod errors;

@@ -3,6 +3,8 @@ use std::time::Instant;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use serde_json::Value;
+use sinew::hecs::Entity;
 use sinew::{Filter, Shape};
 use sinew_sim::{Playing, Record};
 use sinew_viewer::SceneRecord;
@@ -130,6 +132,25 @@ impl World {
         Ok(self.shared.with(|playing| Ok(playing.act(&text)?))?)
     }
 
+    /// The components of a named thing that hold their own state, whichever subsystem registered them.
+    fn components<'py>(&self, py: Python<'py>, target: &str) -> PyResult<Bound<'py, PyAny>> {
+        let text = self.shared.with(|playing| {
+            let components = playing.sim.named_components::<Value>(&playing.world, named(playing, target)?)?;
+            Ok(serde_json::to_string(&components)?)
+        })?;
+        py.import("json")?.call_method1("loads", (text,))
+    }
+
+    /// Writes one of those, or removes it with `None`: `world.set_component("ball", "sinew/force", {...})`.
+    fn set_component(&self, target: &str, component: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
+        let text = to_json(value)?;
+        Ok(self.shared.with(|playing| {
+            let (entity, value) = (named(playing, target)?, serde_json::from_str::<Option<Value>>(&text)?);
+            playing.sim.set_named_component(&mut playing.world, entity, component, value.as_ref())?;
+            Ok(playing.sim.sync(&mut playing.world)?)
+        })?)
+    }
+
     /// The first thing along a ray, or `None`.
     #[pyo3(signature = (origin, direction, max_distance = 1000.0))]
     fn cast_ray(&self, origin: [f32; 3], direction: [f32; 3], max_distance: f32) -> Outcome<Option<Hit>> {
@@ -222,4 +243,8 @@ impl World {
         }
         Ok(recording.finish().and_then(|file| file.commit()).map_err(Failure::from)?)
     }
+}
+
+fn named(playing: &Playing<'_>, name: &str) -> Outcome<Entity> {
+    Ok(playing.entity(name).ok_or_else(|| format!("nothing has the name `{name}`"))?)
 }

@@ -24,6 +24,21 @@ def test_thousand_has_the_command_lines_hash() -> None:
     assert (world.body_states().shape, world.joint_poses().shape) == ((1002, 13), (100, 22, 7))
 
 
+def test_any_registered_component_is_read_and_written_by_name() -> None:
+    world = sinew.World(sinew.Scene({"gravity": np.zeros(3), "bodies": [BALL]}))
+    push = {"force": [4, 0, 0], "torque": [0, 0, 0]}
+    world.set_component("ball", "sinew/force", push)
+    world.step(30)
+    assert world.components("ball") == {"sinew/force": push}
+    world.set_component("ball", "sinew/force", None)
+    world.step(30)
+    assert (world.components("ball"), world.body_states()[0, 7]) == ({}, pytest.approx(1, abs=1e-4))
+    with pytest.raises(sinew.SinewError, match="torque"):
+        world.set_component("ball", "sinew/force", {"force": [4, 0, 0]})
+    with pytest.raises(sinew.SinewError, match="not registered"):
+        world.set_component("ball", "thrust", push)
+
+
 def test_states_are_written_queried_and_restored() -> None:
     world = sinew.World(sinew.Scene({"gravity": np.zeros(3), "bodies": [BALL]}))
     saved, before = pickle.loads(pickle.dumps(world.snapshot())), world.hash

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use sinew::anim::Mesh;
 use sinew::assets::{Asset, Material};
 use sinew::hecs::Entity;
 use sinew::physics::BodyId;
@@ -18,9 +19,17 @@ pub struct Catalogue {
 #[derive(Debug)]
 pub(crate) struct Appearance {
     pub asset: Asset,
-    pub materials: Vec<Material>,
+    materials: Vec<Material>,
     /// Of the materials.
     pub hash: u64,
+}
+
+impl Appearance {
+    /// A mesh's material, unless the mesh is of another asset, as worn armour is.
+    pub fn material(&self, mesh: &Mesh) -> Option<&Material> {
+        let is_own = self.asset.model().parts().iter().any(|part| part.mesh().content_hash() == mesh.content_hash());
+        self.materials.get(mesh.material().filter(|_| is_own)?)
+    }
 }
 
 impl Catalogue {

@@ -70,7 +70,7 @@ impl<W: Write> Recorder<W> {
             title: title.to_owned(),
             catalogue: Catalogue::default(),
             tables: BTreeSet::new(),
-            layers: Layer::ALL.iter().copied().filter(|layer| !is_among(&DRAWN_BY_THE_PAGE, layer)).collect(),
+            layers: Vec::new(),
             debug_steps: None,
             highlights_only: false,
             sections: Vec::new(),
@@ -101,7 +101,7 @@ impl<W: Write> Recorder<W> {
         Self { highlights_only: on, ..self }
     }
 
-    /// Adds a debug layer of the game's own. It replaces one of the same name.
+    /// Adds a debug layer of the game's own to the [subsystems'](Simulation::layers). It replaces one of the same name.
     #[must_use]
     pub fn layer(mut self, layer: Layer) -> Self {
         self.layers.retain(|known| known.name() != layer.name());
@@ -128,6 +128,11 @@ impl<W: Write> Recorder<W> {
         if self.frames == 0 {
             (self.first_step, self.hz) = (sim.steps(), sim.clock().hz());
             (self.poses, self.measures) = (Chunk::new(sim.steps()), Chunk::new(sim.steps()));
+        }
+        for layer in sim.layers().iter().filter(|layer| !is_among(&DRAWN_BY_THE_PAGE, layer)) {
+            if self.sections.is_empty() && !is_among(&self.layers, layer) {
+                self.layers.push(*layer);
+            }
         }
         let step = self.first_step + self.frames;
         self.frames += 1;

@@ -148,6 +148,11 @@ impl Mesh {
         MeshBuilder { weight_error: 0.0, ..self.0.plain.clone() }.influences(per_vertex, joints, weights).build()
     }
 
+    /// The mesh with another [material](Self::material), as for a part that joins a model with a list of its own.
+    pub fn with_material(&self, material: Option<usize>) -> Result<Self, crate::Error> {
+        MeshBuilder { material, ..self.0.plain.clone() }.build()
+    }
+
     /// A hash of all that the mesh holds.
     pub fn content_hash(&self) -> u64 {
         self.0.hash

@@ -32,7 +32,7 @@ pub use registry::Member;
 pub(crate) use registry::{Record, Registry, Slot};
 use sinew_core::{FixedClock, SimdLevel, StageTimes, Team, Workers};
 use sinew_physics::{BodyId, Physics};
-pub(crate) use snapshot::{Contents, ENVELOPE, Encoded, Held, POSTCARD, Part, Prepared, Section, decode, encode};
+pub(crate) use snapshot::{Contents, ENVELOPE, Encoded, Held, POSTCARD, Part, Prepared, Section, decode};
 pub use snapshot::{Restored, Snapshot};
 use subsystem::Subsystems;
 pub use subsystem::{Scratch, Subsystem};

@@ -12,7 +12,7 @@ use sinew_water::Water;
 use super::characters::{self, CharacterState, Characters};
 use super::paths::{self, Paths};
 use super::water::Waters;
-use crate::host::{Record, decode, encode, put};
+use crate::host::{Record, decode, put};
 use crate::{Error, Simulation, Snapshot, StableId};
 
 /// All that changes about one entity as it is simulated, but for its cloth. It can be sent in any serde format.
@@ -68,14 +68,6 @@ impl EntityState {
     /// One of its [`components`](#structfield.components), as its own type or as any other that has its fields.
     pub fn component<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Error> {
         self.components.get(name).map(|bytes| decode(name, bytes)).transpose()
-    }
-
-    /// Adds or replaces one.
-    pub fn set_component(&mut self, name: &str, value: &impl Serialize) -> Result<(), Error> {
-        let mut bytes = Vec::new();
-        encode(name, value, &mut bytes)?;
-        self.components.insert(name.to_owned(), bytes);
-        Ok(())
     }
 }
 

@@ -76,6 +76,11 @@ impl Source {
         self.file.iter_mut().chain(&mut self.motions).for_each(|path| *path = folder.join(&*path));
     }
 
+    /// Another file with the same units and up axis.
+    pub fn beside(&self, file: &Path) -> Self {
+        Self { file: Some(file.to_owned()), physique: None, motions: Vec::new(), ..*self }
+    }
+
     fn load(&self) -> Outcome<Loaded> {
         let mut importer = Importer::new();
         if let Some(metres) = self.metres_per_unit {

@@ -27,6 +27,9 @@ words!(Skinning for Method: Linear, DualQuaternion);
 pub(crate) struct TemplateKeys {
     #[serde(flatten)]
     source: Source,
+    /// Files of skinned parts, such as armour, which are bound to its bones by name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    worn: Vec<PathBuf>,
     /// It loops. With no `clip`, `blend` or `graph`, the character holds its rest pose.
     clip: Option<Placed<ClipRef>>,
     /// Clips that are blended in phase along the parameter `blend`.
@@ -113,7 +116,11 @@ impl Serialize for Template {
 impl Template {
     pub(super) fn new(mut keys: TemplateKeys, place: &Offsets, cache: &mut ModelCache<'_>) -> Result<Self, Fault> {
         keys.source.resolve_paths(cache.folder);
-        keys.graph.iter_mut().chain(&mut keys.anatomy).for_each(|path| *path = cache.folder.join(&*path));
+        keys.graph
+            .iter_mut()
+            .chain(&mut keys.anatomy)
+            .chain(&mut keys.worn)
+            .for_each(|path| *path = cache.folder.join(&*path));
         let (model, asset) = cache.model(&keys.source).map_err(|error| {
             let keys: &[&str] = if error.is::<MotionFault>() { &["motions"] } else { &["file", "physique", "motions"] };
             place.fault_at(keys, error)
@@ -121,12 +128,16 @@ impl Template {
         let traced = keys.trace_bones.iter().map(|bone| joint_index(bone, &model));
         let traced_joints = traced.collect::<Result<_, _>>()?;
         let graph = keys.graph(&model, place, cache)?;
-        let character = (keys.with_physics(&model, place)?.graph(&graph))
+        let mut character = (keys.with_physics(&model, place)?.graph(&graph))
             .root_motion(keys.root_motion)
             .foot_ik(keys.foot_ik)
             .follow_ground(keys.follow_ground)
             .skin(keys.skin)
             .skinning(keys.skinning.into());
+        for file in &keys.worn {
+            let (part, _) = cache.model(&keys.source.beside(file)).map_err(|error| place.fault_at(&["worn"], error))?;
+            character.worn.push(part);
+        }
         Ok(Self { hips: find_hips(&model), keys, model, asset, graph, traced_joints, character })
     }
 

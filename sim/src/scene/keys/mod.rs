@@ -1,11 +1,13 @@
-//! Sinew's own registered keys: water, and motion along paths.
+//! Sinew's own registered keys: water, motion along paths, and attachments.
 
+mod attachment;
 mod follower;
 mod formation;
 mod path;
 mod shot;
 mod water;
 
+pub(super) use attachment::Attachments;
 pub(super) use follower::Followers;
 pub(super) use formation::Formations;
 pub(super) use path::Paths;

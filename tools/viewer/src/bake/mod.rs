@@ -11,6 +11,7 @@ use std::io::{self, Write};
 
 use document::{Document, Prefab};
 use serde_json::json;
+use sinew::anim::Part;
 use sinew::assets::Asset;
 use sinew::glam::Quat;
 use sinew::hecs::Entity;
@@ -144,7 +145,12 @@ impl<W: Write> Baker<W> {
         let look = [drawn.model().content_hash(), appearance.map_or(0, |appearance| appearance.hash)];
         if let Entry::Vacant(place) = self.prefabs.entry(look) {
             let shown = bone_mesh::visible(drawn.model());
-            let model = Model::new(shown.skeleton(), shown.parts().to_vec(), Vec::new())?;
+            let own_material = |part: &Part| match appearance.is_some_and(|it| it.material(part.mesh()).is_none()) {
+                true => part.mesh().with_material(None).map(|mesh| part.rebound(mesh, part.skin().clone())),
+                false => Ok(part.clone()),
+            };
+            let parts = shown.parts().iter().map(own_material).collect::<Result<_, _>>()?;
+            let model = Model::new(shown.skeleton(), parts, Vec::new())?;
             let asset = appearance
                 .map_or_else(|| Asset::from(model.clone()), |appearance| appearance.asset.with_model(model.clone()));
             place.insert(self.document.add(asset.to_gltf()?));

@@ -55,10 +55,9 @@ impl Source for Characters {
             let hash = character.model().content_hash();
             let Shown { model, bones } = &*self.models.entry(hash).or_insert_with(|| Shown::new(character.model()));
             let appearance = capture.catalogue.appearance(capture.sim, entity);
-            let (materials, look) =
-                appearance.map_or((&[][..], hash), |appearance| (&appearance.materials, hash ^ appearance.hash));
+            let look = hash ^ appearance.map_or(0, |appearance| appearance.hash);
             let number =
-                capture.assets.number("model", look, |assets| models::describe(assets, model, bones, materials));
+                capture.assets.number("model", look, |assets| models::describe(assets, model, bones, appearance));
             let (name, placement) = (capture.name(entity), character.transform());
             let palette = palette_of(character, model, bones.len(), &mut self.spare_palette);
             rows.number(capture.chunk.text(&name)).number(number).number(palette.method() == Method::DualQuaternion);

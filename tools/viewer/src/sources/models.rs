@@ -10,8 +10,9 @@ use sinew::{Model, StateHasher, math};
 
 use super::bones::Bone;
 use crate::assets::Assets;
+use crate::catalogue::Appearance;
 
-pub(super) fn describe(assets: &mut Assets, model: &Model, bones: &[Bone], materials: &[Material]) -> Value {
+pub(super) fn describe(assets: &mut Assets, model: &Model, bones: &[Bone], appearance: Option<&Appearance>) -> Value {
     let bone_of_joint: BTreeMap<usize, usize> =
         bones.iter().enumerate().rev().map(|(at, bone)| (bone.joint, at)).collect();
     let describe_bone = |bone: &Bone| {
@@ -19,7 +20,7 @@ pub(super) fn describe(assets: &mut Assets, model: &Model, bones: &[Bone], mater
         json!({ "parent": parent, "pivot": bone.pivot, "reach": bone.reach, "extent": bone.extent })
     };
     let describe_part = |(index, part): (usize, &sinew::anim::Part)| {
-        let material = part.mesh().material().and_then(|material| materials.get(material));
+        let material = appearance.and_then(|appearance| appearance.material(part.mesh()));
         json!({
             "surface": material.map(|material| describe_surface(assets, part.mesh(), material)),
             "mesh": assets.number("mesh", part.mesh().content_hash(), |assets| describe_mesh(assets, part.mesh())),

@@ -1,5 +1,6 @@
 //! Saving and hashing the whole simulation.
 
+mod by_name;
 mod columns;
 mod file;
 mod part;
@@ -10,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(super) use columns::{Copied, Serialised};
 pub(crate) use file::{Contents, ENVELOPE};
-use hecs::{Entity, World};
+use hecs::World;
 pub(super) use part::State;
 pub(crate) use part::{Encoded, Held, POSTCARD, Part, Prepared, Section, decode, encode};
 pub use restore::Restored;
@@ -190,25 +191,5 @@ impl Simulation {
         self.physics.hash_into(&mut hasher);
         self.tables.parts.iter().try_for_each(|(_, part)| part.hash(self, world, &mut hasher))?;
         Ok(hasher.finish())
-    }
-
-    /// The bytes of one entity's components that hold their own state, by name.
-    pub(crate) fn components(&self, world: &World, entity: Entity) -> Result<BTreeMap<String, Vec<u8>>, Error> {
-        let all = self.tables.parts.iter().map(|(name, part)| (name, part.read_entity(world, entity)));
-        all.filter_map(|(name, bytes)| Some(bytes.transpose()?.map(|bytes| (name.to_string(), bytes)))).collect()
-    }
-
-    /// Reads such bytes, and gives what makes an entity's components those and no others.
-    pub(crate) fn components_writer(
-        &self,
-        components: &BTreeMap<String, Vec<u8>>,
-    ) -> Result<impl FnOnce(&mut World, Entity) + use<>, Error> {
-        if let Some(name) = components.keys().find(|name| self.tables.part(name).is_none()) {
-            return Err(unregistered(name));
-        }
-        let writer =
-            |(name, part): &(Arc<str>, Arc<dyn Part>)| part.entity_writer(components.get(&**name).map(Vec::as_slice));
-        let writers: Vec<_> = self.tables.parts.iter().map(writer).collect::<Result<_, _>>()?;
-        Ok(move |world: &mut World, entity| writers.into_iter().for_each(|write| write(world, entity)))
     }
 }

@@ -140,8 +140,11 @@ pub(crate) trait Part: Send + Sync {
     }
 
     /// Reads such bytes, and gives what sets an entity's component to them. `None` removes it.
-    fn entity_writer(&self, _bytes: Option<&[u8]>) -> Result<EntityWriter, Error> {
-        Ok(Box::new(|_, _| {}))
+    fn entity_writer(&self, bytes: Option<&[u8]>) -> Result<EntityWriter, Error> {
+        match bytes {
+            Some(_) => Err(Error::Snapshot("the name is that of a subsystem, not of a component".to_owned())),
+            None => Ok(Box::new(|_, _| {})),
+        }
     }
 }
 
