@@ -74,3 +74,32 @@ check_fuzz() {
     ulimit -v $((4 << 20))
     SINEW_FUZZ_ROUNDS=${SINEW_FUZZ_ROUNDS:-10000} timeout 1200 cargo test --release --locked --test scenes fuzz
 }
+
+check_winch() {
+    local example=(--locked --manifest-path examples/winch/Cargo.toml --target-dir "$tools/winch")
+    cargo test "${example[@]}"
+    cargo clippy "${example[@]}" --all-targets -- -D warnings
+}
+
+# Writes the public API of the libraries of the workspace in one folder, as JSON in another.
+describe_api() {
+    (cd "$1" && RUSTC_BOOTSTRAP=1 \
+        RUSTDOCFLAGS="-Z unstable-options --output-format json --document-private-items --document-hidden-items --cap-lints allow" \
+        cargo doc --quiet --locked --lib --no-deps --target-dir "$2")
+}
+
+# The changelog names each break of the public API since the last release.
+check_semver() {
+    local release=5e6d1fa checker=$tools/semver/bin/cargo-semver-checks old
+    [[ -x $checker ]] || cargo install --quiet --locked --debug --root "$tools/semver" cargo-semver-checks@0.51.0
+    mkdir "$scratch/release"
+    git archive "$release" | tar -x -C "$scratch/release"
+    describe_api "$scratch/release" "$tools/semver/$release"
+    describe_api . "$tools/semver/now"
+    for old in "$tools/semver/$release"/doc/*.json; do
+        # It fails both at a break and at an error of its own, which the script tells apart.
+        "$checker" semver-checks --color never --release-type minor --baseline-rustdoc "$old" \
+            --current-rustdoc "$tools/semver/now/doc/${old##*/}" >"$scratch/${old##*/}.txt" 2>&1 || true
+    done
+    python3 .ci/listed_breaks.py CHANGELOG.md "$scratch"/*.txt
+}
