@@ -117,7 +117,7 @@ impl Subsystem for Winches {
         registration.component::<Winch>("winch").layer(Layer::new("winches", Self::draw));
         registration
             .pass(When::Before(Stage::Control), Self::wind)
-            .pass(When::After(Stage::Sleep), Self::read_tensions);
+            .pass(When::After(Stage::Solve), Self::read_tensions);
     }
 
     fn apply(&mut self, cx: &mut Context<'_>, world: &World, edit: &Edit) -> Result<(), Error> {
