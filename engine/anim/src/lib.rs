@@ -24,9 +24,7 @@ mod skeleton;
 pub mod skin;
 mod target;
 
-pub use animator::{
-    ActiveState, Animator, AnimatorState, Event, EventKind, IkSolver, NodeStep, NodeView, OneShot, PoseNode,
-};
+pub use animator::{ActiveState, Animator, AnimatorState, OneShot};
 pub use blend::{Ease, Mask};
 pub use clip::{
     Clip, ClipEvent, Interpolation, Metadata, PackSettings, Property, RootMotion, SourceClip, Track, stated_looping,
@@ -35,9 +33,14 @@ pub use crowd::Crowd;
 pub use error::Error;
 #[cfg(feature = "toml")]
 pub use graph::GraphLoader;
-pub use graph::{Graph, GraphBuilder, Interruption, Layer, Motion, ParameterKind, State, Transition, Value};
-pub use mesh::{Mesh, MeshBuilder, Model, MorphTarget, Part, PosedModel, PosedPart, Skin, Socket};
+pub use graph::events::{Event, EventKind};
+pub use graph::{
+    Graph, GraphBuilder, IkSolver, Interruption, Layer, Motion, NodeStep, NodeView, ParameterKind, PoseNode, State,
+    Transition, Value,
+};
+pub use mesh::{Mesh, MeshBuilder, Model, MorphTarget, Part, Skin, Socket};
 pub use model_pose::ModelPose;
 pub use pose::Pose;
 pub use skeleton::Skeleton;
+pub use skin::evaluate::{PosedModel, PosedPart};
 pub use target::Target;

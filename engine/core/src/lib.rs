@@ -17,6 +17,7 @@ pub mod input;
 #[doc(hidden)]
 pub mod lanes;
 pub mod math;
+mod patch;
 pub mod profile;
 mod random;
 mod setters;
@@ -34,11 +35,12 @@ pub use glam;
 pub use hash::StateHasher;
 #[doc(inline)]
 pub use lanes::SimdLevel;
+pub use patch::Patch;
 pub use profile::{Stage, StageTimes};
 pub use random::Random;
 pub use rayon;
 pub use sinew_derive::{Patch, SimState};
-pub use state::{Patch, SimState};
+pub use state::SimState;
 pub use team::{PassTimes, PerWorker, SharedSlice, Team, Workers};
 pub use tracked::Tracked;
 pub use transform::{Isometry, Transform};

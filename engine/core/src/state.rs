@@ -1,4 +1,4 @@
-//! What simulated data can do: be copied, shifted and edited in parts.
+//! What simulated data can do: be copied and shifted.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -73,18 +73,6 @@ shift_items! {
     [] VecDeque<T> => iter_mut;
     [const N: usize] [T; N] => iter_mut;
     [K: Clone] BTreeMap<K, T> => values_mut;
-}
-
-/// A value that can take an edit which was made to a copy of it, and keep what else has changed meanwhile.
-///
-/// The derive does so field by field.
-pub trait Patch: Clone + PartialEq {
-    /// Takes from `after` whatever differs there from `before`.
-    fn patch(&mut self, before: &Self, after: &Self) {
-        if before != after {
-            self.clone_from(after);
-        }
-    }
 }
 
 #[cfg(test)]

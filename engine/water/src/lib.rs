@@ -14,6 +14,7 @@
 //! ```
 
 mod buoyancy;
+mod disturbance;
 mod error;
 mod kernel;
 mod map;

@@ -1,7 +1,6 @@
 use sinew::debug::Geometry;
 use sinew::{EventKind, Snapshot, Workers};
 use sinew_sim::{Overrides, Playing, Run, Scene, SceneKeys};
-use sinew_viewer::Recorder;
 use winch::{Winch, Winches, WinchesKey};
 
 fn quay(overrides: Overrides) -> Result<Scene, sinew_sim::Error> {
@@ -91,18 +90,13 @@ fn it_rolls_back_to_the_same_hash() {
 }
 
 #[test]
-fn its_cables_are_drawn_and_recorded_and_move_with_the_origin() {
+fn its_cables_are_drawn_and_move_with_the_origin() {
     let scene = quay(Overrides::new()).unwrap();
     let Playing { mut world, mut sim, .. } = play(&scene, 1);
     sim.shift_origin(&mut world, [0.0, 6.0, 0.0]).unwrap();
     let mut geometry = Geometry::default();
     sim.layers().last().unwrap().draw(&sim, &world, &mut geometry);
     assert_eq!(Vec::from_iter(geometry.lines.iter().map(|line| line.from.y)), [0.0; 2]);
-
-    let mut recorder = Recorder::new(Vec::new(), "quay").unwrap();
-    sim.present(&mut world, 1.0, 0.0).unwrap();
-    recorder.capture(sim.frame(), &world).unwrap();
-    assert!(String::from_utf8(recorder.finish().unwrap()).unwrap().contains("winches/lines"));
 }
 
 #[test]

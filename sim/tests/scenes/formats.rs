@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use sinew::anim::{Clip, humanoid};
 use sinew::hecs::{Component, Entity, World};
 use sinew::rig::{Bone, BoneMap, Lint, MapFile};
-use sinew::{Filter, Simulation, Snapshot, Workers};
+use sinew::{Filter, Graph, Simulation, Snapshot, Workers};
 use sinew_sim::Scene;
 
 use crate::support::{assert_near, execute, play};
@@ -60,6 +60,8 @@ fn a_games_components_of_version_1_come_back_and_are_saved_by_name() {
     fn restored<T: Component + Serialize + DeserializeOwned>(bytes: &[u8]) -> (World, Simulation) {
         let (mut world, mut sim) = (World::new(), Simulation::new());
         sim.register::<T>("purse").unwrap();
+        let model = humanoid::model();
+        sim.provide(&model, &[Graph::clip(&model.clip_named("walk").unwrap()).unwrap()]);
         sim.restore(&mut world, &Snapshot::from_bytes(bytes).unwrap()).unwrap();
         (world, sim)
     }

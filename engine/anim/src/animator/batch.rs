@@ -5,12 +5,12 @@ use std::ops::Range;
 use sinew_core::SimdLevel;
 use sinew_core::lanes::BLOCK;
 
+use super::Animator;
 use super::plan::{Blend, Plan, Source, Term};
 use super::state::{AnimatorState, ControlScratch};
-use super::{Animator, NodeView};
-use crate::Pose;
 use crate::graph::Compiled;
 use crate::hierarchy::{Member, Walker};
+use crate::{NodeView, Pose};
 
 /// The most characters in a batch.
 pub(crate) const BATCH: usize = BLOCK;

@@ -4,9 +4,9 @@ use glam::Vec4;
 use serde::{Deserialize, Serialize};
 use sinew_core::SimState;
 
-use super::events::{Emitter, Events, inherit_counts};
 use super::playing::{Playing, Start, Step, counts, speed};
 use crate::clip::Travel;
+use crate::graph::events::{Emitter, Events, inherit_counts};
 use crate::graph::{CompiledLayer, Handover};
 
 /// Room for this many states blending at once is made from the start.

@@ -2,12 +2,10 @@
 
 mod activity;
 mod batch;
-mod events;
 mod holding;
 mod layer;
 mod look_ahead;
 mod machine;
-mod node;
 mod one_shot;
 mod plan;
 mod playing;
@@ -18,15 +16,13 @@ use std::cell::Cell;
 
 pub use activity::ActiveState;
 pub(crate) use batch::{BATCH, Scratch};
-pub use events::{Event, EventKind};
-pub use node::{IkSolver, NodeStep, NodeView, PoseNode};
 pub use one_shot::OneShot;
 use sinew_core::{Isometry, SimdLevel};
 pub use state::AnimatorState;
 
 use crate::ik::{Goal, Subject, solve_goals};
 use crate::skin::BoneSets;
-use crate::{Error, Graph, ModelPose, Pose, Skeleton};
+use crate::{Error, Event, Graph, ModelPose, NodeView, Pose, Skeleton};
 
 /// A character that plays a [`Graph`]. A [`Crowd`](crate::Crowd) steps many at once, and much faster.
 ///

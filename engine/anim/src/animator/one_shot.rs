@@ -3,8 +3,8 @@
 use glam::Vec4;
 use serde::{Deserialize, Serialize};
 
-use super::events::{Emitter, Events};
 use super::playing::MAX_SPEED;
+use crate::graph::events::{Emitter, Events};
 use crate::{Clip, Ease, Error, Mask, Skeleton};
 
 /// A clip to play once over whatever a character's graph is doing, by [`Animator::play_once`](crate::Animator::play_once).

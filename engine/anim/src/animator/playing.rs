@@ -3,10 +3,9 @@
 use glam::Vec4;
 use serde::{Deserialize, Serialize};
 
-use super::events::{Emitter, Events, start_counts};
-use super::node::NodeStep;
 use crate::Ease;
-use crate::graph::{Compiled, CompiledState, NodeKind, Tree, Weights};
+use crate::graph::events::{Emitter, Events, start_counts};
+use crate::graph::{Compiled, CompiledState, NodeKind, NodeStep, Tree, Weights};
 
 /// No speed counts for more than this, so that clocks stay finite.
 pub(super) const MAX_SPEED: f32 = 1e6;

@@ -3,13 +3,13 @@ use serde::{Deserialize, Serialize};
 use sinew_core::lanes::prefetch;
 use sinew_core::{SimState, StateHasher};
 
-use super::events::Events;
 use super::holding::Hold;
 use super::layer::LayerState;
 use super::one_shot::{self, Shot};
 use super::playing::Step;
 use crate::blend::Inertia;
 use crate::clip::Travel;
+use crate::graph::events::Events;
 use crate::graph::{Compiled, Weights};
 use crate::ik::Goal;
 use crate::{Graph, Pose};

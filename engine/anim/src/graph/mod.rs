@@ -2,12 +2,14 @@
 
 mod builder;
 mod cue;
+pub(crate) mod events;
 #[cfg(feature = "toml")]
 mod file;
 mod grow;
 mod hashing;
 mod machine;
 mod motion;
+mod node;
 mod sync;
 mod tree;
 
@@ -21,10 +23,11 @@ pub use file::GraphLoader;
 pub(crate) use machine::{Handover, Test};
 pub use machine::{Interruption, Layer, State, Transition};
 pub use motion::{Motion, Value};
+pub use node::{IkSolver, NodeStep, NodeView, PoseNode};
 use serde::Serialize;
 pub(crate) use tree::{NodeKind, Scalar, Tree, Weights};
 
-use crate::{Clip, Error, IkSolver, Mask, PoseNode, Skeleton};
+use crate::{Clip, Error, Mask, Skeleton};
 
 /// What a character can play, and the rules by which it chooses. It is immutable, and a clone shares the data.
 ///

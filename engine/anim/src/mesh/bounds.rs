@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 use glam::{Affine3A, Vec3, Vec3A};
 use sinew_core::Aabb;
 
+use super::layout::Method;
 use super::{Model, Part};
 use crate::ModelPose;
-use crate::skin::Method;
 
 /// Covers rounding in skinning, as a share of the largest coordinate.
 const ROUNDING: f32 = 16.0 * f32::EPSILON;

@@ -120,7 +120,7 @@ impl MeshBuilder {
         if self.influences_per_vertex == 0 {
             return Mesh::from_sorted(self);
         }
-        Mesh::from_sorted(self.subset(&crate::skin::skinning_order(&self), &self.indices))
+        Mesh::from_sorted(self.subset(&super::order::skinning_order(&self), &self.indices))
     }
 
     /// These vertices in this order, with triangles that use only them.

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3, Vec4};
 
 use super::MeshBuilder;
-use crate::skin::PackedMesh;
+use super::packed::PackedMesh;
 
 /// Triangles with one material. It is immutable, and a clone shares the data.
 ///

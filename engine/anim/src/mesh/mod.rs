@@ -3,15 +3,16 @@
 mod attachment;
 mod bounds;
 mod builder;
-mod evaluate;
 mod geometry;
+pub(crate) mod layout;
 mod model;
+mod order;
+pub(crate) mod packed;
 mod part;
 mod split;
 
 pub use attachment::Socket;
 pub use builder::MeshBuilder;
-pub use evaluate::{PosedModel, PosedPart};
 pub use geometry::{Mesh, MorphTarget};
 pub use model::Model;
 pub use part::{Part, Skin};

@@ -9,7 +9,7 @@ use sinew_core::{Aabb, StateHasher};
 
 use super::Part;
 use super::bounds::JointBounds;
-use crate::skin::{Method, PaletteLayout};
+use super::layout::{Method, PaletteLayout};
 use crate::{Clip, Error, ModelPose, Skeleton, SourceClip};
 
 /// A skeleton with the meshes that it moves and the clips that move it. It is immutable, and a clone shares the data.
@@ -137,7 +137,7 @@ impl Model {
         index.ok_or_else(|| Error::Unknown { kind: "clip", name: name.to_owned() })
     }
 
-    pub(super) fn source_clip(&self, index: usize) -> Result<&SourceClip, Error> {
+    pub(crate) fn source_clip(&self, index: usize) -> Result<&SourceClip, Error> {
         let count = self.clips().len();
         self.clips().get(index).ok_or_else(|| Error::Argument(format!("there is no clip {index}: there are {count}")))
     }

@@ -69,7 +69,7 @@ pub struct Part {
     pub(super) skin: Skin,
     pub(super) first_curve: Option<usize>,
     pub(super) source: (usize, usize),
-    pub(super) points: Option<Arc<[u32]>>,
+    pub(crate) points: Option<Arc<[u32]>>,
 }
 
 impl Part {

@@ -5,8 +5,9 @@
 
 use glam::{Affine3A, Mat3A, Quat, Vec3A, Vec4};
 
-use super::palette::{PaletteLayout, SCALE_TOLERANCE, cofactors, from_rows, is_similarity, norm, to_rows};
+use super::palette::{SCALE_TOLERANCE, cofactors, from_rows, is_similarity, norm, to_rows};
 use super::{DualQuaternion, Matrix3x4};
+use crate::mesh::layout::PaletteLayout;
 
 /// The scaled Newton iteration reaches rounding in this many rounds for stretches of up to a million to one.
 const POLAR_ROUNDS: usize = 6;

@@ -6,8 +6,8 @@ use sinew_core::lanes::{Column, Part, Simd, Wide, WideMat3, WideQuat, WideVec3};
 use sinew_core::{SimdLevel, dispatch};
 
 use super::output::Window;
-use super::packed::{MorphBlock, NORMAL, POSITION, PackedMesh, TANGENT};
 use super::{DualQuaternion, Matrix3x4};
+use crate::mesh::packed::{MorphBlock, NORMAL, POSITION, PackedMesh, TANGENT};
 
 /// Keeps a zero normal from becoming NaN, and is too small to change any other.
 const TINY_SQUARED_LENGTH: f32 = 1e-35;

@@ -18,16 +18,14 @@ struct Manual;
 
 mod bone_sets;
 mod dual;
+pub(crate) mod evaluate;
 mod kernel;
-mod order;
 mod output;
-mod packed;
 mod palette;
 mod vertices;
 
 pub use bone_sets::BoneSets;
-pub(crate) use order::skinning_order;
-pub(crate) use packed::PackedMesh;
-pub(crate) use palette::PaletteLayout;
-pub use palette::{DualQuaternion, Matrix3x4, Method, Palette};
+pub use palette::{DualQuaternion, Matrix3x4, Palette};
 pub use vertices::{Attributes, Vertices};
+
+pub use crate::mesh::layout::Method;

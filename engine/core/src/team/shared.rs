@@ -83,7 +83,6 @@ impl<'a, T> SharedSlice<'a, T> {
 struct Slot<T>(Mutex<T>);
 
 /// Scratch memory for each worker, kept from step to step so that nothing is allocated once it has grown.
-#[doc(hidden)]
 pub struct PerWorker<T>(Vec<Slot<T>>);
 
 impl<T> Default for PerWorker<T> {

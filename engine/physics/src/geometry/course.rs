@@ -6,8 +6,7 @@ use glam::{DMat3, DQuat, DVec3};
 use sinew_core::{Isometry, math};
 
 use super::gjk::rough_separation;
-use super::{Core, Placed, Separation};
-use crate::shape::ConvexKind;
+use super::{ConvexKind, Core, Placed, Separation};
 
 const MAX_ADVANCES: usize = 64;
 /// After an advance that fell short, the next looks this many times as far ahead.

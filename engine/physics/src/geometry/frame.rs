@@ -3,8 +3,7 @@
 use glam::{DMat3, DVec3, Quat};
 use sinew_core::{Aabb, Isometry};
 
-use super::Placed;
-use crate::shape::{Convex, Triangle};
+use super::{Convex, Placed, Triangle};
 
 /// Covers the error of a distance between solids, in metres.
 pub(crate) const SEARCH_MARGIN: f32 = 1e-4;

@@ -1,25 +1,33 @@
-//! Exact queries between two convex solids, one pair at a time, in `f64` so that huge shapes stay accurate.
+//! Convex solids, and exact queries between two at a time, in `f64` so that huge shapes stay accurate.
 
 mod cast;
+mod convex;
 mod course;
 mod deep;
 mod flat;
 mod frame;
 mod gjk;
+pub(crate) mod hull;
+mod mass;
 mod point;
 mod ray;
 
 pub(crate) use cast::cast;
+pub(crate) use convex::{Convex, ConvexKind};
 pub(crate) use course::{Approach, Course, Motion};
 pub(crate) use deep::Penetration;
 pub(crate) use frame::{Frame, SEARCH_MARGIN, bounds_of, rounded_out};
 pub(crate) use gjk::{Closest, Separation, overlaps, separation};
 use glam::{DMat3, DVec3, Vec3};
+pub(crate) use hull::{Face, Hull};
+pub(crate) use mass::{MassProperties, point_inertia};
 pub(crate) use ray::Ray;
 use sinew_core::Isometry;
 
 use crate::lists::best_by;
-use crate::shape::{Convex, Triangle};
+
+/// Corners, counter-clockwise seen from the front. Edge `n` runs from corner `n` to the next.
+pub(crate) type Triangle = [Vec3; 3];
 
 #[derive(Debug, Clone, Copy)]
 enum Core<'a> {

@@ -4,8 +4,7 @@ use std::hint::select_unpredictable;
 
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 
-use super::Frame;
-use crate::shape::{Convex, ConvexKind, Triangle};
+use super::{Convex, ConvexKind, Frame, Triangle};
 
 /// Tiles that are meant to meet leave cracks as wide as the rounding of their coordinates. Rays are made that thick,
 /// up to this many metres.

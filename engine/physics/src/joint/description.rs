@@ -57,14 +57,14 @@ pub enum JointAxis {
 #[doc(alias = "constraint")]
 pub struct Joint {
     pub(super) kind: JointKind,
-    pub(super) frames: [Isometry; 2],
+    pub(crate) frames: [Isometry; 2],
     /// Whether the frames are in the bodies' spaces.
     pub(super) local: bool,
     /// By [`JointAxis`]. Equal limits lock the axis.
-    pub(super) limits: [Option<[f32; 2]>; 6],
+    pub(crate) limits: [Option<[f32; 2]>; 6],
     pub(super) motors: [Option<Motor>; 6],
-    pub(super) cone: Option<[f32; 2]>,
-    pub(super) rotation_motor: Option<RotationMotor>,
+    pub(crate) cone: Option<[f32; 2]>,
+    pub(crate) rotation_motor: Option<RotationMotor>,
     /// It breaks when its mean force over a step is greater, in N.
     pub break_force: Option<f32>,
     /// It breaks when its mean torque over a step is greater, in N·m.
@@ -239,7 +239,7 @@ impl Joint {
         if matches!(self.kind, JointKind::Slider | JointKind::Distance) { JointAxis::X } else { JointAxis::Twist }
     }
 
-    pub(super) fn can_break(&self) -> bool {
+    pub(crate) fn can_break(&self) -> bool {
         self.break_force.is_some() || self.break_torque.is_some()
     }
 

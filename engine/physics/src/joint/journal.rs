@@ -2,7 +2,7 @@
 
 /// Each takes in those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Edit {
+pub(crate) enum Edit {
     /// Its frames, or the values of its limits or motors.
     Values,
     /// Anything else about it or its bodies, its coming and going included.
@@ -11,7 +11,7 @@ pub(super) enum Edit {
 
 /// A new list, like a copy, says that anything may have changed.
 #[derive(Debug, Default)]
-pub(super) struct Journal {
+pub(crate) struct Journal {
     is_whole: bool,
     /// Slots, each once.
     list: Vec<u32>,
@@ -30,7 +30,7 @@ impl Clone for Journal {
 
 impl Journal {
     #[inline]
-    pub(super) fn note(&mut self, joint: u32, edit: Edit) {
+    pub(crate) fn note(&mut self, joint: u32, edit: Edit) {
         if self.is_whole {
             self.by_slot.resize(self.by_slot.len().max(joint as usize + 1), None);
             let noted = &mut self.by_slot[joint as usize];
@@ -39,18 +39,18 @@ impl Journal {
         }
     }
 
-    pub(super) fn lose_track(&mut self) {
+    pub(crate) fn lose_track(&mut self) {
         self.is_whole = false;
     }
 
     /// The joints that have had this edit and no greater, unless track has been lost.
-    pub(super) fn of_kind(&self, edit: Edit) -> Option<impl Iterator<Item = u32>> {
+    pub(crate) fn of_kind(&self, edit: Edit) -> Option<impl Iterator<Item = u32>> {
         let list = self.list.iter().copied();
         self.is_whole.then(move || list.filter(move |&joint| self.by_slot[joint as usize] == Some(edit)))
     }
 
     /// Starts anew, with room for all of so many slots: joints break and sleep within a step, which must not allocate.
-    pub(super) fn clear(&mut self, slots: usize) {
+    pub(crate) fn clear(&mut self, slots: usize) {
         self.list.drain(..).for_each(|joint| self.by_slot[joint as usize] = None);
         self.list.reserve(slots);
         self.by_slot.resize(slots, None);

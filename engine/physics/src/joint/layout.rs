@@ -3,11 +3,11 @@
 use super::{Joint, JointAxis, JointKind};
 
 /// A ball joint has the most: three for its point, three for its motor, its twist and its cone.
-pub(super) const MAX_ROWS: usize = 8;
+pub(crate) const MAX_ROWS: usize = 8;
 
 /// What a row measures. Rows that are not locked are solved in this order, so limits overrule a rotation motor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Coordinate {
+pub(crate) enum Coordinate {
     X,
     Y,
     Z,
@@ -37,17 +37,17 @@ impl Coordinate {
     }
 
     #[inline(always)]
-    pub(super) fn is_linear(self) -> bool {
+    pub(crate) fn is_linear(self) -> bool {
         self as u8 <= Length as u8
     }
 
     #[inline(always)]
-    pub(super) fn is_turn(self) -> bool {
+    pub(crate) fn is_turn(self) -> bool {
         self.bit() & TURNS != 0
     }
 
     /// The axis that holds its limits and motor.
-    pub(super) fn axis(self) -> Option<JointAxis> {
+    pub(crate) fn axis(self) -> Option<JointAxis> {
         match self {
             X | Length => Some(JointAxis::X),
             Y => Some(JointAxis::Y),
@@ -62,22 +62,22 @@ impl Coordinate {
 
 /// A layout in short, for storing and sorting. The sets have a bit for each [`Coordinate`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Pattern {
+pub(crate) struct Pattern {
     present: u16,
     locked: u16,
     driven: u16,
     /// The anchors coincide, so the first three rows run along the world's axes.
-    pub(super) pinned: bool,
+    pub(crate) pinned: bool,
     /// The frames' X axes coincide.
-    pub(super) axle: bool,
+    pub(crate) axle: bool,
     /// The twist is followed through whole turns.
-    pub(super) counts_turns: bool,
+    pub(crate) counts_turns: bool,
 }
 
 impl Pattern {
-    pub(super) const BALL: Self =
+    pub(crate) const BALL: Self =
         Self { present: POINT, locked: POINT, driven: 0, pinned: true, axle: false, counts_turns: false };
-    pub(super) const LIMITED_HINGE: Self = Self {
+    pub(crate) const LIMITED_HINGE: Self = Self {
         present: POINT | SWINGS | Twist.bit(),
         locked: POINT | SWINGS,
         axle: true,
@@ -85,10 +85,10 @@ impl Pattern {
         ..Self::BALL
     };
     /// A ragdoll's joint.
-    pub(super) const LIMB: Self =
+    pub(crate) const LIMB: Self =
         Self { present: POINT | TURNS | Twist.bit() | Cone.bit(), driven: TURNS, counts_turns: true, ..Self::BALL };
 
-    pub(super) fn of(joint: &Joint) -> Self {
+    pub(crate) fn of(joint: &Joint) -> Self {
         let at_zero = |axes: &[Option<[f32; 2]>]| axes.iter().all(|&limits| limits == Some([0.0; 2]));
         let twist = JointAxis::Twist as usize;
         let swivels = matches!(joint.kind, JointKind::Ball | JointKind::Distance);
@@ -120,18 +120,18 @@ impl Pattern {
     }
 
     #[inline(always)]
-    pub(super) fn has(self, coordinate: Coordinate) -> bool {
+    pub(crate) fn has(self, coordinate: Coordinate) -> bool {
         self.present & coordinate.bit() != 0
     }
 
     #[inline(always)]
-    pub(super) fn has_motor(self) -> bool {
+    pub(crate) fn has_motor(self) -> bool {
         self.driven != 0
     }
 
     /// Whether any row needs the frames' rotations, and not only the anchors.
     #[inline(always)]
-    pub(super) fn needs_frames(self) -> bool {
+    pub(crate) fn needs_frames(self) -> bool {
         let anchors_alone = if self.pinned { POINT } else { Length.bit() };
         self.counts_turns || self.present & !anchors_alone != 0
     }
@@ -139,15 +139,15 @@ impl Pattern {
 
 /// A joint's rows in order, the locked ones first.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Layout {
-    pub(super) pattern: Pattern,
-    pub(super) rows: usize,
-    pub(super) locked: usize,
-    pub(super) coordinates: [Coordinate; MAX_ROWS],
+pub(crate) struct Layout {
+    pub(crate) pattern: Pattern,
+    pub(crate) rows: usize,
+    pub(crate) locked: usize,
+    pub(crate) coordinates: [Coordinate; MAX_ROWS],
 }
 
 impl Layout {
-    pub(super) const fn new(pattern: Pattern) -> Self {
+    pub(crate) const fn new(pattern: Pattern) -> Self {
         let locked = pattern.locked.count_ones() as usize;
         let mut coordinates = [X; MAX_ROWS];
         let (mut next_locked, mut next_free, mut index) = (0, locked, 0);
@@ -165,7 +165,7 @@ impl Layout {
 
     /// The row of a coordinate that the joint has.
     #[inline(always)]
-    pub(super) fn row_of(&self, coordinate: Coordinate) -> usize {
+    pub(crate) fn row_of(&self, coordinate: Coordinate) -> usize {
         let Pattern { present, locked, .. } = self.pattern;
         let below = coordinate.bit() - 1;
         if locked & coordinate.bit() != 0 {
@@ -176,13 +176,13 @@ impl Layout {
     }
 
     #[inline(always)]
-    pub(super) fn is_driven(&self, row: usize) -> bool {
+    pub(crate) fn is_driven(&self, row: usize) -> bool {
         self.pattern.driven & self.coordinates[row].bit() != 0
     }
 
     /// Whether the row runs along the world's axis of the same number.
     #[inline(always)]
-    pub(super) fn is_world_axis(&self, row: usize) -> bool {
+    pub(crate) fn is_world_axis(&self, row: usize) -> bool {
         self.pattern.pinned && row < 3
     }
 }

@@ -137,7 +137,7 @@ impl RotationMotor {
     }
 
     /// Its part about one axis of the frame on `b`, where the position is the angle by which it is off target.
-    pub(super) fn about(&self, axis: usize) -> Motor {
+    pub(crate) fn about(&self, axis: usize) -> Motor {
         Motor { target: 0.0, speed: self.speed[axis], spring: self.spring, max_force: self.max_torque }
     }
 }

@@ -62,13 +62,13 @@ struct End {
 }
 
 impl State {
-    pub(super) fn joint_bodies(&self, slot: u32) -> (Option<BodyId>, BodyId) {
+    pub(crate) fn joint_bodies(&self, slot: u32) -> (Option<BodyId>, BodyId) {
         let [a, b] = self.joints.link(slot).bodies;
         ((a != WORLD).then(|| self.bodies.id(a)), self.bodies.id(b))
     }
 
     /// The joint's force and torque on `b`.
-    pub(super) fn joint_reaction(&self, slot: u32) -> (Vec3, Vec3) {
+    pub(crate) fn joint_reaction(&self, slot: u32) -> (Vec3, Vec3) {
         let row = &self.joints.reactions[slot as usize];
         (row.front().truncate(), row.back().truncate())
     }

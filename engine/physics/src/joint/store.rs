@@ -14,20 +14,20 @@ use crate::store::Bodies;
 use crate::{Error, JointId};
 
 /// The slot that stands for the world as a joint's first body.
-pub(super) const WORLD: u32 = NONE;
+pub(crate) const WORLD: u32 = NONE;
 
 /// A new joint's load is not known, so it counts as strained for this long.
 const FIRST_STRAIN_SECONDS: f32 = 0.03;
 
 /// A joint's place among the bodies.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Link {
-    pub(super) bodies: [u32; 2],
+pub(crate) struct Link {
+    pub(crate) bodies: [u32; 2],
     /// Its neighbours in each body's list. Lists fall by slot, so their order owes nothing to the past.
-    pub(super) lower: [u32; 2],
-    pub(super) higher: [u32; 2],
-    pub(super) pattern: Pattern,
-    pub(super) collide: bool,
+    pub(crate) lower: [u32; 2],
+    pub(crate) higher: [u32; 2],
+    pub(crate) pattern: Pattern,
+    pub(crate) collide: bool,
 }
 
 impl Link {
@@ -37,12 +37,12 @@ impl Link {
 
     /// Which of its two bodies this is.
     #[inline]
-    pub(super) fn side_of(&self, body: u32) -> usize {
+    pub(crate) fn side_of(&self, body: u32) -> usize {
         usize::from(self.bodies[1] == body)
     }
 
     #[inline]
-    pub(super) fn partner_of(&self, body: u32) -> u32 {
+    pub(crate) fn partner_of(&self, body: u32) -> u32 {
         self.bodies[1 - self.side_of(body)]
     }
 }
@@ -50,23 +50,23 @@ impl Link {
 #[derive(Default, SimState)]
 pub(crate) struct Joints {
     /// With frames in the bodies' spaces. `None` in free slots.
-    pub(super) descriptions: Tracked<Option<Joint>>,
-    pub(super) links: Tracked<Link>,
+    pub(crate) descriptions: Tracked<Option<Joint>>,
+    pub(crate) links: Tracked<Link>,
     /// The force or torque of each row at the end of the latest step, from which the next starts.
-    pub(super) loads: Vec<Row>,
+    pub(crate) loads: Vec<Row>,
     /// Over the latest step: the force on `b`, the twist with its whole turns, the torque on `b`, and for how
     /// many more seconds it counts as strained.
-    pub(super) reactions: Vec<Row>,
-    pub(super) generations: Tracked<u32>,
-    pub(super) free: Vec<u32>,
+    pub(crate) reactions: Vec<Row>,
+    pub(crate) generations: Tracked<u32>,
+    pub(crate) free: Vec<u32>,
     /// Each body's first joint. Bodies past the end have none.
     first: Tracked<u32>,
     /// By body. Bodies past the end are in no family.
     pub(super) memberships: Tracked<Option<Membership>>,
     pub(super) groups: Groups,
     /// Those that broke in the latest step.
-    pub(super) broken: Vec<JointBreak>,
-    pub(super) journal: Journal,
+    pub(crate) broken: Vec<JointBreak>,
+    pub(crate) journal: Journal,
 }
 
 impl Joints {
@@ -76,32 +76,32 @@ impl Joints {
 
     /// The slot of a living joint.
     #[inline]
-    pub(super) fn slot(&self, id: JointId) -> Result<u32, Error> {
+    pub(crate) fn slot(&self, id: JointId) -> Result<u32, Error> {
         let alive = self.generations.get(id.index()) == Some(&id.generation) && self.descriptions[id.index()].is_some();
         if alive { Ok(id.slot) } else { Err(Error::StaleJoint(id)) }
     }
 
-    pub(super) fn id(&self, slot: u32) -> JointId {
+    pub(crate) fn id(&self, slot: u32) -> JointId {
         JointId { slot, generation: self.generations[slot as usize] }
     }
 
     /// The slots of all living joints, lowest first.
-    pub(super) fn slots(&self) -> impl Iterator<Item = u32> {
+    pub(crate) fn slots(&self) -> impl Iterator<Item = u32> {
         (0..).zip(&self.descriptions).filter_map(|(slot, joint)| joint.is_some().then_some(slot))
     }
 
     #[inline]
-    pub(super) fn get(&self, slot: u32) -> &Joint {
+    pub(crate) fn get(&self, slot: u32) -> &Joint {
         self.descriptions[slot as usize].as_ref().expect("lists hold only living joints")
     }
 
     #[inline]
-    pub(super) fn get_mut(&mut self, slot: u32) -> &mut Joint {
+    pub(crate) fn get_mut(&mut self, slot: u32) -> &mut Joint {
         self.descriptions[slot as usize].as_mut().expect("lists hold only living joints")
     }
 
     #[inline]
-    pub(super) fn link(&self, slot: u32) -> &Link {
+    pub(crate) fn link(&self, slot: u32) -> &Link {
         &self.links[slot as usize]
     }
 
@@ -112,19 +112,19 @@ impl Joints {
     }
 
     #[inline]
-    pub(super) fn first_of(&self, body: u32) -> Option<u32> {
+    pub(crate) fn first_of(&self, body: u32) -> Option<u32> {
         self.first.get(body as usize).copied().filter(|&joint| joint != NONE)
     }
 
     #[inline]
-    pub(super) fn next_of(&self, body: u32, joint: u32) -> Option<u32> {
+    pub(crate) fn next_of(&self, body: u32, joint: u32) -> Option<u32> {
         let link = self.link(joint);
         Some(link.lower[link.side_of(body)]).filter(|&joint| joint != NONE)
     }
 
     /// The slots of a body's joints.
     #[inline]
-    pub(super) fn of_body(&self, body: u32) -> impl Iterator<Item = u32> {
+    pub(crate) fn of_body(&self, body: u32) -> impl Iterator<Item = u32> {
         std::iter::successors(self.first_of(body), move |&joint| self.next_of(body, joint))
     }
 
@@ -169,20 +169,20 @@ impl Joints {
     }
 
     /// The twist with its whole turns, at the end of the latest step.
-    pub(super) fn twist(&self, slot: u32) -> f32 {
+    pub(crate) fn twist(&self, slot: u32) -> f32 {
         self.reactions[slot as usize].0[3]
     }
 
-    pub(super) fn set_twist(&mut self, slot: u32, angle: f32) {
+    pub(crate) fn set_twist(&mut self, slot: u32, angle: f32) {
         self.reactions[slot as usize].0[3] = angle;
     }
 
     /// A slot that holds no joint.
-    pub(super) fn allocate(&mut self) -> u32 {
+    pub(crate) fn allocate(&mut self) -> u32 {
         self.free.pop().unwrap_or_else(|| self.append_slot(0))
     }
 
-    pub(super) fn append_slot(&mut self, generation: u32) -> u32 {
+    pub(crate) fn append_slot(&mut self, generation: u32) -> u32 {
         self.descriptions.push(None);
         self.links.push(Link::between([NONE; 2]));
         self.loads.push(Row::ZERO);
@@ -194,7 +194,7 @@ impl Joints {
     }
 
     /// Puts a valid joint with local frames into an empty slot.
-    pub(super) fn insert(&mut self, slot: u32, bodies: [u32; 2], joint: Joint) {
+    pub(crate) fn insert(&mut self, slot: u32, bodies: [u32; 2], joint: Joint) {
         self.links[slot as usize] = Link::between(bodies);
         for body in bodies.into_iter().filter(|&body| body != WORLD) {
             self.first.grow(body as usize + 1, NONE);
@@ -209,7 +209,7 @@ impl Joints {
     }
 
     /// Replaces a joint's description with a valid one with local frames.
-    pub(super) fn describe(&mut self, slot: u32, joint: Joint) {
+    pub(crate) fn describe(&mut self, slot: u32, joint: Joint) {
         let (link, pattern) = (&mut self.links[slot as usize], Pattern::of(&joint));
         if link.pattern != pattern {
             self.loads[slot as usize] = Row::ZERO;
@@ -219,7 +219,7 @@ impl Joints {
         self.journal.note(slot, Edit::Build);
     }
 
-    pub(super) fn release(&mut self, slot: u32) {
+    pub(crate) fn release(&mut self, slot: u32) {
         let Link { bodies, lower, higher, .. } = *self.link(slot);
         for side in (0..2).filter(|&side| bodies[side] != WORLD) {
             self.make_neighbours(bodies[side], higher[side], lower[side]);

@@ -45,7 +45,7 @@ impl State {
         }
     }
 
-    pub(super) fn remove_joint(&mut self, joint: u32) {
+    pub(crate) fn remove_joint(&mut self, joint: u32) {
         self.wake_ends(joint);
         self.change_joints_between(self.joints.link(joint).bodies, |state| state.joints.release(joint));
     }

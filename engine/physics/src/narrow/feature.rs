@@ -4,8 +4,8 @@ use glam::Vec3;
 use sinew_core::lanes::{BLOCK, Column, Mask, Simd, Wide, WideVec3};
 
 use super::solid::{LaneVectors, Solid, face_towards, furthest_vertex};
+use crate::geometry::{Face, Hull};
 use crate::lists::{best_by, set_bits};
-use crate::shape::{Face, Hull};
 
 /// A round or many-sided face that tilts by less than this many radians counts as lying flat.
 pub(super) const FLAT_TILT: f32 = 0.02;

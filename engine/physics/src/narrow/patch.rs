@@ -4,8 +4,8 @@ use glam::{Vec2, Vec3};
 use sinew_core::Isometry;
 use sinew_core::lanes::{Simd, Wide};
 
+use crate::geometry::{Convex, ConvexKind, Hull};
 use crate::lists::best_by;
-use crate::shape::{Convex, ConvexKind, Hull};
 use crate::store::{MAX_POINTS, Manifold};
 
 /// A point that lies this much above the deepest bears no load, so friction does not act there, in metres at a scale of 1.

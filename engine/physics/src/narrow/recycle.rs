@@ -4,8 +4,8 @@ use glam::{Vec3, Vec4};
 
 use super::Scene;
 use crate::BodyKind;
+use crate::geometry::ConvexKind;
 use crate::settings::CONTACT_MARGIN;
-use crate::shape::ConvexKind;
 use crate::store::{ActivePair, Manifold, Pair, PairClass, State};
 
 /// A manifold serves until its pieces have moved by this share of the smaller one's reach (about a degree of turn),

@@ -7,8 +7,8 @@ use sinew_core::lanes::{BLOCK, Column, Mask, Part, Wide, WideMat3, WideVec3};
 use super::Scene;
 use super::feature::Feature;
 use super::job::{Job, Lanes};
+use crate::geometry::Hull;
 use crate::lists::set_bits;
-use crate::shape::Hull;
 use crate::store::Pieces;
 use crate::wide::{Fields, Slots};
 

@@ -5,8 +5,7 @@ use sinew_core::Isometry;
 
 use super::solids_of;
 use crate::error::check;
-use crate::geometry::{Penetration, Placed};
-use crate::shape::Convex;
+use crate::geometry::{Convex, Penetration, Placed};
 use crate::{Error, Shape};
 
 /// How a shape lies against a capsule.

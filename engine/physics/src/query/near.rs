@@ -5,9 +5,9 @@ use sinew_core::{Isometry, SimdLevel};
 
 use super::{Filter, Found, Hit, Nearest, checked_limit, keep_one_for_each_collider, solids_of};
 use crate::error::check;
-use crate::geometry::{Frame, Penetration, Placed, Separation, bounds_of};
+use crate::geometry::{Frame, Penetration, Placed, Separation, Triangle, bounds_of};
 use crate::lists::NONE;
-use crate::shape::{Geometry, Surface, Triangle};
+use crate::shape::{Geometry, Surface};
 use crate::store::{Piece, TreeKind};
 use crate::{BodyId, Error, Physics, Shape};
 

@@ -3,8 +3,8 @@
 use sinew_core::{Aabb, Isometry, SimdLevel};
 
 use super::{Filter, solids_of};
-use crate::geometry::{Frame, Placed, bounds_of, overlaps};
-use crate::shape::{Geometry, Surface, Triangle};
+use crate::geometry::{Frame, Placed, Triangle, bounds_of, overlaps};
+use crate::shape::{Geometry, Surface};
 use crate::{ColliderId, Error, Physics, Shape};
 
 /// As the limit of a search, this ends it.

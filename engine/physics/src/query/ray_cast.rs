@@ -5,10 +5,9 @@ use sinew_core::Aabb;
 
 use super::{Filter, Found, Hit, Nearest, checked_direction, checked_limit, keep_one_for_each_collider};
 use crate::error::check;
-use crate::geometry::Ray;
-use crate::geometry::rounded_out;
+use crate::geometry::{Ray, Triangle, rounded_out};
 use crate::lists::NONE;
-use crate::shape::{Geometry, Surface, Triangle};
+use crate::shape::{Geometry, Surface};
 use crate::{Error, Physics};
 
 /// Two triangles that a thick ray meets at once may lie this far apart along it, in metres.

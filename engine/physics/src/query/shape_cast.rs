@@ -4,9 +4,9 @@ use glam::{DVec3, Vec3};
 use sinew_core::{Isometry, SimdLevel};
 
 use super::{Filter, Found, Hit, Nearest, checked_direction, checked_limit, solids_of};
-use crate::geometry::{Closest, Frame, Penetration, Placed, SEARCH_MARGIN, Separation, bounds_of};
+use crate::geometry::{Closest, Frame, Penetration, Placed, SEARCH_MARGIN, Separation, Triangle, bounds_of};
 use crate::lists::NONE;
-use crate::shape::{Geometry, Surface, Triangle};
+use crate::shape::{Geometry, Surface};
 use crate::{Error, Physics, Shape};
 
 const MAX_ADVANCES: usize = 64;

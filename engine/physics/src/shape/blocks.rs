@@ -6,7 +6,8 @@ use glam::Vec3;
 use sinew_core::lanes::{BLOCK, Column, Part, Simd, Wide, prefetch, prefetch_all};
 use sinew_core::{Aabb, SimdLevel, dispatch};
 
-use super::{Mesh, Triangle};
+use super::Mesh;
+use crate::geometry::Triangle;
 use crate::lists::{NONE, set_bits};
 use crate::tree::Tree;
 

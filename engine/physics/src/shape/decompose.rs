@@ -4,9 +4,10 @@ use glam::Vec3;
 use parry3d::transformation::vhacd::{VHACD, VHACDParameters};
 use sinew_core::{Isometry, setters};
 
-use super::{Hull, Mesh, Shape, checked_points};
+use super::{Mesh, Shape, checked_points};
 use crate::Error;
 use crate::error::check;
+use crate::geometry::Hull;
 use crate::lists::best_by;
 
 /// A piece gets no more corners once all of it is this near its hull, as a share of a voxel.
@@ -87,7 +88,7 @@ fn decompose(mesh: &Mesh, options: &Decomposition) -> Result<Shape, Error> {
     let (centre, size) = (mesh.bounds.centre(), 2.0 * mesh.bounds.half_extents().max_element());
     let corners = mesh.triangles.iter().flatten().map(|&index| (mesh.vertices[index as usize] - centre) / size);
     let corners: Vec<Vec3> = corners.collect();
-    if !super::hull::spans_a_volume(&corners) {
+    if !crate::geometry::hull::spans_a_volume(&corners) {
         return Err(Error::BadShape("a mesh that lies in one plane cannot be decomposed".into()));
     }
     let triangles: Vec<[u32; 3]> =

@@ -5,7 +5,8 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use sinew_core::{Isometry, math};
 
-use super::{Convex, ConvexKind, Geometry, Shape, Surface};
+use super::{Geometry, Shape, Surface};
+use crate::geometry::{Convex, ConvexKind};
 
 /// Flat sides around a round shape's axis.
 const SIDES: u32 = 24;

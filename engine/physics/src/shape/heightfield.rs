@@ -1,10 +1,10 @@
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use sinew_core::Aabb;
 
-use super::Triangle;
 use super::tiles::Tiles;
 use crate::Error;
 use crate::error::check;
+use crate::geometry::Triangle;
 
 const MAX_HEIGHTS: usize = 1 << 30;
 /// The corners of a cell's two triangles, as steps along X and Z from its lowest corner.

@@ -4,9 +4,9 @@ use glam::Vec3;
 use sinew_core::lanes::prefetch;
 use sinew_core::{Aabb, math};
 
-use super::Triangle;
 use super::blocks::Blocks;
 use crate::Error;
+use crate::geometry::Triangle;
 use crate::lists::best_by;
 use crate::tree::Tree;
 

@@ -1,12 +1,9 @@
 //! Immutable, shared geometry.
 
 mod blocks;
-mod convex;
 mod decompose;
 mod form;
 mod heightfield;
-mod hull;
-mod mass;
 mod mesh;
 mod nearby;
 mod origin;
@@ -20,23 +17,21 @@ mod tiles;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use convex::{Convex, ConvexKind};
 pub use decompose::Decomposition;
 pub use form::Form;
 use glam::Vec3;
 pub(crate) use heightfield::Heightfield;
-pub(crate) use hull::{Face, Hull};
-pub(crate) use mass::{MassProperties, point_inertia};
 pub(crate) use mesh::Mesh;
 pub(crate) use nearby::Mover;
 use origin::Origin;
 pub(crate) use origin::Scaling;
 pub(crate) use path::MovingSurface;
 use sinew_core::{Aabb, Isometry, StateHasher};
-pub(crate) use surface::{Surface, Triangle};
+pub(crate) use surface::Surface;
 
 use crate::Error;
 use crate::error::check;
+use crate::geometry::{Convex, Hull, MassProperties};
 
 /// What the narrow phase collides: one convex solid or one set of triangles.
 #[derive(Debug, Clone)]

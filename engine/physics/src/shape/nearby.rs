@@ -4,8 +4,9 @@ use glam::{Mat3, Vec3};
 use sinew_core::lanes::{BLOCK, Part, Simd, Wide, WideVec3};
 use sinew_core::{Aabb, SimdLevel, dispatch};
 
+use super::Surface;
 use super::blocks::{Block, PROJECTION_ROUNDING};
-use super::{Surface, Triangle};
+use crate::geometry::Triangle;
 use crate::lists::set_bits;
 
 /// A box swept by a disc across its Y axis, which moves through a surface's frame.

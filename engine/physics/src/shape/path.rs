@@ -3,8 +3,8 @@
 use glam::{DVec3, Vec3};
 use sinew_core::{Isometry, SimdLevel};
 
-use super::{Surface, Triangle};
-use crate::geometry::{Course, Frame, Motion, Placed, Ray, bounds_of, rounded_out, separation};
+use super::Surface;
+use crate::geometry::{Course, Frame, Motion, Placed, Ray, Triangle, bounds_of, rounded_out, separation};
 
 /// A line of sight ends this share of the way from a triangle's nearest point to its middle, so as to miss its edges.
 const INSET: f64 = 1e-3;

@@ -4,9 +4,9 @@ use glam::{DVec3, Vec3};
 use sinew_core::lanes::{Column, Part, Simd, Wide, WideVec3, prefetch};
 use sinew_core::{SimdLevel, dispatch};
 
+use super::Mesh;
 use super::blocks::{Block, PROJECTION_ROUNDING};
-use super::{Mesh, Triangle};
-use crate::geometry::{Frame, Placed, SEARCH_MARGIN, rounded_out};
+use crate::geometry::{Frame, Placed, SEARCH_MARGIN, Triangle, rounded_out};
 use crate::tree::{MISSED, Ranking};
 
 /// Stands for a speed of zero, so that no time is NaN.

@@ -4,9 +4,7 @@ use glam::Vec3;
 use sinew_core::{Aabb, SimdLevel, StateHasher};
 
 use super::{Heightfield, Mesh};
-
-/// Corners, counter-clockwise seen from the front. Edge `n` runs from corner `n` to the next.
-pub(crate) type Triangle = [Vec3; 3];
+use crate::geometry::Triangle;
 
 /// Triangles that know their neighbours.
 #[derive(Debug, Clone)]

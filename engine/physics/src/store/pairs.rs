@@ -8,8 +8,9 @@ use sinew_core::{SimState, Tracked};
 use super::bodies::Links;
 use super::{Bodies, Colours, Constraint, Manifold, Piece, put};
 use crate::BodyKind;
+use crate::geometry::ConvexKind;
 use crate::lists::NONE;
-use crate::shape::{ConvexKind, Geometry};
+use crate::shape::Geometry;
 
 /// The most directions from which triangles can hold one piece.
 pub(crate) const MAX_MANIFOLDS: usize = 6;

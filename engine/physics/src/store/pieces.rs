@@ -7,8 +7,9 @@ use sinew_core::{Aabb, Isometry, SimState, Tracked};
 
 use super::{Compound, Layer, pose_of, pose_row, put};
 use crate::Material;
+use crate::geometry::{Convex, ConvexKind};
 use crate::lists::NONE;
-use crate::shape::{Convex, ConvexKind, Geometry};
+use crate::shape::Geometry;
 use crate::tree::Tree;
 
 /// The tree that holds a piece. Keeping them apart makes upkeep follow what is awake.

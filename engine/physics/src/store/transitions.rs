@@ -6,8 +6,9 @@ use sinew_core::{Aabb, Isometry};
 
 use super::{BodyInfo, Piece, State, TreeKind, pose_row, row_of};
 use crate::error::check;
+use crate::geometry::{Convex, MassProperties};
 use crate::lists::NONE;
-use crate::shape::{Convex, Geometry, MassProperties};
+use crate::shape::Geometry;
 use crate::{Body, BodyKind, Collider, Error};
 
 /// A body's description with all that follows from it, worked out before the world is touched.

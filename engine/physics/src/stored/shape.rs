@@ -8,7 +8,8 @@ use sinew_core::Isometry;
 
 use super::{damaged, lasting_block, read_block, seal, unseal};
 use crate::error::check;
-use crate::shape::{Convex, Geometry, Hull, Mesh, ShapePart, Surface};
+use crate::geometry::{Convex, Hull};
+use crate::shape::{Geometry, Mesh, ShapePart, Surface};
 use crate::{Error, Form, Shape};
 
 const MAGIC: &[u8; 4] = b"SNWS";

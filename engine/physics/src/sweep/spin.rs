@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DVec3, Quat};
 
-use crate::shape::point_inertia;
+use crate::geometry::point_inertia;
 use crate::store::{Bodies, row_of};
 
 /// Of some bodies as a whole, about their centre of mass.

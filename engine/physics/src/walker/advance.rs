@@ -10,9 +10,8 @@ use super::slide::{Descent, NEGLIGIBLE};
 use super::state::Ground;
 use super::surroundings::{Contact, Role, Scratch, Surroundings, centre_ahead, is_tumbling, velocity_at};
 use super::{UP, Walker, WalkerState, level};
-use crate::geometry::Frame;
+use crate::geometry::{Convex, Frame};
 use crate::lists::NONE;
-use crate::shape::Convex;
 use crate::store::State;
 use crate::{Hit, Physics};
 

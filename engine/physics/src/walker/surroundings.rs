@@ -5,10 +5,12 @@ use sinew_core::{Aabb, Isometry, math};
 
 use super::description::SKIN;
 use super::{UP, Walker, level};
-use crate::geometry::{Closest, Frame, Penetration, Placed, Ray, Separation, bounds_of, rounded_out, separation};
+use crate::geometry::{
+    Closest, Convex, Frame, Penetration, Placed, Ray, Separation, Triangle, bounds_of, rounded_out, separation,
+};
 use crate::lists::NONE;
 use crate::query::{Found, first_touch};
-use crate::shape::{Convex, Geometry, Triangle};
+use crate::shape::Geometry;
 use crate::store::{State, TreeKind, pose_of};
 use crate::{BodyKind, Hit, Physics};
 

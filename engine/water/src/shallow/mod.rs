@@ -1,14 +1,14 @@
 //! The shallow-water equations on a staggered grid: heights in the cells, and velocities on the faces between them.
 
 mod bed;
+mod ripple;
 mod solver;
-mod touch;
 
 pub(crate) use bed::Bed;
 use glam::Vec2;
+pub(crate) use ripple::Ripple;
 use serde::{Deserialize, Serialize};
-pub(crate) use solver::{Cells, Shallows};
-pub(crate) use touch::Ripple;
+pub(crate) use solver::{Cells, Shallows, WET_DEPTH};
 
 use crate::error::{check, setters};
 use crate::{Error, HeightMap};

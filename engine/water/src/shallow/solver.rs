@@ -11,7 +11,7 @@ use sinew_core::{StateHasher, Team, dispatch, zone};
 use super::Bed;
 
 /// Less water than this, in metres, does not flow.
-pub(super) const WET_DEPTH: f32 = 1e-4;
+pub(crate) const WET_DEPTH: f32 = 1e-4;
 /// The share of a cell that a wave may cross in a sub-step. The scheme is stable up to 0.7.
 const WAVE_COURANT: f32 = 0.5;
 /// The share of a cell's water that may leave by one of its four faces in a sub-step, and the share that is aimed at.
@@ -29,9 +29,9 @@ const CELLS_IN_A_TASK: usize = 256 * BLOCK;
 #[derive(Default, Clone, Deserialize)]
 pub(crate) struct Cells {
     /// Above the sea's level. In a dry cell it is the bed's height.
-    pub(super) surface: Vec<f32>,
+    pub(crate) surface: Vec<f32>,
     /// Along X and Z, through the face that a cell shares with the one before it.
-    pub(super) velocity: [Vec<f32>; 2],
+    pub(crate) velocity: [Vec<f32>; 2],
 }
 
 impl Serialize for Cells {
@@ -104,7 +104,7 @@ impl Shallows {
         self.highest = other.highest;
     }
 
-    pub(super) fn find_highest(&mut self, bed: &Bed) {
+    pub(crate) fn find_highest(&mut self, bed: &Bed) {
         let cells = self.cells.surface.iter().zip(&bed.heights);
         self.highest = greatest(cells.map(|(&surface, &bed)| if surface > bed { surface } else { 0.0 }));
     }

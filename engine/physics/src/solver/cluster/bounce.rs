@@ -8,7 +8,7 @@ use sinew_core::SimdLevel;
 
 use super::contact::TOUCHING;
 use super::{Cluster, Kind, Phase};
-use crate::joint::JointSolver;
+use crate::solver::joints::JointSolver;
 use crate::solver::newton::spatial::{Vector, ZERO, add_scaled, dot, linear};
 use crate::solver::newton::{Edge, Mode};
 use crate::solver::strain::IMPACT_SPEED;

@@ -3,9 +3,9 @@
 use glam::{DVec3, Vec4};
 
 use super::{GENTLE_SPEED, Phase};
-use crate::joint::MOTOR_YIELD;
 use crate::lists::NONE;
 use crate::solver::StepContext;
+use crate::solver::joints::MOTOR_YIELD;
 use crate::solver::newton::spatial::{Vector, add_scaled, at_lever, dot, join, linear};
 use crate::solver::newton::{Edge, Mode, Row, Stiffness};
 use crate::store::{ABSENT_GAP, MAX_POINTS, Manifold, tangents};

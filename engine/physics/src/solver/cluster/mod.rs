@@ -25,8 +25,8 @@ use super::newton::spatial::{Vector, ZERO, add_scaled, angular, linear};
 use super::newton::{Edge, Mode, Node, Row, Stiffness, System, impulse_of};
 use super::row_sets::Solving;
 use super::{SharedColumn, SharedRows, StepContext};
-use crate::joint::{JointSolver, MOTOR_YIELD};
 use crate::lists::NONE;
+use crate::solver::joints::{JointSolver, MOTOR_YIELD};
 use crate::store::State;
 
 /// A rigid row's stiffness as a multiple of the cluster's mass. An impact leaves one over this of its speed.

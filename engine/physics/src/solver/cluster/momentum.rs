@@ -7,8 +7,8 @@ use glam::{DMat3, DVec3};
 
 use super::Cluster;
 use super::member::{Member, vector_of};
+use crate::geometry::point_inertia;
 use crate::lists::NONE;
-use crate::shape::point_inertia;
 use crate::solver::SharedRows;
 use crate::solver::newton::spatial::{Vector, add_scaled, angular, join, linear};
 

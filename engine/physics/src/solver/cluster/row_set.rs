@@ -7,8 +7,8 @@
 use glam::Vec3;
 
 use super::{GENTLE_SPEED, Phase};
-use crate::joint::JOINT_YIELD;
 use crate::solver::StepContext;
+use crate::solver::joints::JOINT_YIELD;
 use crate::solver::newton::spatial::{Matrix, Vector, ZERO, join};
 use crate::solver::newton::{Edge, Row};
 use crate::solver::row_sets::{PreparedRow, Solving};

@@ -10,8 +10,9 @@ use sinew_core::{Team, zone};
 
 use super::member::Member;
 use super::{Cluster, Joint, Kind, Tie};
-use crate::joint::{JointSolver, Joints};
+use crate::joint::Joints;
 use crate::lists::NONE;
+use crate::solver::joints::JointSolver;
 use crate::solver::newton::{Edge, Ordering, Stiffness};
 use crate::solver::row_sets::Solving;
 use crate::solver::strain::SETTLED_SPEED;

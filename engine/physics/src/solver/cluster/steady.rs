@@ -13,9 +13,9 @@ use sinew_core::SimdLevel;
 
 use super::member::Member;
 use super::{Cluster, Kind, Phase, Tie};
-use crate::joint::JointSolver;
 use crate::lists::NONE;
 use crate::solver::StepContext;
+use crate::solver::joints::JointSolver;
 use crate::solver::newton::spatial::{Vector, add_scaled, angular, dot, join, linear};
 use crate::solver::newton::{Node, Row, System};
 

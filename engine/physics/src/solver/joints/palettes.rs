@@ -6,8 +6,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::Joints;
-use super::store::WORLD;
+use crate::joint::Joints;
+use crate::joint::store::WORLD;
 use crate::lists::NONE;
 use crate::store::Bodies;
 

@@ -4,7 +4,7 @@ use crate::joint::layout::Coordinate;
 use crate::store::Slicing;
 
 /// The share of its error that a row corrects in a sub-step.
-pub(in crate::joint) const CORRECTION: f32 = 0.5;
+pub(in crate::solver::joints) const CORRECTION: f32 = 0.5;
 /// The most that a row corrects in a sub-step, in metres and in radians. Further, its direction no longer holds.
 const MAX_SHIFT: f32 = 0.1;
 const MAX_TURN: f32 = 0.25;
@@ -14,20 +14,20 @@ const MAX_TURN: f32 = 0.25;
 const GIVE: f32 = 0.16;
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(in crate::joint) struct Timing {
+pub(in crate::solver::joints) struct Timing {
     /// The length of a sub-step.
-    pub(in crate::joint) seconds: f32,
+    pub(in crate::solver::joints) seconds: f32,
     /// Sub-steps a second.
-    pub(in crate::joint) rate: f32,
+    pub(in crate::solver::joints) rate: f32,
     pub(super) slice_seconds: f32,
     /// Whole steps a second.
     pub(super) step_rate: f32,
     /// How many rounds over the colours make the pass before the move.
-    pub(in crate::joint) effort: u32,
+    pub(in crate::solver::joints) effort: u32,
 }
 
 impl Timing {
-    pub(in crate::joint) fn new(slice_seconds: f32, slicing: &Slicing) -> Self {
+    pub(in crate::solver::joints) fn new(slice_seconds: f32, slicing: &Slicing) -> Self {
         let seconds = slice_seconds / slicing.sub_steps as f32;
         Self { seconds, rate: seconds.recip(), slice_seconds, step_rate: slicing.step_seconds.recip(), effort: 1 }
     }
@@ -50,24 +50,24 @@ impl Timing {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(in crate::joint) struct Pass {
+pub(in crate::solver::joints) struct Pass {
     /// Whether it corrects errors, before the bodies move. Otherwise it takes the speed of that correction away again.
-    pub(in crate::joint) biased: bool,
+    pub(in crate::solver::joints) biased: bool,
     /// Whether it is the first since the last sub-step's impulses were applied again, along rows that have since moved.
-    pub(in crate::joint) follows_replay: bool,
+    pub(in crate::solver::joints) follows_replay: bool,
     /// Of the rounds over the colours that make up the pass.
-    pub(in crate::joint) round: u32,
+    pub(in crate::solver::joints) round: u32,
 }
 
 impl Pass {
     /// How many rounds it has at this effort. Those before the move do more for a joint's stiffness.
     #[inline(always)]
-    pub(in crate::joint) fn rounds(self, effort: u32) -> u32 {
+    pub(in crate::solver::joints) fn rounds(self, effort: u32) -> u32 {
         if self.biased { effort } else { effort.div_ceil(2) }
     }
 }
 
 #[inline(always)]
-pub(in crate::joint) fn correction_limit(coordinate: Coordinate) -> f32 {
+pub(in crate::solver::joints) fn correction_limit(coordinate: Coordinate) -> f32 {
     if coordinate.is_linear() { MAX_SHIFT } else { MAX_TURN }
 }

@@ -8,11 +8,11 @@ use std::ops::Range;
 use sinew_core::lanes::BLOCK;
 use sinew_core::zone;
 
-use super::Joints;
-use super::journal::Edit;
 use super::lanes::Block;
-use super::layout::Pattern;
 use super::palettes::Palettes;
+use crate::joint::Joints;
+use crate::joint::journal::Edit;
+use crate::joint::layout::Pattern;
 use crate::store::Bodies;
 use crate::wide::Slots;
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sinew_core::SimState;
 
+use super::{Cue, Seam, Weights};
 use crate::Clip;
 use crate::clip::{Edge, EdgeKind};
-use crate::graph::{Cue, Seam, Weights};
 
 /// One step fires the events of at most this many loops of a clip.
 const MAX_LOOPS_PER_STEP: usize = 4096;
@@ -54,7 +54,7 @@ struct Window {
 
 /// Who fires events: one playing of a state or a one-shot, and a part of that.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Emitter {
+pub(crate) struct Emitter {
     pub owner: u32,
     pub part: u32,
     pub weight: f32,
@@ -63,7 +63,7 @@ pub(super) struct Emitter {
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize, SimState)]
-pub(super) struct Events {
+pub(crate) struct Events {
     pub fired: Vec<Event>,
     open: Vec<Window>,
     last_owner: u32,
@@ -230,7 +230,7 @@ impl Events {
 }
 
 /// Sets the counts for play that starts at `phase`, so that what lies exactly there is still to come.
-pub(super) fn start_counts((cues, weights): (&[Cue], &Weights), counts: &mut [i64], phase: f64, is_forward: bool) {
+pub(crate) fn start_counts((cues, weights): (&[Cue], &Weights), counts: &mut [i64], phase: f64, is_forward: bool) {
     for (cue, count) in cues.iter().zip(counts) {
         // On an edge that would close its window, play starts outside the window.
         let is_behind_if_here = match cue.kind {
@@ -245,7 +245,7 @@ pub(super) fn start_counts((cues, weights): (&[Cue], &Weights), counts: &mut [i6
 }
 
 /// Sets the counts of a state that takes over another's cycle, so that a cue which both have fires once.
-pub(super) fn inherit_counts(new: (&[Cue], &mut [i64], f64), old: (&[Cue], &[i64], f64)) {
+pub(crate) fn inherit_counts(new: (&[Cue], &mut [i64], f64), old: (&[Cue], &[i64], f64)) {
     const SAME_CUE_WITHIN: f64 = 0.25;
     for (cue, count) in new.0.iter().zip(new.1) {
         let (recurrence, ahead) = cue.nearest(new.2);

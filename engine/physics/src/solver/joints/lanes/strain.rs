@@ -78,7 +78,7 @@ pub(super) fn foresee<S: Simd>(
 
 /// How many rounds the passes get, by the mean strain of the joints that no cluster has taken. All get the same, since
 /// a net whose joints differ in that grows restless.
-pub(in crate::joint) fn effort(blocks: &[Box<Block>], price: f32) -> u32 {
+pub(in crate::solver::joints) fn effort(blocks: &[Box<Block>], price: f32) -> u32 {
     let (mut sum, mut count, mut least) = (0.0, 0, 1);
     for block in blocks {
         let left = !block.handed_over & ((1 << block.count) - 1);

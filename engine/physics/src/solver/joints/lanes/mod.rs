@@ -22,8 +22,8 @@ use sinew_core::{SimdLevel, dispatch};
 pub(super) use strain::effort;
 pub(super) use timing::{CORRECTION, Pass, Timing, correction_limit};
 
-use super::Joints;
-use super::layout::{Layout, Pattern};
+use crate::joint::Joints;
+use crate::joint::layout::{Layout, Pattern};
 use crate::solver::SharedRows;
 
 const BALL: Layout = Layout::new(Pattern::BALL);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use sinew_core::lanes::BLOCK;
 
-use crate::MeshBuilder;
+use super::MeshBuilder;
 
 /// How many groups are tried to fill a block, which keeps the time linear. Neighbours in the sorted order share bones.
 const CANDIDATES: usize = 64;

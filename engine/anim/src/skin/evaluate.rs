@@ -3,9 +3,8 @@
 use glam::{Affine3A, Vec3};
 use sinew_core::SimdLevel;
 
-use super::{Model, Part};
-use crate::skin::{Attributes, Palette, Vertices};
-use crate::{Error, ModelPose};
+use super::{Attributes, Palette, Vertices};
+use crate::{Error, Model, ModelPose, Part};
 
 /// Where a model's nodes and vertices are at one moment.
 #[derive(Debug, Clone, PartialEq)]
@@ -64,14 +63,14 @@ impl Model {
         for (index, part) in self.parts().iter().enumerate() {
             let (node, primitive, positions) = (part.source_node(), part.source_primitive(), positions(index));
             let Some(points) = &part.points else {
-                meshes.push(PosedPart { node, primitive, positions: part.mesh.in_source_order(&positions) });
+                meshes.push(PosedPart { node, primitive, positions: part.mesh().in_source_order(&positions) });
                 continue;
             };
             if meshes.last().is_none_or(|last| last.node != node) {
                 meshes.push(PosedPart { node, primitive: 0, positions: Vec::new() });
             }
             let whole = &mut meshes.last_mut().expect("one was just added").positions;
-            for (&vertex, position) in part.mesh.source_order().iter().zip(positions) {
+            for (&vertex, position) in part.mesh().source_order().iter().zip(positions) {
                 let point = points.get(vertex as usize).map_or(0, |&point| point as usize);
                 whole.resize(whole.len().max(point + 1), Vec3::ZERO);
                 whole[point] = position;
@@ -88,13 +87,13 @@ fn check_time(time: f32) -> Result<(), Error> {
 impl Part {
     /// Its vertices in a pose, in the mesh's order. [`Vertices`] is the fast way.
     pub fn posed(&self, pose: &ModelPose, curves: &[f32]) -> Vec<Vec3> {
-        let mut positions = self.mesh.positions().to_vec();
-        for (target, &weight) in self.mesh.morph_targets().iter().zip(self.morph_weights(curves)) {
+        let mut positions = self.mesh().positions().to_vec();
+        for (target, &weight) in self.mesh().morph_targets().iter().zip(self.morph_weights(curves)) {
             positions.iter_mut().zip(target.positions()).for_each(|(position, &offset)| *position += offset * weight);
         }
-        let bones: Vec<Affine3A> = self.skin.pairs().map(|(joint, bind)| pose.matrices()[joint] * bind).collect();
+        let bones: Vec<Affine3A> = self.skin().pairs().map(|(joint, bind)| pose.matrices()[joint] * bind).collect();
         for (vertex, position) in positions.iter_mut().enumerate() {
-            let influences = self.mesh.plain().influences_of(vertex);
+            let influences = self.mesh().plain().influences_of(vertex);
             *position =
                 influences.map(|(bone, weight)| bones[usize::from(bone)].transform_point3(*position) * weight).sum();
         }

@@ -170,7 +170,7 @@ fn plane_of(vertices: &[Vec3], face: &[u32]) -> (Vec3, f32) {
     (normal, normal.dot(vertices[face[0] as usize]))
 }
 
-pub(super) fn spans_a_volume(points: &[Vec3]) -> bool {
+pub(crate) fn spans_a_volume(points: &[Vec3]) -> bool {
     let Some(first) = points.first().map(|point| point.as_dvec3()) else { return false };
     let offsets = || points.iter().map(|point| point.as_dvec3() - first);
     let longest = best_by(offsets(), DVec3::length_squared);

@@ -19,10 +19,10 @@ const STALLED: f32 = 0.1;
 
 /// The slots of the joints of which a step's end must take note.
 #[derive(Default)]
-pub(in crate::joint) struct Outcome {
-    pub(in crate::joint) overloaded: Vec<u32>,
+pub(in crate::solver::joints) struct Outcome {
+    pub(in crate::solver::joints) overloaded: Vec<u32>,
     /// Those whose motors run, however slowly.
-    pub(in crate::joint) running: Vec<u32>,
+    pub(in crate::solver::joints) running: Vec<u32>,
 }
 
 #[inline(always)]

@@ -4,10 +4,10 @@
 //! bodies about. Nor would it end in a loop whose joints disagree, or under the lasting load of what hangs from the level.
 //! So only the joints of small, loose trees catch up.
 
-use super::Joints;
 use super::plan::Plan;
-use super::store::WORLD;
 use crate::BodyKind;
+use crate::joint::Joints;
+use crate::joint::store::WORLD;
 use crate::lists::set_bits;
 use crate::store::Links;
 use crate::wide::with_repeats;

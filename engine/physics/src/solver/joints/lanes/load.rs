@@ -44,7 +44,7 @@ impl Drive {
 
 impl Block {
     /// Takes on from 1 to [`BLOCK`] joints of one pattern, each with a dynamic body.
-    pub(in crate::joint) fn load(&mut self, slots: Slots, count: usize, joints: &Joints, bodies: &Bodies) {
+    pub(in crate::solver::joints) fn load(&mut self, slots: Slots, count: usize, joints: &Joints, bodies: &Bodies) {
         (self.joints, self.count) = (slots, count);
         self.layout = Layout::new(joints.link(slots.0[0]).pattern);
         (self.in_world, self.second_is_fixed, self.can_break, self.has_old_values) = (0, 0, false, false);

@@ -8,26 +8,26 @@ use std::collections::BTreeMap;
 use glam::Vec3;
 use sinew_core::lanes::{BLOCK, Column};
 
-use crate::{MeshBuilder, MorphTarget};
+use super::{MeshBuilder, MorphTarget};
 
 #[derive(Debug, Default)]
 pub(crate) struct PackedMesh {
-    pub(super) runs: Vec<Run>,
+    pub(crate) runs: Vec<Run>,
     /// The bones of each run in turn.
-    pub(super) bones: Vec<u16>,
+    pub(crate) bones: Vec<u16>,
     /// One column for each bone of each block that has several.
-    pub(super) weights: Vec<Column>,
-    pub(super) positions: Vec<[Column; 3]>,
-    pub(super) normals: Vec<[Column; 3]>,
-    pub(super) tangents: Vec<[Column; 4]>,
+    pub(crate) weights: Vec<Column>,
+    pub(crate) positions: Vec<[Column; 3]>,
+    pub(crate) normals: Vec<[Column; 3]>,
+    pub(crate) tangents: Vec<[Column; 4]>,
     /// The morph targets that change each block in turn.
-    pub(super) morphs: Vec<MorphBlock>,
+    pub(crate) morphs: Vec<MorphBlock>,
     highest_bone: u16,
 }
 
 /// How many of the mesh's blocks, bones and morphs go together. Only rigid runs have more than one block.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Run {
+pub(crate) struct Run {
     pub blocks: u32,
     pub bones: u32,
     pub morphs: u32,
@@ -36,21 +36,21 @@ pub(super) struct Run {
 impl Run {
     /// Whether one matrix moves all its vertices unmorphed. Its normals and tangents are stored at unit length.
     #[inline(always)]
-    pub(super) fn is_rigid(self) -> bool {
+    pub(crate) fn is_rigid(self) -> bool {
         self.bones == 1 && self.morphs == 0
     }
 }
 
 #[derive(Debug)]
-pub(super) struct MorphBlock {
+pub(crate) struct MorphBlock {
     pub target: usize,
     /// By [`POSITION`], [`NORMAL`] and [`TANGENT`].
     pub offsets: [[Column; 3]; 3],
 }
 
-pub(super) const POSITION: usize = 0;
-pub(super) const NORMAL: usize = 1;
-pub(super) const TANGENT: usize = 2;
+pub(crate) const POSITION: usize = 0;
+pub(crate) const NORMAL: usize = 1;
+pub(crate) const TANGENT: usize = 2;
 
 impl PackedMesh {
     pub(crate) fn new(mesh: &MeshBuilder) -> Self {

@@ -4,9 +4,9 @@ use bytemuck::Pod;
 use glam::{Vec3, Vec4};
 use sinew_core::SimdLevel;
 
+use super::Compiled;
 use super::events::{Emitter, Events};
 use crate::clip::Travel;
-use crate::graph::Compiled;
 use crate::{Clip, Error, ModelPose, Pose, Skeleton};
 
 /// A node of the user's own in a [`Motion`](crate::Motion).
@@ -112,15 +112,15 @@ impl NodeView<'_> {
 
 /// What a [`PoseNode`] may read and do while it advances.
 pub struct NodeStep<'a> {
-    pub(super) graph: &'a Compiled,
-    pub(super) parameters: &'a [f32],
-    pub(super) memory: &'a mut [u64],
-    pub(super) events: &'a mut Events,
-    pub(super) emitter: Emitter,
-    pub(super) seconds: f32,
-    pub(super) is_first: bool,
-    pub(super) arc: Vec4,
-    pub(super) cut: f32,
+    pub(crate) graph: &'a Compiled,
+    pub(crate) parameters: &'a [f32],
+    pub(crate) memory: &'a mut [u64],
+    pub(crate) events: &'a mut Events,
+    pub(crate) emitter: Emitter,
+    pub(crate) seconds: f32,
+    pub(crate) is_first: bool,
+    pub(crate) arc: Vec4,
+    pub(crate) cut: f32,
 }
 
 impl NodeStep<'_> {

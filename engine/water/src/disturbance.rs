@@ -1,55 +1,15 @@
-//! Reading the grid at a place, and disturbing it there.
+//! The water's grid as a game reads and disturbs it.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use super::solver::WET_DEPTH;
-use super::{Bed, Shallows};
 use crate::error::check;
+use crate::shallow::{Bed, WET_DEPTH};
 use crate::{DRY, Error, Load, Water};
 
 /// A disturbance is at least this many cells in radius, since the grid cannot carry anything finer.
 const MIN_RADIUS_CELLS: f32 = 2.0;
 /// A body changes the water's velocity in one step by at most this share of its own speed through it.
 const MAX_STIR: f32 = 0.25;
-
-/// What the grid adds to the open sea at one place.
-#[derive(Default)]
-pub(crate) struct Ripple {
-    /// Or `DRY`.
-    pub height: f32,
-    pub slopes: Vec2,
-    pub velocity: Vec3,
-}
-
-impl Shallows {
-    pub fn ripple(&self, bed: &Bed, place: Vec2) -> Ripple {
-        let dry = Ripple { height: DRY, ..Ripple::default() };
-        if !bed.covers(place) {
-            return if bed.open_depth.is_some() { Ripple::default() } else { dry };
-        }
-        let (cell, surface) = (bed.lattice.locate(place), &self.cells.surface);
-        let corners = cell.corners.map(|corner| bed.inside().start + corner);
-        let is_wet = |corner: usize| surface[corner] - bed.heights[corner] > WET_DEPTH;
-        let wet = || corners.into_iter().filter(|&corner| is_wet(corner));
-        let Some(lowest) = wet().map(|corner| surface[corner]).reduce(f32::min) else { return dry };
-        // The surface runs level into a bank, and down to lower ground that it has yet to reach.
-        let heights = corners.map(|corner| if is_wet(corner) { surface[corner] } else { lowest.min(surface[corner]) });
-        Ripple {
-            height: cell.mix(heights),
-            slopes: cell.slopes(heights).into(),
-            velocity: cell.mix(corners.map(|corner| self.velocity_in(bed, corner))),
-        }
-    }
-
-    /// The mean of a cell's faces, and the rate at which its surface rises.
-    fn velocity_in(&self, bed: &Bed, index: usize) -> Vec3 {
-        let [along_x, along_z] = &self.cells.velocity;
-        let entering = Vec2::new(along_x[index], along_z[index]);
-        let leaving = Vec2::new(along_x[index + 1], along_z[index + bed.lattice.stride]);
-        let (mean, depth) = ((entering + leaving) / 2.0, self.cells.surface[index] - bed.heights[index]);
-        Vec3::new(mean.x, depth * (entering - leaving).element_sum() / bed.cell, mean.y)
-    }
-}
 
 /// A smooth heap around a place, by which a disturbance is shared among cells.
 struct Heap<'a> {

@@ -8,19 +8,19 @@ use crate::solver::Symmetric;
 use crate::wide::{Slots, with_repeats};
 
 /// Stands for a limit that is not there. It stays finite when it is divided by a sub-step.
-pub(in crate::joint) const UNLIMITED: f32 = 1e20;
+pub(in crate::solver::joints) const UNLIMITED: f32 = 1e20;
 const ROW_PAIRS: usize = MAX_ROWS * (MAX_ROWS + 1) / 2;
 
 /// One of the joints' two bodies.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(in crate::joint) struct Side {
+pub(in crate::solver::joints) struct Side {
     /// Along each of the world's axes.
-    pub(in crate::joint) inverse_mass: [Column; 3],
+    pub(in crate::solver::joints) inverse_mass: [Column; 3],
     /// xx, yy, zz, xy, xz and yz, in the world's axes.
-    pub(in crate::joint) inverse_inertia: [Column; 6],
+    pub(in crate::solver::joints) inverse_inertia: [Column; 6],
     /// From the centre of mass to where the joint's force acts.
-    pub(in crate::joint) lever: [Column; 3],
+    pub(in crate::solver::joints) lever: [Column; 3],
     /// The change in spin that corrects a replayed impulse for the rows having moved.
     pub(super) replay_spin: [Column; 3],
     /// From the centre of mass, in the body's axes.
@@ -31,33 +31,33 @@ pub(in crate::joint) struct Side {
 
 /// The motor of a row. It asks that speed + softness × impulse = goal.
 #[derive(Clone, Default)]
-pub(in crate::joint) struct Drive {
-    pub(in crate::joint) target: Column,
+pub(in crate::solver::joints) struct Drive {
+    pub(in crate::solver::joints) target: Column,
     pub(super) speed: Column,
     pub(super) stiffness: Column,
     pub(super) damping: Column,
     /// 1 where stiffness and damping are for each unit of inertia.
     pub(super) per_inertia: Column,
-    pub(in crate::joint) max_force: Column,
+    pub(in crate::solver::joints) max_force: Column,
     /// For the step: goal = pull × (target - position) + drift.
-    pub(in crate::joint) pull: Column,
-    pub(in crate::joint) drift: Column,
-    pub(in crate::joint) softness: Column,
-    pub(in crate::joint) max_impulse: Column,
+    pub(in crate::solver::joints) pull: Column,
+    pub(in crate::solver::joints) drift: Column,
+    pub(in crate::solver::joints) softness: Column,
+    pub(in crate::solver::joints) max_impulse: Column,
     /// For the sub-step.
     pub(super) goal: Column,
 }
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-pub(in crate::joint) struct RowState {
-    pub(in crate::joint) position: Column,
+pub(in crate::solver::joints) struct RowState {
+    pub(in crate::solver::joints) position: Column,
     /// In this sub-step.
-    pub(in crate::joint) impulse: Column,
+    pub(in crate::solver::joints) impulse: Column,
     /// In the sub-steps of this step that are over.
-    pub(in crate::joint) total: Column,
+    pub(in crate::solver::joints) total: Column,
     /// One over its own coupling, or zero where the bodies cannot move along it.
-    pub(in crate::joint) mass: Column,
+    pub(in crate::solver::joints) mass: Column,
 }
 
 /// The speed along one row that a unit impulse along another gives, while the locked rows before both hold.
@@ -73,35 +73,35 @@ impl Default for Couplings {
 /// The fields that every pass reads come first.
 #[derive(Clone, Default)]
 #[repr(C)]
-pub(in crate::joint) struct Block {
-    pub(in crate::joint) layout: Layout,
-    pub(in crate::joint) count: usize,
+pub(in crate::solver::joints) struct Block {
+    pub(in crate::solver::joints) layout: Layout,
+    pub(in crate::solver::joints) count: usize,
     /// The lanes whose first body is the world, as bits.
     pub(super) in_world: u32,
     /// The lanes whose second body is not dynamic, as bits.
     pub(super) second_is_fixed: u32,
     /// As bits, for this step: the lanes that are strained, that a cluster solves, and whose joints break.
-    pub(in crate::joint) strained: u32,
+    pub(in crate::solver::joints) strained: u32,
     pub(super) handed_over: u32,
-    pub(in crate::joint) broken: u32,
+    pub(in crate::solver::joints) broken: u32,
     /// As bits, the lanes whose joints the last round found about to open.
-    pub(in crate::joint) opening: u32,
+    pub(in crate::solver::joints) opening: u32,
     /// As bits, the lanes that this step has found to be in an island that catches up, and in one that does not.
-    pub(in crate::joint) catching_up: u32,
-    pub(in crate::joint) left_out: u32,
+    pub(in crate::solver::joints) catching_up: u32,
+    pub(in crate::solver::joints) left_out: u32,
     pub(super) can_break: bool,
     /// Whether a joint's frames, limits or motors' values have changed since they were loaded.
-    pub(in crate::joint) has_old_values: bool,
+    pub(in crate::solver::joints) has_old_values: bool,
     /// The bodies. The world is read from the other body's slot, and then masked.
     pub(super) reads: [Slots; 2],
     /// Likewise, with the other body's slot for each that is not dynamic.
     pub(super) writes: [Slots; 2],
-    pub(in crate::joint) sides: [Side; 2],
+    pub(in crate::solver::joints) sides: [Side; 2],
     /// From the first centre of mass to the second, at the start of the step.
     pub(super) start_offset: [Column; 3],
-    pub(in crate::joint) rows: [RowState; MAX_ROWS],
+    pub(in crate::solver::joints) rows: [RowState; MAX_ROWS],
     couplings: Couplings,
-    pub(in crate::joint) joints: Slots,
+    pub(in crate::solver::joints) joints: Slots,
     /// Like [`Side::replay_spin`], as an impulse on the second body. Rows along the world's axes need none.
     pub(super) replay_impulse: [Column; 3],
     /// With its whole turns.
@@ -109,19 +109,19 @@ pub(in crate::joint) struct Block {
     /// The rotation of the joint's frame in each body.
     pub(super) frames: [[Column; 4]; 2],
     /// Along which each row pushes the second body, or about which it turns it.
-    pub(in crate::joint) directions: [[Column; 3]; MAX_ROWS],
+    pub(in crate::solver::joints) directions: [[Column; 3]; MAX_ROWS],
     /// The low and high limit of each row.
-    pub(in crate::joint) limits: [[Column; 2]; MAX_ROWS],
+    pub(in crate::solver::joints) limits: [[Column; 2]; MAX_ROWS],
     /// One over the square of each half angle.
-    pub(in crate::joint) cone: [Column; 2],
+    pub(in crate::solver::joints) cone: [Column; 2],
     /// The rotation motor's.
     pub(super) target: [Column; 4],
-    pub(in crate::joint) break_force: Column,
-    pub(in crate::joint) break_torque: Column,
+    pub(in crate::solver::joints) break_force: Column,
+    pub(in crate::solver::joints) break_torque: Column,
     /// How many times too far each would give, and for how many more seconds it counts as strained.
-    pub(in crate::joint) strain: Column,
+    pub(in crate::solver::joints) strain: Column,
     pub(super) strain_seconds: Column,
-    pub(in crate::joint) drives: [Drive; MAX_ROWS],
+    pub(in crate::solver::joints) drives: [Drive; MAX_ROWS],
 }
 
 /// Where two rows' coupling is kept.
@@ -196,7 +196,7 @@ impl Block {
 
     /// Leaves a lane without impulses for this step, and with it the spare lanes that repeat it. If its
     /// cluster is a whole island, nothing can strike it from outside, so it need not catch up either.
-    pub(in crate::joint) fn hand_over(&mut self, lane: usize, is_whole: bool) {
+    pub(in crate::solver::joints) fn hand_over(&mut self, lane: usize, is_whole: bool) {
         for lane in with_repeats(lane, self.count) {
             self.handed_over |= 1 << lane;
             self.left_out |= u32::from(is_whole) << lane;
@@ -205,7 +205,7 @@ impl Block {
     }
 
     /// For a lane, and the spare lanes that repeat it.
-    pub(in crate::joint) fn set_totals(&mut self, lane: usize, totals: [f32; MAX_ROWS]) {
+    pub(in crate::solver::joints) fn set_totals(&mut self, lane: usize, totals: [f32; MAX_ROWS]) {
         for lane in with_repeats(lane, self.count) {
             self.rows.iter_mut().zip(totals).for_each(|(row, total)| row.total.0[lane] = total);
         }

@@ -4,7 +4,7 @@ use glam::DVec3;
 use sinew_core::lanes::Column;
 
 use super::lanes::{Block, CORRECTION, UNLIMITED, correction_limit};
-use super::layout::Coordinate;
+use crate::joint::layout::Coordinate;
 use crate::solver::newton::spatial::{Vector, ZERO, add_scaled, join};
 use crate::solver::newton::{Row, Stiffness};
 use crate::solver::{GENTLE_SPEED, Phase, StepContext};
@@ -246,8 +246,8 @@ impl Terms<'_> {
     }
 
     /// Sums numbers that go with its rows for each of the lane's rows.
-    pub(super) fn gather(&self, values: &[f64]) -> [f32; super::layout::MAX_ROWS] {
-        let (mut sums, mut values) = ([0.0; super::layout::MAX_ROWS], values.iter());
+    pub(super) fn gather(&self, values: &[f64]) -> [f32; crate::joint::layout::MAX_ROWS] {
+        let (mut sums, mut values) = ([0.0; crate::joint::layout::MAX_ROWS], values.iter());
         for_each_term!(self, |row, _role| sums[row] += values.next().copied().unwrap_or(0.0) as f32);
         sums
     }

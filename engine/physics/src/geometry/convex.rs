@@ -114,7 +114,7 @@ impl Convex {
         }
     }
 
-    pub(super) fn hash(&self, hasher: &mut StateHasher) {
+    pub(crate) fn hash(&self, hasher: &mut StateHasher) {
         hasher.add(&(self.kind as u8)).add(&self.half).add(&[self.disc, self.radius]);
         if let Some(hull) = &self.hull {
             hasher.add_slice(&hull.vertices);

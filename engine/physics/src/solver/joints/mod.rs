@@ -1,18 +1,28 @@
 //! The joints' part in each stage of the solver.
+//!
+//! A joint is up to eight rows, each of which locks, limits or drives one coordinate. `lanes` measures all joints and
+//! solves them one at a time. `terms` gives those for which that is not enough to the clusters.
+
+mod islands;
+mod lanes;
+mod palettes;
+mod plan;
+mod terms;
 
 use sinew_core::{Team, zone};
+pub(super) use terms::{JOINT_YIELD, MOTOR_YIELD};
 
-use super::islands::Islands;
-use super::lanes::{self, Block, Outcome, Pass, Timing};
-use super::layout::MAX_ROWS;
-use super::plan::Plan;
-use super::store::WORLD;
-use super::terms::Terms;
-use super::{JointBreak, Joints};
 use crate::divided::Divided;
+use crate::joint::layout::MAX_ROWS;
+use crate::joint::store::WORLD;
+use crate::joint::{JointBreak, Joints};
 use crate::lists::set_bits;
 use crate::solver::SharedRows;
 use crate::store::State;
+use islands::Islands;
+use lanes::{Block, Outcome, Pass, Timing};
+use plan::Plan;
+use terms::Terms;
 
 const BLOCKS_PER_TASK: usize = 8;
 
