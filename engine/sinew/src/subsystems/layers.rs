@@ -4,7 +4,7 @@ use super::{bodies, characters, joints, paths};
 use crate::debug::Layer;
 
 impl Layer {
-    /// The boxes of the bounding-volume trees, with their depth as the [`Ink::level`].
+    /// The boxes of the bounding-volume trees, with their depth as the [`level`](crate::debug::Ink::level).
     pub const TREE: Self = Self::new("tree", bodies::layers::tree);
     /// Contact points and normals, from green to red by depth. An overlap of over 1 cm gets a label.
     pub const CONTACTS: Self = Self::new("contacts", bodies::layers::contacts);
