@@ -9,6 +9,8 @@ use sinew_core::{Isometry, SimState, Transform};
 use sinew_physics::{BodyId, Filter, Physics};
 use sinew_rig::{Bone, BoneMap, Side};
 
+use crate::ahead::motion_ahead;
+
 const REACH_SECONDS: f32 = 0.3;
 /// In leg lengths: from the wrist to the palm's skin, and how far from a hold its surface is sought.
 const PALM_DEPTH: f32 = 0.025;
@@ -98,20 +100,23 @@ impl Arm {
     }
 
     /// Takes a reach through a step, and gives the goal that bends the animated `pose` to it.
+    ///
+    /// The world has yet to move for `ahead` seconds of the step. Far away, the hand lets go until it is near again.
     pub fn goal(
         &self,
         reach: &mut Reach,
         (pose, placement): (&ModelPose, &Transform),
         (physics, filter): (&Physics, &Filter<'_>),
-        seconds: f32,
+        is_far: bool,
+        [seconds, ahead]: [f32; 2],
     ) -> Option<Goal> {
-        let frame =
-            |hold: &Hold| hold.body.map_or(Some(Isometry::IDENTITY), |body| Some(physics.state(body).ok()?.pose));
-        let held = reach.hold.and_then(|hold| Some((hold, frame(&hold)?)));
+        let frames = |body| Some([physics.pose(body)?, motion_ahead(physics, body, ahead)?]);
+        let held = reach.hold.and_then(|hold| Some((hold, hold.body.map_or(Some([Isometry::IDENTITY; 2]), frames)?)));
+        let held = held.filter(|_| !is_far);
         let change = seconds / REACH_SECONDS;
         reach.progress = (reach.progress + if held.is_some() { change } else { -change }).clamp(0.0, 1.0);
         reach.swerve.1 = (reach.swerve.1 - change).max(0.0);
-        if let Some((hold, frame)) = held {
+        if let Some((hold, [frame, motion])) = held {
             let (point, scale) = (frame.transform_point(hold.point), placement.scale.y.abs());
             let nearest = || physics.closest_point(point, SEARCH * self.leg_length * scale, filter).ok()?;
             let surface = hold
@@ -123,9 +128,9 @@ impl Arm {
             let wrist = placement
                 .to_affine()
                 .inverse()
-                .transform_point3(wrist)
+                .transform_point3(motion.transform_point(wrist))
                 .lerp(reach.swerve.0, smoothstep(reach.swerve.1));
-            reach.last = (wrist, surface.map(|(_, normal)| placement.rotation.conjugate() * normal));
+            reach.last = (wrist, surface.map(|(_, normal)| placement.rotation.conjugate() * (motion.rotation * normal)));
         }
         let ([shoulder, _, hand], (wrist, normal)) = (self.limb.joints(), reach.last);
         let mut target = Target::at(wrist);

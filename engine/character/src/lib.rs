@@ -3,6 +3,7 @@
 // The derive macros name their traits by this crate.
 extern crate sinew_core as sinew;
 
+mod ahead;
 mod anatomy;
 mod cloth;
 mod detail;

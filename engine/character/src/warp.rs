@@ -86,7 +86,8 @@ impl Warp {
         let pace = TIME_SHARE * distance.max(wanted.length()).max(f32::EPSILON) / seconds;
         let effort = distance + pace * seconds;
         let hurry = MAX_HURRY * (distance + wanted.length()) / effort;
-        Ok(Warping { warp: self, facing: self.facing.unwrap_or(natural), remaining, seconds, pace, effort, hurry })
+        let facing = self.facing.unwrap_or(natural);
+        Ok(Warping { warp: self, facing, remaining, seconds, pace, effort, hurry, source: None })
     }
 
     fn frame(&self, physics: &Physics) -> Result<Isometry, Error> {
@@ -118,6 +119,16 @@ pub struct Warping {
     effort: f32,
     /// The most that is corrected for each metre of that.
     hurry: f32,
+    /// From its first step on, what it was planned on.
+    #[serde(default)]
+    source: Option<Source>,
+}
+
+/// See [`Animator::travel_source`].
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+enum Source {
+    OneShots,
+    State(u32),
 }
 
 impl Warping {
@@ -126,18 +137,28 @@ impl Warping {
         self.warp.vertical
     }
 
-    /// Whether its time is up, or its target's body has gone.
+    /// Whether its time is up.
     pub fn is_over(&self) -> bool {
         self.seconds <= 0.0
     }
 
-    /// Bends one step's `travel`, which is in metres in the frame `place`, and took `seconds` of the character's time.
-    pub fn bend(&mut self, travel: Isometry, place: &Isometry, physics: &Physics, seconds: f32) -> Isometry {
-        let Ok(frame) = self.warp.frame(physics) else {
-            self.seconds = 0.0;
-            return travel;
-        };
-        let is_last = self.seconds < 1.5 * seconds;
+    /// Bends the `travel` of a step, which is in metres in the frame `place`. It gives `None` if the target's body has
+    /// gone, or if it was to last until the end of a state or of one-shots that the character has left.
+    pub fn bend(
+        &mut self,
+        travel: Isometry,
+        animator: &Animator,
+        place: &Isometry,
+        physics: &Physics,
+        step_seconds: f32,
+    ) -> Option<Isometry> {
+        let (frame, seconds) = (self.warp.frame(physics).ok()?, step_seconds * animator.speed());
+        let (is_last, now) = (self.seconds < 1.5 * seconds, animator.travel_source().map_or(Source::OneShots, Source::State));
+        let planned_on = *self.source.get_or_insert(now);
+        // A one-shot that starts on the way may only be a gesture.
+        if planned_on != now && now != Source::OneShots && self.warp.seconds.is_none() && !is_last {
+            return None;
+        }
         let effort = travel.position.length() + self.pace * seconds;
         let share = if is_last { 1.0 } else { effort / self.effort.max(effort).max(f32::MIN_POSITIVE) };
         let remaining = if is_last { travel } else { self.remaining };
@@ -154,7 +175,7 @@ impl Warping {
         self.remaining.rotation = self.remaining.rotation.normalize();
         self.effort -= effort;
         self.seconds = if is_last { 0.0 } else { self.seconds - seconds };
-        Isometry::new(travel.position + correction, about_up(turn * share) * travel.rotation)
+        Some(Isometry::new(travel.position + correction, about_up(turn * share) * travel.rotation))
     }
 }
 

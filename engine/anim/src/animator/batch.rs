@@ -111,6 +111,7 @@ impl Scratch {
             for blend in share.blends {
                 self.run(level, graph, state, self.plan.blends[blend].clone());
             }
+            state.fades.forget_unused();
             std::mem::swap(&mut state.pose, &mut self.registers[share.output]);
             if let Some(ahead) = share.ahead {
                 state.inertia.measure(&state.pose, &self.registers[ahead], state.timing.hold.seconds);
@@ -128,13 +129,19 @@ impl Scratch {
         self.walker.walk(level, members);
     }
 
-    fn run(&mut self, level: SimdLevel, graph: &Compiled, state: &AnimatorState, blend: Blend) {
+    fn run(&mut self, level: SimdLevel, graph: &Compiled, state: &mut AnimatorState, blend: Blend) {
         const DISTINCT: &str = "each operand has a register of its own";
         match blend {
             Blend::Term(term) => self.add_term(level, graph, state, term),
             Blend::Overlay { base, top, weight, mask } => {
                 let [base, top] = self.registers.get_disjoint_mut([base, top]).expect(DISTINCT);
                 base.blend(level, top, weight, mask.get(graph, state));
+            }
+            Blend::Fade { base, top, weight, mask, owner } => {
+                let [base, top] = self.registers.get_disjoint_mut([base, top]).expect(DISTINCT);
+                let mut fades = std::mem::take(&mut state.fades);
+                fades.blend(level, owner, (base, top), weight, mask.get(graph, state));
+                state.fades = fades;
             }
             Blend::Add { base, addend, reference, weight, mask } => {
                 let [base, addend, reference] =

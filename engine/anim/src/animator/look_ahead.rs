@@ -28,6 +28,14 @@ impl Animator {
         }
         travel
     }
+
+    /// Names the state that [`travel_ahead`](Self::travel_ahead) follows to its end, or `None` if it follows one-shots.
+    /// A state that is entered again has a new name.
+    #[doc(hidden)]
+    pub fn travel_source(&self) -> Option<u32> {
+        let has_shots = self.state.shots.iter().any(|shot| !shot.is_stopped());
+        (!has_shots).then(|| self.state.layers.first().map_or(0, |layer| layer.current().owner))
+    }
 }
 
 /// The first layer's state, and how often it has played through.

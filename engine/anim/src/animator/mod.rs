@@ -213,7 +213,7 @@ impl Animator {
     /// character to have that graph already.
     pub fn restore(&mut self, state: &AnimatorState) -> Result<(), Error> {
         let graph = state.graph.as_ref().unwrap_or(&self.graph);
-        if state.graph_hash != graph.content_hash() {
+        if !graph.is_named_by(state.graph_hash) {
             let (saved, present) = (state.graph_hash, graph.content_hash());
             return Err(Error::Argument(format!("the saved state is of graph {saved:016x}, not of {present:016x}")));
         }
@@ -223,6 +223,7 @@ impl Animator {
         self.graph = graph.clone();
         self.state.clone_from(state);
         self.state.graph.get_or_insert_with(|| self.graph.clone());
+        self.state.graph_hash = self.graph.content_hash();
         self.model.update(self.graph.skeleton(), &self.state.pose);
         self.drawn.is_distinct = false;
         Ok(())

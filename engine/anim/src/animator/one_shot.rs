@@ -115,6 +115,10 @@ impl Shot {
         Self { what, clock: Clock { owner: events.new_owner(), age: 0.0, length, fade_in, fade_out, stopped: None } }
     }
 
+    pub fn owner(&self) -> u32 {
+        self.clock.owner
+    }
+
     pub fn fade_in(&self) -> f32 {
         self.clock.fade_in
     }

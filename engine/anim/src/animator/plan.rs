@@ -6,7 +6,7 @@ use super::one_shot::blend_weight;
 use super::playing::{Playing, free_time, speed};
 use super::state::AnimatorState;
 use crate::clip::Location;
-use crate::graph::{Compiled, CompiledLayer, NodeKind, Tree, Weights};
+use crate::graph::{Compiled, CompiledLayer, NodeKind, SyncedClip, Tree, Weights};
 use crate::{Clip, Mask};
 
 /// Where a pose comes from.
@@ -52,6 +52,14 @@ pub(super) enum Blend {
         top: usize,
         weight: f32,
         mask: MaskOf,
+    },
+    /// An overlay whose weight changes, which goes on turning each joint the way round that it began.
+    Fade {
+        base: usize,
+        top: usize,
+        weight: f32,
+        mask: MaskOf,
+        owner: u32,
     },
     Add {
         base: usize,
@@ -165,9 +173,24 @@ impl Plan {
             let top = at(shot.time(ahead));
             let blend = match shot.what.settings.is_additive {
                 true => Blend::Add { base, addend: top, reference: at(0.0), weight, mask },
+                false if weight < 1.0 => Blend::Fade { base, top, weight, mask, owner: shot.owner() },
                 false => Blend::Overlay { base, top, weight, mask },
             };
             self.blends.push(blend);
+        }
+    }
+
+    /// Puts the samples from `first` on in an order that owes nothing to that of the clips in the graph. Each rotation
+    /// joins a mean from the side that is nearer to the mean so far, so the order matters from three terms on.
+    #[inline]
+    fn order_terms(&mut self, graph: &Compiled, first: usize) {
+        if self.samples.len() - first > 2 {
+            let clip_of = |term: &Term| match term.source {
+                Source::Clip(clip, _) => graph.clips[clip].content_hash(),
+                Source::Input(input) => input as u64 + 1,
+                _ => 0,
+            };
+            self.samples[first..].sort_unstable_by_key(|term| (clip_of(term), term.weight.to_bits()));
         }
     }
 
@@ -175,17 +198,8 @@ impl Plan {
     fn node(&mut self, graph: &Compiled, moment: &Moment<'_>, index: usize, register: usize, weight: f32) {
         let node = &moment.tree.nodes[index];
         let source = match node.kind {
-            NodeKind::Synced(synced) => {
-                let synced = &moment.tree.synced[synced];
-                let time = synced.time(moment.phase);
-                let gained =
-                    if moment.ahead.1 == 0.0 { 0.0 } else { synced.time(moment.phase + moment.ahead.1) - time };
-                Source::Clip(synced.clip, moment.seek(&graph.clips[synced.clip], time, gained))
-            }
-            NodeKind::Free { clip, speed } => {
-                let time = free_time(moment.clock, speed, graph.clips[clip].duration());
-                Source::Clip(clip, moment.seek(&graph.clips[clip], time, moment.ahead.0 * speed))
-            }
+            NodeKind::Synced(synced) => moment.synced(graph, &moment.tree.synced[synced]),
+            NodeKind::Free { clip, speed } => moment.free(graph, clip, speed),
             NodeKind::Frame { clip, time } => {
                 Source::Clip(clip, graph.clips[clip].seek(if moment.is_at_start { 0.0 } else { time }))
             }
@@ -206,8 +220,16 @@ impl Plan {
 
     fn alone(&mut self, graph: &Compiled, moment: &Moment<'_>, index: usize) -> usize {
         let register = self.register();
-        self.node(graph, moment, index, register, 1.0);
+        self.whole(graph, moment, index, register);
         register
+    }
+
+    /// Fills an empty register with a node's pose.
+    #[inline]
+    fn whole(&mut self, graph: &Compiled, moment: &Moment<'_>, index: usize, register: usize) {
+        let first = self.samples.len();
+        self.node(graph, moment, index, register, 1.0);
+        self.order_terms(graph, first);
     }
 
     /// Plans a node that changes its first child's pose.
@@ -245,6 +267,23 @@ impl Plan {
 }
 
 impl Moment<'_> {
+    #[inline]
+    fn synced(&self, graph: &Compiled, synced: &SyncedClip) -> Source {
+        // Events are tied to the cycle, so only a still clip that has none can keep its own pace.
+        if synced.is_still && graph.clips[synced.clip].events().is_empty() {
+            return self.free(graph, synced.clip, synced.speed);
+        }
+        let time = synced.time(self.phase);
+        let gained = if self.ahead.1 == 0.0 { 0.0 } else { synced.time(self.phase + self.ahead.1) - time };
+        Source::Clip(synced.clip, self.seek(&graph.clips[synced.clip], time, gained))
+    }
+
+    #[inline]
+    fn free(&self, graph: &Compiled, clip: usize, speed: f64) -> Source {
+        let time = free_time(self.clock, speed, graph.clips[clip].duration());
+        Source::Clip(clip, self.seek(&graph.clips[clip], time, self.ahead.0 * speed))
+    }
+
     /// Finds a time that counts on through loops. What is `gained` does not wrap, so a seam is not taken for speed.
     #[inline]
     fn seek(&self, clip: &Clip, time: f64, gained: f64) -> Location {
@@ -295,9 +334,13 @@ impl LayerPlanner<'_> {
     #[inline]
     fn states(&self, plan: &mut Plan, is_at_start: bool) -> usize {
         let (register, parameters) = (plan.register(), &self.state.parameters[..]);
-        for (index, &Playing { state, phase, clock, .. }, share) in self.shares() {
-            let state = &self.layer.states[state];
-            if share == 0.0 || state.tree.is_empty() {
+        let (playings, mut covered) = (&self.state.layers[self.index].playing, 0.0);
+        for (index, playing @ &Playing { state, phase, clock, owner, .. }) in playings.iter().enumerate() {
+            let (state, own) = (&self.layer.states[state], playing.ease.at(playing.age + self.ahead, playing.fade));
+            // The share of it and of all before it that is not empty.
+            let before = covered * (1.0 - own);
+            covered = before + if state.tree.is_empty() { 0.0 } else { own };
+            if own == 0.0 || state.tree.is_empty() {
                 continue;
             }
             let mut ahead = (self.ahead * speed(state, parameters), 0.0);
@@ -308,7 +351,15 @@ impl LayerPlanner<'_> {
             state.tree.weigh(parameters, &mut plan.weights);
             let (layer, first_word) = (self.index, index * self.layer.words);
             let moment = Moment { tree: &state.tree, phase, clock, ahead, is_at_start, layer, first_word };
-            plan.node(self.graph, &moment, 0, register, share);
+            if plan.means[register].terms_left == 0 {
+                plan.whole(self.graph, &moment, 0, register);
+                continue;
+            }
+            let (base, top, weight) = (register, plan.alone(self.graph, &moment, 0), own / covered);
+            plan.blends.push(match is_at_start {
+                true => Blend::Overlay { base, top, weight, mask: MaskOf::Graph(None) },
+                false => Blend::Fade { base, top, weight, mask: MaskOf::Graph(None), owner },
+            });
         }
         register
     }

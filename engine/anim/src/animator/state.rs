@@ -7,7 +7,7 @@ use super::holding::Hold;
 use super::layer::LayerState;
 use super::one_shot::{self, Shot};
 use super::playing::Step;
-use crate::blend::Inertia;
+use crate::blend::{Fades, Inertia};
 use crate::clip::Travel;
 use crate::graph::events::Events;
 use crate::graph::{Compiled, Weights};
@@ -34,6 +34,8 @@ pub struct AnimatorState {
     pub(super) previous_pose: Pose,
     pub(super) inputs: Vec<Pose>,
     pub(super) inertia: Inertia,
+    #[serde(default)]
+    pub(super) fades: Fades,
     pub(super) graph_hash: u64,
     #[serde(skip)]
     pub(super) graph: Option<Graph>,
@@ -49,6 +51,15 @@ pub(super) struct Timing {
     pub root_motion: Travel,
     #[serde(default)]
     pub hold: Hold,
+    #[serde(default)]
+    pub muted: Muted,
+}
+
+/// What fires no events.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Muted {
+    pub graph: bool,
+    pub one_shots: bool,
 }
 
 /// Memory that moving a character's clocks needs.
@@ -82,6 +93,7 @@ impl AnimatorState {
             && self.inputs.len() == graph.inputs.len()
             && [&self.pose, &self.previous_pose].into_iter().chain(&self.inputs).all(|pose| pose.has_shape_of(rest))
             && self.inertia.fits(rest)
+            && self.fades.fit(rest)
     }
 
     /// Starts loading the parameters and clocks, which lie apart from one another in memory.
@@ -101,6 +113,7 @@ impl AnimatorState {
         let seconds = if seconds > 0.0 { seconds.min(MAX_SECONDS) } else { 0.0 };
         self.timing.hold.advance(seconds);
         self.events.begin_step();
+        self.events.is_muted = self.timing.muted.graph;
         let (ControlScratch { weights, taken }, events) = (scratch, &mut self.events);
         let mut step = Step { graph, parameters: &self.parameters, events, weights, taken, cut: 0.0 };
         let mut arc = Vec4::ZERO;
@@ -114,9 +127,11 @@ impl AnimatorState {
         for trigger in taken.drain(..) {
             self.parameters[trigger] = 0.0;
         }
+        self.events.is_muted = self.timing.muted.one_shots;
         if seconds > 0.0 && !self.shots.is_empty() {
             one_shot::advance(&mut self.shots, f64::from(seconds), graph.root_joint, &mut self.events, &mut arc);
         }
+        self.events.is_muted = false;
         let root_motion = Travel::from_arc(self.inertia.advance(seconds, arc));
         self.timing = Timing { seconds, is_ahead_of_pose: true, root_motion, ..self.timing };
     }

@@ -1,5 +1,6 @@
 //! What a game tells a character between steps.
 
+use super::state::Muted;
 use super::layer::LayerState;
 use super::one_shot::Shot;
 use crate::{Animator, Error, Graph, OneShot, ParameterKind, Pose};
@@ -174,6 +175,16 @@ impl Animator {
         state.inertia.cut(seconds);
         self.start_graph(Some(&old));
         Ok(())
+    }
+
+    /// Stops the graph's clips, or the one-shots, from firing events, as when something else has taken over the pose.
+    /// Their open windows are interrupted in the next step.
+    pub fn mute_events(&mut self, graph: bool, one_shots: bool) {
+        let state = &mut self.state;
+        let before = std::mem::replace(&mut state.timing.muted, Muted { graph, one_shots });
+        let states = state.layers.iter().map(|layer| layer.current().owner).filter(|_| graph && !before.graph);
+        let shots = state.shots.iter().map(Shot::owner).filter(|_| one_shots && !before.one_shots);
+        states.chain(shots).for_each(|owner| state.events.abandon(owner));
     }
 
     /// Makes the state fit `self.graph`, keeping what it can of the state of `old`.

@@ -1,11 +1,13 @@
 //! Blending poses, in lanes across joints.
 
 mod ease;
+mod fade;
 mod inertia;
 mod mask;
 mod space;
 
 pub use ease::Ease;
+pub(crate) use fade::Fades;
 pub(crate) use inertia::Inertia;
 pub use mask::Mask;
 use sinew_core::lanes::{BLOCK, Part, Simd, Wide, WideQuat, WideVec3};
@@ -13,6 +15,7 @@ use sinew_core::{SimdLevel, dispatch};
 pub(crate) use space::{Plane, line_shares};
 
 use crate::Pose;
+use crate::pose::JointBlock;
 
 /// A reference scale this small has no ratio to another.
 const MIN_SCALE: f32 = 1e-12;
@@ -41,6 +44,11 @@ impl Pose {
     pub(crate) fn mix(&mut self, level: SimdLevel, other: &Self, share: f32, mask: Option<&Mask>, normalise: bool) {
         self.assert_fits(other, mask);
         dispatch!(level, simd => mix_lanes(simd, self, other, share, mask, normalise));
+        self.mix_curves(other, share, mask);
+    }
+
+    #[inline]
+    fn mix_curves(&mut self, other: &Self, share: f32, mask: Option<&Mask>) {
         for (index, (curve, other)) in self.curves_mut().iter_mut().zip(other.curves()).enumerate() {
             *curve += (other - *curve) * curve_share(share, mask, index);
         }
@@ -77,6 +85,14 @@ fn lerp_rotation<S: Simd>(from: WideQuat<S>, to: WideQuat<S>, share: Wide<S>) ->
 }
 
 #[inline(always)]
+fn mix_vectors<S: Simd>(part: Part<S>, block: &mut JointBlock, other: &JointBlock, share: Wide<S>) {
+    let position = lerp(part.load_vec3(&block.position), part.load_vec3(&other.position), share);
+    part.store_vec3(&mut block.position, position);
+    let scale = lerp(part.load_vec3(&block.scale), part.load_vec3(&other.scale), share);
+    part.store_vec3(&mut block.scale, scale);
+}
+
+#[inline(always)]
 fn mix_lanes<S: Simd>(simd: S, pose: &mut Pose, other: &Pose, weight: f32, mask: Option<&Mask>, normalise: bool) {
     let joint_count = pose.joint_count();
     for (index, (block, other)) in pose.blocks_mut().iter_mut().zip(other.blocks()).enumerate() {
@@ -84,10 +100,7 @@ fn mix_lanes<S: Simd>(simd: S, pose: &mut Pose, other: &Pose, weight: f32, mask:
             let share = joint_shares(part, weight, mask, index);
             let rotation = lerp_rotation(part.load_quat(&block.rotation), part.load_quat(&other.rotation), share);
             part.store_quat(&mut block.rotation, if normalise { rotation.normalize() } else { rotation });
-            let position = lerp(part.load_vec3(&block.position), part.load_vec3(&other.position), share);
-            part.store_vec3(&mut block.position, position);
-            let scale = lerp(part.load_vec3(&block.scale), part.load_vec3(&other.scale), share);
-            part.store_vec3(&mut block.scale, scale);
+            mix_vectors(part, block, other, share);
         }
     }
 }

@@ -103,7 +103,7 @@ impl Compiled {
             graph.layers.push(compiled);
         }
         graph.may_inertialise |= !graph.nodes.is_empty();
-        graph.hash = graph.content_hash();
+        graph.hash = graph.content_hash(crate::Clip::content_hash);
         Ok(Graph(Arc::new(graph)))
     }
 }
@@ -263,11 +263,11 @@ impl Compiled {
         Ok(())
     }
 
-    fn content_hash(&self) -> u64 {
+    pub(crate) fn content_hash(&self, hash_of: impl Fn(&crate::Clip) -> u64) -> u64 {
         let mut hasher = StateHasher::new();
         hasher.add(&self.skeleton.content_hash());
         hash_serialised(&(&self.parameters, &self.inputs, &self.layers), &mut hasher);
-        let clips = self.clips.iter().map(crate::Clip::content_hash);
+        let clips = self.clips.iter().map(hash_of);
         let nodes = self.nodes.iter().map(|node| node.content_hash());
         for hash in clips.chain(nodes).chain(self.solvers.iter().map(|solver| solver.content_hash())) {
             hasher.add(&hash);

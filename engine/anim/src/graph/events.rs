@@ -67,6 +67,9 @@ pub(crate) struct Events {
     pub fired: Vec<Event>,
     open: Vec<Window>,
     last_owner: u32,
+    /// Set anew for each part of a step.
+    #[serde(skip)]
+    pub is_muted: bool,
 }
 
 impl Events {
@@ -120,7 +123,7 @@ impl Events {
             let is_this = |window: &Window| (window.owner, window.part, &window.name) == (owner, part, name);
             let Some(index) = self.open.iter().position(is_this) else { return };
             self.open.remove(index);
-        } else if weight <= 0.0 || kind == EventKind::Begin && !may_open {
+        } else if weight <= 0.0 || self.is_muted || kind == EventKind::Begin && !may_open {
             return;
         } else if kind == EventKind::Begin {
             self.open.push(Window { name: name.clone(), owner, part, weight });

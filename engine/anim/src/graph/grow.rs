@@ -10,10 +10,12 @@ use super::sync::SyncMap;
 use super::tree::{Node, NodeKind, SyncedClip, Tree};
 use super::{Compiled, cue};
 use crate::blend::Plane;
-use crate::{Clip, Error, Motion};
+use crate::{Clip, ClipEvent, Error, Motion};
 
 /// Evaluating a tree recurses, so its depth is limited.
 const MAX_DEPTH: usize = 64;
+/// A clip is still if it travels and turns at less than this share of the fastest in its state.
+const STILL: f64 = 0.02;
 const SPEEDS: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
 
 /// What a motion takes from those above it.
@@ -52,6 +54,7 @@ impl Compiled {
             grower.fill(0, motion, Inherited { speed: 1.0, is_synced: true, depth: 0 })?;
         }
         let mut tree = grower.tree;
+        self.mark_still_clips(&mut tree);
         tree.cues = cue::merge(&tree.synced, &self.clips, is_looping).map_err(Error::Argument)?;
         tree.words += tree.cues.len();
         Ok(tree)
@@ -63,6 +66,19 @@ impl Compiled {
         let tree = self.grow(Some(motion), false)?;
         require(self.nodes.len() == nodes, || "its reference cannot hold a custom node".to_owned())?;
         Ok(tree)
+    }
+
+    /// A gait that shared the long cycle of an idle would travel too slowly for its share.
+    fn mark_still_clips(&self, tree: &mut Tree) {
+        let travel = |synced: &SyncedClip| {
+            let arc = self.clips[synced.clip].travel(0.0, synced.map.duration(), false).to_arc();
+            f64::from(arc.length()) * synced.speed.abs() / synced.map.duration()
+        };
+        let fastest = tree.synced.iter().map(travel).fold(0.0, f64::max);
+        for synced in tree.synced.iter_mut().filter(|_| tree.is_looping) {
+            let has_markers = self.clips[synced.clip].events().iter().any(ClipEvent::is_marker);
+            synced.is_still = !has_markers && travel(synced) < STILL * fastest;
+        }
     }
 
     fn add_clip(&mut self, clip: &Clip) -> Result<usize, Error> {
@@ -177,7 +193,7 @@ impl Grower<'_> {
             }
         }
         tree.has_root_motion |= clip.root_joint().is_some();
-        tree.synced.push(SyncedClip { node, clip: index, speed, map });
+        tree.synced.push(SyncedClip { node, clip: index, speed, map, is_still: false });
         Ok(NodeKind::Synced(tree.synced.len() - 1))
     }
 }

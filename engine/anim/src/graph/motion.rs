@@ -27,7 +27,7 @@ impl From<&str> for Value {
 /// What a state plays: a clip, or a tree of blends.
 ///
 /// All the clips of one state share a cycle, whose length is the weighted mean of theirs, and reach their sync markers
-/// together. A `&Clip` converts into a motion.
+/// together. An idle among clips that travel is left out of that mean. A `&Clip` converts into a motion.
 #[derive(Clone)]
 pub struct Motion {
     pub(super) kind: Kind,

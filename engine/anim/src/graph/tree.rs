@@ -37,6 +37,9 @@ pub(crate) struct SyncedClip {
     pub clip: usize,
     pub speed: f64,
     pub map: SyncMap,
+    /// Whether it stands still among clips that travel, as an idle does. It then has no say in their pace.
+    #[serde(skip)]
+    pub is_still: bool,
 }
 
 impl SyncedClip {
@@ -189,15 +192,17 @@ impl Tree {
     /// The seconds that a cycle takes at the pace that holds at `phase`.
     #[inline]
     fn pace(&self, weights: &Weights, phase: f64) -> f64 {
-        let (mut total, mut weight) = (0.0, 0.0);
+        // Of the clips that travel, and of those that are still.
+        let (mut totals, mut shares) = ([0.0; 2], [0.0; 2]);
         for clip in &self.synced {
             let share = f64::from(weights.travel[clip.node]);
             if share > 0.0 {
-                total += share * clip.map.pace(clip.oriented(phase)) / clip.speed.abs();
-                weight += share;
+                totals[usize::from(clip.is_still)] += share * clip.map.pace(clip.oriented(phase)) / clip.speed.abs();
+                shares[usize::from(clip.is_still)] += share;
             }
         }
-        if weight > 0.0 { total / weight } else { self.leader.pace(phase) }
+        let kind = shares.iter().position(|&share| share > 0.0);
+        kind.map_or_else(|| self.leader.pace(phase), |kind| totals[kind] / shares[kind])
     }
 
     /// The next phase at which the pace may change, going in the direction of `sign`, and a phase just short of it.

@@ -14,6 +14,7 @@
 
 mod body;
 mod bones;
+pub(crate) mod former;
 mod gait;
 mod motion;
 mod rising;

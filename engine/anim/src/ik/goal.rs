@@ -114,7 +114,7 @@ fn solve_round<T>(level: SimdLevel, round: usize, characters: &mut [T], open: &i
         let Subject { skeleton, goals, local, model } = open(character);
         match goals.get(round).filter(|goal| goal.fits(skeleton)) {
             Some(Goal::TwoBone(limb)) => {
-                let (problem, demand) = limb.problem(model);
+                let (problem, demand) = limb.problem(skeleton, model);
                 block.set(lanes, &problem);
                 waiting[lanes] = (index, demand);
                 lanes += 1;

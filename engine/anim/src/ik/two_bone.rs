@@ -1,11 +1,11 @@
-use glam::{Quat, Vec3};
+use glam::{Affine3A, Mat3A, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 use sinew_core::SimdLevel;
 
 use super::Target;
 use super::limb_kernel::{Limb, LimbBlock};
 use super::target::{Demand, onset};
-use super::turn::{check_below, check_joint, turn_joint, turn_towards};
+use super::turn::{check_below, check_joint, parent_matrix, seen_from, turn_joint, turn_towards};
 use crate::{Error, ModelPose, Pose, Skeleton};
 
 /// It leaves the end short by at most a thousandth of the limb's length.
@@ -14,6 +14,8 @@ pub(super) const DEFAULT_SOFTNESS: f32 = 0.004;
 const TELLING_SINE: f32 = 0.1;
 /// A straight limb that points down more steeply than this cosine is taken for a leg.
 const LEG_COSINE: f32 = 0.85;
+/// A scale whose squares differ by less than this share is even.
+const EVEN: f32 = 2e-4;
 
 /// An arm or a leg, solved exactly.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -72,23 +74,35 @@ impl TwoBone {
 
     /// Solves one limb. [`solve_goals`](super::solve_goals) gives the same bits for many at once.
     pub fn solve(&self, skeleton: &Skeleton, local: &mut Pose, model: &mut ModelPose) {
-        let (limb, demand) = self.problem(model);
+        let (limb, demand) = self.problem(skeleton, model);
         let mut block = LimbBlock::default();
         block.set(0, &limb);
         block.solve(SimdLevel::baseline(), 1);
         self.apply(skeleton, local, model, block.turns(0), &demand);
     }
 
-    pub(super) fn problem(&self, model: &ModelPose) -> (Limb, Demand) {
-        let [root, middle, end] = self.joints.map(|joint| model.position(joint));
+    /// From model space to that of the limb's parent, if that is stretched unevenly. Only there do bones keep their
+    /// lengths as they turn.
+    fn unstretching(&self, skeleton: &Skeleton, model: &ModelPose) -> Option<Mat3A> {
+        let matrix = parent_matrix(skeleton, model, self.joints[0]).matrix3;
+        let squares = matrix.transpose() * matrix;
+        let is_even = squares.abs_diff_eq(Mat3A::IDENTITY * squares.x_axis.x, EVEN * squares.x_axis.x);
+        if is_even { None } else { matrix.try_inverse() }
+    }
+
+    pub(super) fn problem(&self, skeleton: &Skeleton, model: &ModelPose) -> (Limb, Demand) {
+        let unstretching = self.unstretching(skeleton, model);
+        let seen = |vector: Vec3| unstretching.map_or(vector, |matrix| matrix * vector);
+        let [root, middle, end] = self.joints.map(|joint| seen(model.position(joint)));
         let (upper, lower) = (middle - root, end - middle);
-        let demand = self.target.demand(root, end, upper.length() + lower.length(), self.softness);
-        let pole = self.pole.filter(|pole| pole.length_squared().is_finite());
+        let target = Target { position: seen(self.target.position), ..self.target };
+        let demand = target.demand(root, end, upper.length() + lower.length(), self.softness);
+        let pole = self.pole.filter(|pole| pole.length_squared().is_finite()).map(seen);
         let limb = Limb {
             upper,
             lower,
             goal: demand.position - root,
-            hint: model.matrices()[self.joints[0]].transform_vector3(self.hint),
+            hint: seen(model.matrices()[self.joints[0]].transform_vector3(self.hint)),
             pole: pole.map_or(Vec3::ZERO, |pole| pole - root),
             pole_weight: pole.map_or(0.0, |_| demand.position_weight),
             onset: onset(demand.position_weight),
@@ -106,6 +120,18 @@ impl TwoBone {
     ) {
         let [root, middle, end] = self.joints;
         let (moves, turns) = (demand.position_weight > 0.0, demand.rotation_weight > 0.0);
+        if let Some(unstretching) = self.unstretching(skeleton, model).filter(|_| moves) {
+            for (joint, turn) in [(middle, middle_turn), (root, root_turn)] {
+                let frame = Affine3A::from_mat3((unstretching * parent_matrix(skeleton, model, joint).matrix3).into());
+                local.set_rotation(joint, (seen_from(&frame, turn) * local.rotation(joint)).normalize());
+            }
+            model.update_subtree(skeleton, local, root);
+            if turns {
+                turn_joint(skeleton, local, model, end, turn_towards(model, end, demand));
+                model.update_subtree(skeleton, local, end);
+            }
+            return;
+        }
         let carried = if moves { root_turn * middle_turn } else { Quat::IDENTITY };
         if turns {
             // The model pose is still unsolved, so the wanted rotation is taken back through the limb's turns.

@@ -4,18 +4,24 @@
 
 use sinew_anim::Skeleton;
 use sinew_core::glam::Vec3;
-use sinew_core::math;
+use sinew_core::{Aabb, math};
 use sinew_rig::{Bone, BoneMap, Side};
 
 use super::fit::{DENSITY, Extent, SKIN_BESIDE_PROPS};
 use super::limits::frame_along;
 use super::surface::{Sample, Surface, drop_props};
-use super::{BodyPart, Capsule, JointLimits, Segment, frame_of};
+use super::{BodyPart, Capsule, JointLimits, Segment, bounds_of, frame_of};
 
 /// How far a limb's capsule passes its ends, in radii.
 const LIMB_OVERLAP: f32 = 0.4;
 /// No capsule is thinner than this share of an ordinary person's.
 const THINNEST: f32 = 0.5;
+/// Clothes and cartoon proportions add volume and no mass. So a person of this height, in metres, has a mass in this
+/// range, in kg, and others in proportion to the cube of their height.
+const USUAL_HEIGHT: f32 = 1.8;
+const USUAL_MASS: [f32; 2] = [60.0, 90.0];
+/// What is worn or held raises the least mass by at most this factor.
+const TALLEST_HAT: f32 = 1.4;
 
 struct Norm {
     /// Of the body's mass. Hands and feet have more than is true, since light ends of heavy chains shake.
@@ -116,7 +122,12 @@ pub(super) fn parts(skeleton: &Skeleton, map: &BoneMap, surface: &Surface) -> Ve
         parts.push(BodyPart { segment: slot.segment, limits, ..BodyPart::new(slot.joint, parent, capsule, norm.mass) });
     }
     let total = |of: fn(&BodyPart) -> f32| parts.iter().map(of).sum::<f32>();
-    let kilograms = DENSITY * total(|part| part.capsule.volume()) / total(|part| part.mass);
+    // A hat or a raised weapon makes the mesh taller than the body, so each bound takes the height that suits it.
+    let mesh = Aabb::of_points(surface.samples.iter().map(|sample| sample.point));
+    let body = bounds_of(&parts, rest);
+    let [least, most] = [mesh.union(&body), body].map(|it| (it.max.y - it.min.y) / USUAL_HEIGHT).map(|it| it * it * it);
+    let mass = (DENSITY * total(|part| part.capsule.volume())).max(USUAL_MASS[0] * least.min(TALLEST_HAT * most));
+    let kilograms = mass.min(USUAL_MASS[1] * most) / total(|part| part.mass);
     parts.iter_mut().for_each(|part| part.mass *= kilograms);
     parts
 }

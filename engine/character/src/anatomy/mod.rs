@@ -17,7 +17,7 @@ pub use limits::JointLimits;
 use serde::{Deserialize, Serialize};
 use sinew_anim::{Model, ModelPose, Skeleton};
 use sinew_core::glam::Vec3;
-use sinew_core::{Isometry, StateHasher};
+use sinew_core::{Aabb, Isometry, StateHasher};
 use sinew_rig::BoneMap;
 
 use crate::Error;
@@ -50,6 +50,7 @@ struct Data {
     /// For each joint, the part whose own bone it is.
     part_with_bone: Vec<Option<usize>>,
     strangers: Vec<u64>,
+    mass: f32,
     hash: u64,
 }
 
@@ -131,6 +132,12 @@ fn frame_of(pose: &ModelPose, bone: usize) -> Isometry {
     Isometry::new(pose.position(bone), pose.rotation(bone))
 }
 
+/// The box round some parts' capsules, in model space.
+pub(crate) fn bounds_of(parts: &[BodyPart], pose: &ModelPose) -> Aabb {
+    let around = |capsule: Capsule| Aabb::of_points([capsule.from, capsule.to]).grown(capsule.radius);
+    parts.iter().fold(Aabb::EMPTY, |bounds, part| bounds.union(&around(part.capsule_in(pose))))
+}
+
 /// For each joint, the part whose bone is the joint itself or its nearest ancestor.
 pub(crate) fn owners(skeleton: &Skeleton, bones: impl IntoIterator<Item = usize>) -> Vec<Option<usize>> {
     let mut owners = vec![None; skeleton.joint_count()];
@@ -200,6 +207,7 @@ impl Anatomy {
                 .map(|it| parts.iter().position(|part| part.bone == it))
                 .collect(),
             skeleton: skeleton.clone(),
+            mass: parts.iter().map(|part| part.mass).sum(),
             parts,
             hash: hasher.finish(),
         })))
@@ -236,9 +244,14 @@ impl Anatomy {
         self.0.strangers[part]
     }
 
+    /// The box round its capsules at rest, in model space.
+    pub(crate) fn rest_bounds(&self) -> Aabb {
+        bounds_of(self.parts(), self.skeleton().rest_model_pose())
+    }
+
     /// The whole body's mass at scale 1, in kg.
     pub fn mass(&self) -> f32 {
-        self.parts().iter().map(|part| part.mass).sum()
+        self.0.mass
     }
 
     /// The same body with its parts' masses in the same proportions, and this total at scale 1.

@@ -15,13 +15,14 @@ use serde::{Deserialize, Serialize};
 use sinew_anim::ik::{FootPlanter, Goal, Target};
 use sinew_anim::{Model, ModelPose};
 use sinew_core::glam::{Quat, Vec3};
-use sinew_core::{SimState, Transform};
-use sinew_physics::{ColliderId, Filter, Physics};
+use sinew_core::{Isometry, SimState, Transform};
+use sinew_physics::{BodyId, ColliderId, Filter, Physics};
 use sole::Leg;
 use stance::{Animated, Stance};
 pub use travel::with_travel_from_feet;
 
 use crate::Error;
+use crate::ahead::motion_ahead;
 
 const MAX_LEGS: usize = 16;
 /// A body whose hips lie further apart than this many leg lengths pitches with the ground.
@@ -62,6 +63,8 @@ pub struct Underfoot<'a> {
     pub ground: Option<Filter<'a>>,
     /// From model space to world space.
     pub placement: Transform,
+    /// What its walker stands on, and the seconds of the step for which that has yet to move.
+    pub carrier: Option<(BodyId, f32)>,
     /// The velocity of what carries the character, in m/s.
     pub ground_velocity: Vec3,
     /// The step's length.
@@ -100,14 +103,17 @@ impl Feet {
 
     /// Takes a character's feet through a step, and adds the goals that bend its animated `pose` to them.
     pub fn place(&self, work: &mut Footwork, pose: &ModelPose, underfoot: &Underfoot<'_>, goals: &mut Vec<Goal>) {
-        let Underfoot { physics, ground, placement, ground_velocity, .. } = *underfoot;
+        let Underfoot { physics, ground, placement, carrier, ground_velocity, .. } = *underfoot;
         let seconds = underfoot.seconds;
         let before = std::mem::replace(&mut work.placement, placement);
         if work.is_dormant && ground.is_none() {
             return;
         }
         let filter = ground.unwrap_or_default().starting_overlaps(false).back_faces(false);
-        let terrain = Terrain { physics, filter, placement };
+        // The feet find their places as if the character were where its ground still is.
+        let motion = carrier.filter(|it| it.1 > 0.0).and_then(|(body, ahead)| motion_ahead(physics, body, ahead));
+        let among = motion.map(|it| Transform::from(it.inverse() * Isometry::from(placement)).scaled(placement.scale));
+        let terrain = Terrain { physics, filter, placement: among.unwrap_or(placement) };
         let moved = Transform { position: before.position - placement.position + ground_velocity * seconds, ..before };
         let carry = Transform { position: Vec3::ZERO, ..placement }.to_affine().inverse() * moved.to_affine();
         let travel = -Vec3::from(carry.translation);

@@ -22,7 +22,8 @@ pub(super) const PERSON_SIZE: f32 = 1.8;
 impl Ragdoll {
     pub(super) fn help_root(&self, anatomy: &Anatomy, physics: &mut Physics, seconds: f32) -> Result<(), Error> {
         let (root, mass) = (&self.limbs[0], self.mass(anatomy));
-        if root.driven != Mode::Powered || self.settings.root_help == 0.0 {
+        let help = self.settings_in_force().root_help;
+        if root.driven != Mode::Powered || help == 0.0 {
             return Ok(());
         }
         // Sums over the body about the root's centre: of mass times place, lag and lack of velocity, and lack of spin.
@@ -31,7 +32,7 @@ impl Ragdoll {
             (Vec3::ZERO, Vec3::ZERO, Vec3::ZERO, Vec3::ZERO, 0.0);
         for (limb, part) in self.limbs.iter().zip(anatomy.parts()).filter(|(limb, _)| limb.driven == Mode::Powered) {
             let (state, capsule, share) =
-                (physics.state(limb.body)?, part.capsule.scaled(self.scale), self.mass_of(part));
+                (physics.state(limb.body)?, part.capsule.scaled(self.scale), self.mass_of(anatomy, part));
             let (centre, lever) =
                 (state.pose.transform_point(capsule.centre()), limb.goal_in_world.rotation * capsule.centre());
             let velocity = limb.goal_motion[0] + limb.goal_motion[1].cross(lever);
@@ -40,11 +41,11 @@ impl Ragdoll {
             lag += share * (limb.goal_in_world.position + lever - velocity * seconds - centre);
             momentum += lack;
             spin +=
-                (centre - pivot).cross(lack) + self.inertia_of(part) * (limb.goal_motion[1] - state.angular_velocity);
-            moment += share * centre.distance_squared(pivot) + self.inertia_of(part);
+                (centre - pivot).cross(lack) + self.inertia_of(anatomy, part) * (limb.goal_motion[1] - state.angular_velocity);
+            moment += share * centre.distance_squared(pivot) + self.inertia_of(anatomy, part);
         }
         let (rate, centre) = (HELP_RATE.min(STABLE / seconds) * (1.0 - STAGGER * root.stun), place / mass);
-        let most_force = self.settings.root_help * mass * MOST_ACCELERATION * (self.size / PERSON_SIZE).max(1.0);
+        let most_force = help * mass * MOST_ACCELERATION * (self.size / PERSON_SIZE).max(1.0);
         let weight = mass * physics.settings().gravity;
         let force = (rate * rate * lag + 2.0 * rate * momentum - weight).clamp_length_max(most_force);
 
@@ -56,6 +57,7 @@ impl Ragdoll {
         let upright = Vec3::new(1.0, 0.3, 1.0);
         let torque = stiffness * upright * turn + 2.0 * rate * (spin - centre.cross(momentum)) + centre.cross(force);
         physics.apply_force(root.body, force)?;
+        self.lean_on_ground(force, mass, physics)?;
         Ok(physics.apply_torque(root.body, torque.clamp_length_max(most_force * LEVER * self.size))?)
     }
 }

@@ -3,21 +3,18 @@
 use sinew_anim::ik::arc;
 use sinew_anim::{ModelPose, Pose};
 use sinew_core::glam::Vec3;
-use sinew_core::{Aabb, Isometry, Transform};
+use sinew_core::{Isometry, Transform};
 use sinew_physics::{Body, BodyId, BodyKind, Collider, Material, Physics, Shape};
 
 use super::limb::{Gap, Limb, Limbs};
 use super::{Mode, Phase, Ragdoll, RagdollSettings};
-use crate::{Anatomy, BodyPart, Capsule, Error};
+use crate::{Anatomy, BodyPart, Error};
 
 const FRICTION: f32 = 0.7;
 /// Flesh does not roll as a capsule does.
 const ROLLING_RESISTANCE: f32 = 0.1;
 /// In 1/s.
 const ANGULAR_DAMPING: f32 = 0.5;
-
-/// No part's radius of gyration is under this share of the body's size, since small ones would whip about.
-const LEAST_GYRATION: f32 = 0.1;
 
 /// A part's frame in world space.
 pub(super) fn frame_of(part: &BodyPart, pose: &ModelPose, placement: &Transform) -> Isometry {
@@ -36,10 +33,7 @@ impl Ragdoll {
         physics: &mut Physics,
     ) -> Result<Self, Error> {
         let scale = Self::check(&settings, placement)?;
-        let (parts, rest) = (anatomy.parts(), anatomy.skeleton().rest_model_pose());
-        let around = |capsule: Capsule| Aabb::of_points([capsule.from, capsule.to]).grown(capsule.radius);
-        let bounds = parts.iter().map(|part| around(part.capsule_in(rest))).reduce(|a, b| a.union(&b));
-        let size = 2.0 * scale * bounds.map_or(1.0, |bounds| bounds.half_extents().max_element());
+        let size = 2.0 * scale * anatomy.rest_bounds().half_extents().max_element();
         let (limbs, phase, lying) = (Vec::new(), Phase::Standing, Pose::default());
         let mut ragdoll = Self {
             settings,
@@ -53,6 +47,13 @@ impl Ragdoll {
             is_coarse: false,
             walker: None,
             has_parked_walker: false,
+            given_mass: None,
+            yielding: 0.0,
+            pace: Vec3::ZERO,
+            last_blow: 0.0,
+            needs_clearing: false,
+            is_pinned: false,
+            aimed_at: placement.position,
         };
         let outcome = ragdoll.add_limbs(anatomy, pose, placement, user_data, physics);
         if outcome.is_err() {
@@ -80,7 +81,7 @@ impl Ragdoll {
     ) -> Result<(), Error> {
         for (index, part) in anatomy.parts().iter().enumerate() {
             let (capsule, mass, frame) =
-                (part.capsule.scaled(self.scale), self.mass_of(part), frame_of(part, pose, placement));
+                (part.capsule.scaled(self.scale), self.mass_of(anatomy, part), frame_of(part, pose, placement));
             let half_height = 0.5 * capsule.from.distance(capsule.to);
             let shape = if half_height > 0.0 {
                 Shape::capsule(capsule.radius, half_height)
@@ -95,7 +96,7 @@ impl Ragdoll {
                 .layers(self.settings.layers)
                 .mask(self.settings.mask);
             let body =
-                Body::kinematic().mass(mass).inertia([self.inertia_of(part); 3]).angular_damping(ANGULAR_DAMPING);
+                Body::kinematic().mass(mass).inertia([self.inertia_of(anatomy, part); 3]).angular_damping(ANGULAR_DAMPING);
             let own = part.parent.map_or(frame, |parent| self.limbs[parent].goal_in_world.inverse_mul(&frame));
             self.limbs.0.push(Limb {
                 body: physics.add_body(frame, body.user_data(user_data), [collider])?,
@@ -122,46 +123,25 @@ impl Ragdoll {
 
     /// Tells it which body or walker is its character's own, if any. Its parts pass through that one.
     #[doc(hidden)]
-    pub fn attach(&mut self, own: Option<BodyId>, physics: &mut Physics) -> Result<(), Error> {
+    pub fn attach(&mut self, anatomy: &Anatomy, own: Option<BodyId>, physics: &mut Physics) -> Result<(), Error> {
         let walker = own.filter(|&body| physics.is_walker(body));
         self.has_parked_walker &= self.walker == walker;
         self.walker = walker;
         self.limbs.iter_mut().for_each(|limb| limb.collides_with = 0);
-        Ok(physics.add_family(&self.bodies().chain(own).collect::<Vec<_>>())?)
+        physics.add_family(&self.bodies().chain(own).collect::<Vec<_>>())?;
+        self.match_masses(anatomy, physics)
     }
 
     /// Takes its bodies out of the world, and gives its walker back.
     #[doc(hidden)]
     pub fn remove(&self, physics: &mut Physics) {
         self.bodies().for_each(|body| drop(physics.remove_body(body)));
-        if let Some(walker) = self.walker.filter(|_| self.has_parked_walker) {
+        let Some(walker) = self.walker else { return };
+        if self.has_parked_walker {
             drop(physics.body(walker).and_then(|body| physics.set_body(walker, body.enabled(true))));
         }
-    }
-
-    pub(super) fn mass_of(&self, part: &BodyPart) -> f32 {
-        part.mass * self.scale * self.scale * self.scale
-    }
-
-    /// A part's moment of inertia. It is the same about every axis, since thin limbs that spin freely shake their joints.
-    pub(super) fn inertia_of(&self, part: &BodyPart) -> f32 {
-        let (Capsule { from, to, radius }, least) = (part.capsule.scaled(self.scale), LEAST_GYRATION * self.size);
-        self.mass_of(part) * (0.5 * radius * radius + from.distance_squared(to) / 12.0).max(least * least)
-    }
-
-    /// The whole body's mass, in kg.
-    pub fn mass(&self, anatomy: &Anatomy) -> f32 {
-        anatomy.parts().iter().map(|part| self.mass_of(part)).sum()
-    }
-
-    fn load_of(&self, anatomy: &Anatomy, top: usize) -> [f32; 2] {
-        let (parts, rest) = (anatomy.parts(), anatomy.skeleton().rest_model_pose());
-        let carried = (0..parts.len()).filter(|&part| anatomy.lineage(part).any(|above| above == top));
-        carried.map(|part| &parts[part]).fold([0.0; 2], |[moment, leverage], part| {
-            let lever = self.scale * part.capsule_in(rest).centre().distance(rest.position(parts[top].bone));
-            let mass = self.mass_of(part);
-            [moment + mass * lever * lever + self.inertia_of(part), leverage + mass * lever]
-        })
+        drop(physics.stand_for_family(walker, false));
+        drop(self.give_back_mass(walker, physics));
     }
 
     /// Far away, a ragdoll has no collisions with itself.

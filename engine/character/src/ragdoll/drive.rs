@@ -7,7 +7,7 @@ use sinew_physics::{Joint, Physics, RotationMotor, Spring};
 
 use super::bodies::frame_of;
 use super::limb::{Gap, Limb, difference};
-use super::{Mode, Ragdoll};
+use super::{IsScenery, Mode, Ragdoll};
 use crate::anatomy::Bend;
 use crate::{Anatomy, BodyPart, Error};
 
@@ -31,8 +31,16 @@ impl Ragdoll {
     /// Reads the animator's pose as this step's target. It changes nothing in the physics world, so many characters
     /// can do it at once. [`drive`](Self::drive) comes next.
     #[doc(hidden)]
-    pub fn aim(&mut self, anatomy: &Anatomy, animator: &mut Animator, placement: &Transform, seconds: f32) {
-        self.blend_from_lying(animator);
+    pub fn aim(
+        &mut self,
+        anatomy: &Anatomy,
+        (animator, placement): (&mut Animator, &mut Transform),
+        physics: &Physics,
+        seconds: f32,
+    ) {
+        self.ride_ground(placement, physics, seconds);
+        self.fit_rising_pose(anatomy, animator);
+        (self.aimed_at, self.yielding) = (placement.position, (self.yielding - seconds).max(0.0));
         for (index, part) in anatomy.parts().iter().enumerate() {
             let frame = frame_of(part, animator.model_pose(), placement);
             let parent_frame = |parent: usize| frame_of(&anatomy.parts()[parent], animator.model_pose(), placement);
@@ -61,10 +69,32 @@ impl Ragdoll {
 
     /// Has the bodies follow the target through this step. Call [`Physics::start_late_targets`] afterwards.
     #[doc(hidden)]
-    pub fn drive(&mut self, anatomy: &Anatomy, physics: &mut Physics, seconds: f32) -> Result<(), Error> {
+    pub fn drive(
+        &mut self,
+        anatomy: &Anatomy,
+        physics: &mut Physics,
+        is_scenery: IsScenery<'_>,
+        seconds: f32,
+    ) -> Result<(), Error> {
+        self.match_masses(anatomy, physics)?;
+        self.keep_pace(anatomy, physics)?;
         let has_changed = self.hand_over(physics)?;
         if !has_changed && self.is_asleep(physics) {
             return Ok(());
+        }
+        self.drive_parts(anatomy, physics, is_scenery, seconds)?;
+        self.help_root(anatomy, physics, seconds)
+    }
+
+    pub(super) fn drive_parts(
+        &mut self,
+        anatomy: &Anatomy,
+        physics: &mut Physics,
+        is_scenery: IsScenery<'_>,
+        seconds: f32,
+    ) -> Result<(), Error> {
+        if std::mem::take(&mut self.needs_clearing) {
+            self.pull_out_of_walls(anatomy, physics, is_scenery)?;
         }
         for (index, part) in anatomy.parts().iter().enumerate() {
             let limb = self.limbs[index];
@@ -75,8 +105,7 @@ impl Ragdoll {
                 self.drive_joint(index, part, parent, seconds, physics)?;
             }
         }
-        self.update_self_collision(anatomy, physics)?;
-        self.help_root(anatomy, physics, seconds)
+        self.update_self_collision(anatomy, physics)
     }
 
     /// Gives each part the mode that is due, and says whether any has changed.
@@ -86,6 +115,7 @@ impl Ragdoll {
             let mode = self.mode_of(&self.limbs[index]);
             let limb = &mut self.limbs[index];
             has_changed |= std::mem::replace(&mut limb.driven, mode) != mode;
+            self.needs_clearing |= !limb.is_dynamic && mode != Mode::Animated;
             limb.is_dynamic = mode != Mode::Animated;
         }
         if has_changed {
@@ -102,7 +132,7 @@ impl Ragdoll {
         seconds: f32,
         physics: &mut Physics,
     ) -> Result<(), Error> {
-        let (above, root_load, settings) = (self.limbs[parent], self.limbs[0].load, self.settings);
+        let (above, root_load, settings) = (self.limbs[parent], self.limbs[0].load, self.settings_in_force());
         let (limb, limits) = (&mut self.limbs[index], &part.limits);
         if !limb.is_dynamic && !above.is_dynamic {
             limb.slack = Vec3::ZERO;

@@ -2,10 +2,10 @@
 
 use sinew_anim::{Animator, ParameterKind};
 use sinew_core::glam::Vec3;
-use sinew_physics::{BodyId, Physics};
+use sinew_physics::{BodyId, Contact, Physics};
 
 use super::balance::PERSON_SIZE;
-use super::{Mode, Phase, Ragdoll, RagdollSettings};
+use super::{Mode, Ragdoll, RagdollSettings};
 use crate::{Anatomy, Error};
 
 /// The float parameter that follows a hit, if the graph has it.
@@ -16,14 +16,14 @@ const RECOVERY_SECONDS: f32 = 0.5;
 /// A collision is no hit below this closing speed, in m/s, or this share of a knock-down.
 const LEAST_SPEED: f32 = 1.5;
 const LEAST_SEVERITY: f32 = 0.02;
+/// It falls when dynamic bodies hold its root this share of its size from its target.
+const OVERPOWERED: f32 = 0.25;
 
 struct Blow {
     part: usize,
     /// In N·s.
     impulse: Vec3,
     point: Option<Vec3>,
-    /// The part of the impulse that the body has had already, because its walker took it.
-    carried: Vec3,
 }
 
 impl Ragdoll {
@@ -40,14 +40,13 @@ impl Ragdoll {
         if part >= self.limbs.len() || !impulse.length().is_finite() || !point.is_none_or(Vec3::is_finite) {
             return Err(Error::invalid("ragdoll", "a blow needs one of its parts, and a finite impulse and point"));
         }
-        self.take_blow(anatomy, Blow { part, impulse, point, carried: Vec3::ZERO }, physics)
+        self.react(anatomy, part, impulse.length());
+        self.take_blow(anatomy, Blow { part, impulse, point }, physics)
     }
 
+    /// It must have reacted to the blow.
     fn take_blow(&mut self, anatomy: &Anatomy, blow: Blow, physics: &mut Physics) -> Result<(), Error> {
-        let Blow { part, impulse, point, carried } = blow;
-        if !self.react(anatomy, part, impulse.length()) {
-            return Ok(());
-        }
+        let Blow { part, impulse, point } = blow;
         self.hand_over(physics)?;
         // A light part would fly off before its joint could share the blow, so its parents take what it cannot.
         let mut left = impulse;
@@ -55,15 +54,19 @@ impl Ragdoll {
         let speed = self.knock_down_impulse(anatomy) / self.mass(anatomy);
         let dynamic = anatomy.lineage(part).filter(|&it| self.limbs[it].is_dynamic).collect::<Vec<_>>();
         for &index in &dynamic {
-            let share = left.clamp_length_max(speed * self.mass_of(&anatomy.parts()[index]));
+            let share = left.clamp_length_max(speed * self.mass_of(anatomy, &anatomy.parts()[index]));
             let body = self.limbs[index].body;
             physics.apply_impulse_at(body, share, if index == part { point } else { physics.centre_of_mass(body)? })?;
             left -= share;
         }
+        self.spread(anatomy, left, None, physics)
+    }
+
+    /// Shares an impulse among the dynamic parts by their masses, as shares of `whole` or else of their own sum.
+    fn spread(&self, anatomy: &Anatomy, impulse: Vec3, whole: Option<f32>, physics: &mut Physics) -> Result<(), Error> {
         let takers = || self.limbs.iter().zip(anatomy.parts()).filter(|(limb, _)| limb.is_dynamic);
-        let mass: f32 = takers().map(|(_, part)| part.mass).sum();
-        left -= carried * (mass / anatomy.mass());
-        Ok(takers().try_for_each(|(limb, part)| physics.apply_impulse(limb.body, left * (part.mass / mass)))?)
+        let mass = whole.unwrap_or_else(|| takers().map(|(_, part)| part.mass).sum());
+        Ok(takers().try_for_each(|(limb, part)| physics.apply_impulse(limb.body, impulse * (part.mass / mass)))?)
     }
 
     fn knock_down_impulse(&self, anatomy: &Anatomy) -> f32 {
@@ -71,15 +74,15 @@ impl Ragdoll {
         self.mass(anatomy) * speed * (self.size / PERSON_SIZE).sqrt()
     }
 
-    /// Stuns what a blow reaches, and says whether the part gives way. One that is getting up shrugs off light blows.
-    fn react(&mut self, anatomy: &Anatomy, part: usize, impulse: f32) -> bool {
+    /// Stuns what a blow reaches. One that is getting up keeps its strength.
+    fn react(&mut self, anatomy: &Anatomy, part: usize, impulse: f32) {
         let severity = impulse / self.knock_down_impulse(anatomy);
         self.hit = self.hit.max(severity.min(1.0));
         if severity >= 1.0 && self.settings.knock_down_speed.is_some() && !self.is_down() {
             self.knock_down();
         }
-        if self.phase != Phase::Standing || self.is_down() {
-            return self.is_down();
+        if self.is_struggling_up() || self.is_down() {
+            return;
         }
         // The whole limb, or the whole upper body, from where it leaves the root.
         let top = anatomy.lineage(part).filter(|&above| above > 0).last().unwrap_or(0);
@@ -89,48 +92,67 @@ impl Ragdoll {
                 limb.stun = limb.stun.max(if is_struck { 1.0 } else { 0.5 + 0.5 * severity.min(1.0) });
             }
         }
-        true
     }
 
-    /// Takes the step's hardest collision as a hit.
-    pub(super) fn feel_collisions(&mut self, anatomy: &Anatomy, physics: &mut Physics) -> Result<(), Error> {
-        if !self.settings.reacts || self.is_down() {
+    /// The contacts in which dynamic bodies that are not its own have pushed one of its bodies.
+    pub(super) fn pushes_on<'a>(&'a self, body: BodyId, physics: &'a Physics) -> impl Iterator<Item = Contact> + 'a {
+        let is_loose = |other: BodyId| physics.mass(other).is_ok_and(f32::is_finite) && !self.has_part(other);
+        let contacts = physics.contacts(body).into_iter().flatten();
+        contacts.filter(move |contact| contact.impulse > 0.0 && is_loose(contact.other.body))
+    }
+
+    /// Takes the step's hardest collision as a hit, and has its walker feel what its parts do.
+    pub(super) fn feel_collisions(&mut self, anatomy: &Anatomy, place: Vec3, physics: &mut Physics) -> Result<(), Error> {
+        let earlier = std::mem::take(&mut self.last_blow);
+        if self.is_down() {
             return Ok(());
         }
-        let (mass, mut hardest) = (self.mass(anatomy), None);
-        let mut least = LEAST_SEVERITY * self.knock_down_impulse(anatomy);
-        for body in self.bodies().chain(self.walker) {
-            let contacts = physics.contacts(body)?.map(|contact| (contact, false));
-            let blows = physics.blows(body).map(|blow| (blow, true));
-            for (contact, moved_walker) in contacts.chain(blows).filter(|(contact, _)| contact.speed > LEAST_SPEED) {
-                let (other, point) = (contact.other.body, contact.points()[0]);
-                let other_mass = physics.mass(other)?;
-                if !other_mass.is_finite() || self.bodies().any(|own| own == other) {
-                    continue;
-                }
-                let part = self.part_at(body, point, anatomy);
-                // Running into something is no blow, and a kinematic body stops things as if its mass were infinite.
-                let its_share =
-                    (1.0 + self.limbs[part].goal_motion[0].dot(contact.normal) / contact.speed).clamp(0.0, 1.0);
-                let has_felt_it = self.limbs[part].body == body && self.limbs[part].is_dynamic;
-                let is_shared = has_felt_it || moved_walker;
-                // What it pins against the ground resists without bound, so only an elastic blow's worth of that counts.
-                let own = contact.impulse.min(2.0 * other_mass * contact.speed) * mass / (mass + other_mass);
-                let strength = its_share * if is_shared { contact.impulse } else { own };
-                if strength > least {
-                    let impulse = contact.normal * strength;
-                    let carried = if moved_walker { impulse.with_y(0.0) } else { Vec3::ZERO };
-                    (least, hardest) =
-                        (strength, Some((Blow { part, impulse, point: Some(point), carried }, has_felt_it)));
-                }
+        let walker = self.walker.filter(|_| !self.has_parked_walker);
+        let state = walker.map(|walker| physics.walker_state(walker)).transpose()?;
+        let ground_velocity = state.map_or(Vec3::ZERO, |state| state.ground_velocity());
+        let (mut hardest, mut on_parts, mut is_pressed) = (None::<(f32, usize, Contact)>, Vec3::ZERO, false);
+        let dynamic = self.limbs.iter().filter(|limb| limb.is_dynamic).map(|limb| limb.body);
+        for contact in dynamic.chain(walker).flat_map(|body| self.pushes_on(body, physics)) {
+            let (body, point) = (contact.collider.body, contact.points()[0]);
+            let (part, is_on_walker) = (self.part_at(body, point, anatomy), Some(body) == walker);
+            on_parts += contact.normal * if is_on_walker { 0.0 } else { contact.impulse };
+            is_pressed |= is_on_walker;
+            // Running into something is no blow. A contact brakes what is about to arrive, so one may take two steps.
+            let own = if is_on_walker { 0.0 } else { (self.limbs[part].goal_motion[0] - ground_velocity).dot(contact.normal) };
+            let strength = contact.impulse * (1.0 + own / contact.speed.max(LEAST_SPEED)).clamp(0.0, 1.0);
+            if (contact.speed > LEAST_SPEED || earlier > 0.0) && hardest.is_none_or(|(most, ..)| strength > most) {
+                hardest = Some((strength, part, contact));
             }
         }
-        match hardest {
-            Some((blow, true)) => _ = self.react(anatomy, blow.part, blow.impulse.length()),
-            Some((blow, false)) => self.take_blow(anatomy, blow, physics)?,
-            None => {}
+        let least = LEAST_SEVERITY * self.knock_down_impulse(anatomy);
+        let hardest = hardest.filter(|&(strength, ..)| self.settings.reacts && strength > least);
+        if let Some((strength, part, contact)) = hardest {
+            self.last_blow = if contact.speed > LEAST_SPEED { strength } else { 0.0 };
+            self.react(anatomy, part, strength + earlier);
         }
-        Ok(())
+        let lag = physics.state(self.limbs[0].body)?.pose.position.distance(self.limbs[0].goal_in_world.position);
+        let is_overpowered = on_parts != Vec3::ZERO && lag > OVERPOWERED * self.size && !self.is_struggling_up();
+        let is_crushed = is_pressed && state.is_some_and(|state| state.crushed());
+        if (is_overpowered || is_crushed) && self.settings.reacts && self.settings.knock_down_speed.is_some() {
+            self.knock_down();
+        }
+
+        let Some(walker) = walker else { return Ok(()) };
+        if self.is_down() {
+            // It falls from where the solve has pushed its walker.
+            self.carry(&(place - self.aimed_at).into(), physics)?;
+        } else {
+            physics.knock_back(walker, on_parts.with_y(0.0))?;
+        }
+        let Some((strength, part, contact)) = hardest else { return Ok(()) };
+        let mut impulse = contact.normal * strength;
+        if contact.collider.body == walker {
+            impulse = contact.normal * (strength - on_parts.dot(contact.normal)).clamp(0.0, strength);
+            self.take_blow(anatomy, Blow { part, impulse, point: Some(contact.points()[0]) }, physics)?;
+        }
+        // The walker has the blow too, and takes a body that stays up along.
+        let carried = if self.is_down() { Vec3::ZERO } else { impulse.with_y(0.0) };
+        self.spread(anatomy, -carried, Some(anatomy.mass()), physics)
     }
 
     /// The part of a body or, for the walker's capsule, the one nearest to a point.

@@ -5,12 +5,16 @@
 
 mod balance;
 mod bodies;
+mod clearing;
 mod drive;
 mod hits;
 mod limb;
+mod mass;
 mod rising;
+mod room;
 mod settings;
 mod settle;
+mod yielding;
 
 use limb::{Limb, Limbs};
 pub use rising::GetUp;
@@ -18,10 +22,14 @@ use rising::Phase;
 use serde::{Deserialize, Serialize};
 pub use settings::{Mode, RagdollSettings};
 use sinew_anim::Pose;
+use sinew_core::glam::Vec3;
 use sinew_core::{Isometry, SimState};
-use sinew_physics::{BodyId, BodyState, Physics};
+use sinew_physics::{BodyId, BodyState, ColliderId, Physics};
 
 use crate::{Anatomy, Error};
+
+/// Says whether a collider is part of the world, and not of a character or of what goes with this one.
+type IsScenery<'a> = &'a (dyn Fn(&Physics, ColliderId) -> bool + Sync);
 
 /// One character's bodies and joints, and how each part is driven.
 #[derive(Debug, Serialize, Deserialize, SimState)]
@@ -44,6 +52,26 @@ pub struct Ragdoll {
     is_coarse: bool,
     walker: Option<BodyId>,
     has_parked_walker: bool,
+    /// Its whole mass in kg, if its walker sets that in place of its anatomy.
+    #[serde(default)]
+    given_mass: Option<f32>,
+    /// The seconds for which its animated parts stay powered, since one of them has met a dynamic body.
+    #[serde(default)]
+    yielding: f32,
+    /// Its walker's velocity when its parts were last driven.
+    #[serde(default)]
+    pace: Vec3,
+    /// The last step's hardest blow, in N·s.
+    #[serde(default)]
+    last_blow: f32,
+    /// Whether parts have become dynamic that may be inside a wall.
+    #[serde(default)]
+    needs_clearing: bool,
+    #[serde(default)]
+    is_pinned: bool,
+    /// Where its character was when this step's targets were read.
+    #[serde(skip)]
+    aimed_at: Vec3,
 }
 
 impl Ragdoll {
@@ -70,8 +98,8 @@ impl Ragdoll {
     fn mode_of(&self, limb: &Limb) -> Mode {
         match (self.phase, limb.mode) {
             (Phase::Down { .. }, _) => Mode::Limp,
-            (Phase::Rising { .. }, _) => Mode::Animated,
-            (_, Mode::Animated) if limb.stun > 0.0 => Mode::Powered,
+            _ if self.is_struggling_up() => Mode::Powered,
+            (_, Mode::Animated) if limb.stun > 0.0 || self.yielding > 0.0 => Mode::Powered,
             (_, mode) => mode,
         }
     }
@@ -84,6 +112,21 @@ impl Ragdoll {
     /// Whether it is getting up.
     pub fn is_rising(&self) -> bool {
         matches!(self.phase, Phase::Rising { .. })
+    }
+
+    /// Whether it is down and would get up, but bears too much weight or has no room to stand. It goes on trying.
+    #[doc(alias("trapped", "stuck"))]
+    pub fn is_pinned(&self) -> bool {
+        self.is_pinned && self.is_down()
+    }
+
+    /// The settings that drive it now. Those that weaken a powered body do not weaken one that yields or gets up.
+    fn settings_in_force(&self) -> RagdollSettings {
+        let RagdollSettings { stiffness, strength, root_help, .. } = self.settings;
+        match self.is_struggling_up() || self.is_yielding() {
+            true => self.settings.stiffness(stiffness.max(1.0)).strength(strength.max(1.0)).root_help(root_help.max(1.0)),
+            false => self.settings,
+        }
     }
 
     /// Whether it is down and all its bodies sleep.
@@ -109,7 +152,7 @@ impl Ragdoll {
             }
         }
         if part == 0 {
-            self.phase = Phase::Standing;
+            (self.phase, self.is_pinned) = (Phase::Standing, false);
         }
         Ok(())
     }
@@ -120,7 +163,8 @@ impl Ragdoll {
         let rest = anatomy.skeleton().rest_pose();
         let has_shape =
             self.lying.joint_count() == rest.joint_count() && self.lying.curves().len() == rest.curves().len();
-        self.limbs.len() == anatomy.parts().len() && (has_shape || !self.is_rising()) && self.settings.check().is_ok()
+        let is_sound = self.settings.check().is_ok() && self.given_mass.is_none_or(|mass| mass > 0.0);
+        self.limbs.len() == anatomy.parts().len() && (has_shape || !self.is_rising()) && is_sound
     }
 
     /// Takes on another ragdoll's state and the states of its bodies, as a client does with a server's.

@@ -1,15 +1,18 @@
 //! Falling and getting up.
 
 use serde::{Deserialize, Serialize};
+use sinew_anim::ik::shift_joint;
 use sinew_anim::{Animator, Clip, Model, ModelPose, OneShot, Pose, humanoid};
 use sinew_core::glam::Vec3;
 use sinew_core::math::smoothstep;
 use sinew_core::{Isometry, SimdLevel, Transform, math};
-use sinew_physics::{Contact, Physics};
+use sinew_physics::{ColliderId, Contact, Physics};
 use sinew_rig::{Rig, TemplateClip};
 
 use super::balance::PERSON_SIZE;
-use super::{Mode, Ragdoll};
+use super::room::Room;
+use super::{IsScenery, Mode, Ragdoll};
+use crate::anatomy::bounds_of;
 use crate::{Anatomy, Error};
 
 /// The slot that getting up plays in, over all others.
@@ -23,6 +26,10 @@ const BEARING: f32 = 0.5;
 const BLEND_IN: f32 = 0.5;
 const BLEND_OUT: f32 = 0.4;
 const BLEND_WITHOUT_CLIP: f32 = 1.0;
+/// To reach room, it crawls at this many times its size a second.
+const CRAWLING_SPEED: f32 = 0.5;
+/// It has failed to get up if a part ends this share of its size from its target.
+const HELD_DOWN: f32 = 0.25;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum Phase {
@@ -36,6 +43,8 @@ pub(super) enum Phase {
         elapsed: f32,
         blend: f32,
         duration: f32,
+        #[serde(default)]
+        ground: Option<ColliderId>,
     },
 }
 
@@ -79,9 +88,10 @@ impl Ragdoll {
     /// Lets the whole body fall, as a hard hit does.
     pub(crate) fn knock_down(&mut self) {
         self.phase = Phase::Down { still: 0.0, patience: self.settings.gets_up.then_some(STILL_SECONDS) };
+        self.is_pinned = false;
     }
 
-    /// Has a body that is down get up at the end of the next step.
+    /// Has a body that is down try to get up at the end of the next step.
     #[doc(hidden)]
     pub fn get_up(&mut self) {
         if self.is_down() {
@@ -98,15 +108,47 @@ impl Ragdoll {
         }
     }
 
-    /// The velocity of what bears a body that is waiting to get up.
+    /// Whether it is getting up by its own strength, and is not yet on its feet.
+    pub(super) fn is_struggling_up(&self) -> bool {
+        self.is_rising() && self.mobility() == 0.0
+    }
+
+    /// The velocity of what bears a body that is getting up or waiting to.
     pub(super) fn ground_velocity(&self, physics: &Physics) -> Option<Vec3> {
-        let Phase::Down { patience: Some(_), .. } = self.phase else { return None };
-        let bears =
-            |contact: &Contact| contact.normal.y > BEARING && self.bodies().all(|own| own != contact.other.body);
-        let contact = self.bodies().filter_map(|body| physics.contacts(body).ok()).flatten().find(bears)?;
-        let ground = contact.other.body;
-        let belt = physics.colliders(ground).ok()?.get(contact.other.index as usize)?.surface_velocity;
-        Some(physics.velocity_at(ground, contact.points()[0]).ok()? + physics.pose(ground)?.rotation * belt)
+        let (ground, point) = match self.phase {
+            Phase::Down { patience: Some(_), .. } => {
+                let bears = |contact: &Contact| contact.normal.y > BEARING && !self.has_part(contact.other.body);
+                let contact = self.bodies().filter_map(|body| physics.contacts(body).ok()).flatten().find(bears)?;
+                (contact.other, contact.points()[0])
+            }
+            Phase::Rising { ground, .. } => (ground?, self.aimed_at),
+            _ => return None,
+        };
+        surface_velocity(physics, ground, point)
+    }
+
+    /// Takes the place at which it gets up along with its ground, through the coming step.
+    pub(super) fn ride_ground(&self, placement: &mut Transform, physics: &Physics, seconds: f32) {
+        if let Phase::Rising { ground: Some(ground), .. } = self.phase
+            && self.has_parked_walker()
+            && let Ok(state) = physics.state(ground.body)
+        {
+            placement.position += surface_velocity(physics, ground, placement.position).unwrap_or_default() * seconds;
+            let turn = math::rotation_about(Vec3::Y, state.angular_velocity.y * seconds);
+            placement.rotation = (turn * placement.rotation).normalize();
+        }
+    }
+
+    /// Has dynamic ground bear the help that lifts a body of `mass` from it. A lighter body takes less in proportion.
+    pub(super) fn lean_on_ground(&self, help: Vec3, mass: f32, physics: &mut Physics) -> Result<(), Error> {
+        if let Phase::Rising { ground: Some(ColliderId { body, .. }), .. } = self.phase
+            && self.is_struggling_up()
+            && let Ok(its) = physics.mass(body)
+            && its.is_finite()
+        {
+            physics.apply_force_at(body, -help * (its / mass).min(1.0), self.aimed_at)?;
+        }
+        Ok(())
     }
 
     /// Tells a body that is about to leave the limp mode that its placement has jumped, so that it is no velocity.
@@ -118,42 +160,68 @@ impl Ragdoll {
     }
 
     /// Says whether it is time to get up. `fastest` is against its ground, and `speed` is its animator's.
-    pub(super) fn advance_phase(&mut self, fastest: f32, seconds: f32, speed: f32) -> bool {
+    pub(super) fn advance_phase(&mut self, fastest: f32, seconds: f32, speed: f32, physics: &Physics) -> Result<bool, Error> {
+        let was_struggling = self.is_struggling_up();
         match &mut self.phase {
             Phase::Down { still, patience: Some(patience) } => {
                 *still = if fastest < STILL_SPEED * (self.size / PERSON_SIZE).sqrt() { *still + seconds } else { 0.0 };
-                return *still >= *patience;
+                return Ok(*still >= *patience);
             }
             Phase::Rising { elapsed, duration, .. } if *elapsed < *duration => *elapsed += seconds * speed.max(0.0),
             Phase::Rising { .. } => (self.phase, self.lying) = (Phase::Standing, Pose::default()),
             _ => {}
         }
-        false
+        if was_struggling && !self.is_struggling_up() {
+            for limb in self.limbs.iter() {
+                if physics.state(limb.body)?.pose.position.distance(limb.goal_in_world.position) > HELD_DOWN * self.size {
+                    self.wait(true);
+                    break;
+                }
+            }
+        }
+        Ok(false)
     }
 
-    /// Starts the likeliest clip, and places the character so that its first pose lies where the body does.
-    pub(super) fn align(
+    /// Stays down, and tries again once it has lain still for a while.
+    fn wait(&mut self, is_pinned: bool) {
+        (self.phase, self.is_pinned) = (Phase::Down { still: 0.0, patience: Some(STILL_SECONDS) }, is_pinned);
+    }
+
+    /// Starts the likeliest clip, with the character placed so that its first pose lies as near to the body as leaves
+    /// room to stand. It says whether there is such a place.
+    pub(super) fn try_to_rise(
         &mut self,
         (anatomy, get_up): (&Anatomy, &GetUp),
-        animator: &mut Animator,
-        placement: &mut Transform,
-        ground: impl Fn(Vec3) -> Option<f32>,
-    ) -> Result<(), Error> {
+        (animator, placement): (&mut Animator, &mut Transform),
+        physics: &Physics,
+        is_scenery: IsScenery<'_>,
+        seconds: f32,
+    ) -> Result<bool, Error> {
         let (root, lying) = (&anatomy.parts()[0], self.limbs[0].shown);
         let likeness = |start: &ModelPose| (lying.rotation * root.frame_in(start).rotation.conjugate() * Vec3::Y).y;
         let best = get_up.clips.iter().max_by(|a, b| likeness(&a.1).total_cmp(&likeness(&b.1)));
         let start = root.frame_in(best.map_or(animator.model_pose(), |(_, start)| start));
 
         let turn = lying.rotation * start.rotation.conjugate();
-        placement.rotation = math::rotation_about(Vec3::Y, 2.0 * math::atan2(turn.y, turn.w));
-        let position = lying.position - placement.rotation * (start.position * self.scale);
-        placement.position = position.with_y(ground(lying.position).unwrap_or(placement.position.y));
+        let rotation = math::rotation_about(Vec3::Y, 2.0 * math::atan2(turn.y, turn.w));
+        let wanted = lying.position - rotation * (start.position * self.scale);
+        let (place, ground) = match self.find_room(anatomy, wanted, physics, is_scenery, seconds)? {
+            Room::At(place, ground) => (place, Some(ground)),
+            Room::NoGround if physics.settings().gravity == Vec3::ZERO => (wanted, None),
+            lack => {
+                self.wait(lack == Room::Blocked);
+                return Ok(false);
+            }
+        };
+        (placement.position, placement.rotation, self.aimed_at, self.is_pinned) = (place, rotation, place, false);
 
-        let mut phase = Phase::Rising { elapsed: 0.0, blend: BLEND_WITHOUT_CLIP, duration: BLEND_WITHOUT_CLIP };
+        let crawl = (place - wanted).with_y(0.0).length() / (CRAWLING_SPEED * self.size);
+        let mut phase = Phase::Rising { elapsed: 0.0, blend: BLEND_WITHOUT_CLIP, duration: BLEND_WITHOUT_CLIP, ground };
         if let Some((clip, _)) = best {
             animator.stop_slot(SLOT, 0.0)?;
             animator.play_once(OneShot::new(clip).slot(SLOT).fades(0.0, BLEND_OUT))?;
-            phase = Phase::Rising { elapsed: 0.0, blend: BLEND_IN, duration: clip.duration().max(BLEND_IN) };
+            let duration = clip.duration().max(BLEND_IN);
+            phase = Phase::Rising { elapsed: 0.0, blend: (BLEND_IN + crawl).min(duration), duration, ground };
         }
         self.phase = phase;
         let standing_mode = if self.settings.mode == Mode::Limp { Mode::Animated } else { self.settings.mode };
@@ -165,21 +233,29 @@ impl Ragdoll {
                 (limb.mode, limb.weight) = (standing_mode, 1.0);
             }
         }
-        Ok(())
+        Ok(true)
     }
 
-    pub(super) fn blend_from_lying(&mut self, animator: &mut Animator) {
+    /// Keeps the clip's pose out of the floor, whatever the body's build, and blends into it from where the body lay.
+    pub(super) fn fit_rising_pose(&mut self, anatomy: &Anatomy, animator: &mut Animator) {
         let was_interrupted = !self.is_rising() && self.lying.joint_count() > 0;
         if was_interrupted {
             self.lying = Pose::default();
             drop(animator.stop_slot(SLOT, BLEND_OUT));
         }
-        if let Phase::Rising { elapsed, blend, .. } = self.phase
-            && elapsed < blend
-        {
-            let (skeleton, local, model) = animator.pose_mut();
+        let Phase::Rising { elapsed, blend, .. } = self.phase else { return };
+        let (skeleton, local, model) = animator.pose_mut();
+        let depth = -bounds_of(anatomy.parts(), model).min.y * (1.0 - self.mobility());
+        shift_joint(skeleton, local, model, anatomy.parts()[0].bone, Vec3::Y * depth.max(0.0));
+        if elapsed < blend {
             local.blend(SimdLevel::widest(), &self.lying, 1.0 - smoothstep(elapsed / blend), None);
-            model.update(skeleton, local);
         }
+        model.update(skeleton, local);
     }
+}
+
+/// The velocity of a collider's surface at a point, a conveyor's included.
+fn surface_velocity(physics: &Physics, ground: ColliderId, point: Vec3) -> Option<Vec3> {
+    let belt = physics.colliders(ground.body).ok()?.get(ground.index as usize)?.surface_velocity;
+    Some(physics.velocity_at(ground.body, point).ok()? + physics.pose(ground.body)?.rotation * belt)
 }

@@ -2,11 +2,11 @@
 
 use sinew_anim::Animator;
 use sinew_anim::ik::{shift_joint, turn_joint};
-use sinew_core::glam::{Quat, Vec3};
+use sinew_core::glam::Quat;
 use sinew_core::{Isometry, Transform, math};
 use sinew_physics::Physics;
 
-use super::{GetUp, Mode, Ragdoll};
+use super::{GetUp, IsScenery, Mode, Ragdoll};
 use crate::lag::closing;
 use crate::{Anatomy, Error};
 
@@ -24,15 +24,15 @@ fn cushioned(before: Quat, wanted: Quat, seconds: f32) -> Quat {
 impl Ragdoll {
     /// Writes the bodies into the animator's pose, once they have moved. A body that is down takes `placement` along.
     ///
-    /// `ground` gives the height of the ground below a point. It says whether the placement has jumped, as it does at the
-    /// start of getting up. It changes nothing in the physics world; [`finish`](Self::finish) comes next.
+    /// It says whether the placement has jumped, as it does at the start of getting up. It changes nothing in the physics
+    /// world; [`finish`](Self::finish) comes next.
     #[doc(hidden)]
     pub fn settle(
         &mut self,
         (anatomy, get_up): (&Anatomy, &GetUp),
         (animator, placement): (&mut Animator, &mut Transform),
         physics: &Physics,
-        ground: impl Fn(Vec3) -> Option<f32>,
+        is_scenery: IsScenery<'_>,
         seconds: f32,
     ) -> Result<bool, Error> {
         let is_passive = self.is_passive();
@@ -76,10 +76,8 @@ impl Ragdoll {
         if self.is_down() {
             placement.position = self.limbs[0].shown.position.with_y(lowest);
         }
-        let rises = self.advance_phase(fastest, seconds, animator.speed());
-        if rises {
-            self.align((anatomy, get_up), animator, placement, ground)?;
-        }
+        let rises = self.advance_phase(fastest, seconds, animator.speed(), physics)?
+            && self.try_to_rise((anatomy, get_up), (animator, placement), physics, is_scenery, seconds)?;
         self.write_pose(anatomy, animator, placement);
         if rises {
             self.lying.clone_from(animator.pose());
@@ -105,24 +103,25 @@ impl Ragdoll {
         }
     }
 
-    /// Ends a step: feels collisions, and keeps the walker out of the world while the body is down.
+    /// Ends a step: feels collisions, and keeps the walker out of the world until the body is nearly up.
     #[doc(hidden)]
     pub fn finish(&mut self, anatomy: &Anatomy, placement: &Transform, physics: &mut Physics) -> Result<(), Error> {
         self.walker = self.walker.filter(|&walker| physics.contains(walker));
+        self.feel_collisions(anatomy, placement.position, physics)?;
         if let Some(walker) = self.walker.filter(|_| self.has_parked_walker()) {
             // It goes along, to tell where the body lies and to come back there. It stands up if there is room.
             physics.set_walker_state(walker, &sinew_physics::WalkerState::crouched_at(placement.position))?;
-            if self.has_parked_walker != self.is_down() {
-                self.has_parked_walker = self.is_down();
-                physics.set_body(walker, physics.body(walker)?.enabled(!self.is_down()))?;
+            let is_parked = self.mobility() == 0.0;
+            if std::mem::replace(&mut self.has_parked_walker, is_parked) != is_parked {
+                physics.set_body(walker, physics.body(walker)?.enabled(!is_parked))?;
             }
         }
-        self.feel_collisions(anatomy, physics)
+        Ok(())
     }
 
     /// Whether its walker is out of the world, so that the placement does not follow it.
     #[doc(hidden)]
     pub fn has_parked_walker(&self) -> bool {
-        self.has_parked_walker || self.is_down()
+        self.has_parked_walker || self.mobility() == 0.0
     }
 }

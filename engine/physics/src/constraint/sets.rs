@@ -62,6 +62,15 @@ impl RowSets {
         self.impulses.clear();
     }
 
+    /// Adds a set of valid rows, and gives the index of its first.
+    pub(crate) fn add(&mut self, a: Option<BodyId>, b: BodyId, rows: &[ConstraintRow]) -> usize {
+        let first = self.rows.len();
+        self.list.push(RowSet { a, b, rows: first..first + rows.len(), measure: None, was_solved: false });
+        self.rows.extend_from_slice(rows);
+        self.impulses.resize(self.rows.len(), RowImpulse::default());
+        first
+    }
+
     /// The bodies that its sets link.
     pub(crate) fn links<'a>(&'a self, bodies: &'a Bodies) -> impl Iterator<Item = [u32; 2]> + 'a {
         self.list.iter().filter_map(|set| set.slots(bodies)).filter(|slots| slots[0] != NONE)
@@ -131,17 +140,8 @@ impl Physics {
                 state.bodies.still_seconds[slot as usize] = 0.0;
             }
         }
-        let sets = &mut self.row_sets;
-        sets.list.push(RowSet {
-            a,
-            b,
-            rows: sets.rows.len()..sets.rows.len() + rows.len(),
-            measure: None,
-            was_solved: false,
-        });
-        sets.rows.extend_from_slice(rows);
-        sets.impulses.resize(sets.rows.len(), RowImpulse::default());
-        Ok(ConstraintId { steps: state.steps, index: sets.list.len() - 1 })
+        self.row_sets.add(a, b, rows);
+        Ok(ConstraintId { steps: state.steps, index: self.row_sets.list.len() - 1 })
     }
 
     /// Has a constraint that was just applied measured anew after each sub-step's move, as a joint is.

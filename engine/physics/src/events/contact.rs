@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use crate::settings::TOUCH_DISTANCE;
 use crate::store::{MAX_POINTS, Manifold, Pair, State};
-use crate::{BodyId, ColliderId, Error, Hit, Physics};
+use crate::{BodyId, ColliderId, Error, Physics};
 
 /// A patch in which a body touches another, as of the latest step in which one of them was awake.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -27,12 +27,6 @@ pub struct Contact {
 }
 
 impl Contact {
-    /// A blow, as the walker that took it sees it.
-    pub(crate) fn of_blow(collider: ColliderId, hit: &Hit, impulse: f32, speed: f32) -> Self {
-        let (other, normal, points) = (hit.collider, hit.normal, [hit.point; MAX_POINTS]);
-        Self { collider, other, normal, gap: hit.distance, impulse, speed, points, point_count: 1 }
-    }
-
     /// One to four points in world space. Some may be a little apart from the other body.
     pub fn points(&self) -> &[Vec3] {
         &self.points[..self.point_count]
@@ -93,6 +87,15 @@ impl Physics {
                 .map(move |&index| state.contact(pair, side, &state.pairs.manifolds[index as usize]).0)
         });
         Ok(contacts.filter(Contact::is_touching).chain(self.brief_contacts(id)))
+    }
+
+    /// The bodies that a body may touch in the step under way. Ask between the [narrow phase](Self::narrow_phase) and
+    /// the solve. A body comes once for each pair of their pieces.
+    #[doc(alias = "speculative contacts")]
+    pub fn coming_contacts(&self, id: BodyId) -> Result<impl Iterator<Item = BodyId>, Error> {
+        let bodies = &self.state.bodies;
+        let pairs = self.state.pairs.of_body(&bodies.links[bodies.slot(id)? as usize]);
+        Ok(pairs.filter(|(pair, _)| !pair.manifolds().is_empty()).map(|(pair, side)| bodies.id(pair.bodies[1 - side])))
     }
 
     pub(super) fn brief_contacts(&self, id: BodyId) -> impl Iterator<Item = Contact> {

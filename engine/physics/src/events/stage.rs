@@ -135,7 +135,6 @@ impl Physics {
                 watcher.sightings.clear();
                 if self.state.touches.listeners > 0 {
                     self.sight_contacts(owner, watcher);
-                    self.sight_blows(owner, watcher);
                 }
                 if has_sensors {
                     self.sight_sensors(owner, &stage.moving_sensors, watcher);
@@ -216,19 +215,6 @@ impl Physics {
                         was_touching: false,
                     });
                 }
-            }
-        }
-    }
-
-    /// The walkers that a body struck.
-    fn sight_blows(&self, owner: u32, Watcher { sightings, .. }: &mut Watcher) {
-        let (links, first) =
-            (&self.state.bodies.links, self.blows.partition_point(|blow| blow.other.body.slot < owner));
-        for blow in self.blows[first..].iter().take_while(|blow| blow.other.body.slot == owner) {
-            let bodies = [blow.collider.body, blow.other.body];
-            if bodies.iter().all(|&body| self.contains(body)) && bodies.iter().any(|body| links[body.index()].events) {
-                let (collider, other, normal) = (blow.other, blow.collider, -blow.normal);
-                sightings.push(Sighting::of_push(&Contact { collider, other, normal, ..*blow }, sightings.len()));
             }
         }
     }

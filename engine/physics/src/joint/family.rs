@@ -34,6 +34,12 @@ impl Joints {
         both.is_some_and(|(a, b)| a.head == b.head && a.collides_with >> b.member & 1 == 0)
     }
 
+    /// What names a body's family.
+    #[inline]
+    pub(crate) fn family_of(&self, body: u32) -> Option<BodyId> {
+        Some(self.membership_of(body)?.head)
+    }
+
     #[inline]
     pub(crate) fn share_family(&self, a: u32, b: u32) -> bool {
         self.membership_of(a).zip(self.membership_of(b)).is_some_and(|(a, b)| a.head == b.head)

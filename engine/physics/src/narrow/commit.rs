@@ -150,7 +150,7 @@ impl Task {
                 }
             }
         }
-        if a.special || b.special {
+        if a.special || b.special || state.walkers.have_families_on_treads() {
             let triangle_material = match &a.geometry {
                 Geometry::Surface(surface) => surface.material(job.triangle),
                 Geometry::Convex(_) => 0,

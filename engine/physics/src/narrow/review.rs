@@ -22,11 +22,13 @@ pub(crate) fn review(
     (normal, point, gap): (Vec3, Vec3, f32),
 ) -> Option<(Material, Vec3)> {
     let [a, b] = pieces.map(|piece| state.pieces.get(piece));
-    if !(a.special || b.special) {
-        return Some((a.material.against(&b.material), Vec3::ZERO));
-    }
-    if state.walkers.treads_on(a.body, b.body) {
+    let is_special = a.special || b.special;
+    let may_concern_walkers = is_special || state.walkers.have_families_on_treads();
+    if may_concern_walkers && state.walkers.filters_out(&state.bodies, &state.joints, [a.body, b.body]) {
         return None;
+    }
+    if !is_special {
+        return Some((a.material.against(&b.material), Vec3::ZERO));
     }
     let colliders = [a, b].map(|piece| &state.bodies.info(piece.body).colliders[piece.collider as usize]);
     let rotations = [a, b].map(|piece| state.bodies.centre_pose(piece.body).rotation);

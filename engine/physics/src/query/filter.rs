@@ -103,7 +103,7 @@ impl<'a> Filter<'a> {
 
     fn sees_body(&self, state: &State, piece: &Piece) -> bool {
         let bodies = &state.bodies;
-        let sees_kind = || match bodies.links[piece.body as usize].kind {
+        let sees_kind = || match state.kind_of(piece.body) {
             BodyKind::Static => self.fixed,
             BodyKind::Kinematic => self.kinematic,
             BodyKind::Dynamic => self.dynamic,

@@ -6,13 +6,13 @@ use glam::{DVec3, Vec3};
 use sinew_core::Aabb;
 
 use super::footing::Footing;
+use super::ride::{Ride, belt_velocity, body_frame, grip_of};
 use super::slide::{Descent, NEGLIGIBLE};
 use super::state::Ground;
-use super::surroundings::{Contact, Role, Scratch, Surroundings, centre_ahead, is_tumbling, velocity_at};
+use super::surroundings::{Contact, Role, Scratch, Surroundings, velocity_at};
 use super::{UP, Walker, WalkerState, level};
-use crate::geometry::{Convex, Frame};
+use crate::geometry::Convex;
 use crate::lists::NONE;
-use crate::store::State;
 use crate::{Hit, Physics};
 
 /// A longer walk is cut into strides of this share of the radius, each of which ends on the ground.
@@ -26,59 +26,19 @@ const SNAP_SLIDE: f64 = 0.1;
 const ARRIVAL_SNAP: f64 = 0.035;
 /// A ceiling within 45° of level ends a jump.
 const CEILING: f64 = -0.707;
-/// Ground that is further than this from where its velocity should have put it was teleported, in metres.
-const TELEPORTED: f64 = 0.25;
-
-/// How a walker's ground moves in a step.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Ride {
-    body: u32,
-    pub(super) shift: DVec3,
-    velocity: DVec3,
-    /// About +Y, in rad/s.
-    turn_rate: f32,
-}
-
-impl Ride {
-    const STILL: Self = Self { body: NONE, shift: DVec3::ZERO, velocity: DVec3::ZERO, turn_rate: 0.0 };
-
-    /// `None` in the air, and if the ground is gone.
-    pub(super) fn of(world: &State, walker: &Walker, state: &WalkerState, seconds: f32) -> Option<Self> {
-        let Ground { hit, anchor, .. } = state.ground?;
-        let body = world.bodies.slot(hit.collider.body).ok().filter(|&body| world.bodies.info(body).body.enabled)?;
-        let belt = belt_velocity(world, &hit);
-        let mut ride = Self { body, shift: belt * f64::from(seconds), velocity: belt, turn_rate: 0.0 };
-        if world.walkers.find(body).is_none() && !is_tumbling(world, walker, body) {
-            let (linear, angular) = world.bodies.velocities(body);
-            let ahead = body_frame(world, body, centre_ahead(world, body, seconds));
-            let (shift, velocity) = (ahead.to_world(anchor) - state.feet, velocity_at(world, body, state.feet));
-            if shift.length() > TELEPORTED + 3.0 * velocity.length() * f64::from(seconds) {
-                return None;
-            }
-            if (linear, angular) != (Vec3::ZERO, Vec3::ZERO) || shift.length() > NEGLIGIBLE {
-                (ride.shift, ride.velocity, ride.turn_rate) = (ride.shift + shift, belt + velocity, angular.y);
-            }
-        }
-        Some(ride)
-    }
-}
-
-/// The frame of a body whose centre of mass has the frame `centre`.
-fn body_frame(world: &State, body: u32, centre: Frame) -> Frame {
-    Frame { position: centre.to_world(-world.bodies.info(body).centre.as_dvec3()), ..centre }
-}
-
-fn belt_velocity(world: &State, hit: &Hit) -> DVec3 {
-    let body = hit.collider.body.slot;
-    let collider = world.bodies.info(body).colliders.get(hit.collider.index as usize);
-    let velocity = world.bodies.centre_pose(body).rotation * collider.map_or(Vec3::ZERO, |c| c.surface_velocity);
-    velocity.reject_from_normalized(hit.normal).into()
-}
 
 pub(super) struct Advance<'a> {
     pub(super) around: Surroundings<'a>,
     pub(super) state: WalkerState,
     ride: Option<Ride>,
+    /// Whether the solver takes part in this step. What moves by momentum then passes dynamic bodies and walkers here,
+    /// and meets them there.
+    pub(super) is_coupled: bool,
+    /// How far it has gone by momentum against its ground, and how far by its ground or what it kept of that.
+    pub(super) coasted: DVec3,
+    pub(super) carried: DVec3,
+    /// The share of the step through which the ground has braked it.
+    pub(super) braked: f64,
 }
 
 impl<'a> Advance<'a> {
@@ -107,24 +67,23 @@ impl<'a> Advance<'a> {
         WalkerState { under_way: true, ..self.state }
     }
 
-    fn gather(
+    pub(super) fn gather(
         physics: &'a Physics,
         (own, walker, state): (u32, &'a Walker, &WalkerState),
         seconds: f32,
         walkers_feet: &'a [DVec3],
         scratch: &'a mut Scratch,
     ) -> Self {
-        let ride = Ride::of(&physics.state, walker, state, seconds);
-        let Ride { body: ground, shift, velocity, .. } = ride.unwrap_or(Ride::STILL);
-        let (ground_velocity, capsule, covered) =
-            (velocity.as_vec3(), Convex::capsule(walker.radius, 0.0), Aabb::EMPTY);
+        let ride = Ride::of(&physics.state, state, seconds);
+        let (ground, shift) = (ride.map_or(NONE, |ride| ride.body), Ride::shift_or_drift(ride, state, seconds));
+        let (capsule, covered) = (Convex::capsule(walker.radius, 0.0), Aabb::EMPTY);
         let mut around = Surroundings {
             physics,
             walker,
             seconds,
             own,
             ground,
-            ground_velocity,
+            shift,
             walkers_feet,
             capsule,
             covered,
@@ -133,13 +92,13 @@ impl<'a> Advance<'a> {
         around.set_height(walker.height_when(state.crouched));
 
         // Twice its own travel, so that two walkers that can meet always have one that sees the other.
-        let speeds = (level(walker.velocity.into()) + state.inherited + state.knocked + UP * state.rise).abs();
+        let speeds = (level(walker.velocity.into()) + state.knocked + UP * state.rise).abs();
         let travel = speeds.min(DVec3::splat(physics.state.settings.max_speed.into())) * f64::from(2.0 * seconds);
         let travel = travel + UP * f64::from(walker.step_height.max(walker.snap_distance));
         around.cover(
             &around.swept(state.feet + shift.min(DVec3::ZERO) - travel, state.feet + shift.max(DVec3::ZERO) + travel),
         );
-        Self { around, state: *state, ride }
+        Self { around, state: *state, ride, is_coupled: false, coasted: DVec3::ZERO, carried: DVec3::ZERO, braked: 0.0 }
     }
 
     /// Whether another walker is near enough for the order of their moves to matter.
@@ -151,8 +110,8 @@ impl<'a> Advance<'a> {
         self.state.add_hit(contact.hit(&self.around.physics.state));
     }
 
-    /// The state after the step, through which forces give it `acceleration`, in m/s².
-    pub(super) fn run(mut self, acceleration: DVec3) -> WalkerState {
+    /// Takes its step, through which forces give it `acceleration`, in m/s².
+    pub(super) fn run(&mut self, acceleration: DVec3) {
         self.state.hits = Default::default();
         self.change_height();
         let gravity = f64::from(self.around.physics.state.settings.gravity.y * self.around.walker.gravity_scale);
@@ -160,28 +119,50 @@ impl<'a> Advance<'a> {
         if self.ride.is_none() || self.state.rise > 0.0 || is_lifted {
             self.leave_ground();
         }
-        let (start, seconds) = (self.state.feet, self.around.seconds);
-        let Ride { shift, turn_rate, .. } = self.ride.unwrap_or(Ride::STILL);
-        self.be_moved(shift);
-        if turn_rate != 0.0 {
-            self.state.heading = (self.state.heading + turn_rate * seconds + PI).rem_euclid(TAU) - PI;
-        }
-        self.give_way(shift);
-        self.be_struck();
+        let (start, seconds) = (self.state.feet, f64::from(self.around.seconds));
+        let drift = self.be_carried();
+        self.carried = self.state.feet - start;
+        self.give_way(self.carried);
 
-        let across = self.horizontal_motion(level(acceleration));
-        let left = if self.state.ground.is_some() { self.walk(across) } else { across };
+        let farthest = f64::from(self.around.physics.state.settings.max_speed) * seconds;
+        let (gait, skid) = (level(self.around.walker.velocity.into()) * seconds, self.skid(level(acceleration)) + drift);
+        if self.is_coupled && skid != DVec3::ZERO {
+            self.cross(gait.clamp_length_max(farthest), false);
+            let before = self.state.feet;
+            self.cross(skid.clamp_length_max(farthest), true);
+            self.coasted = self.state.feet - before;
+        } else {
+            self.cross((gait + skid).clamp_length_max(farthest), false);
+        }
         if self.state.ground.is_none() {
-            self.stride(left, UP, false);
             self.fall(gravity + acceleration.y);
         }
         if self.state.feet.distance(start) < NEGLIGIBLE && self.state.ground.is_some() {
             self.state.feet = start;
         }
         self.drop_anchor();
-        self.state.velocity = ((self.state.feet - start) / f64::from(seconds)).as_vec3();
-        self.note_near_misses();
-        self.state
+        (self.state.velocity, self.state.jumps) = (((self.state.feet - start) / seconds).as_vec3(), false);
+    }
+
+    /// Goes along with its ground, or on as that moved, so that all else in the step is as on ground at rest.
+    ///
+    /// If something fixed is in the way in the air, that counts as at rest instead, and it gives the way still to go.
+    fn be_carried(&mut self) -> DVec3 {
+        let seconds = self.around.seconds;
+        if let Some(Ride { shift, turn_rate, .. }) = self.ride {
+            self.be_moved(shift);
+            if turn_rate != 0.0 {
+                self.state.heading = (self.state.heading + turn_rate * seconds + PI).rem_euclid(TAU) - PI;
+            }
+            return DVec3::ZERO;
+        }
+        let drift = self.state.inherited * f64::from(seconds);
+        if self.around.cast(self.state.feet, drift, &|obstacle| obstacle.role == Role::Fixed).is_none() {
+            self.state.feet += drift;
+            return DVec3::ZERO;
+        }
+        self.state.rise += std::mem::take(&mut self.state.inherited.y);
+        level(drift)
     }
 
     fn change_height(&mut self) {
@@ -197,13 +178,12 @@ impl<'a> Advance<'a> {
 
     fn leave_ground(&mut self) {
         if let Some(ground) = self.state.ground.take() {
-            let velocity = self.ride.take().map_or(ground.velocity.into(), |ride| ride.velocity);
-            (self.state.inherited, self.state.rise) = (level(velocity), self.state.rise + velocity.y);
+            self.state.inherited = self.ride.take().map_or(ground.velocity.into(), |ride| ride.velocity);
         }
     }
 
-    /// How far it wants to go in this step. Knock-back is braked by the exact formula, so it goes as far at any rate.
-    fn horizontal_motion(&mut self, acceleration: DVec3) -> DVec3 {
+    /// How far knock-back takes it in this step. It is braked by the exact formula, so it goes as far at any rate.
+    fn skid(&mut self, acceleration: DVec3) -> DVec3 {
         let (walker, seconds) = (self.around.walker, f64::from(self.around.seconds));
         let (mut skid, fastest) =
             (self.state.knocked * seconds, f64::from(self.around.physics.state.settings.max_speed));
@@ -216,16 +196,25 @@ impl<'a> Advance<'a> {
             let lost = (f64::from(walker.braking) * seconds).min(speed);
             self.state.knocked = knocked * (1.0 - lost / speed);
             skid = (knocked + self.state.knocked) * (0.5 * lost / f64::from(walker.braking));
+            self.braked = lost / (f64::from(walker.braking) * seconds);
         }
-        ((level(walker.velocity.into()) + self.state.inherited) * seconds + skid).clamp_length_max(fastest * seconds)
+        skid
+    }
+
+    /// Covers a horizontal distance along the ground, and through the air from where that ends.
+    fn cross(&mut self, across: DVec3, coasts: bool) {
+        let left = if self.state.ground.is_some() { self.walk(across, coasts) } else { across };
+        if self.state.ground.is_none() {
+            self.stride(left, UP, coasts);
+        }
     }
 
     /// Goes along the ground, and gives what is left of `across` if the ground ends.
-    fn walk(&mut self, across: DVec3) -> DVec3 {
+    fn walk(&mut self, across: DVec3, coasts: bool) -> DVec3 {
         let strides = (across.length() / (STRIDE * self.around.radius())).ceil().clamp(1.0, MAX_STRIDES);
         let (stride, snap) = (across / strides, f64::from(self.around.walker.snap_distance).max(MIN_SNAP));
         for strides_left in (0..strides as u32).rev() {
-            let lifted = self.stride(stride, self.state.ground.map_or(UP, |ground| ground.ramp), true);
+            let lifted = self.stride(stride, self.state.ground.map_or(UP, |ground| ground.ramp), coasts);
             if !self.snap_to_ground(lifted + snap) {
                 self.descend(lifted);
                 self.leave_ground();
@@ -256,8 +245,14 @@ impl<'a> Advance<'a> {
         if climb <= 0.0 {
             let descent = self.descend(-climb);
             self.land(&descent);
-        } else if self.slide(UP * climb, &|_| true) < CEILING {
-            self.state.rise = self.state.rise.min(0.0);
+            return;
+        }
+        let (before, coasts) = (self.state.feet, self.is_coupled);
+        let overhead = self.slide(UP * climb, &|obstacle| !(coasts && obstacle.role.yields()));
+        self.coasted += self.state.feet - before;
+        if let Some(ceiling) = overhead.filter(|contact| contact.normal.y < CEILING) {
+            let its = velocity_at(&self.around.physics.state, ceiling.body, ceiling.point).y;
+            self.state.rise = self.state.rise.min(its - self.state.inherited.y);
         }
     }
 
@@ -277,14 +272,15 @@ impl<'a> Advance<'a> {
     }
 
     /// Records where on its ground it stands, so that the next step follows the ground with no drift.
-    fn drop_anchor(&mut self) {
+    pub(super) fn drop_anchor(&mut self) {
         let (world, feet) = (&self.around.physics.state, self.state.feet);
         if let Some(ground) = &mut self.state.ground {
             let body = ground.hit.collider.body.slot;
             let (role, centre) = self.around.foresee(body);
             ground.anchor = body_frame(world, body, centre).to_local(feet);
-            let carries = role != Role::Walker && !is_tumbling(world, self.around.walker, body);
-            let own = if carries { velocity_at(world, body, feet) } else { DVec3::ZERO };
+            let (linear, angular) = world.bodies.velocities(body);
+            let own = linear.as_dvec3() + angular.as_dvec3().cross(grip_of(world, &ground.hit, feet) - centre.position);
+            let own = if role == Role::Walker { DVec3::ZERO } else { own };
             ground.velocity = (own + belt_velocity(world, &ground.hit)).as_vec3();
         }
     }

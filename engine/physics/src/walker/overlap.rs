@@ -6,7 +6,6 @@ use super::advance::Advance;
 use super::slide::NEGLIGIBLE;
 use super::surroundings::{Contact, Obstacle, Role, velocity_at};
 use super::{UP, level};
-use crate::store::State;
 
 const MAX_PUSHES: usize = 24;
 /// Shallower overlaps are left alone, in metres.
@@ -17,18 +16,9 @@ const CRUSHING_DEPTH: f64 = 0.1;
 const FAST_MOVER: f64 = 0.5;
 /// A buried walker looks for room this many times, half a radius further each time.
 const ESCAPE_TRIES: u32 = 32;
-/// Slower dynamic bodies do not knock a walker back, in m/s.
-pub(super) const KNOCKING_SPEED: f64 = 0.05;
 
 fn is_fixed(obstacle: &Obstacle) -> bool {
     obstacle.role == Role::Fixed
-}
-
-/// The speed along `direction` that a unit impulse gives to the point of a body where it strikes.
-pub(super) fn mobility(state: &State, body: u32, point: DVec3, direction: DVec3) -> f64 {
-    let lever = (point - state.bodies.centre_pose(body).position.as_dvec3()).cross(direction).as_vec3();
-    let (linear, angular) = state.bodies.respond(body, direction.as_vec3(), lever);
-    (linear.dot(direction.as_vec3()) + angular.dot(lever)).into()
 }
 
 impl Advance<'_> {
@@ -51,16 +41,10 @@ impl Advance<'_> {
 
     /// Leaves the deepest overlap again and again, never into anything fixed. Says whether it is still squeezed.
     fn push_out(&mut self, roles: &[Role]) -> bool {
-        // Other walkers are where their platforms take them, so one that jumped beside them looks ahead too.
-        let ahead =
-            if roles == [Role::Walker] { self.state.inherited * f64::from(self.around.seconds) } else { DVec3::ZERO };
         for _ in 0..MAX_PUSHES {
-            let Some(contact) = self.deepest(self.state.feet + ahead, roles, TOLERATED_DEPTH) else { return false };
+            let Some(contact) = self.deepest(self.state.feet, roles, TOLERATED_DEPTH) else { return false };
             let before = self.state.feet;
-            if contact.role == Role::Walker {
-                let sideways = level(contact.normal).normalize_or(DVec3::X);
-                self.slide(sideways * -contact.gap, &|obstacle| obstacle.role != Role::Walker);
-            } else if self.around.is_walkable(contact.normal) {
+            if self.around.is_walkable(contact.normal) {
                 // Straight up, so that standing on a slope does not creep down it.
                 self.be_moved(UP * (-contact.gap / contact.normal.y));
             } else {
@@ -78,7 +62,9 @@ impl Advance<'_> {
     pub(super) fn find_room(&mut self) {
         const SOLID: [Role; 3] = [Role::Fixed, Role::Mover, Role::Loose];
         let start = self.state.feet;
-        if !self.push_out(&SOLID) {
+        // The solver parts it from dynamic bodies that leave it no room.
+        let squeeze = CRUSHING_DEPTH * self.around.radius();
+        if !self.push_out(&SOLID) || self.deepest(self.state.feet, &[Role::Fixed, Role::Mover], squeeze).is_none() {
             return;
         }
         let stride = 0.5 * self.around.radius();
@@ -93,9 +79,27 @@ impl Advance<'_> {
 
     /// Gives way to other walkers and then to movers. `carried` is how far its ground has already taken it.
     pub(super) fn give_way(&mut self, carried: DVec3) {
-        self.push_out(&[Role::Walker]);
+        self.part_from_walkers();
         self.flee_fast_movers(carried);
         self.state.crushed = self.push_out(&[Role::Fixed, Role::Mover]);
+    }
+
+    /// Leaves the walkers that it overlaps, no faster than bodies are parted. The whole sum of the ways out would
+    /// overshoot, and their mean is slow.
+    fn part_from_walkers(&mut self) {
+        let (mut sum, mut count) = (DVec3::ZERO, 0.0);
+        for index in 0..self.around.scratch.obstacles.len() {
+            if self.around.scratch.obstacles[index].role == Role::Walker
+                && let Some(contact) = self.around.contact(index, self.state.feet, -TOLERATED_DEPTH)
+            {
+                sum += level(contact.normal).normalize_or(self.around.own_way()) * -contact.gap;
+                count += 1.0;
+            }
+        }
+        if count > 0.0 {
+            let farthest = self.around.physics.state.settings.max_push_speed * self.around.seconds;
+            self.slide((sum / f64::sqrt(count)).clamp_length_max(farthest.into()), &|obstacle| obstacle.role != Role::Walker);
+        }
     }
 
     fn flee_fast_movers(&mut self, carried: DVec3) {
@@ -117,54 +121,6 @@ impl Advance<'_> {
             if let Some((share, contact)) = stop {
                 self.note_hit(&contact);
                 self.be_moved(contact.normal * (shift.dot(contact.normal) * (1.0 - share)));
-            }
-        }
-    }
-
-    /// Counts as hit the dynamic bodies that it ends within a sub-step of, since the solver looks that far ahead.
-    pub(super) fn note_near_misses(&mut self) {
-        let (state, velocity) = (&self.around.physics.state, self.state.velocity.as_dvec3());
-        let sub_step = f64::from(self.around.seconds) / f64::from(state.settings.sub_steps_in(self.around.seconds));
-        let reach = (velocity - self.around.ground_velocity.as_dvec3()).length() * sub_step;
-        for index in 0..self.around.scratch.obstacles.len() {
-            if self.around.scratch.obstacles[index].role != Role::Loose {
-                continue;
-            }
-            let Some(contact) = self.around.contact(index, self.state.feet, reach) else { continue };
-            let closing = (velocity_at(state, contact.body, contact.point) - velocity).dot(contact.normal);
-            if closing > KNOCKING_SPEED && closing * sub_step > contact.gap && !self.around.is_walkable(contact.normal)
-            {
-                self.note_hit(&contact);
-            }
-        }
-    }
-
-    /// Takes up the momentum of dynamic bodies that reach the walker in this step, as in a collision with no bounce.
-    pub(super) fn be_struck(&mut self) {
-        let (state, walker) = (&self.around.physics.state, self.around.walker);
-        // The solver starts to brake a body one sub-step before it arrives.
-        let sub_steps = f64::from(state.settings.sub_steps_in(self.around.seconds));
-        let (seconds, ground) =
-            (f64::from(self.around.seconds) * (1.0 + sub_steps.recip()), self.around.ground_velocity.as_dvec3());
-        for index in 0..self.around.scratch.obstacles.len() {
-            let Obstacle { role, body, .. } = self.around.scratch.obstacles[index];
-            if role != Role::Loose || !state.bodies.is_awake(body) {
-                continue;
-            }
-            let (linear, angular) = state.bodies.velocities(body);
-            let fastest = f64::from(linear.length() + angular.length() * state.bodies.reach(body));
-            let Some(contact) = self.around.contact(index, self.state.feet, fastest * seconds) else { continue };
-            let (velocity, away) = (velocity_at(state, body, contact.point) - ground, level(contact.normal));
-            let own = self.state.knocked + self.state.inherited + level(walker.velocity.into());
-            let closing = (velocity - own).dot(contact.normal);
-            let is_coming = velocity.dot(contact.normal) > KNOCKING_SPEED && closing * seconds > contact.gap.max(0.0);
-            if is_coming && !self.around.is_walkable(contact.normal) {
-                let yielding = away.length_squared()
-                    + f64::from(walker.mass) * mobility(state, body, contact.point, contact.normal);
-                if yielding > 0.0 {
-                    self.state.knocked += away * (closing / yielding);
-                }
-                self.note_hit(&contact);
             }
         }
     }

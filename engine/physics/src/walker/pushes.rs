@@ -4,15 +4,7 @@ use glam::Vec3;
 
 use super::store::Controller;
 use crate::error::check;
-use crate::store::State;
-use crate::{BodyKind, Error, Physics};
-
-impl State {
-    /// The place in the list of the walker that moves a body. One whose body is not kinematic moves nothing.
-    pub(crate) fn walker_moving(&self, body: u32) -> Option<usize> {
-        self.walkers.find(body).filter(|_| self.bodies.links[body as usize].kind == BodyKind::Kinematic)
-    }
-}
+use crate::{Error, Physics};
 
 impl Physics {
     /// Has a walker set off with each component of `velocity` that its body does not have already.
@@ -21,7 +13,7 @@ impl Physics {
         let (now, own) = (self.state.bodies.velocities(body).0, (velocity - state.ground_velocity()).as_dvec3());
         let knocked = super::level(own - walker.velocity.as_dvec3() - state.inherited);
         state.knocked = glam::DVec3::select(velocity.cmpne(now), knocked, state.knocked);
-        state.rise = if velocity.y == now.y { state.rise } else { own.y };
+        state.rise = if velocity.y == now.y { state.rise } else { own.y - state.inherited.y };
         state.validate()?;
         self.state.walkers.list[index].state = state;
         Ok(())

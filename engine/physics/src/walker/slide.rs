@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::advance::Advance;
 use super::footing::Footing;
-use super::surroundings::{Contact, Obstacle};
+use super::surroundings::{Contact, Obstacle, velocity_at};
 use super::{UP, level};
 
 const MAX_BOUNCES: usize = 8;
@@ -53,15 +53,15 @@ impl Advance<'_> {
         stop.map(|(share, contact)| (1.0 - share, contact))
     }
 
-    /// Slides in any direction, and gives the lowest vertical part of the normals that it met.
-    pub(super) fn slide(&mut self, mut wanted: DVec3, blocks: &dyn Fn(&Obstacle) -> bool) -> f64 {
-        let (mut planes, mut motion, mut lowest) = (Planes::default(), wanted, 1f64);
+    /// Slides in any direction, and gives the contact whose normal pointed furthest down.
+    pub(super) fn slide(&mut self, mut wanted: DVec3, blocks: &dyn Fn(&Obstacle) -> bool) -> Option<Contact> {
+        let (mut planes, mut motion, mut lowest) = (Planes::default(), wanted, None::<Contact>);
         for _ in 0..MAX_BOUNCES {
             let Some((left, contact)) = self.go(motion, blocks) else { break };
             if !self.around.is_walkable(contact.normal) {
                 self.note_hit(&contact);
             }
-            lowest = lowest.min(contact.normal.y);
+            lowest = lowest.filter(|lowest| lowest.normal.y <= contact.normal.y).or(Some(contact));
             wanted *= left;
             motion = planes.deflect(contact.normal, wanted);
         }
@@ -70,12 +70,14 @@ impl Advance<'_> {
 
     /// Covers a horizontal distance, up and down walkable slopes and along walls, starting on the plane `ramp`.
     ///
-    /// With `takes_steps` it rises to the top of any step that it meets, and says by how much.
-    pub(super) fn stride(&mut self, mut wanted: DVec3, mut ramp: DVec3, takes_steps: bool) -> f64 {
+    /// On the ground it rises to the top of any step that it meets, and says by how much. If it `coasts`, it passes
+    /// what the solver will have it meet.
+    pub(super) fn stride(&mut self, mut wanted: DVec3, mut ramp: DVec3, coasts: bool) -> f64 {
+        let (blocks, takes_steps) = (|it: &Obstacle| !(coasts && it.role.yields()), self.state.ground.is_some());
         let (mut walls, mut across) = (Planes::default(), wanted);
         let (base, mut lifted) = (self.state.feet.y, 0.0);
         for _ in 0..MAX_BOUNCES {
-            let Some((left, contact)) = self.go(across - UP * (ramp.dot(across) / ramp.y), &|_| true) else { break };
+            let Some((left, contact)) = self.go(across - UP * (ramp.dot(across) / ramp.y), &blocks) else { break };
             (wanted, across) = (wanted * left, across * left);
             match self.around.footing(&contact, self.state.feet, base).map(|footing| footing.step_top) {
                 Some(None) => {
@@ -96,10 +98,20 @@ impl Advance<'_> {
             // The wall as a walker that keeps to the ramp meets it.
             let wall = level(contact.normal - ramp * (contact.normal.y / ramp.y)).normalize_or_zero();
             across = walls.deflect(wall, wanted);
-            self.state.knocked -= wall * self.state.knocked.dot(wall).min(0.0);
-            self.state.inherited -= wall * self.state.inherited.dot(wall).min(0.0);
+            if !(self.is_coupled && contact.role.yields()) {
+                self.lose_speed_to(&contact, wall);
+            }
         }
         lifted
+    }
+
+    /// Takes away the velocities with which it runs into a wall.
+    fn lose_speed_to(&mut self, contact: &Contact, wall: DVec3) {
+        self.state.knocked -= wall * self.state.knocked.dot(wall).min(0.0);
+        if self.state.ground.is_none() {
+            let its = velocity_at(&self.around.physics.state, contact.body, contact.point).dot(wall).min(0.0);
+            self.state.inherited -= wall * (self.state.inherited.dot(wall) - its).min(0.0);
+        }
     }
 
     /// Goes down by up to `distance`, sliding off what it cannot stand on.

@@ -28,9 +28,9 @@ pub struct WalkerState {
     pub(super) feet: DVec3,
     pub(super) heading: f32,
     pub(super) velocity: Vec3,
-    /// In m/s. On the ground it is zero until a jump.
+    /// In m/s, on top of `inherited`. On the ground it is zero until a jump.
     pub(super) rise: f64,
-    /// The horizontal velocity of the ground that it left.
+    /// The velocity of the ground that it left.
     pub(super) inherited: DVec3,
     /// The horizontal velocity that knock-back gave it.
     pub(super) knocked: DVec3,
@@ -38,6 +38,8 @@ pub struct WalkerState {
     pub(super) ground: Option<Ground>,
     #[state(shift)]
     pub(super) hits: [Option<Hit>; MAX_HITS],
+    /// Whether `rise` is a jump that it has yet to push off for.
+    pub(super) jumps: bool,
     pub(super) crushed: bool,
     pub(super) crouched: bool,
     /// Whether it has taken a step since it was put in its place.
@@ -75,6 +77,11 @@ impl WalkerState {
         self.ground.map(|ground| ground.hit)
     }
 
+    /// Whether it has no ground, or leaves it in its next step.
+    pub fn is_airborne(&self) -> bool {
+        self.ground.is_none() || self.rise > 0.0
+    }
+
     /// The velocity of its ground where it stands, in m/s, or zero in the air.
     pub fn ground_velocity(&self) -> Vec3 {
         self.ground.map_or(Vec3::ZERO, |ground| ground.velocity)
@@ -85,7 +92,8 @@ impl WalkerState {
         self.hits.iter().flatten()
     }
 
-    /// Whether it is squeezed by more than a tenth of its radius and has no way out.
+    /// Whether it has no way out of a squeeze: by more than a tenth of its radius, or by dynamic bodies with more than
+    /// three times its weight.
     pub fn crushed(&self) -> bool {
         self.crushed
     }
@@ -98,7 +106,7 @@ impl WalkerState {
     /// Sets its upward speed in m/s, on top of its ground's. It works in the air too, so ask
     /// [`ground`](Self::ground) first to forbid that.
     pub fn jump(&mut self, speed: f32) {
-        self.rise = speed.into();
+        (self.rise, self.jumps) = (speed.into(), true);
     }
 
     /// Adds a velocity in m/s that lasts in the air and that the ground brakes.

@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use sinew_core::{Isometry, SimState};
 
 use super::{Walker, WalkerState};
-use crate::Error;
 use crate::error::check;
+use crate::joint::Joints;
 use crate::store::Bodies;
+use crate::{Body, BodyId, BodyKind, Error};
 
 #[derive(Debug, Copy, Serialize, Deserialize, SimState)]
 pub(super) struct Controller {
@@ -18,12 +19,29 @@ pub(super) struct Controller {
     /// For its next step, in N.
     #[serde(default)]
     pub(super) force: Vec3,
-    /// The slots of its ground before and after this step's move. Each step starts them anew, so they are not saved.
-    #[serde(skip)]
-    pub(super) treads: [Option<u32>; 2],
+    /// While its body is dynamic for the solver, the description that callers see.
+    #[serde(default)]
+    pub(super) coupled: Option<Body>,
+    /// The force with which its ground held it at the end of the last step, in N, for the warm start.
+    #[serde(default)]
+    pub(super) traction: Vec3,
+    /// The gait for which its ground has had the reaction, in m/s.
+    #[serde(default)]
+    pub(super) paid_gait: Vec3,
+    /// The velocity that it wanted in the last step.
+    #[serde(default)]
+    pub(super) last_wanted: Vec3,
+    /// See [`Physics::stand_for_family`](crate::Physics::stand_for_family).
+    #[serde(default)]
+    pub(super) stands_for_family: bool,
 }
 
 impl Controller {
+    pub(super) fn new(body: u32, walker: Walker, state: WalkerState) -> Self {
+        let [force, traction, paid_gait, last_wanted] = [Vec3::ZERO; 4];
+        Self { body, walker, state, force, coupled: None, traction, paid_gait, last_wanted, stands_for_family: false }
+    }
+
     /// What forces give it in its next step, in m/s².
     pub(super) fn acceleration(&self) -> DVec3 {
         self.force.as_dvec3() / f64::from(self.walker.mass)
@@ -35,6 +53,13 @@ pub(crate) struct Walkers {
     /// In the order of their bodies' slots.
     #[state(shift)]
     pub(super) list: Vec<Controller>,
+    /// Each dynamic body that a walker stands on before or after this step's move, with that walker. Sorted. Each step
+    /// makes these lists anew, so they are not saved.
+    #[serde(skip)]
+    pub(super) treads: Vec<[u32; 2]>,
+    /// The heads of the families that a walker stands for, each with that walker. Sorted.
+    #[serde(skip)]
+    pub(super) families: Vec<(BodyId, u32)>,
 }
 
 impl Walkers {
@@ -44,10 +69,45 @@ impl Walkers {
         self.list.binary_search_by_key(&body, |controller| controller.body).ok()
     }
 
-    /// Whether `body` is a walker that stands on `other` in this step. It only weighs on that: as a contact, its
-    /// kinematic body would press without limit, and shoot a round or tipping body away.
-    pub(crate) fn treads_on(&self, body: u32, other: u32) -> bool {
-        self.find(body).is_some_and(|index| self.list[index].treads.contains(&Some(other)))
+    /// The description that callers see of a walker's body, while that is dynamic for the solver.
+    #[inline]
+    pub(crate) fn coupled(&self, body: u32) -> Option<&Body> {
+        self.list[self.find(body)?].coupled.as_ref()
+    }
+
+    /// The walker that stands for a body of its family.
+    #[inline]
+    fn deputy_of(&self, joints: &Joints, body: u32) -> Option<u32> {
+        let head = joints.family_of(body).filter(|_| !self.families.is_empty())?;
+        let place = self.families.binary_search_by_key(&head, |&(head, _)| head).ok()?;
+        Some(self.families[place].1).filter(|&walker| walker != body)
+    }
+
+    /// Whether a walker stands for a body.
+    #[inline]
+    pub(super) fn stands_for(&self, joints: &Joints, body: u32) -> bool {
+        self.deputy_of(joints, body).is_some()
+    }
+
+    /// Whether walkers keep two bodies from having contacts. A walker is held by rows in place of contacts with its
+    /// ground and with what is not dynamic, and the bodies that it stands for meet neither that ground nor walkers.
+    #[inline]
+    pub(crate) fn filters_out(&self, bodies: &Bodies, joints: &Joints, [a, b]: [u32; 2]) -> bool {
+        let filters = |own: u32, other: u32| match self.deputy_of(joints, own) {
+            Some(walker) => self.treads_on(walker, other) || self.find(other).is_some(),
+            None => self.coupled(own).is_some() && (!bodies.is_dynamic(other) || self.treads_on(own, other)),
+        };
+        filters(a, b) || filters(b, a)
+    }
+
+    pub(super) fn treads_on(&self, walker: u32, ground: u32) -> bool {
+        self.treads.binary_search(&[ground, walker]).is_ok()
+    }
+
+    /// Whether [`filters_out`](Self::filters_out) may hold for bodies that are no walkers.
+    #[inline]
+    pub(crate) fn have_families_on_treads(&self) -> bool {
+        !self.treads.is_empty() && !self.families.is_empty()
     }
 
     pub(super) fn add(&mut self, controller: Controller) {
@@ -97,8 +157,15 @@ impl Walkers {
         if !self.list.is_sorted_by(|a, b| a.body < b.body) || !self.list.iter().all(has_body) {
             return Err(Error::Damaged("a walker has no body of its own".into()));
         }
-        self.list.iter().try_for_each(|Controller { walker, state, force, .. }| {
-            check::vector("the force on a walker", *force).and(walker.validate()).and(state.validate())
+        self.list.iter().try_for_each(|it| {
+            let vectors = [it.force, it.traction, it.paid_gait, it.last_wanted];
+            vectors.into_iter().try_for_each(|vector| check::vector("a walker's force or gait", vector).map(drop))?;
+            let is_dynamic = bodies.is_dynamic(it.body) && bodies.info(it.body).body.enabled;
+            let is_walking = |body: &Body| body.kind == BodyKind::Kinematic && body.enabled && body.validated().is_ok();
+            if it.coupled.is_some_and(|body| !is_dynamic || !is_walking(&body)) {
+                return Err(Error::Damaged("a walker's body is not what it says".into()));
+            }
+            it.walker.validate().and(it.state.validate())
         })
     }
 }

@@ -12,7 +12,7 @@ use crate::lists::NONE;
 use crate::query::{Found, first_touch};
 use crate::shape::Geometry;
 use crate::store::{State, TreeKind, pose_of};
-use crate::{BodyKind, Hit, Physics};
+use crate::{Hit, Physics};
 
 /// Casts pass what they would graze by less than this, such as the seams of flush tiles, in metres.
 const GRAZE: f64 = 5e-5;
@@ -23,10 +23,8 @@ const BACK_FACE: f64 = -1e-3;
 /// A one-way collider stops what meets it within 60° of its side, unless that is already this deep in it, in metres.
 const ONE_WAY_COSINE: f64 = 0.5;
 const ONE_WAY_DEPTH: f64 = 0.02;
-
-/// A dynamic body tumbles if it reaches less than this many of the walker's radii and spins faster than this, in rad/s.
-const TUMBLING_REACH: f32 = 3.0;
-const TUMBLING_SPIN: f32 = 2.0;
+/// In radians. Its multiples spread evenly round a circle.
+const GOLDEN_ANGLE: f32 = 2.399_963;
 
 /// How an obstacle and a walker give way to each other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,9 +33,16 @@ pub(super) enum Role {
     Fixed,
     /// Kinematic and moving, or the dynamic body that the walker stands on. It pushes the walker.
     Mover,
-    /// Dynamic. It stops the walker, and the solver keeps it out.
+    /// Dynamic. It stops the walker's gait, and meets its momentum in the solver.
     Loose,
     Walker,
+}
+
+impl Role {
+    /// Whether it has a finite mass.
+    pub(super) fn yields(self) -> bool {
+        matches!(self, Self::Loose | Self::Walker)
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -53,7 +58,8 @@ pub(super) struct Obstacle {
     is_one_sided: bool,
     frame: Frame,
     bounds: Aabb,
-    one_way: Option<Vec3>,
+    /// The side from which it stops a walker, and how deep that may already be in it, in metres.
+    one_way: Option<(Vec3, f64)>,
 }
 
 /// How the capsule lies to an obstacle.
@@ -98,7 +104,8 @@ pub(super) struct Surroundings<'a> {
     /// The slots of its own body and of its ground, or [`NONE`].
     pub(super) own: u32,
     pub(super) ground: u32,
-    pub(super) ground_velocity: Vec3,
+    /// How far its ground takes it in this step. See [`Ride::shift_or_drift`](super::ride::Ride::shift_or_drift).
+    pub(super) shift: DVec3,
     /// Where the feet of the world's walkers are taken to be. If it is empty, they are where their states say.
     pub(super) walkers_feet: &'a [DVec3],
     pub(super) capsule: Convex,
@@ -115,12 +122,6 @@ pub(super) fn centre_ahead(state: &State, body: u32, seconds: f32) -> Frame {
         position: now.position.as_dvec3() + linear.as_dvec3() * f64::from(seconds),
         axes: DMat3::from_quat((turn * now.rotation.as_dquat()).normalize()),
     }
-}
-
-/// Whether a body is loose, small and spinning, so that a walker on it would be hurled rather than carried.
-pub(super) fn is_tumbling(state: &State, walker: &Walker, body: u32) -> bool {
-    let is_small = state.bodies.reach(body) < TUMBLING_REACH * walker.radius;
-    state.bodies.is_dynamic(body) && is_small && state.bodies.velocities(body).1.length() > TUMBLING_SPIN
 }
 
 pub(super) fn velocity_at(state: &State, body: u32, point: DVec3) -> DVec3 {
@@ -154,7 +155,7 @@ impl Obstacle {
     }
 
     fn stops(&self, contact: &Separation) -> bool {
-        let on_its_side = |side: Vec3| contact.normal.dot(side.into()) > ONE_WAY_COSINE && contact.gap > -ONE_WAY_DEPTH;
+        let on_its_side = |(side, depth): (Vec3, f64)| contact.normal.dot(side.into()) > ONE_WAY_COSINE && contact.gap > -depth;
         (!self.is_one_sided || contact.normal.dot(self.face) > BACK_FACE) && self.one_way.is_none_or(on_its_side)
     }
 }
@@ -166,6 +167,11 @@ impl Surroundings<'_> {
 
     pub(super) fn height(&self) -> f64 {
         2.0 * (f64::from(self.capsule.half.y) + self.radius())
+    }
+
+    /// The level direction in which it leaves a walker that stands at the very same place.
+    pub(super) fn own_way(&self) -> DVec3 {
+        (math::rotation_about(Vec3::Y, GOLDEN_ANGLE * f32::from(self.own as u16)) * Vec3::X).into()
     }
 
     pub(super) fn set_height(&mut self, height: f32) {
@@ -203,7 +209,8 @@ impl Surroundings<'_> {
         let piece = state.pieces.get(slot);
         let is_own = piece.body == self.own
             || (self.own != NONE && state.joints.keeps_apart(&state.bodies, piece.body, self.own));
-        if is_own || piece.layers & walker.mask == 0 || piece.mask & walker.layers == 0 {
+        let has_a_walker = || state.walkers.stands_for(&state.joints, piece.body);
+        if is_own || has_a_walker() || piece.layers & walker.mask == 0 || piece.mask & walker.layers == 0 {
             return false;
         }
         let Some(hooks) = self.physics.hooks.as_deref().filter(|_| self.own != NONE) else { return true };
@@ -218,16 +225,12 @@ impl Surroundings<'_> {
         let state = &self.physics.state;
         let (linear, angular) = state.bodies.velocities(body);
         let mut now = Frame::new(&state.bodies.centre_pose(body));
-        if state.bodies.is_dynamic(body) && body != self.ground {
-            // Cargo on the walker's platform goes along with it.
-            if linear.distance_squared(self.ground_velocity) < linear.length_squared() {
-                now.position += (self.ground_velocity * self.seconds).as_dvec3();
-            }
+        if state.is_loose(body) && body != self.ground {
+            // The walker steps among them as they lie to it now. The solver moves both from there.
+            now.position += self.shift;
             return (Role::Loose, now);
         }
-        if let Some(index) =
-            state.walkers.find(body).filter(|_| state.bodies.links[body as usize].kind == BodyKind::Kinematic)
-        {
+        if let Some(index) = state.walker_moving(body) {
             let feet = self.walkers_feet.get(index).copied().unwrap_or(state.walkers.list[index].state.feet);
             return (
                 Role::Walker,
@@ -236,8 +239,6 @@ impl Surroundings<'_> {
         }
         if (linear, angular) == (Vec3::ZERO, Vec3::ZERO) {
             (Role::Fixed, now)
-        } else if is_tumbling(state, self.walker, body) {
-            (Role::Mover, now)
         } else {
             (Role::Mover, centre_ahead(state, body, self.seconds))
         }
@@ -247,14 +248,18 @@ impl Surroundings<'_> {
         let state = &self.physics.state;
         let (piece, mut region) = (state.pieces.get(slot), self.covered);
         let is_far = !state.pieces.world_bounds(slot).overlaps(&region);
-        if (is_far && state.bodies.is_dynamic(piece.body) && piece.body != self.ground) || !self.meets(slot) {
+        if (is_far && state.is_loose(piece.body) && piece.body != self.ground) || !self.meets(slot) {
             return;
         }
         let (role, centre) = self.foresee(piece.body);
         let local = Frame::new(&pose_of(&state.pieces.local[slot as usize]));
         let frame = Frame { position: centre.to_world(local.position), axes: centre.axes * local.axes };
         let one_way = piece.special.then(|| state.bodies.info(piece.body).colliders[piece.collider as usize].one_way);
-        let one_way = one_way.flatten().map(|side| (centre.axes * side.as_dvec3()).normalize().as_vec3());
+        let one_way = one_way.flatten().map(|side| {
+            let side = (centre.axes * side.as_dvec3()).normalize();
+            let travel = velocity_at(state, piece.body, region.centre().into()) * f64::from(self.seconds) - self.shift;
+            (side.as_vec3(), ONE_WAY_DEPTH + travel.dot(side).max(0.0))
+        });
         let (corners, face, bounds) = ([Vec3::ZERO; 3], DVec3::ZERO, Aabb::EMPTY);
         let whole = Obstacle {
             piece: slot,
@@ -300,7 +305,7 @@ impl Surroundings<'_> {
             return Some(apart);
         }
         let normal = if obstacle.role == Role::Walker {
-            level(outward).normalize_or(if self.own < obstacle.body { DVec3::NEG_X } else { DVec3::X })
+            level(outward).normalize_or(self.own_way())
         } else if obstacle.triangle == NONE {
             return Some(self.scratch.penetration.signed_separation(&solid, &capsule, guess));
         } else if obstacle.face.y > ONE_WAY_COSINE {

@@ -24,7 +24,7 @@ impl Physics {
         state.place(&check::pose(pose)?);
         let body = Body::kinematic().user_data(walker.user_data);
         let id = self.add_body(state.pose(), body, [walker.collider(state.crouched)?])?;
-        self.state.walkers.add(Controller { body: id.slot, walker, state, force: Vec3::ZERO, treads: [None; 2] });
+        self.state.walkers.add(Controller::new(id.slot, walker, state));
         // Its pieces are made again, now that they are known to be a walker's.
         self.set_body(id, body)?;
         Ok(id)
@@ -145,8 +145,19 @@ impl Physics {
         walker.validate()?;
         state.validate()?;
         let own = own.map_or(Ok(NONE), |id| self.state.bodies.slot(id))?;
-        *state = Advance::new(self, (own, walker, state), seconds, &[], &mut Scratch::default()).run(DVec3::ZERO);
+        let scratch = &mut Scratch::default();
+        let mut advance = Advance::new(self, (own, walker, state), seconds, &[], scratch);
+        advance.run(DVec3::ZERO);
+        *state = advance.state;
         self.held_panic.resume();
+        Ok(())
+    }
+
+    /// Has a walker stand for the rest of its [family](Self::add_family) while it walks, as for a ragdoll that it
+    /// carries. Those bodies then pass through other walkers, and through a dynamic body that it stands on.
+    pub fn stand_for_family(&mut self, id: BodyId, on: bool) -> Result<(), Error> {
+        let index = self.walker_index(id)?;
+        self.state.walkers.list[index].stands_for_family = on;
         Ok(())
     }
 

@@ -54,12 +54,11 @@ impl Physics {
     /// ```
     pub fn set_body(&mut self, id: BodyId, body: Body) -> Result<(), Error> {
         let slot = self.state.bodies.slot(id)?;
-        let blueprint = Blueprint::new(body, Arc::clone(&self.state.bodies.info(slot).colliders))?;
         if body.kind == BodyKind::Kinematic && self.state.walker_moving(slot).is_some() {
-            self.accept_velocities(slot, body.velocity, body.angular_velocity)?;
+            let Body { velocity, angular_velocity, .. } = body.validated()?;
+            self.accept_velocities(slot, velocity, angular_velocity)?;
         }
-        self.reinstall(slot, blueprint);
-        Ok(())
+        self.redescribe(slot, body, Arc::clone(&self.state.bodies.info(slot).colliders))
     }
 
     /// Replaces a body's colliders. Its frame stays where it is, and its mass follows them unless it was given.
@@ -68,11 +67,10 @@ impl Physics {
         id: BodyId,
         colliders: impl IntoIterator<Item = impl Into<Collider>>,
     ) -> Result<(), Error> {
-        self.reinstall(id.slot, Blueprint::new(self.body(id)?, validated(colliders)?)?);
-        Ok(())
+        self.redescribe(id.slot, self.body(id)?, validated(colliders)?)
     }
 
-    fn reinstall(&mut self, slot: u32, blueprint: Blueprint) {
+    pub(crate) fn reinstall(&mut self, slot: u32, blueprint: Blueprint) {
         let frame = self.state.bodies.frame_pose(slot);
         self.wake_ground_of(slot);
         self.state.uninstall(slot);
@@ -123,7 +121,7 @@ impl Physics {
     pub fn move_to(&mut self, id: BodyId, pose: impl Into<Isometry>) -> Result<(), Error> {
         let (slot, pose) = (self.state.bodies.slot(id)?, check::pose(pose)?);
         let info = self.state.bodies.info(slot);
-        if info.body.kind != BodyKind::Kinematic || !info.body.enabled {
+        if self.state.kind_of(slot) != BodyKind::Kinematic || !info.body.enabled {
             return Err(Error::NotKinematic);
         }
         if self.state.walker_moving(slot).is_some() {

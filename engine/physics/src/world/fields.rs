@@ -15,7 +15,8 @@ impl Physics {
     /// A body's inverse mass along each world axis and its inverse inertia about them. Locked axes have zero.
     pub fn mobility(&self, id: BodyId) -> Result<(Vec3, Mat3), Error> {
         let slot = self.state.bodies.slot(id)?;
-        let [x, y, z] = Vec3::AXES.map(|axis| self.state.bodies.respond(slot, axis, axis));
+        let share = f32::from(self.state.is_loose(slot));
+        let [x, y, z] = Vec3::AXES.map(|axis| self.state.bodies.respond(slot, axis * share, axis * share));
         Ok((x.0 + y.0 + z.0, Mat3::from_cols(x.1, y.1, z.1)))
     }
 

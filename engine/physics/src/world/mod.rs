@@ -51,8 +51,6 @@ pub struct Physics {
     pub(crate) solved_row_sets: RowSets,
     // What follows holds nothing but buffers.
     pub(crate) walker_stage: WalkerStage,
-    /// What struck walkers in this step, in the order of the bodies that struck.
-    pub(crate) blows: Vec<crate::Contact>,
     late_starters: Vec<u32>,
     starts: Vec<slices::Start>,
     refit: Refit,
@@ -113,7 +111,6 @@ impl Physics {
     pub fn control(&mut self, team: &Team<'_>, seconds: f32) -> Result<(), Error> {
         check::that(STEP_SECONDS.contains(&seconds), "the time step", "from 1e-6 to 10 seconds", seconds)?;
         self.level = team.level();
-        self.blows.clear();
         self.state.slicing = None;
         if std::mem::replace(&mut self.state.step_seconds, seconds) != seconds {
             self.refit.awake_bodies(team, &mut self.state);

@@ -48,7 +48,7 @@ impl Physics {
         let bodies = &self.state.bodies;
         let slot = bodies.slot(id)?;
         let (velocity, angular_velocity) = bodies.velocities(slot);
-        let asleep = !bodies.is_awake(slot) && bodies.is_dynamic(slot) && bodies.info(slot).body.enabled;
+        let asleep = !bodies.is_awake(slot) && self.state.is_loose(slot) && bodies.info(slot).body.enabled;
         Ok(BodyState { pose: bodies.frame_pose(slot), velocity, angular_velocity, asleep })
     }
 
@@ -56,7 +56,8 @@ impl Physics {
     pub fn body(&self, id: BodyId) -> Result<Body, Error> {
         let slot = self.state.bodies.slot(id)?;
         let (linear, angular) = self.state.bodies.velocities(slot);
-        Ok(self.state.bodies.info(slot).body.velocity(linear).angular_velocity(angular))
+        let body = self.state.walkers.coupled(slot).unwrap_or(&self.state.bodies.info(slot).body);
+        Ok(body.velocity(linear).angular_velocity(angular))
     }
 
     /// A body's colliders.
@@ -66,7 +67,8 @@ impl Physics {
 
     /// A body's mass in kg, which is infinite unless it is dynamic.
     pub fn mass(&self, id: BodyId) -> Result<f32, Error> {
-        Ok(self.state.bodies.mass[self.state.bodies.slot(id)? as usize].0[0].recip())
+        let slot = self.state.bodies.slot(id)?;
+        Ok(if self.state.is_loose(slot) { self.state.bodies.mass[slot as usize].0[0].recip() } else { f32::INFINITY })
     }
 
     /// A body's centre of mass, in world space.

@@ -39,6 +39,7 @@ impl Physics {
         self.row_sets.clear();
         self.solved_row_sets.clear();
         self.sub_step_forces.clear();
+        self.walker_stage.forget_step();
         self.event_stage.events.clear();
     }
 
@@ -86,7 +87,7 @@ impl Physics {
         self.change_velocities(id.slot, Vec3::ZERO, Vec3::ZERO);
         let is_alone = self.joints_of(id)?.next().is_none();
         let state = &mut self.state;
-        if state.settings.sleep && state.bodies.is_dynamic(id.slot) && state.bodies.is_awake(id.slot) {
+        if state.settings.sleep && state.is_loose(id.slot) && state.bodies.is_awake(id.slot) {
             state.bodies.still_seconds[id.index()] = state.settings.sleep_seconds;
             if is_alone {
                 // Contacts with awake bodies must not outlast its sleep.

@@ -68,6 +68,16 @@ pub enum EventKind {
         /// The clip's event.
         event: sinew_anim::Event,
     },
+    /// A character's [warp](Simulation::warp) ended, by itself and not by a teleport or another warp.
+    #[non_exhaustive]
+    WarpEnded {
+        /// The character.
+        #[serde(skip, default = "nobody")]
+        entity: Entity,
+        /// Whether it ended before its time: the character left the state or one-shot that it was planned on, or fell,
+        /// or the target's body has gone.
+        is_cut_short: bool,
+    },
     /// A subsystem of the game's [raised](crate::Context::raise) it.
     #[non_exhaustive]
     Custom {
@@ -110,7 +120,7 @@ impl EventKind {
             Self::Begin(touch) | Self::End(touch) | Self::Hit(touch) | Self::Enter(touch) | Self::Exit(touch) => {
                 Ok(touch)
             }
-            Self::JointBroke { entity, .. } | Self::Animation { entity, .. } | Self::Custom { entity, .. } => {
+            Self::JointBroke { entity, .. } | Self::Animation { entity, .. } | Self::WarpEnded { entity, .. } | Self::Custom { entity, .. } => {
                 Err(entity)
             }
         }

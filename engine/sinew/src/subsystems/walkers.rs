@@ -1,6 +1,6 @@
 //! Walkers: the `Walker` and `WalkerState` components. A walker is a kinematic body too, with its frame at its feet.
 
-use hecs::World;
+use hecs::{Entity, World};
 use serde::{Deserialize, Serialize};
 use sinew_core::glam::Vec3;
 use sinew_core::{Patch, SimState};
@@ -106,9 +106,23 @@ impl Simulation {
         walk(velocity: impl Into<Vec3>);
         /// Has a walker leave the ground at `speed`, in m/s.
         jump(speed: f32);
+        /// Has a walker rise by `height` in the next step of `seconds` whatever gravity says, or sink if it is negative.
+        climb(height: f32, seconds: f32);
         /// Has a walker crouch, or stand up as soon as there is room.
         crouch(on: bool);
         /// Throws a walker with an impulse, in N·s.
         knock_back(impulse: impl Into<Vec3>);
+    }
+
+    /// Whether the entity is a walker in the simulation.
+    pub fn is_walker(&self, entity: Entity) -> bool {
+        self.body_id(entity).is_ok_and(|body| self.physics().is_walker(body))
+    }
+
+    /// Takes `state` through one step among things as they stand, and changes nothing else, as a client does to replay
+    /// its inputs. It passes through `own`. See [`Physics::move_and_slide`](sinew_physics::Physics::move_and_slide).
+    pub fn move_and_slide(&self, walker: &Walker, state: &mut WalkerState, own: Option<Entity>) -> Result<(), Error> {
+        let own = own.map(|entity| self.body_id(entity)).transpose()?;
+        Ok(self.physics().move_and_slide(walker, state, self.clock().step_seconds(), own)?)
     }
 }

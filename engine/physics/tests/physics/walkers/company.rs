@@ -216,6 +216,8 @@ fn what_is_welded_to_a_walker_does_not_block_it() {
     let shield = stage.add([0.3, 1.0, 0.0], Quat::IDENTITY, Body::dynamic().mass(5.0), [0.15; 3]);
     stage.physics.add_joint(id, shield, Joint::fixed([0.3, 1.0, 0.0])).unwrap();
     stage.run(2.0);
-    stage.assert_at(id, [6.0, 0.0, 0.0], 1e-3);
+    // They share its first stride's momentum, and 800 N make up the rest.
+    let lost = (15.0 / 85.0) * (15.0 / 85.0) / (2.0 * 800.0 / 85.0);
+    stage.assert_at(id, [6.0 - lost, 0.0, 0.0], 1e-3);
     stage.assert_at(shield, [6.3, 1.0, 0.0], 0.01);
 }

@@ -2,6 +2,8 @@ mod company;
 mod jumping;
 mod moving;
 mod pushes;
+mod steady_motion;
+mod strength;
 mod terrain;
 
 use glam::{Quat, Vec3};

@@ -75,7 +75,7 @@ impl Child {
     }
 
     /// Has its kinematic body move as its place is expected to.
-    fn set_velocities(&self, cx: &mut Context<'_>, entity: Entity) -> Result<(), Error> {
+    pub(super) fn set_velocities(&self, cx: &mut Context<'_>, entity: Entity) -> Result<(), Error> {
         let Some(state) = cx.state(entity).ok().filter(|_| cx.walker(entity).is_err()) else { return Ok(()) };
         let Velocity { linear, angular } = self.expected;
         let linear = linear + angular.cross(cx.centre_of_mass(entity)? - state.pose.position);
@@ -166,9 +166,9 @@ impl Attachments {
 
     /// Makes an attached entity's body what it must be.
     pub(super) fn hold(&mut self, cx: &mut Context<'_>, index: usize) -> Result<(), Error> {
-        let Child { id, parent, max_force, .. } = self.children[index];
+        let Child { id, parent, max_force, weld, .. } = self.children[index];
         self.regroup(cx, [id, parent]);
-        let Some(entity) = cx.entity(id).filter(|_| max_force.is_none()) else { return Ok(()) };
+        let Some(entity) = cx.entity(id).filter(|_| max_force.is_none() && weld.is_none()) else { return Ok(()) };
         self.children[index].suspend_body(cx, entity)?;
         self.children[index].set_velocities(cx, entity)
     }
@@ -225,7 +225,7 @@ impl Attachments {
             let child = &mut all.children[index];
             let has_moved = child.pose != child.last;
             child.arrive(seconds);
-            if child.max_force.is_some() {
+            if child.max_force.is_some() || child.weld.is_some() {
                 return Ok(());
             }
             if let Some(body) = cx.record(member).body {

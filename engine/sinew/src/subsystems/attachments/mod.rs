@@ -3,6 +3,7 @@
 mod carry;
 mod follow;
 mod groups;
+mod weld;
 
 use groups::Parting;
 use hecs::{Entity, World};
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use sinew_core::glam::Vec3;
 use sinew_core::{Isometry, Patch, SimState, Stage, Transform, setters};
 use sinew_physics::BodyKind;
+use weld::Weld;
 
 use crate::{Context, Edit, Error, Identity, Member, Mirror, Registration, Scratch, Simulation, StableId};
 use crate::{Subsystem, Velocity, When};
@@ -17,7 +19,8 @@ use crate::{Subsystem, Velocity, When};
 /// Has an entity go with another, or with one of its bones: a sword in a hand, a driver in a seat, a camera on a car.
 ///
 /// It is drawn with its parent, and it does not collide with anything of the same family of attachments. While it is
-/// attached, its body is kinematic and its walker is out of the world. Remove the component to let go: a dynamic body
+/// attached, its body is kinematic and its walker is out of the world. But while the part of a ragdoll that holds it is
+/// dynamic, a solid body is too, and is welded to that part. Remove the component to let go: a dynamic body
 /// flies on as it was moving. The component goes by itself when the parent does, or when the entity's ragdoll falls.
 ///
 /// ```
@@ -100,6 +103,8 @@ struct Child {
     scale: Option<Vec3>,
     /// What its body is to be again: its kind, and whether it is enabled.
     suspended: Option<(BodyKind, bool)>,
+    #[serde(default)]
+    weld: Option<Weld>,
 }
 
 #[derive(Default, SimState, Serialize, Deserialize)]
@@ -176,6 +181,9 @@ impl Attachments {
         }
         let pose = follow::placed(self.frame(cx, world, parent_id, bone)?, offset);
         let motion = follow::motion_at(cx, parent, pose.position);
+        if let Ok(index) = self.search(member.id) {
+            self.children[index].unweld(cx);
+        }
         let old = self.get(member.id).copied();
         let mut child = Child {
             id: member.id,
@@ -190,6 +198,7 @@ impl Attachments {
             expected: motion,
             scale: None,
             suspended: None,
+            weld: None,
         };
         match old
             .filter(|old| (old.parent, old.bone, old.max_force.is_some()) == (parent_id, bone, max_force.is_some()))
@@ -216,7 +225,8 @@ impl Attachments {
     /// Lets an entity go, if it is attached.
     fn detach(&mut self, cx: &mut Context<'_>, id: StableId) {
         let Ok(index) = self.search(id) else { return };
-        let child = self.children.remove(index);
+        let mut child = self.children.remove(index);
+        child.unweld(cx);
         self.by_parent.retain(|&(_, other)| other != id);
         if let Some(member) = cx.entity(id).and_then(|entity| cx.member(entity, "attachment").ok()) {
             child.resume_body(cx, member.entity);
@@ -233,6 +243,8 @@ impl Subsystem for Attachments {
     fn register(registration: &mut Registration<Self>) {
         registration.mirror::<Attachment>().pass(When::Before(Stage::Control), Self::prepare);
         registration.pass(When::After(Stage::Walkers), Self::lead_characters);
+        registration.pass(When::After(Stage::Ragdolls), Self::match_welds);
+        registration.pass(When::After(Stage::NarrowPhase), Self::yield_holders);
         registration.pass(When::After(Stage::Solve), Self::seat_characters);
         registration.pass(When::After(Stage::Secondary), Self::follow).pass(When::After(Stage::Skin), Self::draw);
     }

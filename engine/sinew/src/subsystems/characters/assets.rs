@@ -35,13 +35,14 @@ impl Characters {
         let worn = self.roster.instances.iter().flat_map(|instance| instance.dressed.iter().flat_map(|it| &it.worn));
         let in_use = self.roster.instances.iter().map(|instance| &instance.measured.model);
         let mut known = self.assets.models.values().chain(in_use).chain(worn);
-        let exact = content_hash.and_then(|hash| known.clone().find(|model| model.content_hash() == hash));
+        let exact = content_hash.and_then(|hash| known.clone().find(|model| model.is_named_by(hash)));
         let found = exact.or_else(|| known.find(|model| model.shape_hash() == shape_hash));
         found.ok_or_else(|| not_provided("model", content_hash.unwrap_or(shape_hash)))
     }
 
     pub(super) fn find_graph(&self, hash: u64) -> Option<&Graph> {
-        let in_use = || self.roster.animators.iter().map(|it| it.graph()).find(|graph| graph.content_hash() == hash);
-        self.assets.graphs.get(&hash).or_else(in_use)
+        let known = || self.assets.graphs.values().chain(self.roster.animators.iter().map(|it| it.graph()));
+        let exact = self.assets.graphs.get(&hash).or_else(|| known().find(|graph| graph.content_hash() == hash));
+        exact.or_else(|| known().find(|graph| graph.is_named_by(hash)))
     }
 }

@@ -141,9 +141,9 @@ impl Characters {
                 false
             }
         };
-        let ragdoll = self.roster.get_mut(member.id).and_then(|instance| instance.dynamics.ragdoll.as_mut());
-        let due = ragdoll.filter(|_| has_new_ragdoll || body != edit.old_body);
-        Ok(due.map_or(Ok(()), |ragdoll| ragdoll.attach(body, cx.physics_mut()))?)
+        let due = self.roster.get_mut(member.id).filter(|_| has_new_ragdoll || body != edit.old_body);
+        let ragdoll = due.and_then(Instance::ragdoll);
+        Ok(ragdoll.map_or(Ok(()), |(ragdoll, anatomy, _)| ragdoll.attach(anatomy, body, cx.physics_mut()))?)
     }
 
     /// Says whether it has made a ragdoll.

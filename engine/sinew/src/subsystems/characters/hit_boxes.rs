@@ -119,6 +119,21 @@ impl Simulation {
         })
     }
 
+    /// As [`sweep_bones`](Self::sweep_bones), but it passes through one character, as a sword does through its wielder.
+    pub fn sweep_bones_without(
+        &self,
+        wielder: Entity,
+        shape: &Shape,
+        from: impl Into<Isometry>,
+        to: impl Into<Isometry>,
+        steps_ago: u16,
+    ) -> Result<Vec<BoneHit>, Error> {
+        self.character_index(wielder)?;
+        let mut hits = self.sweep_bones(shape, from, to, steps_ago)?;
+        hits.retain(|hit| hit.entity != wielder);
+        Ok(hits)
+    }
+
     /// The capsules in world space of a character that has hit boxes, springs or cloth, after the latest step.
     pub fn capsules(&self, entity: Entity) -> Result<&[Capsule], Error> {
         self.characters().roster.instances[self.character_index(entity)?]

@@ -59,6 +59,7 @@ impl Subsystem for Characters {
         registration.mirror::<Character>().part(Self::EACH, saved::Each);
         registration.pass(When::Before(Stage::Control), Self::control);
         registration.pass(When::Before(Stage::Ragdolls), Self::drive_ragdolls);
+        registration.pass(When::After(Stage::NarrowPhase), Self::yield_ragdolls);
         registration.pass(When::After(Stage::Solve), Self::place_all);
         registration.pass(When::Before(Stage::Sample), Self::sample);
         registration.pass(When::Before(Stage::Blend), Self::blend_ragdolls);

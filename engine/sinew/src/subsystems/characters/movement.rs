@@ -2,7 +2,7 @@
 
 use hecs::Entity;
 use sinew_anim::Animator;
-use sinew_character::{Detail, Hold, PlacedFoot, Ragdoll, Reach, Underfoot, Warp};
+use sinew_character::{Arm, Detail, Hold, PlacedFoot, Ragdoll, Reach, Underfoot, Warp};
 use sinew_core::glam::{Quat, Vec3};
 use sinew_core::{Isometry, math};
 use sinew_physics::{BodyId, BodyKind, ColliderId, Filter, Physics};
@@ -15,6 +15,12 @@ use crate::{Error, Simulation};
 
 /// How far above and below its root a character that follows the ground looks for it, in its own metres.
 const GROUND_REACH: f32 = 1.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum WarpEnd {
+    InTime,
+    CutShort,
+}
 
 impl Simulation {
     /// Turns a character about its own up axis from now on, in rad/s, beside what its root motion does.
@@ -52,6 +58,7 @@ impl Simulation {
     }
 
     /// Bends a character's coming root motion so that it ends on a target. It replaces any warp under way.
+    /// [`WarpEnded`](crate::EventKind::WarpEnded) tells of its end.
     pub fn warp(&mut self, entity: Entity, warp: Warp) -> Result<(), Error> {
         self.edit_character(entity, |instance, animator, cx| {
             if !instance.options.root_motion {
@@ -61,6 +68,11 @@ impl Simulation {
             instance.dynamics.warp = Some(warp.start(animator, &instance.placement, cx.physics(), seconds)?);
             Ok(())
         })
+    }
+
+    /// Whether a character's [warp](Self::warp) is under way.
+    pub fn is_warping(&self, entity: Entity) -> Result<bool, Error> {
+        Ok(self.characters().roster.instances[self.character_index(entity)?].dynamics.warp.is_some())
     }
 
     /// Has a humanoid lay a hand on a hold and keep it there or, with `None`, let go.
@@ -87,33 +99,52 @@ pub(super) fn is_scenery(collider: ColliderId, physics: &Physics, registry: &Reg
 }
 
 impl Instance {
+    /// Picks the colliders of the world that are not its own, nor attached to it.
+    pub(super) fn scenery<'a>(
+        &self,
+        physics: &Physics,
+        registry: &'a Registry,
+    ) -> impl Fn(&Physics, ColliderId) -> bool + Sync + use<'a> {
+        let body = registry.record(self.slot).body;
+        let own = body.or_else(|| self.dynamics.ragdoll.as_ref()?.bodies().next());
+        let group = own.and_then(|own| physics.group(own).ok()?).unwrap_or(self.id.0);
+        move |physics, it| {
+            Some(it.body) != body && is_scenery(it, physics, registry) && physics.group(it.body) != Ok(Some(group))
+        }
+    }
+
+    /// Turns root motion into movement, or into orders for its walker or body. It says how a warp has ended, if one has.
     pub(super) fn travel(
         &mut self,
         animator: &Animator,
         physics: &mut Physics,
         body: Option<BodyId>,
         seconds: f32,
-    ) -> Result<(), Error> {
+    ) -> Result<Option<WarpEnd>, Error> {
         let walker = body.filter(|&body| physics.is_walker(body));
-        self.heading = walker.map(|walker| physics.walker_state(walker)).transpose()?.map(|state| state.heading());
+        let state = walker.map(|walker| physics.walker_state(walker)).transpose()?;
+        self.heading = state.map(|state| state.heading());
         let mobility = self.dynamics.ragdoll.as_ref().map_or(1.0, Ragdoll::mobility);
         if let Some(walker) = walker.filter(|_| mobility == 0.0) {
             physics.walk(walker, Vec3::ZERO)?;
         }
         if !self.options.root_motion && self.options.turn_rate == 0.0 {
-            return Ok(());
+            return Ok(None);
         }
         let mut travel = if self.options.root_motion { animator.root_motion() } else { Isometry::IDENTITY };
         travel.position *= self.placement.scale;
         if mobility < 1.0 {
-            (travel, self.dynamics.warp) = (Isometry::IDENTITY.interpolate(&travel, mobility), None);
+            travel = Isometry::IDENTITY.interpolate(&travel, mobility);
         }
         let (place, mut is_vertical) = (self.pose(), self.features.vertical_root_motion);
+        let (is_warped, mut end) = (self.dynamics.warp.is_some(), None);
         if let Some(warp) = &mut self.dynamics.warp {
-            travel = warp.bend(travel, &place, physics, seconds * animator.speed());
-            is_vertical |= warp.is_vertical();
+            let bent = (mobility == 1.0).then(|| warp.bend(travel, animator, &place, physics, seconds)).flatten();
+            is_vertical |= bent.is_some() && warp.is_vertical();
+            end = bent.map_or(Some(WarpEnd::CutShort), |_| warp.is_over().then_some(WarpEnd::InTime));
+            travel = bent.unwrap_or(travel);
         }
-        self.dynamics.warp.take_if(|warp| warp.is_over());
+        self.dynamics.warp.take_if(|_| end.is_some());
 
         let turn = self.turn_from(place.rotation * travel.rotation, self.options.turn_rate * seconds * mobility);
         let steering = math::rotation_about(Vec3::Y, turn);
@@ -123,8 +154,12 @@ impl Instance {
             (None, _) => self.set_pose(target),
             (_, Some(walker)) => {
                 self.placement.rotation = target.rotation;
+                // Nothing brakes a body in the air, though its clip there may stay on the spot.
+                let (wanted, kept) = ((shift / seconds).with_y(0.0), physics.walker(walker)?.velocity.with_y(0.0));
+                let flies = state.is_some_and(|state| state.is_airborne()) && !is_vertical && !is_warped;
                 if self.options.root_motion {
-                    physics.walk(walker, shift / seconds)?;
+                    let keeps_speed = flies && kept.length() > wanted.length();
+                    physics.walk(walker, if keeps_speed { steering * kept } else { shift / seconds })?;
                 }
                 if is_vertical {
                     physics.climb(walker, shift.y, seconds)?;
@@ -137,7 +172,7 @@ impl Instance {
                 }
             }
         }
-        Ok(())
+        Ok(end)
     }
 
     /// How far it steers in this step, given the most that it may, in radians.
@@ -175,7 +210,7 @@ impl Instance {
     }
 
     /// The height of the static or kinematic ground within `depth` below a point.
-    pub(super) fn ground_below(&self, point: Vec3, depth: f32, physics: &Physics, registry: &Registry) -> Option<f32> {
+    fn ground_below(&self, point: Vec3, depth: f32, physics: &Physics, registry: &Registry) -> Option<f32> {
         let is_ground =
             |it: ColliderId| is_scenery(it, physics, registry) && physics.group(it.body) != Ok(Some(self.id.0));
         let filter =
@@ -186,7 +221,7 @@ impl Instance {
     /// Leaves in `footing` the goals of its feet and hands.
     pub(super) fn find_goals(&mut self, animator: &Animator, physics: &Physics, registry: &Registry, seconds: f32) {
         self.footing.clear();
-        let dynamics = &mut self.dynamics;
+        let (dynamics, step_seconds) = (&mut self.dynamics, seconds);
         dynamics.held_seconds = seconds
             + if std::mem::replace(&mut dynamics.was_held, animator.is_holding_pose()) {
                 dynamics.held_seconds
@@ -196,15 +231,11 @@ impl Instance {
         if animator.is_holding_pose() || !(self.options.foot_ik || dynamics.hands.iter().any(Reach::is_active)) {
             return;
         }
+        let (is_scenery, dynamics) = (self.scenery(physics, registry), &mut self.dynamics);
         let (body, seconds) = (registry.record(self.slot).body, dynamics.held_seconds);
-        // What is attached to a character is no ground for it.
-        let own = body.or_else(|| dynamics.ragdoll.as_ref()?.bodies().next());
-        let group = own.and_then(|own| physics.group(own).ok()?).unwrap_or(self.id.0);
-        let is_solid = |collider: ColliderId| {
-            Some(collider.body) != body
-                && is_scenery(collider, physics, registry)
-                && physics.group(collider.body) != Ok(Some(group))
-        };
+        // One with a ragdoll is posed before the solve.
+        let ahead = if dynamics.ragdoll.is_some() { step_seconds } else { 0.0 };
+        let is_solid = |collider: ColliderId| is_scenery(physics, collider);
         let filter = Filter::new().predicate(&is_solid);
         let is_upright = dynamics.ragdoll.as_ref().is_none_or(|ragdoll| ragdoll.mobility() > 0.0);
         let is_seen = dynamics.detail != Detail::Far;
@@ -213,15 +244,14 @@ impl Instance {
             let stands = is_upright && is_seen && walker.as_ref().is_none_or(|state| state.ground().is_some());
             let ground_velocity = walker.map_or(Vec3::ZERO, |state| state.ground_velocity());
             let ground = stands.then(|| filter.mask(self.options.ground_mask));
-            let underfoot = Underfoot { physics, ground, placement: self.placement, ground_velocity, seconds };
+            let carrier = walker.and_then(|state| Some((state.ground()?.collider.body, ahead)));
+            let underfoot = Underfoot { physics, ground, carrier, placement: self.placement, ground_velocity, seconds };
             feet.place(&mut dynamics.footwork, animator.model_pose(), &underfoot, &mut self.footing);
         }
-        for (side, hand) in
-            Side::BOTH.into_iter().zip(&mut dynamics.hands).filter(|(_, hand)| hand.is_active() && is_seen)
-        {
+        for (side, hand) in Side::BOTH.into_iter().zip(&mut dynamics.hands).filter(|(_, hand)| hand.is_active()) {
             let pose = (animator.model_pose(), &self.placement);
-            self.footing
-                .extend(self.measured.arm(side).and_then(|arm| arm.goal(hand, pose, (physics, &filter), seconds)));
+            let goal = |arm: &Arm| arm.goal(hand, pose, (physics, &filter), !is_seen, [seconds, ahead]);
+            self.footing.extend(self.measured.arm(side).and_then(goal));
         }
     }
 }

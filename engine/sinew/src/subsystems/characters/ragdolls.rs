@@ -6,12 +6,10 @@ use sinew_character::{Anatomy, Mode, Ragdoll};
 use sinew_core::glam::Vec3;
 use sinew_physics::{BodyId, Physics};
 
-use super::Instance;
+use super::features::Fitted;
+use super::{Characters, Instance};
 use crate::host::{Parts, Registry};
 use crate::{Context, Error, Simulation, StableId};
-
-/// How far below a body that lies the ground is sought, in its own metres.
-const GROUND_DEPTH: f32 = 1.0;
 
 impl Simulation {
     /// A character's ragdoll: its bodies, and whether it is down, rising or asleep.
@@ -88,7 +86,7 @@ impl Simulation {
         })
     }
 
-    /// Has a character that is down get up from where it lies.
+    /// Has a character that is down get up as soon as it can. Until then it may be [pinned](Ragdoll::is_pinned).
     pub fn get_up(&mut self, entity: Entity) -> Result<(), Error> {
         self.with_ragdoll(entity, None, |ragdoll, _, _, _| {
             ragdoll.get_up();
@@ -119,33 +117,65 @@ impl Simulation {
     }
 }
 
+impl Characters {
+    /// Whether a body is about to touch one that it must not push without limit.
+    ///
+    /// Ragdolls that only yield do not count, or a crowd would keep itself powered.
+    pub(crate) fn meets_a_dynamic_body(&self, body: BodyId, physics: &Physics, registry: &Registry) -> bool {
+        let ragdoll_of = |body: BodyId| {
+            let id = physics.body(body).ok().filter(|_| registry.slot_of_body(body).is_none())?.user_data;
+            Some((id, self.roster.get(StableId(id))?.dynamics.ragdoll.as_ref()?))
+        };
+        let counts = |other: BodyId| {
+            let is_own = |id| ragdoll_of(body).is_some_and(|(own, _)| own == id);
+            physics.mass(other).is_ok_and(f32::is_finite)
+                && ragdoll_of(other).is_none_or(|(id, ragdoll)| !is_own(id) && !ragdoll.is_yielding())
+        };
+        physics.coming_contacts(body).is_ok_and(|mut others| others.any(counts))
+    }
+
+    /// Has a character's ragdoll, if any, yield. It says whether that has changed its bodies.
+    pub(crate) fn give_way(&mut self, cx: &mut Context<'_>, id: StableId) -> Result<bool, Error> {
+        let seconds = cx.clock().step_seconds();
+        let Parts { physics, registry, .. } = cx.parts();
+        self.roster.get_mut(id).map_or(Ok(false), |instance| instance.give_way(physics, registry, seconds))
+    }
+}
+
 impl Instance {
-    fn ragdoll(&mut self) -> Option<(&mut Ragdoll, &Anatomy, &mut sinew_core::Transform)> {
+    pub(super) fn ragdoll(&mut self) -> Option<(&mut Ragdoll, &Anatomy, &mut sinew_core::Transform)> {
         Some((self.dynamics.ragdoll.as_mut()?, self.fitted.anatomy.as_ref()?, &mut self.placement))
     }
 
-    pub(super) fn aim(&mut self, animator: &mut Animator, seconds: f32) {
+    pub(super) fn aim(&mut self, animator: &mut Animator, physics: &Physics, seconds: f32) {
         if let Some((ragdoll, anatomy, placement)) = self.ragdoll() {
-            ragdoll.aim(anatomy, animator, placement, seconds);
+            ragdoll.aim(anatomy, (animator, placement), physics, seconds);
         }
     }
 
-    pub(super) fn drive(&mut self, physics: &mut Physics, seconds: f32) -> Result<(), Error> {
-        Ok(self.ragdoll().map_or(Ok(()), |(ragdoll, anatomy, _)| ragdoll.drive(anatomy, physics, seconds))?)
+    pub(super) fn drive(&mut self, physics: &mut Physics, registry: &Registry, seconds: f32) -> Result<(), Error> {
+        let is_scenery = self.scenery(physics, registry);
+        let Some((ragdoll, anatomy, _)) = self.ragdoll() else { return Ok(()) };
+        Ok(ragdoll.drive(anatomy, physics, &is_scenery, seconds)?)
+    }
+
+    /// Has its ragdoll, if any, yield. It says whether that has changed its bodies.
+    pub(super) fn give_way(&mut self, physics: &mut Physics, registry: &Registry, seconds: f32) -> Result<bool, Error> {
+        let is_scenery = self.scenery(physics, registry);
+        let Some((ragdoll, anatomy, _)) = self.ragdoll() else { return Ok(false) };
+        Ok(ragdoll.give_way(anatomy, physics, &is_scenery, seconds)?)
     }
 
     pub(super) fn settle(&mut self, animator: &mut Animator, physics: &Physics, registry: &Registry, seconds: f32) {
-        let (mut ragdoll, mut placement) = (self.dynamics.ragdoll.take(), self.placement);
-        if let Some((ragdoll, anatomy)) = ragdoll.as_mut().zip(self.fitted.anatomy.as_ref()) {
-            let ground = |point| self.ground_below(point, GROUND_DEPTH * self.placement.scale.y, physics, registry);
-            self.settled =
-                ragdoll.settle((anatomy, &self.fitted.get_up), (animator, &mut placement), physics, ground, seconds);
+        let (is_scenery, Fitted { anatomy, get_up }) = (self.scenery(physics, registry), &self.fitted);
+        if let Some((ragdoll, anatomy)) = self.dynamics.ragdoll.as_mut().zip(anatomy.as_ref()) {
+            self.settled = ragdoll.settle((anatomy, get_up), (animator, &mut self.placement), physics, &is_scenery, seconds);
         }
-        (self.dynamics.ragdoll, self.placement) = (ragdoll, placement);
     }
 
     pub(super) fn finish(&mut self, cx: &mut Context<'_>) -> Result<(), Error> {
         let Some(ragdoll) = &self.dynamics.ragdoll else { return Ok(()) };
+        let is_rising = ragdoll.is_rising() && ragdoll.has_parked_walker();
         if !ragdoll.is_passive() {
             // Its `Velocity` is its parts', and it may move its own body.
             cx.note_edit(self.slot);
@@ -154,11 +184,11 @@ impl Instance {
         let begins_to_rise = std::mem::replace(&mut self.settled, Ok(false))?;
         if begins_to_rise {
             drawing.place(self.slot, self.pose());
-            let own = registry.record(self.slot).body.filter(|&body| !physics.is_walker(body));
-            own.map_or(Ok(()), |body| physics.teleport(body, self.pose()))?;
         } else {
             drawing.restate(self.slot, self.pose());
         }
+        let own = registry.record(self.slot).body.filter(|&body| is_rising && !physics.is_walker(body));
+        own.map_or(Ok(()), |body| physics.place(body, self.pose()))?;
         Ok(self
             .ragdoll()
             .map_or(Ok(()), |(ragdoll, anatomy, placement)| ragdoll.finish(anatomy, placement, physics))?)

@@ -8,9 +8,10 @@ use std::ops::Range;
 use hecs::World;
 use sinew_anim::Animator;
 use sinew_anim::skin::Palette;
-use sinew_character::Surroundings;
+use sinew_character::{Ragdoll, Surroundings};
 use sinew_core::{Isometry, SimdLevel, Stage, StageTimes, Transform, zone};
 
+use super::movement::WarpEnd;
 use super::{Characters, Instance, Roster};
 use crate::host::Parts;
 use crate::{Context, Error, EventKind, StableId};
@@ -31,12 +32,21 @@ impl Characters {
             return Ok(());
         }
         let (seconds, step) = (cx.clock().step_seconds(), cx.steps());
+        for (instance, animator) in instances.iter().zip(&mut *animators) {
+            // What does not show in the pose fires no events.
+            let ragdoll = instance.dynamics.ragdoll.as_ref();
+            animator.mute_events(ragdoll.is_some_and(|it| it.mobility() == 0.0), ragdoll.is_some_and(Ragdoll::is_down));
+        }
         crowd.control(cx.team(), &mut untimed(), animators, seconds);
-        let Parts { physics, registry, .. } = cx.parts();
+        let Parts { physics, registry, events, .. } = cx.parts();
         instances.iter_mut().zip(animators).try_for_each(|(instance, animator)| {
             instance.is_seated = false;
             instance.choose_detail(animator, &self.focus, step, physics)?;
-            instance.travel(animator, physics, registry.record(instance.slot).body, seconds)
+            if let Some(end) = instance.travel(animator, physics, registry.record(instance.slot).body, seconds)? {
+                let (entity, is_cut_short) = (registry.entity(instance.slot), end == WarpEnd::CutShort);
+                events.add(instance.id, EventKind::WarpEnded { entity, is_cut_short });
+            }
+            Ok(())
         })
     }
 
@@ -51,13 +61,31 @@ impl Characters {
         roster.crowd.pose(team, &mut untimed(), &mut roster.animators[group.clone()]);
         roster.solve_goals(cx, group.clone());
         let (animators, instances) = (&mut roster.animators[group.clone()], &mut roster.instances[group]);
+        let Parts { physics, registry, .. } = cx.parts();
         roster.crowd.secondary(team, &mut untimed(), animators, instances, |animators, instances, _| {
-            instances.iter_mut().zip(animators).for_each(|(instance, animator)| instance.aim(animator, seconds));
+            instances.iter_mut().zip(animators).for_each(|(instance, animator)| instance.aim(animator, physics, seconds));
         });
         zone!("drive_ragdolls");
-        let outcome = instances.iter_mut().try_for_each(|instance| instance.drive(cx.physics_mut(), seconds));
-        cx.physics_mut().start_late_targets(team);
+        let outcome = instances.iter_mut().try_for_each(|instance| instance.drive(physics, registry, seconds));
+        physics.start_late_targets(team);
         outcome
+    }
+
+    /// Powers the ragdolls whose parts are about to touch dynamic bodies, and finds their contacts anew.
+    pub(super) fn yield_ragdolls(&mut self, cx: &mut Context<'_>, _: &mut World) -> Result<(), Error> {
+        let (team, mut has_changed) = (cx.team(), false);
+        for index in self.roster.group(true) {
+            let instance = &self.roster.instances[index];
+            let ragdoll = instance.dynamics.ragdoll.as_ref().filter(|ragdoll| !ragdoll.is_down());
+            let meets = |body| self.meets_a_dynamic_body(body, cx.physics(), cx.registry());
+            if ragdoll.is_some_and(|ragdoll| ragdoll.bodies().any(meets)) {
+                has_changed |= self.give_way(cx, instance.id)?;
+            }
+        }
+        if has_changed {
+            cx.physics_mut().narrow_phase(team);
+        }
+        Ok(())
     }
 
     /// Takes characters to where their walkers and bodies have gone, or down to the ground.
