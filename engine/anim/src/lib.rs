@@ -18,7 +18,6 @@ pub mod humanoid;
 pub mod ik;
 pub mod matching;
 mod mesh;
-mod model_pose;
 mod pose;
 mod skeleton;
 pub mod skin;
@@ -39,8 +38,8 @@ pub use graph::{
     Transition, Value,
 };
 pub use mesh::{Mesh, MeshBuilder, Model, MorphTarget, Part, Skin, Socket};
-pub use model_pose::ModelPose;
 pub use pose::Pose;
+pub use skeleton::ModelPose;
 pub use skeleton::Skeleton;
 pub use skin::evaluate::{PosedModel, PosedPart};
 pub use target::Target;

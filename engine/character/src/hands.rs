@@ -130,7 +130,8 @@ impl Arm {
                 .inverse()
                 .transform_point3(motion.transform_point(wrist))
                 .lerp(reach.swerve.0, smoothstep(reach.swerve.1));
-            reach.last = (wrist, surface.map(|(_, normal)| placement.rotation.conjugate() * (motion.rotation * normal)));
+            reach.last =
+                (wrist, surface.map(|(_, normal)| placement.rotation.conjugate() * (motion.rotation * normal)));
         }
         let ([shoulder, _, hand], (wrist, normal)) = (self.limb.joints(), reach.last);
         let mut target = Target::at(wrist);

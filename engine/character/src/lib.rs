@@ -20,7 +20,7 @@ pub use anatomy::{Anatomy, BodyPart, Capsule, JointLimits, Segment};
 pub use cloth::{Cloth, ClothState};
 pub use detail::{Detail, DetailRanges};
 pub use error::Error;
-pub use feet::{Feet, Footwork, PlacedFoot, Underfoot, with_travel_from_feet};
+pub use feet::{Feet, Footwork, PlacedFoot, Slope, Underfoot, with_travel_from_feet};
 pub use hands::{Arm, Hold, Reach};
 pub use hit_boxes::{HitBoxes, PartHit};
 pub use ragdoll::{GetUp, Mode, Ragdoll, RagdollSettings};

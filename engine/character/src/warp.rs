@@ -153,7 +153,8 @@ impl Warping {
         step_seconds: f32,
     ) -> Option<Isometry> {
         let (frame, seconds) = (self.warp.frame(physics).ok()?, step_seconds * animator.speed());
-        let (is_last, now) = (self.seconds < 1.5 * seconds, animator.travel_source().map_or(Source::OneShots, Source::State));
+        let (is_last, now) =
+            (self.seconds < 1.5 * seconds, animator.travel_source().map_or(Source::OneShots, Source::State));
         let planned_on = *self.source.get_or_insert(now);
         // A one-shot that starts on the way may only be a gesture.
         if planned_on != now && now != Source::OneShots && self.warp.seconds.is_none() && !is_last {

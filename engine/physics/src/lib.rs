@@ -62,10 +62,10 @@ pub use id::{BodyId, JointId};
 pub use joint::{Joint, JointAxis, JointBreak, JointKind, JointState, Motor, RotationMotor, Spring};
 #[doc(hidden)]
 pub use query::BoxTree;
+#[doc(hidden)]
+pub use query::explosion::Blast;
 pub use query::{Filter, Gap, Hit};
 pub use settings::{BroadPhaseKind, Settings};
 pub use shape::{Decomposition, Form, Shape};
 pub use walker::{Walker, WalkerState};
-#[doc(hidden)]
-pub use world::explosion::Blast;
 pub use world::{ContactPoint, Counts, Physics, Snapshot};

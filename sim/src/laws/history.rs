@@ -2,20 +2,20 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use sinew::Workers;
+use sinew::{StableId, Workers};
 
 use super::Verdict;
 use crate::health::Motion;
-use crate::scene::Group;
+use crate::scene::{Group, Member};
 use crate::{Error, Playing, Scene};
 
-/// Each of the scene's bodies at one time.
+/// Each of the scene's bodies at one time, and then the trunk of each walker and character.
 pub(super) type Frame = Vec<Motion>;
 
 /// The start and the end of every step, or else the verdict on a run that did not stay finite.
 pub(super) fn record(scene: &Scene) -> Result<Result<Vec<Frame>, Verdict>, Error> {
     let mut playing = Playing::new(scene, Workers::serial())?;
-    let mut frames = Vec::new();
+    let mut frames = Vec::<Frame>::new();
     for step in 0..=scene.steps() as usize {
         let lost = |cause: String| Ok(Err(Verdict::new(cause, f64::INFINITY, 0.0, step)));
         if step > 0 {
@@ -28,9 +28,16 @@ pub(super) fn record(scene: &Scene) -> Result<Result<Vec<Frame>, Verdict>, Error
             }
         }
         let motions = (0..scene.bodies.len()).map(|body| playing.motion(scene.id(Group::Body, body)));
-        let Some(frame) = motions.collect::<Option<Frame>>() else {
-            return Err(Error::Usage(format!("{}: no law covers a scene that removes bodies", scene.name())));
+        let Some(mut frame) =
+            motions.chain(people(scene).map(|person| trunk(&playing, person.id))).collect::<Option<Frame>>()
+        else {
+            return Err(Error::Usage(format!("{}: no law covers a scene that removes things", scene.name())));
         };
+        // An animated part shows no velocity between steps.
+        for (person, motion) in frame.iter_mut().enumerate().skip(scene.bodies.len()) {
+            let before = frames.last().map_or(motion.pose, |last| last[person].pose);
+            motion.velocity = (motion.pose.position - before.position) * scene.hz as f32;
+        }
         if let Some(verdict) = non_finite(scene, &frame, step) {
             return Ok(Err(verdict));
         }
@@ -45,7 +52,26 @@ pub(super) fn non_finite(scene: &Scene, frame: &[Motion], step: usize) -> Option
     Some(Verdict::new(format!("{} is NaN or infinite", label(scene, body)), f64::INFINITY, 0.0, step))
 }
 
-/// What a verdict calls a body.
+fn people(scene: &Scene) -> impl Iterator<Item = Member<'_>> {
+    scene.members().filter(|member| matches!(member.group, Group::Walker | Group::Character))
+}
+
+/// A ragdoll's root part, or else a point that is inside any walker.
+fn trunk(playing: &Playing<'_>, id: StableId) -> Option<Motion> {
+    let (sim, entity) = (&playing.sim, playing.sim.entity(id)?);
+    if let Ok(ragdoll) = sim.ragdoll(entity) {
+        return sim.physics().pose(ragdoll.bodies().next()?).map(Motion::resting);
+    }
+    let mut motion = Motion::resting(sim.pose(entity).ok()?);
+    motion.pose.position.y += sim.walker(entity).map_or(0.0, |walker| walker.radius);
+    Some(motion)
+}
+
+/// What a verdict calls a body or a person.
 pub(super) fn label(scene: &Scene, body: usize) -> String {
-    scene.bodies[body].name.as_ref().map_or_else(|| format!("`#{body}`"), |name| format!("`{name}`"))
+    let name = match body.checked_sub(scene.bodies.len()) {
+        Some(person) => people(scene).nth(person).and_then(|person| person.name),
+        None => scene.bodies[body].name.as_deref(),
+    };
+    name.map_or_else(|| format!("`#{body}`"), |name| format!("`{name}`"))
 }

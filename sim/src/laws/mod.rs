@@ -54,6 +54,12 @@ pub enum Law {
     Balance,
     /// No value becomes NaN or infinite. Every other law demands this too.
     Finite,
+    /// No body gains more energy than the walkers and characters near it could give.
+    Strength,
+    /// No walker or character gets to the far side of a wall.
+    Confinement,
+    /// Walkers and characters do the same on a fast, steadily moving deck.
+    Ride,
 }
 
 impl Law {
@@ -71,6 +77,9 @@ impl Law {
         Self::Conflict,
         Self::Balance,
         Self::Finite,
+        Self::Strength,
+        Self::Confinement,
+        Self::Ride,
     ];
 
     /// What the command line calls it.
@@ -88,6 +97,9 @@ impl Law {
             Self::Conflict => "conflict",
             Self::Balance => "balance",
             Self::Finite => "finite",
+            Self::Strength => "strength",
+            Self::Confinement => "confinement",
+            Self::Ride => "ride",
         }
     }
 

@@ -11,6 +11,8 @@ use crate::health::Motion;
 
 /// In kg/m³, of a collider that states none.
 const DEFAULT_DENSITY: f32 = 1000.0;
+/// Half the width of the cube that stands for a person, in metres.
+const HALF_TRUNK: f32 = 0.5;
 
 pub(super) struct Solid {
     /// The body's index in the scene.
@@ -65,6 +67,13 @@ impl Solid {
     pub fn all(scene: &Scene) -> Vec<Self> {
         let dynamic = scene.bodies.iter().enumerate().filter(|(_, spec)| spec.options.kind == Kind::Dynamic);
         dynamic.filter_map(|(body, spec)| Self::new(body, spec)).collect()
+    }
+
+    /// A stand-in for each walker and character, which gives it a size.
+    pub fn people(scene: &Scene) -> Vec<Self> {
+        let bounds = Aabb::from_half_extents(Vec3::ZERO, Vec3::splat(HALF_TRUNK));
+        let person = |body| Self { body, mass: 0.0, centre: DVec3::ZERO, inertia: DMat3::ZERO, bounds };
+        (scene.bodies.len()..).take(scene.walkers.len() + scene.characters.len()).map(person).collect()
     }
 
     fn new(body: usize, spec: &BodySpec) -> Option<Self> {

@@ -138,6 +138,9 @@ fn write_events(table: &mut Table, playing: &Playing<'_>, labels: &[String]) -> 
             EventKind::Animation { entity, event, .. } => {
                 (animation_word(event.kind), name(*entity), &*event.name, [None; 3], event.weight)
             }
+            &EventKind::WarpEnded { entity, is_cut_short, .. } => {
+                ("warp_end", name(entity), "", [None; 3], f32::from(is_cut_short))
+            }
             _ => continue,
         };
         table.row((event.step, row))?;

@@ -33,7 +33,7 @@ pub(crate) use character::{CharacterSpec, ClipRef};
 pub use files::check_not_an_input;
 pub(crate) use joint::{JointKind, JointSpec};
 pub(crate) use label::load_snapshot;
-pub(crate) use names::{Group, Target};
+pub(crate) use names::{Group, Member, Target};
 pub use overrides::Overrides;
 pub(crate) use ray::RaySpec;
 pub use registry::{KeyContext, SceneKey, SceneKeys};

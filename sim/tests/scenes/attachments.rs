@@ -28,6 +28,29 @@ fn a_sword_stays_in_the_hand_through_rollbacks() {
 }
 
 #[test]
+fn a_runner_holds_a_sword_and_carries_a_crate_at_any_rate() {
+    for hz in [30, 60, 240] {
+        let text = [
+            &format!("hz = {hz}\n"),
+            FLOOR,
+            &body("sword", "{ type = 'capsule', radius = 0.02, half_height = 0.5 }", ""),
+            &body("crate", "{ type = 'box', half_extents = [0.2, 0.2, 0.2] }", "mass = 5; position = [0, 1.2, 0.6]"),
+            &HERO.replace("'walk'", "'run'\nragdoll = true"),
+            &attachment("sword", "hero", "bone = 'right_hand'"),
+            &attachment("crate", "hero", "position = [0, 1.2, 0.6]; max_force = 500"),
+        ];
+        let scene = scene(&text.concat());
+        let playing = play(&scene, 2 * hz);
+        let [sword, load, hero] = ["sword", "crate", "hero"].map(|name| playing.entity(name).unwrap());
+        let place = |entity| playing.sim.pose(entity).unwrap().position;
+        let hand = playing.sim.joint_pose(hero, humanoid::model().skeleton().joint("right_hand").unwrap()).unwrap();
+        assert_near(place(hero).z, 2.0 * f64::from(humanoid::RUN_SPEED), 0.01);
+        assert_near(place(sword).distance(hand.position), 0.0, 1e-4);
+        assert_near((place(load) - place(hero)).distance(Vec3::new(0.0, 1.2, 0.6)), 0.0, 0.02);
+    }
+}
+
+#[test]
 fn a_body_is_passed_on_and_then_flies_as_it_was_moving() {
     let cart = |name, keys| body(name, "cube", &format!("kind = 'kinematic'; {keys}"));
     let text = [

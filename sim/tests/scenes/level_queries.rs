@@ -37,6 +37,7 @@ fn rays_miss_nothing_that_parry_hits() {
     assert!(nearer < 10, "{nearer}");
 }
 
+/// Some leave the level all the same, since its roofs have open edges.
 #[test]
 #[ignore = "needs ../shared"]
 fn running_and_jumping_walkers_never_pass_through_it() {
@@ -67,8 +68,7 @@ fn running_and_jumping_walkers_never_pass_through_it() {
         for (&id, before) in walkers.iter().zip(&before) {
             let shift = physics.walker_state(id).unwrap().feet() - before.feet();
             for height in [0.3, 0.9, 1.5].into_iter().filter(|_| shift != Vec3::ZERO) {
-                let crossed =
-                    physics.cast_ray(before.feet() + Vec3::Y * height, shift, shift.length(), &walls.back_faces(false));
+                let crossed = physics.cast_ray(before.feet() + Vec3::Y * height, shift, shift.length(), &walls);
                 assert_eq!(crossed.unwrap(), None, "step {step}, {before:?}");
             }
         }

@@ -25,9 +25,10 @@ pub(crate) struct Appearance {
 }
 
 impl Appearance {
-    /// A mesh's material, unless the mesh is of another asset, as worn armour is.
-    pub fn material(&self, mesh: &Mesh) -> Option<&Material> {
-        let is_own = self.asset.model().parts().iter().any(|part| part.mesh().content_hash() == mesh.content_hash());
+    /// The material of a model's part of that index, unless it is of another asset. Worn parts follow the model's own.
+    pub fn material(&self, index: usize, mesh: &Mesh) -> Option<&Material> {
+        let own = self.asset.model().parts();
+        let is_own = index < own.len() || own.iter().any(|part| part.mesh().content_hash() == mesh.content_hash());
         self.materials.get(mesh.material().filter(|_| is_own)?)
     }
 }

@@ -1,8 +1,8 @@
 //! What a game tells a character between steps.
 
-use super::state::Muted;
 use super::layer::LayerState;
 use super::one_shot::Shot;
+use super::state::Muted;
 use crate::{Animator, Error, Graph, OneShot, ParameterKind, Pose};
 
 fn check_seconds(seconds: f32) -> Result<(), Error> {

@@ -27,7 +27,14 @@ pub(crate) struct Fades {
 
 impl Fades {
     /// As [`Pose::blend`], but along the turns nearest to those of the owner's last blend.
-    pub fn blend(&mut self, level: SimdLevel, owner: u32, (base, top): (&mut Pose, &Pose), weight: f32, mask: Option<&Mask>) {
+    pub fn blend(
+        &mut self,
+        level: SimdLevel,
+        owner: u32,
+        (base, top): (&mut Pose, &Pose),
+        weight: f32,
+        mask: Option<&Mask>,
+    ) {
         base.assert_fits(top, mask);
         let blocks = base.blocks().len();
         let place = self.owners.iter().position(|&(known, _)| known == owner).unwrap_or_else(|| {
@@ -60,7 +67,13 @@ impl Fades {
 }
 
 #[inline(always)]
-fn fade_lanes<S: Simd>(simd: S, (base, top): (&mut Pose, &Pose), turns: &mut [Turns], weight: f32, mask: Option<&Mask>) {
+fn fade_lanes<S: Simd>(
+    simd: S,
+    (base, top): (&mut Pose, &Pose),
+    turns: &mut [Turns],
+    weight: f32,
+    mask: Option<&Mask>,
+) {
     let joint_count = base.joint_count();
     for (index, ((block, other), kept)) in base.blocks_mut().iter_mut().zip(top.blocks()).zip(turns).enumerate() {
         let (before, mut after) = (kept.map(Column), NO_TURNS.map(Column));

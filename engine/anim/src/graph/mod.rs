@@ -25,7 +25,7 @@ pub use machine::{Interruption, Layer, State, Transition};
 pub use motion::{Motion, Value};
 pub use node::{IkSolver, NodeStep, NodeView, PoseNode};
 use serde::Serialize;
-pub(crate) use tree::{SyncedClip, NodeKind, Scalar, Tree, Weights};
+pub(crate) use tree::{NodeKind, Scalar, SyncedClip, Tree, Weights};
 
 use crate::{Clip, Error, Mask, Skeleton};
 

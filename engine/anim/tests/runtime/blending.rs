@@ -186,3 +186,40 @@ fn a_virtual_bone_blends_in_its_parents_space() {
     assert_near(animator.model_pose().position(HAND).x, 0.4);
     assert_near(animator.model_pose().position(grip).x, 0.4 * math::cos(1.0));
 }
+
+fn turned_hand(angles: [f32; 2], axis: Vec3) -> Clip {
+    packed(&SourceClip::new("turn", &figure(), vec![turning(HAND, axis, &[0.0, 1.0], &angles)]).unwrap())
+}
+
+#[test]
+fn a_fade_does_not_jump_as_its_rotations_drift_through_half_a_turn_apart() {
+    let (from, to) = (turned_hand([-1.4; 2], Vec3::Z), turned_hand([1.4, 2.1], Vec3::Z));
+    for is_one_shot in [false, true] {
+        let mut animator = running(Layer::new("body").state(State::new("from", &from)).state(State::new("to", &to)));
+        animator.update(STEP);
+        match is_one_shot {
+            true => animator.play_once(sinew_anim::OneShot::new(&to).fades(0.9, 0.0)).unwrap(),
+            false => animator.play("body", "to", 0.9).unwrap(),
+        }
+        for _ in 0..55 {
+            let before = animator.pose().rotation(HAND);
+            animator.update(STEP);
+            assert!(angle_between(before, animator.pose().rotation(HAND)) < 0.2);
+        }
+    }
+}
+
+#[test]
+fn a_mean_of_rotations_far_apart_does_not_depend_on_their_order() {
+    let mut random = Random::new(5);
+    for _ in 0..50 {
+        let terms = [(); 4]
+            .map(|()| (random.between(0.1, 1.0), turned_hand([random.between(1.5, 3.1); 2], random.direction())));
+        let [first, others @ ..] = [[0, 1, 2, 3], [3, 2, 1, 0], [2, 0, 3, 1]].map(|order| {
+            let mut animator = playing(Motion::weighted(order.map(|term| (terms[term].0, &terms[term].1))));
+            animator.update(STEP);
+            animator.pose().rotation(HAND)
+        });
+        assert!(others.iter().all(|&other| angle_between(first, other) < 1e-4));
+    }
+}

@@ -265,3 +265,20 @@ fn a_gaze_lets_go_of_a_target_that_passes_behind() {
     assert!(figure.largest_jump(720, circling)[0] < 1.0);
     assert_eq!(figure.solved(circling(0.5)), figure);
 }
+
+#[test]
+fn a_limb_reaches_under_a_stretched_parent() {
+    let mut random = Random::new(9);
+    for _ in 0..200 {
+        let root =
+            Transform::default().rotated(random.rotation()).scaled(random.point(Vec3::splat(0.5), Vec3::splat(2.0)));
+        let rest =
+            [root, Transform::at(0.0, 1.0, 0.0), Transform::at(0.0, -0.45, 0.02), Transform::at(0.0, -0.45, -0.02)];
+        let skeleton =
+            Skeleton::new(&["root", "hip", "knee", "ankle"], &[None, Some(0), Some(1), Some(2)], &rest).unwrap();
+        let (mut leg, target) =
+            (TwoBone::ending_at(&skeleton, 3).unwrap(), Vec3::Y + random.direction() * random.between(0.3, 0.8));
+        leg.target = Target::at(root.transform_point(target));
+        assert!(Figure::at_rest(&skeleton).solved(leg).model.position(3).distance(leg.target.position) < 1e-3);
+    }
+}

@@ -179,3 +179,13 @@ fn inertialisation_eases_the_roots_velocity_too() {
     assert!((first / STEP - 1.0).abs() < 0.01);
     assert_near(first + travel(&mut animator, 1.0 - f64::from(STEP), 60).0.z as f32, 4.0 - 3.0 * 0.25);
 }
+
+#[test]
+fn a_blend_with_a_long_idle_travels_at_the_walks_share_of_its_speed() {
+    for idle in [straight(4.0, 0.0), ramp(4.0, 0.0, 0.1)] {
+        for share in [0.25, 0.5, 0.9] {
+            let mut animator = playing(Motion::weighted([(1.0 - share, &idle), (share, &straight(1.0, 1.5))]));
+            assert_near(travel(&mut animator, 8.0, 60).0.z as f32 / 8.0, 1.5 * share);
+        }
+    }
+}

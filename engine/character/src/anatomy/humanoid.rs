@@ -20,7 +20,7 @@ const THINNEST: f32 = 0.5;
 /// range, in kg, and others in proportion to the cube of their height.
 const USUAL_HEIGHT: f32 = 1.8;
 const USUAL_MASS: [f32; 2] = [60.0, 90.0];
-/// What is worn or held raises the least mass by at most this factor.
+/// What is worn or held changes those bounds by at most this factor.
 const TALLEST_HAT: f32 = 1.4;
 
 struct Norm {
@@ -122,12 +122,13 @@ pub(super) fn parts(skeleton: &Skeleton, map: &BoneMap, surface: &Surface) -> Ve
         parts.push(BodyPart { segment: slot.segment, limits, ..BodyPart::new(slot.joint, parent, capsule, norm.mass) });
     }
     let total = |of: fn(&BodyPart) -> f32| parts.iter().map(of).sum::<f32>();
-    // A hat or a raised weapon makes the mesh taller than the body, so each bound takes the height that suits it.
-    let mesh = Aabb::of_points(surface.samples.iter().map(|sample| sample.point));
-    let body = bounds_of(&parts, rest);
-    let [least, most] = [mesh.union(&body), body].map(|it| (it.max.y - it.min.y) / USUAL_HEIGHT).map(|it| it * it * it);
-    let mass = (DENSITY * total(|part| part.capsule.volume())).max(USUAL_MASS[0] * least.min(TALLEST_HAT * most));
-    let kilograms = mass.min(USUAL_MASS[1] * most) / total(|part| part.mass);
+    // A hat makes the mesh taller than the body, and a round capsule the body taller. The bounds hold for both.
+    let (mesh, body) = (Aabb::of_points(surface.samples.iter().map(|sample| sample.point)), bounds_of(&parts, rest));
+    let [mesh, body] = [mesh, body].map(|it| (it.max.y - it.min.y) / USUAL_HEIGHT).map(|it| it * it * it);
+    let mesh = if surface.samples.is_empty() { body } else { mesh.clamp(body / TALLEST_HAT, body * TALLEST_HAT) };
+    let (least, most) = (USUAL_MASS[0] * mesh.max(body), USUAL_MASS[1] * mesh.min(body));
+    let mass = (DENSITY * total(|part| part.capsule.volume())).max(least);
+    let kilograms = mass.min(most) / total(|part| part.mass);
     parts.iter_mut().for_each(|part| part.mass *= kilograms);
     parts
 }

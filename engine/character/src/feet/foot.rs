@@ -23,6 +23,8 @@ const SKATING_LIFT: f32 = 0.01;
 const LANDING_SPEED: f32 = 0.35;
 const LANDING_SPEED_SHARE: f32 = 0.5;
 const LEAVING_FACTOR: f32 = 1.5;
+/// A body that is slower than this a second goes no way.
+const STANDING_SPEED: f32 = 0.02;
 /// How far, and by how many radians, a locked foot may be left behind before it takes a step to catch up.
 const MAX_DRIFT: f32 = 0.35;
 const MAX_TWIST: f32 = 0.7;
@@ -30,14 +32,20 @@ const MAX_TWIST: f32 = 0.7;
 const MAX_DRIFT_IN_SOLES: f32 = 0.55;
 /// It waits for the other feet to stand, until the strain is this many times that.
 const MAX_STRAIN: f32 = 1.4;
+/// It goes at once when it is this far out from under its hip, where the leg could no longer reach it.
+const MAX_SPREAD: f32 = 0.85;
 const CATCH_UP_SECONDS: f32 = 0.25;
 const CATCH_UP_LIFT: f32 = 0.06;
 /// How far ahead a swinging foot looks, in seconds.
-const FORESIGHT: f32 = 0.05;
+const FORESIGHT: f32 = 0.065;
 /// A gap closes at this speed, plus a share of the foot's own, plus its size times a rate in 1/s.
 const CLOSING_SPEED: f32 = 0.9;
 const CLOSING_SPEED_SHARE: f32 = 0.5;
 const CLOSING_RATE: f32 = 27.0;
+/// A foot that is further than this from its stance is kept out of the ground.
+const LAGGING: f32 = 0.01;
+/// It moves out at this speed, plus its own.
+const DODGING_SPEED: f32 = 4.0;
 /// In rad/s.
 const TURNING_SPEED: f32 = 2.0;
 
@@ -65,6 +73,8 @@ pub(super) struct Stride<'a> {
     pub seconds: f32,
     /// The root's level velocity over the ground.
     pub velocity: Vec3,
+    /// The speed by which its feet are judged slow or fast.
+    pub pace: f32,
 }
 
 impl Foot {
@@ -98,10 +108,10 @@ impl Foot {
         let velocity_of =
             |point: usize| (foot.sole[point] - stride.carry.transform_point3(self.sole[point])) / stride.seconds;
         let (velocity, rise) = (velocity_of(lowest).with_y(0.0), foot.sole[lowest].y - self.sole[lowest].y);
-        let (speed, slow) =
-            (velocity.length(), (LANDING_SPEED * length).max(LANDING_SPEED_SHARE * stride.velocity.length()));
+        let (speed, slow) = (velocity.length(), (LANDING_SPEED * length).max(LANDING_SPEED_SHARE * stride.pace));
         // A heel that slips backwards on the floor is a flaw of the clip, and no step.
-        let skates = velocity.dot(stride.velocity) < 0.0 && foot.lift + foot.clearances()[HEEL] < SKATING_LIFT * length;
+        let is_backwards = velocity.dot(stride.velocity) < -speed * STANDING_SPEED * length;
+        let skates = is_backwards && foot.lift + foot.clearances()[HEEL] < SKATING_LIFT * length;
         let is_slowing = speed < std::mem::replace(&mut self.speed, speed);
         self.sole = foot.sole;
         self.carry(stride);
@@ -113,7 +123,9 @@ impl Foot {
             let drift = (held.stance.ankle - foot.ankle).with_y(0.0).length()
                 / (MAX_DRIFT * length).max(MAX_DRIFT_IN_SOLES * foot.leg.sole_length());
             let strain = drift.max(held.twist.abs() / MAX_TWIST).max((held.stance.ankle - foot.ankle).y.abs() / length);
-            let is_strained = strain > if may_catch_up { 1.0 } else { MAX_STRAIN };
+            let spread = |ankle: Vec3| (ankle - foot.hip).with_y(0.0).length();
+            let is_out_of_reach = spread(held.stance.ankle) > (MAX_SPREAD * length).max(spread(foot.ankle));
+            let is_strained = is_out_of_reach || strain > if may_catch_up { 1.0 } else { MAX_STRAIN };
             let leaves =
                 foot.lift > lowest.max(0.0) + LEAVING_LIFT * length || (speed > LEAVING_FACTOR * slow && !skates);
             self.footing = held.footing;
@@ -130,7 +142,7 @@ impl Foot {
         let found = stride.probes.then(|| match (may_land, is_slowing || speed < slow) {
             (true, _) => self.find_landing(foot, stride.terrain, place),
             (_, true) => {
-                let centre = foot.centre() + velocity * FORESIGHT;
+                let centre = foot.centre() + foot.roll() + velocity * FORESIGHT;
                 stride.terrain.foothold(foot.leg, centre, foot.heading, self.footing.shift)
             }
             _ => find_clearance(foot, stride.terrain, place, velocity),
@@ -156,7 +168,7 @@ impl Foot {
 
     /// A foothold as near as can be to `place`, where the foot's middle is.
     fn find_landing(&self, foot: &Animated<'_>, terrain: &Terrain<'_>, place: Vec3) -> Option<Footing> {
-        let footing = terrain.foothold(foot.leg, place, foot.heading, -self.gap.with_y(0.0))?;
+        let footing = terrain.foothold(foot.leg, place + foot.roll(), foot.heading, -self.gap.with_y(0.0))?;
         Some(Footing { shift: footing.shift + (place - foot.centre()).with_y(0.0), ..footing })
     }
 
@@ -185,7 +197,15 @@ impl Foot {
 
         let hop = CATCH_UP_LIFT * length * math::sin(PI * self.catching_up / CATCH_UP_SECONDS);
         let turn: Quat = math::rotation_from_vector(self.turn_gap) * stance.turn;
-        Stance { ankle: stance.ankle + self.gap + Vec3::Y * hop, turn }
+        let drawn = Stance { ankle: stance.ankle + self.gap + Vec3::Y * hop, turn };
+        if !stride.probes || self.gap.length() < LAGGING * length {
+            return drawn;
+        }
+        // A foot that lags its stance must not cut a corner on the way there.
+        let furthest = (DODGING_SPEED * length + self.speed) * seconds;
+        let way_out = stride.terrain.way_out(foot.leg, foot.ends_in(&drawn)).clamp_length_max(furthest);
+        self.gap += way_out;
+        Stance { ankle: drawn.ankle + way_out, turn }
     }
 }
 

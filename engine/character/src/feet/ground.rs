@@ -17,9 +17,9 @@ const EDGE_GRADIENT: f32 = 0.15;
 const COPLANAR: f32 = 1e-3;
 const BISECTIONS: usize = 6;
 /// How far a foot keeps from an edge, as a share of its length.
-const MARGIN: f32 = 0.02;
-/// Its toes keep further, since a foot that lands on its heel reaches ahead as it comes down.
-const TOE_MARGIN: f32 = 0.045;
+const MARGIN: f32 = 0.03;
+/// Its toes keep further, since the shoe reaches ahead as it rolls over its tip.
+const TOE_MARGIN: f32 = 0.1;
 
 /// The world as a character's feet see it.
 pub(super) struct Terrain<'a> {
@@ -95,6 +95,31 @@ impl Terrain<'_> {
             (Some(near), Some(far)) => Some(if near.point.y >= far.point.y { near } else { far }),
             (near, far) => near.or(far),
         }
+    }
+
+    /// Where a footing ends in a drop between two points.
+    pub fn edge(&self, leg: &Leg, footing: &Footing, [from, to]: [Vec3; 2]) -> Option<Vec3> {
+        let is_off = |share: f32| {
+            let ground = self.probe(leg, from.lerp(to, share));
+            ground.is_none_or(|ground| ground.point.y < footing.height_at(ground.point) && !ground.joins(footing))
+        };
+        let [on, off] = is_off(1.0).then(|| bisect([0.0, 1.0], is_off))?;
+        Some(from.lerp(to, on.midpoint(off)))
+    }
+
+    /// The shortest way out of the ground, up or along itself, for a straight piece of a sole.
+    pub fn way_out(&self, leg: &Leg, ends: [Vec3; 2]) -> Vec3 {
+        let [Some(first), Some(second)] = ends.map(|end| self.probe(leg, end)) else { return Vec3::ZERO };
+        let lift = (first.point.y - ends[0].y).max(second.point.y - ends[1].y).max(0.0);
+        if first.joins(&second) {
+            return Vec3::Y * lift;
+        }
+        let ([low, high], top) =
+            if first.point.y < second.point.y { (ends, second) } else { ([ends[1], ends[0]], first) };
+        let is_on_top = |share: f32| self.probe(leg, low.lerp(high, share)).is_some_and(|ground| ground.joins(&top));
+        let edge = low.lerp(high, bisect([0.0, 1.0], is_on_top)[0]);
+        let (lift, back) = (lift.max(top.point.y - edge.y), (edge - high).with_y(0.0));
+        if back.length() < lift { back } else { Vec3::Y * lift }
     }
 
     /// Where a foot stands whose middle is over `centre`. One that would straddle an edge is shifted off it, the

@@ -29,6 +29,11 @@ pub(super) struct Lock {
     clearances: Vec3,
     /// The least that the clip has lifted the foot since it landed.
     pub lowest: f32,
+    /// Where the ground ends under or just beyond the toes, and the share of them, from the tip, that hangs over it.
+    #[serde(default)]
+    edge: Option<Vec3>,
+    #[serde(default)]
+    pub overhang: f32,
 }
 
 /// Where a lock holds a foot in this step.
@@ -45,6 +50,9 @@ impl Lock {
         let body = terrain.physics.state(collider.body).ok()?.pose;
         let surface = terrain.physics.colliders(collider.body).ok()?.get(collider.index as usize)?;
         let stance = foot.standing(footing, 0.0, (foot.centre(), foot.centre() + footing.shift));
+        let [_, heel, ball, front] = foot.leg.outline;
+        let toes = [0.5 * ball, front].map(|it| foot.sole_in(&stance)[HEEL] + foot.heading * (it - heel));
+        let edge = terrain.edge(foot.leg, footing, toes).map(|edge| to_body(edge, &body, terrain));
         let normal = body.rotation.conjugate() * terrain.normal_to_world(footing.normal);
         let point = footing.point.with_y(footing.height_at(footing.point));
         let ahead = point + arc(Vec3::Y, footing.normal) * foot.heading * foot.leg.length;
@@ -57,13 +65,22 @@ impl Lock {
             belt: surface.surface_velocity.reject_from_normalized(normal),
             clearances: foot.clearances(),
             lowest: foot.lift,
+            edge,
+            overhang: 0.0,
         };
-        Some((lock, stance))
+        Some((Self { overhang: lock.share_beyond_edge(), ..lock }, stance))
+    }
+
+    fn share_beyond_edge(&self) -> f32 {
+        let to_tip = |from: Vec3| (self.sole[TIP] - from).dot(self.heading);
+        let beyond = self.edge.map(to_tip).filter(|&beyond| beyond > 0.0);
+        beyond.map_or(0.0, |beyond| beyond / to_tip(self.sole[BALL]).max(beyond))
     }
 
     /// Rolls the foot about whichever of its points is lowest. `None` if the ground has gone.
     pub fn hold(&mut self, foot: &Animated<'_>, terrain: &Terrain<'_>, seconds: f32) -> Option<Held> {
         let body = terrain.physics.state(self.collider.body).ok()?.pose;
+        let (whole, foot) = (foot, &foot.less(self.overhang));
         let to_model = |point: Vec3| terrain.to_model(body.transform_point(point));
         let normal = Some(terrain.normal_to_model(body.rotation * self.normal)).filter(|normal| normal.y > TIPPED)?;
         let footing = Footing { point: to_model(self.point), normal, shift: Vec3::ZERO, collider: Some(self.collider) };
@@ -77,12 +94,15 @@ impl Lock {
         let heading = terrain.placement.rotation.conjugate() * (body.rotation * self.heading) / terrain.placement.scale;
         let heading = arc(normal, Vec3::Y) * heading;
         let twist = math::atan2(foot.heading.cross(heading).y, foot.heading.dot(heading));
-        let anchor = self.sole[pivot] + self.belt * seconds;
+        let off = if pivot == TIP { self.overhang } else { 0.0 };
+        let anchor = self.sole[pivot] + (self.sole[BALL] - self.sole[pivot]) * off + self.belt * seconds;
         let stance = foot.standing(&footing, twist, (foot.sole[pivot], to_model(anchor)));
-        self.sole = foot.sole_in(&stance).map(|point| to_body(point, &body, terrain));
-        // The pivot keeps its bits, so that rounding cannot add up to a creep.
-        self.sole[pivot] = anchor;
-        self.lowest = self.lowest.min(foot.lift);
+        self.sole = whole.sole_in(&stance).map(|point| to_body(point, &body, terrain));
+        if off == 0.0 {
+            // The pivot keeps its bits, so that rounding cannot add up to a creep.
+            self.sole[pivot] = anchor;
+        }
+        (self.lowest, self.overhang) = (self.lowest.min(foot.lift), self.share_beyond_edge());
         Some(Held { footing, stance, twist })
     }
 }

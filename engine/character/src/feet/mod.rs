@@ -4,27 +4,32 @@ mod foot;
 mod ground;
 mod lock;
 mod pelvis;
+mod slope;
 mod sole;
 mod stance;
 mod travel;
+mod warping;
 
 use foot::{Foot, Stride};
 use ground::Terrain;
 use pelvis::Pelvis;
 use serde::{Deserialize, Serialize};
 use sinew_anim::ik::{FootPlanter, Goal, Target};
-use sinew_anim::{Model, ModelPose};
+use sinew_anim::{Model, ModelPose, Skeleton};
 use sinew_core::glam::{Quat, Vec3};
-use sinew_core::{Isometry, SimState, Transform};
+use sinew_core::{Isometry, SimState, Transform, math};
 use sinew_physics::{BodyId, ColliderId, Filter, Physics};
+pub use slope::Slope;
 use sole::Leg;
 use stance::{Animated, Stance};
 pub use travel::with_travel_from_feet;
+use warping::StrideWarping;
 
 use crate::Error;
 use crate::ahead::motion_ahead;
 
 const MAX_LEGS: usize = 16;
+const WAIST_JOINTS: usize = 2;
 /// A body whose hips lie further apart than this many leg lengths pitches with the ground.
 const LONG_BODY: f32 = 0.7;
 /// A root that moves further than this many leg lengths in a step has been put there.
@@ -39,6 +44,8 @@ pub struct Feet {
     leg_length: f32,
     /// From the hind legs to the forelegs, or the other way.
     long_axis: Option<Vec3>,
+    /// The lowest joints of the spine, which turn back when the hips turn.
+    waist: Vec<usize>,
 }
 
 /// What one character's feet carry from step to step. The default takes its place at once, as after a teleport.
@@ -47,6 +54,11 @@ pub struct Feet {
 pub struct Footwork {
     feet: Vec<Foot>,
     pelvis: Pelvis,
+    #[serde(default)]
+    warping: StrideWarping,
+    /// Of its last carrier, with which it goes on through a jump.
+    #[serde(default)]
+    ground_velocity: Vec3,
     #[state(shift)]
     placement: Transform,
     /// Whether it has nothing to probe and nothing left to ease out.
@@ -63,10 +75,14 @@ pub struct Underfoot<'a> {
     pub ground: Option<Filter<'a>>,
     /// From model space to world space.
     pub placement: Transform,
-    /// What its walker stands on, and the seconds of the step for which that has yet to move.
-    pub carrier: Option<(BodyId, f32)>,
-    /// The velocity of what carries the character, in m/s.
-    pub ground_velocity: Vec3,
+    /// What its walker stands on, with the velocity of that in m/s.
+    pub carrier: Option<(BodyId, Vec3)>,
+    /// The seconds of the step for which bodies have yet to move.
+    pub ahead: f32,
+    /// The velocity of its clips' root motion, in model space.
+    pub authored_velocity: Vec3,
+    /// How much of the fit shows, from 0 to 1.
+    pub weight: f32,
     /// The step's length.
     pub seconds: f32,
 }
@@ -79,8 +95,21 @@ pub struct PlacedFoot {
     pub joint: usize,
     /// What it is planted on, if it is.
     pub planted_on: Option<ColliderId>,
-    /// The points that it rolls about, in world space: its heel, its ball and the tip of its toes.
+    /// The points that it rolls about, in world space: its heel, its ball, and the tip of its toes or the edge that
+    /// they hang over.
     pub sole: [Vec3; 3],
+}
+
+/// From the pelvis on, the child that carries the most joints and no leg, and then the same of that.
+fn waist(skeleton: &Skeleton, pelvis: usize, legs: &[Leg]) -> Vec<usize> {
+    let carries = |joint: usize, other: usize| skeleton.lineage(other).any(|above| above == joint);
+    let next = |&parent: &usize| {
+        let children = (0..skeleton.joint_count()).filter(|&joint| skeleton.parent(joint) == Some(parent));
+        let others = children
+            .filter(|&joint| !legs.iter().any(|leg| carries(joint, leg.limb.joints()[0]) || carries(joint, leg.foot)));
+        others.max_by_key(|&joint| (0..skeleton.joint_count()).filter(|&other| carries(joint, other)).count())
+    };
+    std::iter::successors(next(&pelvis), next).take(WAIST_JOINTS).collect()
 }
 
 impl Feet {
@@ -98,59 +127,87 @@ impl Feet {
         let first_end = legs.iter().map(|leg| hip(leg) - mean).filter(|&offset| offset.dot(hip(&legs[0]) - mean) > 0.0);
         let half_length = first_end.clone().sum::<Vec3>() / first_end.count().max(1) as f32;
         let is_long = legs.len() > 2 && 2.0 * half_length.length() > LONG_BODY * leg_length;
-        Ok(Self { pelvis: planter.pelvis(), long_axis: is_long.then(|| half_length.normalize()), legs, leg_length })
+        let (pelvis, long_axis) = (planter.pelvis(), is_long.then(|| half_length.normalize()));
+        Ok(Self { pelvis, long_axis, waist: waist(model.skeleton(), pelvis, &legs), legs, leg_length })
     }
 
     /// Takes a character's feet through a step, and adds the goals that bend its animated `pose` to them.
     pub fn place(&self, work: &mut Footwork, pose: &ModelPose, underfoot: &Underfoot<'_>, goals: &mut Vec<Goal>) {
-        let Underfoot { physics, ground, placement, carrier, ground_velocity, .. } = *underfoot;
-        let seconds = underfoot.seconds;
+        let Underfoot { physics, ground, placement, carrier, ahead, weight, seconds, .. } = *underfoot;
         let before = std::mem::replace(&mut work.placement, placement);
+        let ground_velocity = carrier.map_or(work.ground_velocity, |(_, velocity)| velocity);
+        work.ground_velocity = ground_velocity;
+        if weight == 0.0 {
+            return work.reset();
+        }
         if work.is_dormant && ground.is_none() {
             return;
         }
         let filter = ground.unwrap_or_default().starting_overlaps(false).back_faces(false);
         // The feet find their places as if the character were where its ground still is.
-        let motion = carrier.filter(|it| it.1 > 0.0).and_then(|(body, ahead)| motion_ahead(physics, body, ahead));
+        let onwards = || Isometry::from(ground_velocity * ahead);
+        let motion =
+            (ahead > 0.0).then(|| carrier.and_then(|it| motion_ahead(physics, it.0, ahead)).unwrap_or_else(onwards));
         let among = motion.map(|it| Transform::from(it.inverse() * Isometry::from(placement)).scaled(placement.scale));
         let terrain = Terrain { physics, filter, placement: among.unwrap_or(placement) };
         let moved = Transform { position: before.position - placement.position + ground_velocity * seconds, ..before };
         let carry = Transform { position: Vec3::ZERO, ..placement }.to_affine().inverse() * moved.to_affine();
         let travel = -Vec3::from(carry.translation);
         let velocity = travel.with_y(0.0) / seconds;
-        let stride = Stride { terrain: &terrain, probes: ground.is_some(), carry, seconds, velocity };
+        let mut stride =
+            Stride { terrain: &terrain, probes: ground.is_some(), carry, seconds, velocity, pace: velocity.length() };
 
         let arrives = work.feet.len() != self.legs.len() || travel.length() > TELEPORTED * self.leg_length;
         if arrives {
             work.feet.resize(self.legs.len(), Foot::default());
-            work.pelvis = Pelvis::default();
+            (work.pelvis, work.warping) = Default::default();
         }
+        let velocities =
+            if stride.probes && !arrives { [underfoot.authored_velocity, velocity] } else { [Vec3::ZERO; 2] };
+        let hips = (pose.position(self.pelvis), self.leg_length, self.legs.len() == 2 && !self.waist.is_empty());
+        let warp = work.warping.advance(velocities, hips, seconds);
+        // A foot in a shortened stride still rolls as fast as the clip has it.
+        stride.pace = warp.map_or(stride.pace, |_| stride.pace.max(underfoot.authored_velocity.length()));
         let mut stances = [Stance { ankle: Vec3::ZERO, turn: Quat::IDENTITY }; MAX_LEGS];
         let mut rotations = [Quat::IDENTITY; MAX_LEGS];
         for (index, leg) in self.legs.iter().enumerate() {
-            let (animated, may_catch_up) = (Animated::new(leg, pose), !work.feet.iter().any(Foot::is_catching_up));
+            let (animated, may_catch_up) =
+                (Animated::new(leg, pose, warp.as_ref()), !work.feet.iter().any(Foot::is_catching_up));
             if arrives {
                 (work.feet[index], stances[index]) = Foot::arrive(&animated, &stride);
             } else {
                 stances[index] = work.feet[index].advance(&animated, &stride, may_catch_up);
             }
+            if weight < 1.0 {
+                let Stance { ankle, turn } = stances[index];
+                stances[index] =
+                    Stance { ankle: animated.ankle.lerp(ankle, weight), turn: Quat::IDENTITY.lerp(turn, weight) };
+            }
             rotations[index] = stances[index].turn * animated.rotation;
         }
         let (stances, rise) = (&stances[..self.legs.len()], if stride.probes { travel.y } else { 0.0 });
         let pitch = work.pelvis.advance(self, pose, (stances, &work.feet), rise, (!arrives).then_some(seconds));
-        work.is_dormant = !stride.probes && work.pelvis.is_settled(self) && work.feet.iter().all(Foot::is_settled);
+        work.is_dormant =
+            !stride.probes && warp.is_none() && work.pelvis.is_settled(self) && work.feet.iter().all(Foot::is_settled);
 
         goals.extend(self.long_axis.map(|_| Goal::Turn { joint: self.pelvis, turn: pitch }));
-        goals.push(Goal::Shift { joint: self.pelvis, offset: Vec3::Y * work.pelvis.height });
+        let hip_turn = warp.map_or(Quat::IDENTITY, |warp| warp.turn);
+        if hip_turn != Quat::IDENTITY {
+            let back = math::slerp(Quat::IDENTITY, hip_turn.conjugate(), (self.waist.len() as f32).recip());
+            goals.push(Goal::Turn { joint: self.pelvis, turn: hip_turn });
+            goals.extend(self.waist.iter().map(|&joint| Goal::Turn { joint, turn: back }));
+        }
+        goals.push(Goal::Shift { joint: self.pelvis, offset: Vec3::Y * work.pelvis.height * weight });
         for ((leg, stance), rotation) in self.legs.iter().zip(stances).zip(rotations) {
             let (mut limb, ankle) = (leg.limb, leg.limb.joints()[2]);
             let target = Target::at(stance.ankle).without_fade();
             limb.target = if leg.foot == ankle { target.rotated(rotation) } else { target };
             goals.push(limb.into());
             if leg.foot != ankle {
-                let position = stance.ankle + stance.turn * (pose.position(leg.foot) - pose.position(ankle));
+                let turn = stance.turn * hip_turn;
+                let position = stance.ankle + turn * (pose.position(leg.foot) - pose.position(ankle));
                 goals.push(Goal::Shift { joint: leg.foot, offset: position - pose.position(leg.foot) });
-                goals.push(Goal::Turn { joint: leg.foot, turn: stance.turn });
+                goals.push(Goal::Turn { joint: leg.foot, turn });
             }
         }
     }
@@ -162,10 +219,11 @@ impl Feet {
         pose: &'a ModelPose,
         placement: Transform,
     ) -> impl Iterator<Item = PlacedFoot> + 'a {
-        self.legs.iter().enumerate().map(move |(index, leg)| PlacedFoot {
-            joint: leg.foot,
-            planted_on: work.feet.get(index).and_then(Foot::planted_on).map(|lock| lock.collider),
-            sole: leg.sole(pose).map(|point| placement.transform_point(point)),
+        self.legs.iter().enumerate().map(move |(index, leg)| {
+            let (lock, [heel, ball, tip]) = (work.feet.get(index).and_then(Foot::planted_on), leg.sole(pose));
+            let tip = lock.map_or(tip, |lock| tip.lerp(ball, lock.overhang));
+            let sole = [heel, ball, tip].map(|point| placement.transform_point(point));
+            PlacedFoot { joint: leg.foot, planted_on: lock.map(|lock| lock.collider), sole }
         })
     }
 }
@@ -174,5 +232,6 @@ impl Footwork {
     /// Has the feet take their places afresh in the next step.
     pub fn reset(&mut self) {
         self.feet.clear();
+        self.ground_velocity = Vec3::ZERO;
     }
 }

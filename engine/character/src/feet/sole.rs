@@ -36,7 +36,7 @@ pub(super) struct Point {
     joint: usize,
     local: Vec3,
     /// Its height when it bears weight.
-    pub clearance: f32,
+    clearance: f32,
 }
 
 #[derive(Debug, Clone)]
@@ -90,7 +90,9 @@ impl Leg {
             local: standing.matrices()[joint].inverse().transform_point3(at),
             clearance: at.y - floor - slack,
         };
-        let back = shoe().map(|(_, vertex)| along(vertex)).fold(along(heel), f32::min);
+        // The back of the shoe leans out behind as the heel strikes.
+        let back =
+            shoe().map(|(_, vertex)| along(vertex) - HEEL_PITCH * (vertex.y - floor)).fold(along(heel), f32::min);
         let bare_front = along(ball) + if vertices.is_empty() { BARE_TOES * length } else { 0.0 };
         let front = shoe().map(|(_, vertex)| along(vertex)).fold(bare_front, f32::max);
         let middle = along(heel.midpoint(tip.1));
@@ -116,15 +118,20 @@ impl Leg {
         self.points.map(|point| pose.matrices()[point.joint].transform_point3(point.local))
     }
 
-    /// How high each of those is above where it would bear weight.
-    pub fn heights(&self, sole: &[Vec3; 3]) -> [f32; 3] {
-        std::array::from_fn(|index| sole[index].y - self.points[index].clearance)
+    /// The height of each of those when it bears weight.
+    pub fn bearing(&self) -> [f32; 3] {
+        self.points.map(|point| point.clearance)
     }
 
     /// The level direction in which a foot of this rotation points.
     pub fn heading(&self, rotation: Quat) -> Vec3 {
         (rotation * self.side).cross(Vec3::Y).normalize_or(Vec3::Z)
     }
+}
+
+/// How high each point is above where it would bear weight.
+pub(super) fn heights(sole: [Vec3; 3], bearing: [f32; 3]) -> Vec3 {
+    Vec3::from(sole.map(|point| point.y)) - Vec3::from(bearing)
 }
 
 fn best<T>(items: impl Iterator<Item = T>, score: impl Fn(&T) -> f32) -> Option<T> {

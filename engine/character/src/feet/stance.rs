@@ -7,7 +7,8 @@ use sinew_core::math;
 use sinew_core::math::smoothstep;
 
 use super::ground::Footing;
-use super::sole::{HEEL, Leg, TIP};
+use super::sole::{BALL, HEEL, Leg, TIP, heights};
+use super::warping::StrideWarp;
 
 /// A foot that is lifted by this share of the leg's length no longer tilts with the ground.
 const LIFTED: f32 = 0.3;
@@ -16,12 +17,16 @@ const FLAT: f32 = 0.07;
 /// By this much more, it is as animated.
 const FLAT_FADE: f32 = 0.25;
 
-/// A foot as the clip has it.
+/// A foot as the clip has it, with its stride warped.
+#[derive(Clone, Copy)]
 pub(super) struct Animated<'a> {
     pub leg: &'a Leg,
+    pub hip: Vec3,
     pub ankle: Vec3,
     pub rotation: Quat,
     pub sole: [Vec3; 3],
+    /// The height of each of those when it bears weight.
+    bearing: [f32; 3],
     pub heading: Vec3,
     /// The height of its lowest point.
     pub lift: f32,
@@ -37,22 +42,52 @@ pub(super) struct Stance {
 }
 
 impl<'a> Animated<'a> {
-    pub fn new(leg: &'a Leg, pose: &ModelPose) -> Self {
-        let (sole, rotation) = (leg.sole(pose), pose.rotation(leg.foot));
-        let lift = Vec3::from(leg.heights(&sole)).min_element();
+    pub fn new(leg: &'a Leg, pose: &ModelPose, warp: Option<&StrideWarp>) -> Self {
+        let (mut sole, mut rotation, mut ankle) =
+            (leg.sole(pose), pose.rotation(leg.foot), pose.position(leg.limb.joints()[2]));
+        if let Some(warp) = warp {
+            let middle = sole[HEEL].midpoint(sole[TIP]);
+            (sole, ankle) = (sole.map(|point| warp.moved(point, middle)), warp.moved(ankle, middle));
+            rotation = warp.turn * rotation;
+        }
+        let bearing = leg.bearing();
+        let lift = heights(sole, bearing).min_element();
         let wobble = arc(rotation * leg.up, Vec3::Y);
         let share = (1.0 - smoothstep((2.0 * wobble.xyz().length() - FLAT) / FLAT_FADE)) * nearness(leg, lift);
-        let (ankle, heading) = (pose.position(leg.limb.joints()[2]), leg.heading(rotation));
-        Self { leg, ankle, rotation, sole, heading, lift, levelling: Quat::IDENTITY.lerp(wobble, share) }
+        let heading = leg.heading(rotation);
+        Self {
+            leg,
+            hip: pose.position(leg.limb.joints()[0]),
+            ankle,
+            rotation,
+            sole,
+            bearing,
+            heading,
+            lift,
+            levelling: Quat::IDENTITY.lerp(wobble, share),
+        }
+    }
+
+    /// Without the share of its toes that hangs over an edge, so that it rolls about that edge.
+    pub fn less(mut self, overhang: f32) -> Self {
+        self.sole[TIP] = self.sole[TIP].lerp(self.sole[BALL], overhang);
+        self.bearing[TIP] += (self.bearing[BALL] - self.bearing[TIP]) * overhang;
+        self
     }
 
     pub fn centre(&self) -> Vec3 {
         self.sole[HEEL].midpoint(self.sole[TIP])
     }
 
+    /// How far its middle will go as it rolls flat about its lowest point.
+    pub fn roll(&self) -> Vec3 {
+        let ([_, heel, ball, _], lowest) = (self.leg.outline, self.clearances().min_position());
+        self.heading * ((self.sole[lowest] - self.centre()).dot(self.heading) - [heel, ball, -heel][lowest])
+    }
+
     /// How far each point of the sole is above the lowest.
     pub fn clearances(&self) -> Vec3 {
-        let heights = Vec3::from(self.leg.heights(&self.sole.map(|point| self.levelling * (point - self.ankle))));
+        let heights = heights(self.sole.map(|point| self.levelling * (point - self.ankle)), self.bearing);
         heights - heights.min_element()
     }
 
@@ -72,12 +107,18 @@ impl<'a> Animated<'a> {
 
     fn placed(&self, footing: &Footing, turn: Quat, (from, to): (Vec3, Vec3), lift: f32) -> Stance {
         let turn = turn * self.levelling;
-        let below = |index: usize| {
-            self.leg.points[index].clearance - (turn * (self.sole[index] - self.ankle)).dot(footing.normal)
-        };
+        let below = |index: usize| self.bearing[index] - (turn * (self.sole[index] - self.ankle)).dot(footing.normal);
         let depth = below(0).max(below(1)).max(below(2));
         let ankle = to - turn * (from - self.ankle);
         Stance { ankle: ankle.with_y(footing.height_at(ankle) + depth / footing.normal.y + lift), turn }
+    }
+
+    /// The back and the front of its sole in a stance.
+    pub fn ends_in(&self, stance: &Stance) -> [Vec3; 2] {
+        let ([heel, _, tip], [back, at_heel, _, front]) = (self.sole_in(stance), self.leg.outline);
+        let ahead = (tip - heel).normalize_or_zero();
+        let under = |point: usize| Vec3::Y * self.bearing[point];
+        [heel + ahead * (back - at_heel) - under(HEEL), tip + ahead * (front + at_heel) - under(TIP)]
     }
 
     /// Where its heel, ball and tip are in a stance.

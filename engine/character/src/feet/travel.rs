@@ -26,7 +26,7 @@ pub fn with_travel_from_feet(model: &Model, clip: &SourceClip) -> Result<SourceC
     let mut velocities = Vec::new();
     for leg in &feet.legs {
         let soles: Vec<[Vec3; 3]> = poses.iter().map(|pose| leg.sole(pose)).collect();
-        let heights: Vec<Vec3> = soles.iter().map(|sole| leg.heights(sole).into()).collect();
+        let heights: Vec<Vec3> = soles.iter().map(|sole| super::sole::heights(*sole, leg.bearing())).collect();
         let floor = heights.iter().map(|heights| heights.min_element()).fold(f32::INFINITY, f32::min).max(0.0);
         for frame in (0..FRAMES).filter(|&frame| heights[frame].min_element() < floor + ON_FLOOR * leg.length) {
             let point = heights[frame].min_position();

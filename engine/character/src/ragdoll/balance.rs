@@ -40,8 +40,8 @@ impl Ragdoll {
             place += share * (centre - pivot);
             lag += share * (limb.goal_in_world.position + lever - velocity * seconds - centre);
             momentum += lack;
-            spin +=
-                (centre - pivot).cross(lack) + self.inertia_of(anatomy, part) * (limb.goal_motion[1] - state.angular_velocity);
+            spin += (centre - pivot).cross(lack)
+                + self.inertia_of(anatomy, part) * (limb.goal_motion[1] - state.angular_velocity);
             moment += share * centre.distance_squared(pivot) + self.inertia_of(anatomy, part);
         }
         let (rate, centre) = (HELP_RATE.min(STABLE / seconds) * (1.0 - STAGGER * root.stun), place / mass);

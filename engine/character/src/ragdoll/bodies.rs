@@ -95,8 +95,10 @@ impl Ragdoll {
                 )
                 .layers(self.settings.layers)
                 .mask(self.settings.mask);
-            let body =
-                Body::kinematic().mass(mass).inertia([self.inertia_of(anatomy, part); 3]).angular_damping(ANGULAR_DAMPING);
+            let body = Body::kinematic()
+                .mass(mass)
+                .inertia([self.inertia_of(anatomy, part); 3])
+                .angular_damping(ANGULAR_DAMPING);
             let own = part.parent.map_or(frame, |parent| self.limbs[parent].goal_in_world.inverse_mul(&frame));
             self.limbs.0.push(Limb {
                 body: physics.add_body(frame, body.user_data(user_data), [collider])?,

@@ -17,14 +17,16 @@ impl Ragdoll {
         anatomy: &Anatomy,
         physics: &mut Physics,
         is_scenery: IsScenery<'_>,
+        seconds: f32,
     ) -> Result<(), Error> {
+        // The walker's axis is clear of everything. It has taken this step, which the bodies have yet to.
+        let walker = self.walker.and_then(|walker| physics.walker_state(walker).ok());
+        let axis = walker.map(|state| state.feet() - state.velocity() * seconds);
         let mut centres = [Vec3::ZERO; Anatomy::MAX_PARTS];
         for (index, (limb, part)) in self.limbs.iter().zip(anatomy.parts()).enumerate() {
             let pose = physics.state(limb.body)?.pose;
             let capsule = part.capsule.scaled(self.scale).moved(&pose);
-            // The walker's axis is clear of everything.
-            let axis = self.walker.and_then(|walker| physics.walker_state(walker).ok()).map(|state| state.feet());
-            let root_side = axis.filter(|_| self.has_history).map_or(capsule.centre(), |it| it.with_y(capsule.centre().y));
+            let root_side = axis.map_or(capsule.centre(), |it| it.with_y(capsule.centre().y));
             let (eye, mut shift) = (part.parent.map_or(root_side, |parent| centres[parent]), Vec3::ZERO);
             for _ in 0..if limb.is_dynamic { MOST_WALLS } else { 0 } {
                 let is_wall = |it: ColliderId| is_scenery(physics, it) && is_solid_both_ways(physics, it);

@@ -18,6 +18,8 @@ const LEAST_LOAD: f32 = 0.03;
 /// A motor can hold its load against this acceleration, in m/s², while it turns it at this one, in rad/s².
 const HELD_ACCELERATION: f32 = 20.0;
 const TURNING_ACCELERATION: f32 = 150.0;
+/// The fastest that a joint closes on its target, in rad/s.
+const CATCHING_UP: f32 = 8.0;
 /// What a motor keeps of its stiffness just after a hit.
 const STUNNED: f32 = 0.03;
 /// A limp joint's friction: it slows its load by this many rad/s², and holds it against this many m/s².
@@ -41,6 +43,8 @@ impl Ragdoll {
         self.ride_ground(placement, physics, seconds);
         self.fit_rising_pose(anatomy, animator);
         (self.aimed_at, self.yielding) = (placement.position, (self.yielding - seconds).max(0.0));
+        let walker = self.walker.filter(|_| !self.has_history).and_then(|walker| physics.walker_state(walker).ok());
+        let pace = walker.map_or(Vec3::ZERO, |state| state.velocity());
         for (index, part) in anatomy.parts().iter().enumerate() {
             let frame = frame_of(part, animator.model_pose(), placement);
             let parent_frame = |parent: usize| frame_of(&anatomy.parts()[parent], animator.model_pose(), placement);
@@ -61,7 +65,11 @@ impl Ragdoll {
             let goal = limb.gap.added_to(&target);
             let in_world =
                 Isometry::new(above.transform_point(goal.position), (above.rotation * goal.rotation).normalize());
-            let moved = if self.has_history { difference(&in_world, &limb.goal_in_world) } else { [Vec3::ZERO; 2] };
+            let moved = if self.has_history {
+                difference(&in_world, &limb.goal_in_world)
+            } else {
+                [pace * seconds, Vec3::ZERO]
+            };
             (limb.goal, limb.goal_in_world, limb.goal_motion) = (goal, in_world, moved.map(|change| change / seconds));
         }
         self.has_history = true;
@@ -94,7 +102,7 @@ impl Ragdoll {
         seconds: f32,
     ) -> Result<(), Error> {
         if std::mem::take(&mut self.needs_clearing) {
-            self.pull_out_of_walls(anatomy, physics, is_scenery)?;
+            self.pull_out_of_walls(anatomy, physics, is_scenery, seconds)?;
         }
         for (index, part) in anatomy.parts().iter().enumerate() {
             let limb = self.limbs[index];
@@ -153,6 +161,17 @@ impl Ragdoll {
                 * (limb.goal_motion[1] - above.goal_motion[1]);
             // The target is where the step ends, and the spring pulls throughout it.
             let midway = goal * math::rotation_from_vector(-0.5 * seconds * spin);
+            // A limb that has been caught, and is far behind, comes back no faster than a person's.
+            let present = limits.joint_rotation(
+                physics.state(above.body)?.pose.rotation.conjugate() * physics.state(limb.body)?.pose.rotation,
+            );
+            let (lag, most) = (math::rotation_to_vector(present.conjugate() * midway), 2.0 * CATCHING_UP / rate);
+            let most = most + spin.length() * seconds;
+            let midway = if lag.length() > most {
+                present * math::rotation_from_vector(lag.clamp_length_max(most))
+            } else {
+                midway
+            };
             RotationMotor::rotation(midway, Spring::stiffness(inertia * rate * rate, 2.0 * inertia * rate))
                 .moving_at(spin)
                 .max_torque(settings.strength * (HELD_ACCELERATION * leverage + TURNING_ACCELERATION * inertia))

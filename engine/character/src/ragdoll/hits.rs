@@ -102,7 +102,12 @@ impl Ragdoll {
     }
 
     /// Takes the step's hardest collision as a hit, and has its walker feel what its parts do.
-    pub(super) fn feel_collisions(&mut self, anatomy: &Anatomy, place: Vec3, physics: &mut Physics) -> Result<(), Error> {
+    pub(super) fn feel_collisions(
+        &mut self,
+        anatomy: &Anatomy,
+        place: Vec3,
+        physics: &mut Physics,
+    ) -> Result<(), Error> {
         let earlier = std::mem::take(&mut self.last_blow);
         if self.is_down() {
             return Ok(());
@@ -118,7 +123,11 @@ impl Ragdoll {
             on_parts += contact.normal * if is_on_walker { 0.0 } else { contact.impulse };
             is_pressed |= is_on_walker;
             // Running into something is no blow. A contact brakes what is about to arrive, so one may take two steps.
-            let own = if is_on_walker { 0.0 } else { (self.limbs[part].goal_motion[0] - ground_velocity).dot(contact.normal) };
+            let own = if is_on_walker {
+                0.0
+            } else {
+                (self.limbs[part].goal_motion[0] - ground_velocity).dot(contact.normal)
+            };
             let strength = contact.impulse * (1.0 + own / contact.speed.max(LEAST_SPEED)).clamp(0.0, 1.0);
             if (contact.speed > LEAST_SPEED || earlier > 0.0) && hardest.is_none_or(|(most, ..)| strength > most) {
                 hardest = Some((strength, part, contact));
@@ -135,6 +144,7 @@ impl Ragdoll {
         let is_crushed = is_pressed && state.is_some_and(|state| state.crushed());
         if (is_overpowered || is_crushed) && self.settings.reacts && self.settings.knock_down_speed.is_some() {
             self.knock_down();
+            self.hand_over(physics)?;
         }
 
         let Some(walker) = walker else { return Ok(()) };

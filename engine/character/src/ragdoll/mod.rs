@@ -124,7 +124,9 @@ impl Ragdoll {
     fn settings_in_force(&self) -> RagdollSettings {
         let RagdollSettings { stiffness, strength, root_help, .. } = self.settings;
         match self.is_struggling_up() || self.is_yielding() {
-            true => self.settings.stiffness(stiffness.max(1.0)).strength(strength.max(1.0)).root_help(root_help.max(1.0)),
+            true => {
+                self.settings.stiffness(stiffness.max(1.0)).strength(strength.max(1.0)).root_help(root_help.max(1.0))
+            }
             false => self.settings,
         }
     }

@@ -1,7 +1,7 @@
 //! Falling and getting up.
 
 use serde::{Deserialize, Serialize};
-use sinew_anim::ik::shift_joint;
+use sinew_anim::ik::{Target, TwoBone, shift_joint};
 use sinew_anim::{Animator, Clip, Model, ModelPose, OneShot, Pose, humanoid};
 use sinew_core::glam::Vec3;
 use sinew_core::math::smoothstep;
@@ -12,8 +12,9 @@ use sinew_rig::{Rig, TemplateClip};
 use super::balance::PERSON_SIZE;
 use super::room::Room;
 use super::{IsScenery, Mode, Ragdoll};
+use crate::ahead::motion_ahead;
 use crate::anatomy::bounds_of;
-use crate::{Anatomy, Error};
+use crate::{Anatomy, BodyPart, Error, Segment};
 
 /// The slot that getting up plays in, over all others.
 const SLOT: u32 = u32::MAX;
@@ -26,8 +27,8 @@ const BEARING: f32 = 0.5;
 const BLEND_IN: f32 = 0.5;
 const BLEND_OUT: f32 = 0.4;
 const BLEND_WITHOUT_CLIP: f32 = 1.0;
-/// To reach room, it crawls at this many times its size a second.
-const CRAWLING_SPEED: f32 = 0.5;
+/// It takes longer for the way of its furthest part to the clip's first pose, at this many times its size a second.
+const CRAWLING_SPEED: f32 = 1.0;
 /// It has failed to get up if a part ends this share of its size from its target.
 const HELD_DOWN: f32 = 0.25;
 
@@ -124,17 +125,18 @@ impl Ragdoll {
             Phase::Rising { ground, .. } => (ground?, self.aimed_at),
             _ => return None,
         };
-        surface_velocity(physics, ground, point)
+        Some(physics.velocity_at(ground.body, point).ok()? + belt_velocity(physics, ground)?)
     }
 
     /// Takes the place at which it gets up along with its ground, through the coming step.
     pub(super) fn ride_ground(&self, placement: &mut Transform, physics: &Physics, seconds: f32) {
         if let Phase::Rising { ground: Some(ground), .. } = self.phase
             && self.has_parked_walker()
-            && let Ok(state) = physics.state(ground.body)
+            && let Some(motion) = motion_ahead(physics, ground.body, seconds)
         {
-            placement.position += surface_velocity(physics, ground, placement.position).unwrap_or_default() * seconds;
-            let turn = math::rotation_about(Vec3::Y, state.angular_velocity.y * seconds);
+            let belt = belt_velocity(physics, ground).unwrap_or_default();
+            placement.position = motion.transform_point(placement.position) + belt * seconds;
+            let turn = math::rotation_about(Vec3::Y, math::rotation_to_vector(motion.rotation).y);
             placement.rotation = (turn * placement.rotation).normalize();
         }
     }
@@ -160,7 +162,13 @@ impl Ragdoll {
     }
 
     /// Says whether it is time to get up. `fastest` is against its ground, and `speed` is its animator's.
-    pub(super) fn advance_phase(&mut self, fastest: f32, seconds: f32, speed: f32, physics: &Physics) -> Result<bool, Error> {
+    pub(super) fn advance_phase(
+        &mut self,
+        fastest: f32,
+        seconds: f32,
+        speed: f32,
+        physics: &Physics,
+    ) -> Result<bool, Error> {
         let was_struggling = self.is_struggling_up();
         match &mut self.phase {
             Phase::Down { still, patience: Some(patience) } => {
@@ -171,9 +179,11 @@ impl Ragdoll {
             Phase::Rising { .. } => (self.phase, self.lying) = (Phase::Standing, Pose::default()),
             _ => {}
         }
-        if was_struggling && !self.is_struggling_up() {
-            for limb in self.limbs.iter() {
-                if physics.state(limb.body)?.pose.position.distance(limb.goal_in_world.position) > HELD_DOWN * self.size {
+        if was_struggling {
+            // Limbs may be caught for a while, but the root may not.
+            for limb in self.limbs.iter().take(if self.is_struggling_up() { 1 } else { usize::MAX }) {
+                if physics.state(limb.body)?.pose.position.distance(limb.goal_in_world.position) > HELD_DOWN * self.size
+                {
                     self.wait(true);
                     break;
                 }
@@ -199,7 +209,9 @@ impl Ragdoll {
     ) -> Result<bool, Error> {
         let (root, lying) = (&anatomy.parts()[0], self.limbs[0].shown);
         let likeness = |start: &ModelPose| (lying.rotation * root.frame_in(start).rotation.conjugate() * Vec3::Y).y;
-        let best = get_up.clips.iter().max_by(|a, b| likeness(&a.1).total_cmp(&likeness(&b.1)));
+        // Clips end upright, so one that is to crouch goes straight to its graph.
+        let crouches = self.walker.is_some_and(|walker| physics.walker(walker).is_ok_and(|it| it.crouching));
+        let best = get_up.clips.iter().filter(|_| !crouches).max_by(|a, b| likeness(&a.1).total_cmp(&likeness(&b.1)));
         let start = root.frame_in(best.map_or(animator.model_pose(), |(_, start)| start));
 
         let turn = lying.rotation * start.rotation.conjugate();
@@ -215,13 +227,18 @@ impl Ragdoll {
         };
         (placement.position, placement.rotation, self.aimed_at, self.is_pinned) = (place, rotation, place, false);
 
-        let crawl = (place - wanted).with_y(0.0).length() / (CRAWLING_SPEED * self.size);
         let mut phase = Phase::Rising { elapsed: 0.0, blend: BLEND_WITHOUT_CLIP, duration: BLEND_WITHOUT_CLIP, ground };
-        if let Some((clip, _)) = best {
+        if let Some((clip, start)) = best {
+            let mut furthest = 0.0_f32;
+            for (limb, part) in self.limbs.iter().zip(anatomy.parts()) {
+                let due = place + rotation * (part.capsule_in(start).centre() * self.scale);
+                furthest = furthest.max(due.distance(physics.centre_of_mass(limb.body)?));
+            }
+            let blend = BLEND_IN + furthest / (CRAWLING_SPEED * self.size);
             animator.stop_slot(SLOT, 0.0)?;
             animator.play_once(OneShot::new(clip).slot(SLOT).fades(0.0, BLEND_OUT))?;
             let duration = clip.duration().max(BLEND_IN);
-            phase = Phase::Rising { elapsed: 0.0, blend: (BLEND_IN + crawl).min(duration), duration, ground };
+            phase = Phase::Rising { elapsed: 0.0, blend: blend.min(duration - BLEND_OUT), duration, ground };
         }
         self.phase = phase;
         let standing_mode = if self.settings.mode == Mode::Limp { Mode::Animated } else { self.settings.mode };
@@ -245,17 +262,38 @@ impl Ragdoll {
         }
         let Phase::Rising { elapsed, blend, .. } = self.phase else { return };
         let (skeleton, local, model) = animator.pose_mut();
-        let depth = -bounds_of(anatomy.parts(), model).min.y * (1.0 - self.mobility());
-        shift_joint(skeleton, local, model, anatomy.parts()[0].bone, Vec3::Y * depth.max(0.0));
-        if elapsed < blend {
-            local.blend(SimdLevel::widest(), &self.lying, 1.0 - smoothstep(elapsed / blend), None);
+        let (parts, share) = (anatomy.parts(), 1.0 - self.mobility());
+        let depth_of = |part: &BodyPart, model: &ModelPose| -bounds_of(std::slice::from_ref(part), model).min.y * share;
+        let is_of_an_arm =
+            |part: &&BodyPart| matches!(part.segment, Segment::UpperArm | Segment::Forearm | Segment::Hand);
+        let depth =
+            parts.iter().filter(|part| !is_of_an_arm(part)).map(|part| depth_of(part, model)).fold(0.0, f32::max);
+        for root in (0..skeleton.joint_count()).filter(|&joint| skeleton.parent(joint).is_none()) {
+            shift_joint(skeleton, local, model, root, Vec3::Y * depth);
         }
         model.update(skeleton, local);
+        // Long arms bend further.
+        for (index, hand) in parts.iter().enumerate().filter(|(_, part)| part.segment == Segment::Hand) {
+            let mut above = anatomy.lineage(index).skip(1).map(|part| parts[part].bone);
+            let arm = above
+                .next()
+                .zip(above.next())
+                .map(|(elbow, shoulder)| TwoBone::new(skeleton, shoulder, elbow, hand.bone));
+            if let Some(Ok(mut arm)) = arm.filter(|_| depth_of(hand, model) > 0.0) {
+                let raised = model.position(hand.bone) + Vec3::Y * depth_of(hand, model);
+                arm.target = Target::at(raised).rotated(model.rotation(hand.bone));
+                arm.solve(skeleton, local, model);
+            }
+        }
+        if elapsed < blend {
+            local.blend(SimdLevel::widest(), &self.lying, 1.0 - smoothstep(elapsed / blend), None);
+            model.update(skeleton, local);
+        }
     }
 }
 
-/// The velocity of a collider's surface at a point, a conveyor's included.
-fn surface_velocity(physics: &Physics, ground: ColliderId, point: Vec3) -> Option<Vec3> {
+/// A conveyor's velocity against its body, in world axes.
+fn belt_velocity(physics: &Physics, ground: ColliderId) -> Option<Vec3> {
     let belt = physics.colliders(ground.body).ok()?.get(ground.index as usize)?.surface_velocity;
-    Some(physics.velocity_at(ground.body, point).ok()? + physics.pose(ground.body)?.rotation * belt)
+    Some(physics.pose(ground.body)?.rotation * belt)
 }

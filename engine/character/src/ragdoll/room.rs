@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use sinew_core::glam::Vec3;
 use sinew_core::math;
-use sinew_physics::{ColliderId, Filter, Physics, Shape};
+use sinew_physics::{Collider, ColliderId, Filter, Physics, Shape};
 
 use super::{IsScenery, Ragdoll};
 use crate::{Anatomy, Error};
@@ -14,6 +14,8 @@ use crate::{Anatomy, Error};
 const RADIUS: f32 = 0.16;
 /// Ground is sought from this far above the hips to this far below them.
 const GROUND_RANGE: [f32; 2] = [0.1, 0.6];
+/// It does not get up on a dynamic body that is shorter than this.
+const NARROWEST_GROUND: f32 = 0.5;
 /// What it stands beside may be this much too near.
 const TOLERANCE: f32 = 0.005;
 /// Other places are tried on so many rings round the hips, this far apart, and in so many directions.
@@ -53,11 +55,20 @@ impl Ragdoll {
         let walker = self.walker.and_then(|walker| physics.walker(walker).ok());
         let height = self.scale * anatomy.rest_bounds().max.y.max(anatomy.rest_bounds().half_extents().y);
         let radius = walker.map_or(RADIUS * height, |walker| walker.radius);
-        let (tall, thin) = (walker.map_or(height, |it| it.height.max(height)), radius - TOLERANCE * height.min(radius));
+        let (tall, thin) = (
+            walker.map_or(height, |it| if it.crouching { it.crouch_height } else { it.height.max(height) }),
+            radius - TOLERANCE * height.min(radius),
+        );
         let (foot, body) = (Shape::sphere(radius)?, Shape::capsule(thin, (0.5 * tall - radius).max(f32::EPSILON))?);
 
-        let is_ground = |it: ColliderId| is_scenery(physics, it);
-        let is_heavy = |it: ColliderId| is_ground(it) && physics.mass(it.body).is_ok_and(|its| its > mass);
+        let is_wide = |it: ColliderId| {
+            let width =
+                |it: &Collider| 2.0 * it.shape.bounds().half_extents().max_element() + it.offset.position.length();
+            physics.colliders(it.body).is_ok_and(|all| all.iter().any(|it| width(it) >= NARROWEST_GROUND * height))
+        };
+        let is_ground =
+            |it: ColliderId| is_scenery(physics, it) && (is_wide(it) || physics.mass(it.body) == Ok(f32::INFINITY));
+        let is_heavy = |it: ColliderId| is_scenery(physics, it) && physics.mass(it.body).is_ok_and(|its| its > mass);
         let any = Filter::new().mask(walker.map_or(self.settings.mask, |walker| walker.mask | self.settings.mask));
         let (ground, heavy) = (any.predicate(&is_ground).starting_overlaps(false), any.predicate(&is_heavy));
         let is_clear = |from: Vec3, to: Vec3| {
@@ -83,6 +94,9 @@ impl Ragdoll {
         }
         places.sort_by(|a, b| a.distance_squared(wanted).total_cmp(&b.distance_squared(wanted)));
         let has_ground = || physics.cast_ray(hips, Vec3::NEG_Y, below, &ground).is_ok_and(|hit| hit.is_some());
-        Ok(places.into_iter().find_map(stand).unwrap_or_else(|| if has_ground() { Room::Blocked } else { Room::NoGround }))
+        Ok(places
+            .into_iter()
+            .find_map(stand)
+            .unwrap_or_else(|| if has_ground() { Room::Blocked } else { Room::NoGround }))
     }
 }

@@ -10,10 +10,10 @@ use super::{GetUp, IsScenery, Mode, Ragdoll};
 use crate::lag::closing;
 use crate::{Anatomy, Error};
 
-/// A part of a fallen body is shown as it is while it turns slower than this, in rad/s.
+/// A part of a fallen or rising body is shown as it is while it turns slower than this, in rad/s.
 const CALM_TURN: f32 = 3.0;
 /// What is faster trails by about this many seconds, since an impact may flick it round or stop it in one step.
-const TRAILING: f32 = 0.02;
+const TRAILING: f32 = 0.025;
 
 fn cushioned(before: Quat, wanted: Quat, seconds: f32) -> Quat {
     let (turn, calm) = (math::rotation_to_vector(wanted * before.conjugate()), CALM_TURN * seconds);
@@ -61,7 +61,7 @@ impl Ragdoll {
                 let base = if limb.driven == Mode::Limp { limb.target } else { limb.goal };
                 shown = if weight < 1.0 { base.interpolate(&physical, weight) } else { physical };
             }
-            if self.is_down() {
+            if self.is_down() || self.is_struggling_up() {
                 let [before, now] = part.parent.map_or([Quat::IDENTITY; 2], |parent| in_world[parent]);
                 let (before, wanted) = (before * limb.shown.rotation, now * shown.rotation);
                 in_world[index] = [before, cushioned(before, wanted, seconds)];

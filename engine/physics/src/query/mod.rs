@@ -1,10 +1,11 @@
-//! Questions about a world's geometry. They only read, so any number of threads may ask at once.
+//! Questions about a world's geometry. But for a blast they only read, so any number of threads may ask at once.
 //!
 //! The trees only prune. Every answer is worked out in `f64` for one piece or triangle alone, and ties go to the
 //! lower slot, so none depends on the order of the search.
 
 mod boxes;
 mod capsule;
+pub(crate) mod explosion;
 mod filter;
 mod near;
 mod overlapping;

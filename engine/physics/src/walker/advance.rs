@@ -63,6 +63,12 @@ impl<'a> Advance<'a> {
         self.find_room();
         if self.state.rise <= 0.0 && self.snap_to_ground(ARRIVAL_SNAP) {
             self.drop_anchor();
+        } else if self.state.inherited == DVec3::ZERO {
+            // One that is put just above a moving deck is on board.
+            let down = UP * -f64::from(self.around.walker.snap_distance);
+            let below = self.around.cast(self.state.feet, down, &|obstacle| obstacle.role != Role::Walker);
+            let velocity = |(_, it): (_, Contact)| velocity_at(&self.around.physics.state, it.body, it.point);
+            self.state.inherited = below.map_or(DVec3::ZERO, velocity);
         }
         WalkerState { under_way: true, ..self.state }
     }
@@ -77,18 +83,8 @@ impl<'a> Advance<'a> {
         let ride = Ride::of(&physics.state, state, seconds);
         let (ground, shift) = (ride.map_or(NONE, |ride| ride.body), Ride::shift_or_drift(ride, state, seconds));
         let (capsule, covered) = (Convex::capsule(walker.radius, 0.0), Aabb::EMPTY);
-        let mut around = Surroundings {
-            physics,
-            walker,
-            seconds,
-            own,
-            ground,
-            shift,
-            walkers_feet,
-            capsule,
-            covered,
-            scratch,
-        };
+        let mut around =
+            Surroundings { physics, walker, seconds, own, ground, shift, walkers_feet, capsule, covered, scratch };
         around.set_height(walker.height_when(state.crouched));
 
         // Twice its own travel, so that two walkers that can meet always have one that sees the other.
@@ -125,7 +121,8 @@ impl<'a> Advance<'a> {
         self.give_way(self.carried);
 
         let farthest = f64::from(self.around.physics.state.settings.max_speed) * seconds;
-        let (gait, skid) = (level(self.around.walker.velocity.into()) * seconds, self.skid(level(acceleration)) + drift);
+        let (gait, skid) =
+            (level(self.around.walker.velocity.into()) * seconds, self.skid(level(acceleration)) + drift);
         if self.is_coupled && skid != DVec3::ZERO {
             self.cross(gait.clamp_length_max(farthest), false);
             let before = self.state.feet;

@@ -98,7 +98,9 @@ impl Advance<'_> {
         }
         if count > 0.0 {
             let farthest = self.around.physics.state.settings.max_push_speed * self.around.seconds;
-            self.slide((sum / f64::sqrt(count)).clamp_length_max(farthest.into()), &|obstacle| obstacle.role != Role::Walker);
+            self.slide((sum / f64::sqrt(count)).clamp_length_max(farthest.into()), &|obstacle| {
+                obstacle.role != Role::Walker
+            });
         }
     }
 

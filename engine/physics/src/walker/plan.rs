@@ -85,7 +85,8 @@ impl Advance<'_> {
         let own = level(around.walker.velocity.into()) + self.state.knocked + UP * self.state.rise;
         let path = around.swept(self.state.feet, self.state.feet + around.shift + own * f64::from(around.seconds));
         let path = path.grown(COUPLING_MARGIN * around.walker.radius);
-        let is_knocked = |body| world.walkers.find(body).is_some_and(|it| world.walkers.list[it].state.knocked != DVec3::ZERO);
+        let is_knocked =
+            |body| world.walkers.find(body).is_some_and(|it| world.walkers.list[it].state.knocked != DVec3::ZERO);
         around.scratch.obstacles.iter().any(|obstacle| match obstacle.role {
             Role::Loose => was_coupled || world.pieces.world_bounds(obstacle.piece).overlaps(&path),
             Role::Walker => self.state.knocked != DVec3::ZERO || is_knocked(obstacle.body),
@@ -128,11 +129,13 @@ impl Advance<'_> {
         let reach = NEAR + gait.length() * f64::from(self.around.seconds);
         for index in 0..self.around.scratch.obstacles.len() {
             let role = self.around.scratch.obstacles[index].role;
-            let is_ground = |contact: &Contact| self.state.ground().is_some_and(|it| it.collider.body.slot == contact.body);
+            let is_ground =
+                |contact: &Contact| self.state.ground().is_some_and(|it| it.collider.body.slot == contact.body);
             let contact = role.yields().then(|| self.around.contact(index, feet, reach)).flatten();
             if let Some(Contact { body, point, normal, .. }) = contact.filter(|contact| !is_ground(contact)) {
                 // Another walker may stop at once.
-                let its = if role == Role::Loose { (velocity_at(world, body, point) - besides).dot(normal) } else { 0.0 };
+                let its =
+                    if role == Role::Loose { (velocity_at(world, body, point) - besides).dot(normal) } else { 0.0 };
                 gait += normal * (its.min(0.0) - gait.dot(normal)).max(0.0);
             }
         }
@@ -145,8 +148,9 @@ impl Advance<'_> {
         let travels = masses.map(|it| velocity_at(world, it.body, feet) * f64::from(self.around.seconds));
         let reach = travels.map(|travel| travel.distance(self.carried)).fold(NEAR, f64::max) + NEAR;
         // A probe for a footing must leave the list of obstacles as it is.
-        let probed = self.around.walker.step_height.max(self.around.walker.snap_distance) + 2.0 * self.around.walker.radius;
-        self.around.cover(&self.around.swept(feet, feet).grown(probed.max(reach as f32)));
+        let probed =
+            self.around.walker.step_height.max(self.around.walker.snap_distance) + 2.0 * self.around.walker.radius;
+        self.around.cover(&self.around.swept(feet, feet).grown(probed + reach as f32));
         let mut walls = ArrayVec::<Contact, MOST_ROWS>::new();
         for index in 0..self.around.scratch.obstacles.len() {
             let is_rigid = !self.around.scratch.obstacles[index].role.yields();

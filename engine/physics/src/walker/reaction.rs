@@ -68,6 +68,8 @@ impl Physics {
             }
             None => (DVec3::ZERO, Vec3::ZERO),
         };
+        // Its body ends the step at the speed that it has by then, and not at the mean.
+        let velocity = state.velocity + if is_touched { change } else { Vec3::ZERO };
         if shift.length() > NEGLIGIBLE {
             let mut advance = Advance::gather(self, (body, &walker, &state), 0.0, &[], scratch);
             advance.be_moved(shift);
@@ -79,7 +81,7 @@ impl Physics {
         }
         let controller = &mut self.state.walkers.list[index];
         (controller.state, controller.traction) = (state, traction);
-        self.state.write_velocities(body, state.velocity, Vec3::ZERO);
+        self.state.write_velocities(body, velocity, Vec3::ZERO);
     }
 
     /// Counts as hits what has pushed a walker, and gives the sum of those impulses' sizes, in N·s.

@@ -67,7 +67,8 @@ impl Physics {
 
     fn list_families(&mut self) {
         let mut families = std::mem::take(&mut self.state.walkers.families);
-        let deputies = self.state.walkers.list.iter().filter(|it| it.stands_for_family && is_walking(&self.state, it.body));
+        let deputies =
+            self.state.walkers.list.iter().filter(|it| it.stands_for_family && is_walking(&self.state, it.body));
         families.clear();
         families.extend(deputies.filter_map(|it| Some((self.state.joints.family_of(it.body)?, it.body))));
         families.sort_unstable();

@@ -155,7 +155,8 @@ impl Obstacle {
     }
 
     fn stops(&self, contact: &Separation) -> bool {
-        let on_its_side = |(side, depth): (Vec3, f64)| contact.normal.dot(side.into()) > ONE_WAY_COSINE && contact.gap > -depth;
+        let on_its_side =
+            |(side, depth): (Vec3, f64)| contact.normal.dot(side.into()) > ONE_WAY_COSINE && contact.gap > -depth;
         (!self.is_one_sided || contact.normal.dot(self.face) > BACK_FACE) && self.one_way.is_none_or(on_its_side)
     }
 }

@@ -54,7 +54,8 @@ impl Physics {
         let mut excess = Vec3::ZERO;
         let mut weight = Vec3::ZERO;
         if state.ground.is_some() {
-            weight.y = (walker.mass * walker.gravity_scale * self.state.settings.gravity.y + controller.force.y).min(0.0);
+            weight.y =
+                (walker.mass * walker.gravity_scale * self.state.settings.gravity.y + controller.force.y).min(0.0);
             if bearer.is_some() {
                 excess = (coupling.incoming - coupling.carrying - state.knocked).as_vec3();
             }

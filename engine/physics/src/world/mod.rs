@@ -1,7 +1,6 @@
 //! The world that users hold, and the order of its stages.
 
 mod edit;
-pub(crate) mod explosion;
 mod fields;
 mod forces;
 mod hash;

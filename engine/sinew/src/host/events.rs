@@ -120,9 +120,10 @@ impl EventKind {
             Self::Begin(touch) | Self::End(touch) | Self::Hit(touch) | Self::Enter(touch) | Self::Exit(touch) => {
                 Ok(touch)
             }
-            Self::JointBroke { entity, .. } | Self::Animation { entity, .. } | Self::WarpEnded { entity, .. } | Self::Custom { entity, .. } => {
-                Err(entity)
-            }
+            Self::JointBroke { entity, .. }
+            | Self::Animation { entity, .. }
+            | Self::WarpEnded { entity, .. }
+            | Self::Custom { entity, .. } => Err(entity),
         }
     }
 }

@@ -57,9 +57,9 @@ fn a_shot_through_the_walker_counts_once() {
     while !game.is_down(hero) {
         game.run(1);
     }
-    // The ball and the walker of 80 kg go on together, and the ground brakes them a little.
+    // The ball and the walker of 60 kg go on together, and the ground brakes them a little.
     let speed = game.momentum(hero).z / game.sim.anatomy(hero).unwrap().mass();
-    assert_near(speed, 25.0 * 30.0 / (25.0 + 80.0), 0.5);
+    assert_near(speed, 25.0 * 30.0 / (25.0 + 60.0), 0.5);
 }
 
 #[test]

@@ -49,16 +49,115 @@ fn it_gets_up_on_a_moving_deck_and_on_a_belt() {
 }
 
 #[test]
-fn under_a_roof_it_crouches_or_slides_out_and_never_sinks() {
-    for (underside, ends_at) in [(1.5, 0.0), (0.9, 1.0)] {
+fn under_a_roof_it_crouches_or_waits_and_never_crosses_it() {
+    for (underside, crouches, has_room) in
+        [(1.9, false, true), (1.5, true, true), (1.5, false, false), (0.9, true, false)]
+    {
         let mut game = Game::with_floor();
         let hero = game.fell((Walker::new(),));
         game.run(50);
-        game.block([0.0, underside + 0.05, 0.0], [20.0, 0.05, 20.0]);
-        game.while_rising_is(hero, false);
-        assert!(game.while_rising_is(hero, true).iter().all(|hips| hips.y > 0.05), "{underside}");
-        assert_near(game.sim.pose(hero).unwrap().position.y, ends_at, 0.01);
+        game.sim.crouch(hero, crouches).unwrap();
+        let roof = game.block([0.0, underside + 0.05, 0.0], [20.0, 0.05, 20.0]);
+        for _ in 0..600 {
+            game.run(1);
+            assert!((0.05..underside).contains(&game.place_of(hero, "hips").y));
+        }
+        let ragdoll = game.sim.ragdoll(hero).unwrap();
+        assert_eq!((ragdoll.is_down(), ragdoll.is_pinned()), (!has_room, !has_room));
+        game.world.despawn(roof).unwrap();
+        game.run(400);
+        assert!(game.place_of(hero, "head").y > 1.5 && game.sim.pose(hero).unwrap().position.y.abs() < 0.01);
     }
+}
+
+#[test]
+fn in_deep_water_it_stays_afloat() {
+    let mut game = Game::new();
+    game.world.spawn((sinew::Sea::new().build().unwrap(),));
+    game.block([0.0, -9.0, 0.0], [50.0, 0.5, 50.0]);
+    let hero = game.fell((Walker::new(),));
+    game.run(1200);
+    assert!(game.sim.ragdoll(hero).unwrap().is_down() && game.place_of(hero, "chest").y > -0.4);
+}
+
+#[test]
+fn a_runner_that_goes_limp_against_a_thin_wall_stays_on_its_side() {
+    for (thickness, steps) in [(0.02, 60), (0.1, 66), (0.1, 75), (0.3, 80)] {
+        let mut game = Game::with_floor();
+        game.block([0.0, 2.0, 1.0 + 0.5 * thickness], [9.0, 2.0, 0.5 * thickness]);
+        let settings = sinew::RagdollSettings::default().gets_up(false);
+        let hero = game.world.spawn((Actor::mannequin().running().ragdoll(settings), Walker::new()));
+        game.run(steps);
+        game.sim.set_mode(hero, Mode::Limp).unwrap();
+        game.run(400);
+        assert!(game.joints(hero)[1..].iter().all(|joint| joint.position.z < 1.0 && joint.position.y < 0.9));
+    }
+}
+
+/// The mesh of the body, without such things as a sword or a stiff cape, stays above the floor.
+fn rises_on_the_floor(actor: &Actor) {
+    let scale = 1.8 / actor.height();
+    for way in [Vec3::Z, Vec3::NEG_Z] {
+        let mut game = Game::with_floor();
+        let place = Transform::default().scaled([scale; 3]);
+        let hero =
+            game.world.spawn((place, actor.idle().foot_ik(true).ragdoll(Mode::Animated).hit_boxes(0), Walker::new()));
+        game.run(5);
+        let (capsules, pose) = (game.sim.capsules(hero).unwrap(), game.sim.animator(hero).unwrap().model_pose());
+        let is_of_the_body = Vec::from_iter(actor.model.vertices_by_joint(pose).map(|(joint, vertex)| {
+            let part = game.sim.anatomy(hero).unwrap().part_of(joint);
+            part.is_none_or(|part| capsules[part].distance_to(game.transform(hero).transform_point(vertex)) < 0.1)
+        }));
+        let chest = game.sim.anatomy(hero).unwrap().parts().iter().find(|it| it.segment == sinew::Segment::Chest);
+        let blow = way * 5.0 * game.sim.walker(hero).unwrap().mass;
+        game.sim.strike(hero, chest.map(|part| part.bone), blow, None).unwrap();
+        let lowest = |game: &Game| {
+            let vertices = actor.model.vertices_by_joint(game.sim.animator(hero).unwrap().model_pose());
+            let body = vertices.zip(&is_of_the_body).filter(|(_, is_of_the_body)| **is_of_the_body);
+            let heights = body.map(|((_, vertex), _)| game.transform(hero).transform_point(vertex).y);
+            heights.fold(0.0, f32::min)
+        };
+        while !game.sim.ragdoll(hero).unwrap().is_rising() {
+            game.run(1);
+        }
+        // Capsules fit a mesh only so well, so it is set against how the body lay.
+        let (lying, mut rising) = (lowest(&game), 0.0_f32);
+        while game.sim.ragdoll(hero).unwrap().is_rising() {
+            game.run(1);
+            rising = rising.min(lowest(&game));
+        }
+        println!("{}: {lying:.3} m lying, {rising:.3} m rising", actor.name);
+        assert!(rising > lying - 0.05);
+    }
+}
+crate::on_every_actor!(it_does_not_sink_as_it_rises, rises_on_the_floor);
+
+#[test]
+#[ignore = "needs ../shared"]
+fn nor_does_a_robot_whose_feet_hang_from_its_root() {
+    rises_on_the_floor(Actor::robot());
+}
+
+#[test]
+fn a_fallen_body_fires_no_footsteps() {
+    let (mut game, model) = (Game::with_floor(), humanoid::model());
+    let walk = model.clips()[1].clone().with_events([sinew::anim::ClipEvent::window("step", 0.2, 0.4)]).unwrap();
+    let graph = sinew::Graph::clip(&sinew::anim::Clip::new(&walk).unwrap()).unwrap();
+    let settings = sinew::RagdollSettings::default().gets_up(false);
+    let hero = game.world.spawn((sinew::Character::new(&model).graph(&graph).ragdoll(settings), Walker::new()));
+    let fired = |game: &mut Game| {
+        let in_a_step = |_| {
+            game.run(1);
+            game.sim.events().iter().filter(|it| matches!(it.kind, sinew::EventKind::Animation { .. })).count()
+        };
+        (0..300).map(in_a_step).sum::<usize>()
+    };
+    assert!(fired(&mut game) >= 6);
+    game.sim.set_mode(hero, Mode::Limp).unwrap();
+    game.run(2);
+    assert_eq!(fired(&mut game), 0);
+    game.sim.get_up(hero).unwrap();
+    assert!(fired(&mut game) >= 2);
 }
 
 #[test]

@@ -24,7 +24,8 @@ on_every_actor!(a_ray_finds_a_bone_where_it_was, finds_the_head);
 #[test]
 fn a_swing_that_passes_within_one_step_hits() {
     let mut game = Game::new();
-    game.world.spawn((Actor::mannequin().running().hit_boxes(0),));
+    let [runner, other] = [0.0, 9.0]
+        .map(|x| game.world.spawn((sinew::Transform::at(x, 0.0, 0.0), Actor::mannequin().running().hit_boxes(0))));
     game.run(60);
     let blade = Shape::compound([(Isometry::at(0.0, 0.0, 1.0), Shape::cuboid([0.002, 0.02, 0.6]).unwrap())]).unwrap();
     let at = |height: f32, angle: f32| {
@@ -33,6 +34,8 @@ fn a_swing_that_passes_within_one_step_hits() {
     assert!([-1.2, 1.2].iter().all(|&angle| game.sim.overlap_bones(&blade, at(1.2, angle), 0).unwrap().is_empty()));
     let hits = game.sim.sweep_bones(&blade, at(1.2, -1.2), at(1.2, 1.2), 0).unwrap();
     assert!((0.3..0.5).contains(&hits[0].distance), "{hits:?}");
+    let without = |wielder| game.sim.sweep_bones_without(wielder, &blade, at(1.2, -1.2), at(1.2, 1.2), 0).unwrap();
+    assert_eq!([runner, other].map(|wielder| without(wielder).len()), [0, hits.len()]);
     assert!(game.sim.sweep_bones(&blade, at(2.0, -1.2), at(2.0, 1.2), 0).unwrap().is_empty());
     let overlap = game.sim.overlap_bones(&blade, at(1.2, 0.0), 0).unwrap()[0];
     assert!(overlap.distance < 0.0 && overlap.segment == Segment::Abdomen);

@@ -8,10 +8,12 @@ mod feet;
 mod game;
 mod getting_up;
 mod hit_boxes;
+mod knock_downs;
 mod late_joiner;
 mod ragdolls;
 mod rollback;
 mod secondary;
+mod strength;
 
 use std::sync::OnceLock;
 
@@ -75,6 +77,17 @@ impl Actor {
                 Self::load("CesiumMan.glb", [None; 3]),
             ]
         })
+    }
+
+    fn robot() -> &'static Self {
+        static ROBOT: OnceLock<Actor> = OnceLock::new();
+        ROBOT.get_or_init(|| Self::load("RobotExpressive.glb", ["Idle", "Walking", "Running"].map(Some)))
+    }
+
+    /// Of its mesh at rest.
+    fn height(&self) -> f32 {
+        let vertices = self.model.vertices_by_joint(self.model.skeleton().rest_model_pose());
+        vertices.map(|(_, vertex)| vertex.y).fold(0.0, f32::max)
     }
 
     fn idle(&self) -> Character {

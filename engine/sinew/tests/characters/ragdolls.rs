@@ -224,13 +224,15 @@ fn a_thrown_ball_moves_the_arm_once_and_tells_the_graph() {
     let thrown = Body::dynamic().mass(2.0).gravity_scale(0.0).velocity([0.0, 0.0, -8.0]);
     let ball = game.world.spawn((Transform::at(0.6, 1.44, 1.0), thrown, Collider::new(Shape::sphere(0.1).unwrap())));
     let (hand, mut furthest, mut highest) = (model.skeleton().joint("left_hand").unwrap(), 0.0_f32, 0.0_f32);
+    let mut lost = Vec::new();
     for _ in 0..150 {
         game.run(1);
+        lost.extend(Some(2.0 * (8.0 + game.sim.state(ball).unwrap().velocity.z)).filter(|&impulse| impulse > 0.0));
         furthest = furthest.max(-game.joints(hero)[hand].position.z);
         highest = highest.max(game.sim.animator(hero).unwrap().parameter("hit").unwrap());
     }
-    // The ball's 16 N·s, against the 4 m/s that knock the whole body down.
-    let share = 16.0 / (4.0 * game.mass(hero));
+    // What the ball loses in the two steps of the impact, against the 4 m/s that knock the whole body down.
+    let share = lost[1] / (4.0 * game.mass(hero));
     assert!(furthest > 0.02 && (0.7 * share..1.1 * share).contains(&highest), "{furthest} {highest} {share}");
     assert!(game.sim.state(ball).unwrap().velocity.z > -1.0 && game.joints(hero)[hand].position.z.abs() < 1e-3);
     assert_eq!(game.sim.animator(hero).unwrap().parameter("hit"), Ok(0.0));

@@ -55,7 +55,12 @@ fn a_chain_on_a_bone_follows_in_each_step_and_frame_and_never_pushes_its_bearer(
             let hit = game.sim.closest_point(held.transform_point([0.0, 0.45, 0.0]), 0.03, &Filter::new()).unwrap();
             assert!(hit.is_some());
         }
-        assert_same(game.sim.joint_pose(hero, hand).unwrap(), unarmed.sim.joint_pose(twin, hand).unwrap(), 1e-4);
+        let [own, twins] = [game.sim.joint_pose(hero, hand).unwrap(), unarmed.sim.joint_pose(twin, hand).unwrap()];
+        match mode {
+            // A powered arm feels the sword's weight.
+            Some(Mode::Powered) => assert!((1e-3..0.02).contains(&own.position.distance(twins.position))),
+            _ => assert_same(own, twins, 1e-4),
+        }
     }
 }
 

@@ -196,9 +196,22 @@ impl SceneBuilder {
         self.editable.list_mut("joints").push(joint);
     }
 
+    /// Adds to the `walkers` or the `characters`, and gives the name.
+    pub fn person(&mut self, list: &str, mut keys: Value) -> Value {
+        let people = self.editable.list_mut(list);
+        let name = json!(format!("{}{}", &list[..1], people.len()));
+        keys["name"] = name.clone();
+        people.push(keys);
+        name
+    }
+
+    pub fn act(&mut self, seconds: f32, target: &Value, key: &str, value: impl Serialize) {
+        let step = ((seconds * self.hz).ceil() as u64).max(1);
+        self.editable.list_mut("actions").push(json!({ "step": step, "target": target, key: value }));
+    }
+
     pub fn launch_at(&mut self, seconds: f32, body: usize, velocity: Vec3) {
-        let step = (seconds * self.hz).ceil() as u64;
-        self.editable.list_mut("actions").push(json!({ "step": step, "target": name(body), "velocity": velocity }));
+        self.act(seconds, &name(body), "velocity", velocity);
     }
 }
 

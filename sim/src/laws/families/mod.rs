@@ -8,6 +8,7 @@ mod joints;
 mod linkages;
 mod loose;
 mod mirrored;
+mod people;
 mod shapes;
 mod structures;
 
@@ -74,6 +75,13 @@ const FAMILIES: &[Family] = &[
     family("misfit", conflicts::misfit, &[Conflict], Parts::Any),
     family("wrestle", conflicts::wrestle, &[Conflict], Parts::Any),
     family("jam", conflicts::jam, &[Conflict], Parts::Any),
+    family("props", people::props, &[Strength], Parts::Last),
+    family("pinned", people::pinned, &[Strength, Confinement], Parts::Last),
+    family("footing", people::footing, &[Strength], Parts::None),
+    family("cell", people::cell, &[Strength, Confinement], Parts::Last),
+    family("ram", people::ram, &[Strength, Confinement], Parts::None),
+    family("throng", people::throng, &[Confinement], Parts::Last),
+    family("course", people::course, &[Ride, Confinement], Parts::None),
 ];
 
 pub(super) fn generate(law: Law, seed: u64) -> (&'static Family, EditableScene) {

@@ -6,6 +6,7 @@ mod conserved;
 pub(super) mod preconditions;
 mod sameness;
 mod solidity;
+mod strength;
 #[cfg(test)]
 mod tests;
 
@@ -45,6 +46,9 @@ pub(super) fn judge(law: Law, scene: &Scene) -> Result<Verdict, Error> {
         Law::Conflict => conflict::judge(&evidence),
         Law::Balance => balance::judge(&evidence),
         Law::Finite => Verdict::new("values that are NaN or infinite", 0.0, 0.0, frames.len() - 1),
+        Law::Strength => strength::judge(&evidence),
+        Law::Confinement => solidity::confinement(&evidence),
+        Law::Ride => sameness::under(Change::train(), &Evidence { solids: &Solid::people(scene), ..evidence })?,
     })
 }
 

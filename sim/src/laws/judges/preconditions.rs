@@ -9,7 +9,7 @@ use crate::geometry::PieceTree;
 use crate::laws::Law;
 use crate::laws::solid::Solid;
 use crate::reader::Vector;
-use crate::scene::JointSpec;
+use crate::scene::{Action, Change, Group, JointSpec};
 
 /// An overlap of this share of the largest dynamic body's size is rounding.
 const TOUCHING: f64 = 1e-4;
@@ -18,6 +18,21 @@ const TOUCHING: f64 = 1e-4;
 pub(in crate::laws) fn check(law: Law, scene: &Scene, solids: &[Solid]) -> Result<(), &'static str> {
     let need = |holds: bool, what| if holds { Ok(()) } else { Err(what) };
     let all = |holds: fn(&BodyOptions) -> bool| scene.bodies.iter().all(|body| holds(&body.options));
+    if matches!(law, Law::Strength | Law::Confinement | Law::Ride) {
+        need(scene.walkers.len() + scene.characters.len() > 0, "a walker or a character")?;
+        need(scene.soak.is_none() && !starts_overlapping(scene, solids), "bodies that start apart, and no throws")?;
+        let is_own_doing = |action: &Action| {
+            let is_deed =
+                matches!(action.change, Change::Velocity(_) | Change::Jump(_) | Change::Crouch(_) | Change::Limp(_));
+            is_deed && action.target.group != Group::Body
+        };
+        need(law == Law::Confinement || scene.actions.iter().all(is_own_doing), "no actions but people's own moves")?;
+        let is_driven = !scene.bodies.iter().all(is_passive) || !scene.joints.iter().all(JointSpec::is_passive);
+        return need(
+            law != Law::Strength || !is_driven && !solids.is_empty(),
+            "a dynamic body, and no drive but people",
+        );
+    }
     need(!solids.is_empty(), "a dynamic body")?;
     if law == Law::Finite {
         return Ok(());

@@ -17,6 +17,8 @@ const OFFSET: Vec3 = Vec3::new(23.1, -9.7, -16.3);
 const TURN: [f32; 4] = [0.43, -0.31, 0.57, 0.63];
 /// In units of `natural_speed`.
 const DECK_VELOCITY: Vec3 = Vec3::new(1.7, 0.4, -1.1);
+/// In m/s.
+const TRAIN_VELOCITY: Vec3 = Vec3::new(68.0, 16.0, -44.0);
 const DECK: &str = "#deck";
 /// In m/s².
 const EARTH_GRAVITY: f64 = 9.81;
@@ -55,6 +57,10 @@ impl Change {
         Self { velocity: DECK_VELOCITY * natural_speed(least_size(solids)) as f32, ..Self::default() }
     }
 
+    pub fn train() -> Self {
+        Self { velocity: TRAIN_VELOCITY, ..Self::default() }
+    }
+
     pub fn sleep() -> Self {
         Self { toggles_sleep: true, ..Self::default() }
     }
@@ -77,8 +83,8 @@ impl Change {
         }
         if moves {
             let shape = json!({ "type": "sphere", "radius": 1 });
-            let deck =
-                json!({ "name": DECK, "kind": "kinematic", "velocity": self.velocity, "shape": shape, "mask": 0 });
+            let mut deck = json!({ "name": DECK, "kind": "kinematic", "velocity": self.velocity, "shape": shape });
+            (deck["layers"], deck["mask"]) = (json!(0), json!(0));
             editable.list_mut("bodies").push(deck);
         }
         editable.scene(scene.name())
@@ -119,7 +125,14 @@ impl Image {
 
 pub(super) fn under(change: Change, evidence: &Evidence) -> Result<Verdict, Error> {
     let changed = history::record(&change.apply(evidence.scene)?)?;
-    Ok(changed.map_or_else(|lost| lost, |frames| agreement(&change, evidence, &frames)))
+    let (bodies, all) = (evidence.scene.bodies.len(), evidence.frames[0].len());
+    let without_deck = |mut frame: Frame| {
+        frame.drain(bodies..bodies + frame.len() - all);
+        frame
+    };
+    let judge =
+        |frames: Vec<Frame>| agreement(&change, evidence, &Vec::from_iter(frames.into_iter().map(without_deck)));
+    Ok(changed.map_or_else(|lost| lost, judge))
 }
 
 pub(super) fn agreement(change: &Change, evidence: &Evidence, changed: &[Frame]) -> Verdict {

@@ -5,7 +5,8 @@ use sinew::glam::Vec3;
 use sinew::{Isometry, math};
 
 use super::Evidence;
-use crate::body::Kind;
+use crate::Scene;
+use crate::body::{BodySpec, Kind};
 use crate::geometry::{Piece, PieceTree};
 use crate::laws::Verdict;
 use crate::laws::history::label;
@@ -36,11 +37,31 @@ impl Obstacle {
     }
 }
 
+fn obstacles(scene: &Scene) -> Vec<Obstacle> {
+    let pieces = |(body, spec)| Obstacle::new(body, Piece::of_body(body, spec, Isometry::IDENTITY));
+    scene.bodies.iter().enumerate().filter_map(pieces).collect()
+}
+
+/// Follows each person's trunk, as each body sees it that is neither dynamic nor one-way.
+pub(super) fn confinement(evidence: &Evidence) -> Verdict {
+    let scene = evidence.scene;
+    let is_wall = |spec: &BodySpec| {
+        spec.options.kind != Kind::Dynamic && spec.parts().all(|(.., surface)| surface.one_way.is_none())
+    };
+    let mut crossings = Vec::new();
+    for wall in obstacles(scene).iter().filter(|obstacle| is_wall(&scene.bodies[obstacle.body])) {
+        for person in scene.bodies.len()..evidence.frames[0].len() {
+            let first = first_crossing(evidence, (person, Vec3::ZERO), |_| true, wall);
+            crossings.extend(first.map(|(step, verb)| (step, verb, person, wall.body)));
+        }
+    }
+    verdict(evidence, &crossings)
+}
+
 /// Follows the middle of each convex part of each dynamic body, as each other body sees it.
 pub(super) fn judge(evidence: &Evidence) -> Verdict {
     let scene = evidence.scene;
-    let pieces = |(body, spec)| Obstacle::new(body, Piece::of_body(body, spec, Isometry::IDENTITY));
-    let mut bodies: Vec<Obstacle> = scene.bodies.iter().enumerate().filter_map(pieces).collect();
+    let mut bodies = obstacles(scene);
     let is_dynamic = |obstacle: &Obstacle| scene.bodies[obstacle.body].options.kind == Kind::Dynamic;
     let largest = bodies.iter().map(|body| body.radius).fold(0.0, f32::max);
     bodies.iter_mut().for_each(|body| body.is_small = is_dynamic(body) && body.radius < largest);
@@ -53,10 +74,24 @@ pub(super) fn judge(evidence: &Evidence) -> Verdict {
                 && (other.radius >= mover.radius || !is_dynamic(other))
         };
         for obstacle in bodies.iter().filter(blocks) {
-            let first = mover.tree.pieces.iter().filter_map(|piece| first_crossing(evidence, piece, obstacle)).min();
+            let crossing = |piece: &Piece| {
+                first_crossing(
+                    evidence,
+                    (piece.body, piece.core()?),
+                    |other| piece.filter.meets(other.filter),
+                    obstacle,
+                )
+            };
+            let first = mover.tree.pieces.iter().filter_map(crossing).min();
             crossings.extend(first.map(|(step, verb)| (step, verb, mover.body, obstacle.body)));
         }
     }
+    verdict(evidence, &crossings)
+}
+
+/// Each crossing has its step, its verb, what crossed and what was crossed.
+fn verdict(evidence: &Evidence, crossings: &[(usize, &str, usize, usize)]) -> Verdict {
+    let scene = evidence.scene;
     let Some(&(step, verb, mover, obstacle)) = crossings.iter().min() else {
         return Verdict::new("crossings", 0.0, 0.0, evidence.frames.len() - 1);
     };
@@ -64,13 +99,18 @@ pub(super) fn judge(evidence: &Evidence) -> Verdict {
     Verdict::new(measure, crossings.len() as f64, 0.0, step)
 }
 
-fn first_crossing(evidence: &Evidence, piece: &Piece, obstacle: &Obstacle) -> Option<(usize, &'static str)> {
+/// Of the point `core` in the frame of the body `mover`.
+fn first_crossing(
+    evidence: &Evidence,
+    (mover, core): (usize, Vec3),
+    meets: impl Fn(&Piece) -> bool + Copy,
+    obstacle: &Obstacle,
+) -> Option<(usize, &'static str)> {
     let Evidence { scene, frames, .. } = evidence;
-    let (core, meets) = (piece.core()?, |other: &Piece| piece.filter.meets(other.filter));
     let mut last_outside: Option<(usize, Vec3)> = None;
     for (step, frame) in frames.iter().enumerate() {
         let pose = frame[obstacle.body].pose;
-        let now = pose.inverse_transform_point(frame[piece.body].pose.transform_point(core));
+        let now = pose.inverse_transform_point(frame[mover].pose.transform_point(core));
         if obstacle.tree.contains(now, meets) {
             if last_outside.is_some_and(|(then, _)| (step - then) as u64 > scene.steps_in(MAX_BURIAL)) {
                 return Some((step, "is buried in"));
@@ -80,7 +120,7 @@ fn first_crossing(evidence: &Evidence, piece: &Piece, obstacle: &Obstacle) -> Op
             // Whole turns in one step leave no trace in the pose.
             let spin = frame[obstacle.body].angular_velocity.length() / scene.hz as f32;
             let is_straight = turn.length().max(spin) * now.length() < MAX_SWEEP * obstacle.radius;
-            let is_direct = || !obstacle.is_small || went_directly(evidence, piece.body, obstacle, then, step);
+            let is_direct = || !obstacle.is_small || went_directly(evidence, mover, obstacle, then, step);
             if is_straight && obstacle.tree.is_crossed(before, now, meets) && is_direct() {
                 return Some((step, "passed through"));
             }

@@ -250,3 +250,27 @@ fn a_scene_that_a_law_does_not_cover_is_refused() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_person_may_push_a_car_and_kick_a_ball_but_launch_neither() {
+    let sped = |mass: f32, speed: f32| {
+        let scene = scene("walkers = [{}]", &[&BALL.replace("mass = 1", &format!("mass = {mass}"))]);
+        let body = |t: f32| moving(Vec3::ZERO, Vec3::X * if t >= 1.0 { speed } else { 0.0 });
+        verdict(strength::judge, &scene, |t| [body(t), moving(Vec3::ZERO, Vec3::ZERO)])
+    };
+    assert_reads(sped(1000.0, 1.0), 500.0 / 2300.0, true);
+    assert_reads(sped(1000.0, 3.0), 4500.0 / 2300.0, false);
+    assert_reads(sped(1.0, 12.0), 0.64, true);
+    assert_reads(sped(1.0, 30.0), 4.0, false);
+}
+
+#[test]
+fn a_person_may_pass_a_wall_but_not_through_it() {
+    let scene = scene("walkers = [{}]", &["kind = 'static', shape = { type = 'box', half_extents = [0.01, 2, 2] }"]);
+    let passing = |z: f32| {
+        let person = |t: f32| moving(Vec3::new(3.1 * t - 2.0, 0.0, z), Vec3::X * 3.1);
+        verdict(solidity::confinement, &scene, |t| [moving(Vec3::ZERO, Vec3::ZERO), person(t)])
+    };
+    assert_reads(passing(2.5), 0.0, true);
+    assert_reads(passing(1.5), 1.0, false);
+}

@@ -117,8 +117,8 @@ impl Attachments {
 
     /// Whether the two are ever of one family, whose members pass through one another.
     pub fn relates(&self, first: StableId, second: StableId) -> bool {
-        let lineage = |id| self.lineage(id, |_| true);
-        lineage(first).iter().any(|ancestor| lineage(second).contains(ancestor))
+        let [first, second] = [first, second].map(|id| self.lineage(id, |_| true));
+        first.iter().any(|ancestor| second.contains(ancestor))
     }
 
     /// An id, and all that it goes with by the entries that count.

@@ -145,11 +145,13 @@ impl<W: Write> Baker<W> {
         let look = [drawn.model().content_hash(), appearance.map_or(0, |appearance| appearance.hash)];
         if let Entry::Vacant(place) = self.prefabs.entry(look) {
             let shown = bone_mesh::visible(drawn.model());
-            let own_material = |part: &Part| match appearance.is_some_and(|it| it.material(part.mesh()).is_none()) {
+            let own_material = |(index, part): (usize, &Part)| match appearance
+                .is_some_and(|it| it.material(index, part.mesh()).is_none())
+            {
                 true => part.mesh().with_material(None).map(|mesh| part.rebound(mesh, part.skin().clone())),
                 false => Ok(part.clone()),
             };
-            let parts = shown.parts().iter().map(own_material).collect::<Result<_, _>>()?;
+            let parts = shown.parts().iter().enumerate().map(own_material).collect::<Result<_, _>>()?;
             let model = Model::new(shown.skeleton(), parts, Vec::new())?;
             let asset = appearance
                 .map_or_else(|| Asset::from(model.clone()), |appearance| appearance.asset.with_model(model.clone()));

@@ -103,6 +103,7 @@ fn detail(sim: &Simulation, entity: Entity) -> &'static str {
 fn ragdoll_state(sim: &Simulation, entity: Entity) -> &'static str {
     match sim.ragdoll(entity) {
         Err(_) => "none",
+        Ok(ragdoll) if ragdoll.is_pinned() => "pinned",
         Ok(ragdoll) if ragdoll.is_asleep(sim.physics()) => "asleep",
         Ok(ragdoll) if ragdoll.is_down() => "down",
         Ok(ragdoll) if ragdoll.is_rising() => "rising",

@@ -20,7 +20,7 @@ pub(super) fn describe(assets: &mut Assets, model: &Model, bones: &[Bone], appea
         json!({ "parent": parent, "pivot": bone.pivot, "reach": bone.reach, "extent": bone.extent })
     };
     let describe_part = |(index, part): (usize, &sinew::anim::Part)| {
-        let material = appearance.and_then(|appearance| appearance.material(part.mesh()));
+        let material = appearance.and_then(|appearance| appearance.material(index, part.mesh()));
         json!({
             "surface": material.map(|material| describe_surface(assets, part.mesh(), material)),
             "mesh": assets.number("mesh", part.mesh().content_hash(), |assets| describe_mesh(assets, part.mesh())),

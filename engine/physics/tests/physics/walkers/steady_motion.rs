@@ -6,7 +6,8 @@ use sinew_physics::{Body, Collider, Physics, Shape, Walker};
 
 /// Its places against a room with a low roof, a step and a one-way shelf, as it runs and jumps at random.
 fn romp(velocity: Vec3, hz: f32, seed: u64) -> Vec<Vec3> {
-    let slab = |centre: [f32; 3], half: [f32; 3]| Collider::new(Shape::cuboid(half).unwrap()).offset(Vec3::from(centre));
+    let slab =
+        |centre: [f32; 3], half: [f32; 3]| Collider::new(Shape::cuboid(half).unwrap()).offset(Vec3::from(centre));
     let mut room = vec![slab([0.0, -0.05, 0.0], [3.0, 0.05, 3.0]), slab([-1.5, 2.35, 0.0], [1.5, 0.05, 3.0])];
     for side in [-2.5, 2.5] {
         room.extend([slab([side, 5.0, 0.0], [0.05, 5.0, 3.0]), slab([0.0, 5.0, side], [3.0, 5.0, 0.05])]);
@@ -35,7 +36,10 @@ fn jumps_at_walls_under_roofs_and_onto_one_way_platforms() {
         let at_rest = romp(Vec3::ZERO, hz, seed);
         for velocity in velocities.map(Vec3::from) {
             for (step, (moving, still)) in romp(velocity, hz, seed).into_iter().zip(&at_rest).enumerate() {
-                assert!(moving.distance(*still) < 0.02, "{moving} for {still}: {velocity} {hz} Hz seed {seed} step {step}");
+                assert!(
+                    moving.distance(*still) < 0.02,
+                    "{moving} for {still}: {velocity} {hz} Hz seed {seed} step {step}"
+                );
             }
         }
     }

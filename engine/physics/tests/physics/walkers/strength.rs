@@ -36,7 +36,10 @@ fn a_heavy_body_carries_a_walker_along_and_is_slowed_by_its_braking_alone() {
             stage.watch(1.5, |stage| assert!(stage.at(id).x - stage.at(car).x > 1.25, "{mass} kg {stage}"));
             let expected = (mass * speed - 800.0 * 1.5) / (mass + 80.0);
             assert!((stage.velocity(car).x - expected).abs() < 0.15, "{} for {expected} {stage}", stage.velocity(car));
-            assert!(stage.state(id).hits().any(|hit| hit.collider.body == car) && !stage.state(id).crushed(), "{stage}");
+            assert!(
+                stage.state(id).hits().any(|hit| hit.collider.body == car) && !stage.state(id).crushed(),
+                "{stage}"
+            );
         }
     }
 }
@@ -92,12 +95,20 @@ fn a_rope_bridge_sags_into_two_straight_halves() {
         let far = stage.add([5.5, 4.0, 3.0], Quat::IDENTITY, Body::kinematic(), [0.1; 3]);
         let mut planks: Vec<BodyId> = Vec::new();
         for at in (0..count).map(|index| index as f32 * length) {
-            let plank = stage.add([at + 0.25, 4.0, 0.0], Quat::IDENTITY, Body::dynamic().mass(0.5).linear_damping(9.0), [0.24, 0.02, 0.6]);
+            let plank = stage.add(
+                [at + 0.25, 4.0, 0.0],
+                Quat::IDENTITY,
+                Body::dynamic().mass(0.5).linear_damping(9.0),
+                [0.24, 0.02, 0.6],
+            );
             let hinge = Joint::hinge(stage.origin + Vec3::new(at, 4.0, 0.0), Vec3::Z);
             stage.physics.add_joint(planks.last().copied(), plank, hinge).unwrap();
             planks.push(plank);
         }
-        stage.physics.add_joint(far, planks[10], Joint::hinge(stage.origin + Vec3::new(5.5, 4.0, 0.0), Vec3::Z)).unwrap();
+        stage
+            .physics
+            .add_joint(far, planks[10], Joint::hinge(stage.origin + Vec3::new(5.5, 4.0, 0.0), Vec3::Z))
+            .unwrap();
         stage.physics.set_velocity(far, [-0.2, 0.0, 0.0]).unwrap();
         stage.run(1.0);
         stage.physics.set_velocity(far, Vec3::ZERO).unwrap();
@@ -135,7 +146,8 @@ fn pushing_cargo_does_not_drive_the_raft() {
         stage.run(2.0);
         stage.physics.walk(id, Vec3::ZERO).unwrap();
         stage.run(1.0);
-        let momentum: f32 = [(raft, 300.0), (cargo, 100.0), (id, 80.0)].map(|(id, kg)| stage.velocity(id).x * kg).iter().sum();
+        let momentum: f32 =
+            [(raft, 300.0), (cargo, 100.0), (id, 80.0)].map(|(id, kg)| stage.velocity(id).x * kg).iter().sum();
         assert!(stage.at(cargo).x > 1.5 && momentum.abs() < 0.05 * 800.0 * 2.0, "{momentum} N·s {stage}");
     }
 }

@@ -6,7 +6,7 @@ use sinew_physics::{BodyKind, ColliderId, Filter};
 use super::Attachments;
 use crate::{Context, Simulation, StableId};
 
-/// A body that was let go inside a walker or a ragdoll, which would push it out with any force, even into a wall.
+/// A body that was let go inside a walker or a ragdoll, which would trip over it.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Parting {
     pub id: StableId,

@@ -70,7 +70,7 @@ fn weld(cx: &mut Context<'_>, id: BodyId, part: BodyId, heaviest: f32) -> Result
 
 impl Attachments {
     fn match_all(&mut self, cx: &mut Context<'_>) -> bool {
-        self.children.iter_mut().fold(false, |has_changed, child| child.match_weld(cx) || has_changed)
+        self.children.iter_mut().filter_map(|child| child.match_weld(cx).then_some(())).count() > 0
     }
 
     pub(super) fn match_welds(&mut self, cx: &mut Context<'_>, _: &mut World) -> Result<(), Error> {

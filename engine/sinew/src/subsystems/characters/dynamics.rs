@@ -1,7 +1,7 @@
 //! The state that joins a character's animation to the physics world.
 
 use serde::{Deserialize, Serialize};
-use sinew_character::{Detail, Footwork, HitBoxes, Ragdoll, Reach, Springs, Warping};
+use sinew_character::{Detail, Footwork, HitBoxes, Ragdoll, Reach, Slope, Springs, Warping};
 use sinew_core::{Isometry, SimState};
 
 #[derive(Debug, Default, SimState, Serialize, Deserialize)]
@@ -11,6 +11,7 @@ pub(crate) struct Dynamics {
     pub ragdoll: Option<Ragdoll>,
     #[state(shift)]
     pub footwork: Footwork,
+    pub slope: Slope,
     #[state(shift)]
     pub hands: [Reach; 2],
     #[state(shift)]

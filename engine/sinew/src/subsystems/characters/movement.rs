@@ -136,6 +136,16 @@ impl Instance {
         if mobility < 1.0 {
             travel = Isometry::IDENTITY.interpolate(&travel, mobility);
         }
+        if let Some((walker, state)) =
+            walker.zip(state).filter(|_| self.options.foot_ik && self.dynamics.warp.is_none())
+        {
+            let moved = state
+                .ground()
+                .map_or(travel.position.with_y(0.0), |_| (state.velocity() - state.ground_velocity()) * seconds);
+            self.dynamics.slope.follow(moved, physics.walker(walker)?.height);
+            let stride = self.dynamics.slope.stride();
+            travel.position *= Vec3::new(stride, 1.0, stride);
+        }
         let (place, mut is_vertical) = (self.pose(), self.features.vertical_root_motion);
         let (is_warped, mut end) = (self.dynamics.warp.is_some(), None);
         if let Some(warp) = &mut self.dynamics.warp {
@@ -237,15 +247,24 @@ impl Instance {
         let ahead = if dynamics.ragdoll.is_some() { step_seconds } else { 0.0 };
         let is_solid = |collider: ColliderId| is_scenery(physics, collider);
         let filter = Filter::new().predicate(&is_solid);
-        let is_upright = dynamics.ragdoll.as_ref().is_none_or(|ragdoll| ragdoll.mobility() > 0.0);
+        let weight = dynamics.ragdoll.as_ref().map_or(1.0, Ragdoll::mobility);
         let is_seen = dynamics.detail != Detail::Far;
         if let Some(feet) = self.options.foot_ik.then(|| self.measured.feet().ok()).flatten() {
             let walker = body.filter(|&body| physics.is_walker(body)).and_then(|body| physics.walker_state(body).ok());
-            let stands = is_upright && is_seen && walker.as_ref().is_none_or(|state| state.ground().is_some());
-            let ground_velocity = walker.map_or(Vec3::ZERO, |state| state.ground_velocity());
+            let stands = is_seen && walker.as_ref().is_none_or(|state| state.ground().is_some());
             let ground = stands.then(|| filter.mask(self.options.ground_mask));
-            let carrier = walker.and_then(|state| Some((state.ground()?.collider.body, ahead)));
-            let underfoot = Underfoot { physics, ground, carrier, placement: self.placement, ground_velocity, seconds };
+            let carrier = walker.and_then(|state| Some((state.ground()?.collider.body, state.ground_velocity())));
+            let authored_velocity = animator.root_motion().position / step_seconds;
+            let underfoot = Underfoot {
+                physics,
+                ground,
+                carrier,
+                authored_velocity,
+                placement: self.placement,
+                ahead,
+                weight,
+                seconds,
+            };
             feet.place(&mut dynamics.footwork, animator.model_pose(), &underfoot, &mut self.footing);
         }
         for (side, hand) in Side::BOTH.into_iter().zip(&mut dynamics.hands).filter(|(_, hand)| hand.is_active()) {

@@ -169,17 +169,15 @@ impl Instance {
     pub(super) fn settle(&mut self, animator: &mut Animator, physics: &Physics, registry: &Registry, seconds: f32) {
         let (is_scenery, Fitted { anatomy, get_up }) = (self.scenery(physics, registry), &self.fitted);
         if let Some((ragdoll, anatomy)) = self.dynamics.ragdoll.as_mut().zip(anatomy.as_ref()) {
-            self.settled = ragdoll.settle((anatomy, get_up), (animator, &mut self.placement), physics, &is_scenery, seconds);
+            self.settled =
+                ragdoll.settle((anatomy, get_up), (animator, &mut self.placement), physics, &is_scenery, seconds);
         }
     }
 
     pub(super) fn finish(&mut self, cx: &mut Context<'_>) -> Result<(), Error> {
         let Some(ragdoll) = &self.dynamics.ragdoll else { return Ok(()) };
         let is_rising = ragdoll.is_rising() && ragdoll.has_parked_walker();
-        if !ragdoll.is_passive() {
-            // Its `Velocity` is its parts', and it may move its own body.
-            cx.note_edit(self.slot);
-        }
+        let was_passive = ragdoll.is_passive();
         let Parts { physics, registry, drawing, .. } = cx.parts();
         let begins_to_rise = std::mem::replace(&mut self.settled, Ok(false))?;
         if begins_to_rise {
@@ -189,8 +187,12 @@ impl Instance {
         }
         let own = registry.record(self.slot).body.filter(|&body| is_rising && !physics.is_walker(body));
         own.map_or(Ok(()), |body| physics.place(body, self.pose()))?;
-        Ok(self
-            .ragdoll()
-            .map_or(Ok(()), |(ragdoll, anatomy, placement)| ragdoll.finish(anatomy, placement, physics))?)
+        let Some((ragdoll, anatomy, placement)) = self.ragdoll() else { return Ok(()) };
+        ragdoll.finish(anatomy, placement, physics)?;
+        if !(was_passive && ragdoll.is_passive()) {
+            // Its `Velocity` is its parts', and it may move its own body.
+            cx.note_edit(self.slot);
+        }
+        Ok(())
     }
 }

@@ -137,7 +137,8 @@ impl Characters {
     ) -> Result<Revived, Error> {
         // A state that has never left memory brings its own graph.
         let hash = state.animator.graph_hash();
-        let known = Some(measured.rest_graph()).filter(|rest| rest.content_hash() == hash).or_else(|| self.find_graph(hash));
+        let known =
+            Some(measured.rest_graph()).filter(|rest| rest.content_hash() == hash).or_else(|| self.find_graph(hash));
         let mut animator = Animator::new(known.unwrap_or(measured.rest_graph()));
         animator
             .restore(&state.animator)

@@ -63,7 +63,10 @@ impl Characters {
         let (animators, instances) = (&mut roster.animators[group.clone()], &mut roster.instances[group]);
         let Parts { physics, registry, .. } = cx.parts();
         roster.crowd.secondary(team, &mut untimed(), animators, instances, |animators, instances, _| {
-            instances.iter_mut().zip(animators).for_each(|(instance, animator)| instance.aim(animator, physics, seconds));
+            instances
+                .iter_mut()
+                .zip(animators)
+                .for_each(|(instance, animator)| instance.aim(animator, physics, seconds));
         });
         zone!("drive_ragdolls");
         let outcome = instances.iter_mut().try_for_each(|instance| instance.drive(physics, registry, seconds));

@@ -1,9 +1,12 @@
+mod model_pose;
+
 use std::sync::Arc;
 
+pub use model_pose::ModelPose;
 use serde::{Deserialize, Serialize, Serializer};
 use sinew_core::{StateHasher, Transform};
 
-use crate::{Error, ModelPose, Pose};
+use crate::{Error, Pose};
 
 /// A tree of named joints with their rest pose, and the named float curves (such as morph weights) that go with it.
 ///
