@@ -79,7 +79,7 @@ pub struct Underfoot<'a> {
     pub carrier: Option<(BodyId, Vec3)>,
     /// The seconds of the step for which bodies have yet to move.
     pub ahead: f32,
-    /// The velocity of its clips' root motion, in model space.
+    /// The velocity of its clips' root motion in model space, or zero if the stride is to stay as it is.
     pub authored_velocity: Vec3,
     /// How much of the fit shows, from 0 to 1.
     pub weight: f32,

@@ -22,7 +22,7 @@ const STRETCH: [f32; 2] = [0.3, 1.6];
 const MOST_TURN: f32 = 1.1;
 const BACKWARDS: f32 = 1.75;
 /// Smaller changes of a stride are not made, as a share of it or in radians.
-const UNSEEN: f32 = 0.02;
+const UNSEEN: f32 = 0.03;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct StrideWarping {

@@ -254,7 +254,9 @@ impl Instance {
             let stands = is_seen && walker.as_ref().is_none_or(|state| state.ground().is_some());
             let ground = stands.then(|| filter.mask(self.options.ground_mask));
             let carrier = walker.and_then(|state| Some((state.ground()?.collider.body, state.ground_velocity())));
-            let authored_velocity = animator.root_motion().position / step_seconds;
+            // What only its clips move has the stride that they have.
+            let is_free = self.options.root_motion && body.is_none() && dynamics.warp.is_none();
+            let authored_velocity = if is_free { Vec3::ZERO } else { animator.root_motion().position / step_seconds };
             let underfoot = Underfoot {
                 physics,
                 ground,
