@@ -31,6 +31,7 @@ mod one_euro;
 mod osc;
 mod retargeter;
 mod settings;
+mod shapes;
 mod track;
 mod turn;
 

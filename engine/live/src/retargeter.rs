@@ -6,6 +6,7 @@ use sinew_rig::{Footing, Retargeter, Rig, TemplateClip};
 
 use crate::body::{BONES, RIG, offset};
 use crate::error::require;
+use crate::shapes::vmc_name;
 use crate::{BodyPose, Error, Message, Packet, Tracker, Vmc};
 
 /// Carries poses between a [`Tracker`]'s body and one character's skeleton.
@@ -16,18 +17,14 @@ pub struct LiveRetargeter {
     outward: Retargeter,
 }
 
-/// A morph target's curve is named `node/target`, and VMC names the target alone.
-fn shape_name(curve: &str) -> &str {
-    curve.rsplit('/').next().unwrap_or(curve)
-}
-
 impl LiveRetargeter {
     /// Links a humanoid rig.
     pub fn new(rig: &Rig) -> Result<Self, Error> {
         Ok(Self { rig: rig.clone(), inward: Retargeter::new(&RIG, rig)?, outward: Retargeter::new(rig, &RIG)? })
     }
 
-    /// Overwrites `pose` with the tracker's, `seconds` after the last. Blend shapes go by name, in either case.
+    /// Overwrites `pose` with the tracker's, `seconds` after the last. Blend shapes go by name, in either case,
+    /// and VRM's presets by any of theirs.
     pub fn apply(&self, tracker: &mut Tracker, seconds: f32, pose: &mut Pose) -> Result<(), Error> {
         // A VMC sender has placed its own feet, so only those that landmarks show are pinned.
         if !(tracker.settings.plant_feet && tracker.sees_feet()) {
@@ -35,7 +32,7 @@ impl LiveRetargeter {
         }
         self.inward.step(&tracker.pose().to_pose(), seconds, &mut tracker.footing, pose)?;
         for (curve, value) in self.rig.skeleton().curve_names().iter().zip(pose.curves_mut()) {
-            let stated = tracker.shapes().find(|(name, _)| name.eq_ignore_ascii_case(shape_name(curve)));
+            let stated = tracker.shapes().find(|(name, _)| vmc_name(name).eq_ignore_ascii_case(vmc_name(curve)));
             *value = stated.map_or(*value, |(_, stated)| stated);
         }
         Ok(())
@@ -60,7 +57,7 @@ impl LiveRetargeter {
             messages.push(Vmc::Bone(bone, Isometry::new(position, rotation)));
         }
         let curves = self.rig.skeleton().curve_names().iter().zip(pose.curves());
-        messages.extend(curves.map(|(curve, &value)| Vmc::Shape(shape_name(curve).to_owned(), value)));
+        messages.extend(curves.map(|(curve, &value)| Vmc::Shape(vmc_name(curve).to_owned(), value)));
         messages.push(Vmc::ApplyShapes);
         Ok(Packet::new(messages.into_iter().map(Message::Vmc).collect()))
     }

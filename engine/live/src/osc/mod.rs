@@ -2,6 +2,7 @@
 
 mod arguments;
 mod own;
+mod pattern;
 mod vmc;
 
 use rosc::{OscBundle, OscMessage, OscPacket, OscTime};
@@ -97,7 +98,7 @@ impl Packet {
         Self { messages, time_tag: None }
     }
 
-    /// Reads a datagram. One bad message spoils all of it.
+    /// Reads a datagram. An address may be a pattern. A message with wrong arguments spoils all of it.
     pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
         const BUNDLE: &[u8] = b"#bundle\0";
         let bundles = bytes.windows(BUNDLE.len()).filter(|&window| window == BUNDLE).count();
@@ -120,12 +121,23 @@ impl Packet {
         match packet {
             OscPacket::Bundle(bundle) => bundle.content.iter().try_for_each(|inner| self.gather(inner)),
             OscPacket::Message(OscMessage { addr, args }) => {
-                let arguments = &mut arguments::Arguments(args.iter());
-                let message = match addr.strip_prefix(vmc::PREFIX) {
-                    Some(address) => Vmc::read(address, arguments).map(|message| message.map(Message::Vmc)),
-                    None => own::read(addr, arguments),
-                };
-                self.messages.extend(message.map_err(|error| Error::Invalid(format!("{addr}: {error}")))?);
+                let is_pattern = addr.contains(['*', '?', '[', '{']);
+                let known = vmc::ADDRESSES.map(|(address, _)| address).into_iter().chain(own::ADDRESSES);
+                for address in
+                    known.filter(|&known| if is_pattern { pattern::matches(addr, known) } else { known == addr })
+                {
+                    let arguments = || arguments::Arguments(args.iter());
+                    let message = Vmc::read(address, &mut arguments()).and_then(|message| match message {
+                        Some(message) => Ok(Some(Message::Vmc(message))),
+                        None => own::read(address, &mut arguments()),
+                    });
+                    match message {
+                        Ok(message) => self.messages.extend(message),
+                        // A pattern may take in addresses that its arguments were not meant for.
+                        Err(_) if is_pattern => {}
+                        Err(error) => return Err(Error::Invalid(format!("{addr}: {error}"))),
+                    }
+                }
                 Ok(())
             }
         }

@@ -7,6 +7,7 @@ use super::Message;
 use super::arguments::Arguments;
 use crate::{Command, Error, Landmark, Landmarks, Orientation, Space, Stamp};
 
+pub(super) const ADDRESSES: [&str; 4] = [LANDMARKS, ORIENTATION, PARAMETER, COMMAND];
 const LANDMARKS: &str = "/sinew/landmarks";
 const ORIENTATION: &str = "/sinew/orientation";
 const PARAMETER: &str = "/sinew/parameter";

@@ -10,7 +10,14 @@ use super::own::message;
 use crate::Error;
 use crate::body::BONES;
 
-pub(super) const PREFIX: &str = "/VMC/Ext/";
+/// Each address that we use, with the least number of its arguments.
+pub(super) const ADDRESSES: [(&str, usize); 6] = [(ROOT, 8), (BONE, 8), (SHAPE, 2), (APPLY, 0), (TIME, 1), (OK, 1)];
+const ROOT: &str = "/VMC/Ext/Root/Pos";
+const BONE: &str = "/VMC/Ext/Bone/Pos";
+const SHAPE: &str = "/VMC/Ext/Blend/Val";
+const APPLY: &str = "/VMC/Ext/Blend/Apply";
+const TIME: &str = "/VMC/Ext/T";
+const OK: &str = "/VMC/Ext/OK";
 
 /// A VMC message, in our own axes.
 #[derive(Debug, Clone, PartialEq)]
@@ -26,7 +33,7 @@ pub enum Vmc {
     ApplyShapes,
     /// `T`: the sender's time in seconds.
     Time(f32),
-    /// `OK`: the sender has an avatar.
+    /// `OK` with 1: the sender has an avatar.
     Loaded,
 }
 
@@ -70,21 +77,25 @@ fn bone_named(name: &str) -> Option<Bone> {
 }
 
 impl Vmc {
-    /// `None` for the messages and bones that we do not use. Further arguments are allowed, as later versions add some.
+    /// `None` for the messages and bones that we do not use, and, as the protocol says, for too few
+    /// arguments. Further arguments are allowed, as later versions add some.
     pub(super) fn read(address: &str, arguments: &mut Arguments<'_>) -> Result<Option<Self>, Error> {
+        if ADDRESSES.iter().any(|&(known, least)| known == address && arguments.0.len() < least) {
+            return Ok(None);
+        }
         let place = |arguments: &mut Arguments<'_>| {
             Ok::<_, Error>(mirrored(Isometry::new(arguments.position()?, arguments.rotation()?)))
         };
         Ok(match address {
-            "Root/Pos" => arguments.text().and_then(|_| place(arguments)).map(Self::Root).map(Some)?,
-            "Bone/Pos" => match bone_named(arguments.text()?) {
+            ROOT => arguments.text().and_then(|_| place(arguments)).map(Self::Root).map(Some)?,
+            BONE => match bone_named(arguments.text()?) {
                 Some(bone) => Some(Self::Bone(bone, place(arguments)?)),
                 None => None,
             },
-            "Blend/Val" => Some(Self::Shape(arguments.name()?.to_owned(), arguments.finite()?.clamp(0.0, 1.0))),
-            "Blend/Apply" => Some(Self::ApplyShapes),
-            "T" => Some(Self::Time(arguments.finite()?)),
-            "OK" => Some(Self::Loaded),
+            SHAPE => Some(Self::Shape(arguments.name()?.to_owned(), arguments.finite()?.clamp(0.0, 1.0))),
+            APPLY => Some(Self::ApplyShapes),
+            TIME => Some(Self::Time(arguments.finite()?)),
+            OK => (arguments.finite()? != 0.0).then_some(Self::Loaded),
             _ => None,
         })
     }
@@ -95,13 +106,13 @@ impl Vmc {
             position.to_array().into_iter().chain(rotation.to_array()).collect()
         };
         let (address, leading, numbers) = match self {
-            Self::Root(place) => ("Root/Pos", vec!["root".into()], numbers(place)),
-            Self::Bone(bone, place) => ("Bone/Pos", vec![unity_name(*bone).into()], numbers(place)),
-            Self::Shape(name, value) => ("Blend/Val", vec![name.clone().into()], vec![*value]),
-            Self::ApplyShapes => ("Blend/Apply", Vec::new(), Vec::new()),
-            Self::Time(time) => ("T", Vec::new(), vec![*time]),
-            Self::Loaded => ("OK", vec![1.into()], Vec::new()),
+            Self::Root(place) => (ROOT, vec!["root".into()], numbers(place)),
+            Self::Bone(bone, place) => (BONE, vec![unity_name(*bone).into()], numbers(place)),
+            Self::Shape(name, value) => (SHAPE, vec![name.clone().into()], vec![*value]),
+            Self::ApplyShapes => (APPLY, Vec::new(), Vec::new()),
+            Self::Time(time) => (TIME, Vec::new(), vec![*time]),
+            Self::Loaded => (OK, vec![1.into()], Vec::new()),
         };
-        message(&format!("{PREFIX}{address}"), leading, numbers)
+        message(address, leading, numbers)
     }
 }

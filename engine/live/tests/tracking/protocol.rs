@@ -121,3 +121,30 @@ fn a_flood_is_counted_and_the_queue_stays_small() {
     assert!(listener.dropped() > 100);
     assert!(listener.take().iter().map(Vec::len).sum::<usize>() <= 256 * 1024);
 }
+
+#[test]
+fn a_short_vmc_message_is_ignored_alone_and_a_pattern_finds_its_addresses() {
+    use sinew_live::{Message, Vmc};
+    let read = |parts: &[Vec<u8>]| Packet::decode(&bundle(parts)).unwrap().messages;
+    let time = [Message::Vmc(Vmc::Time(2.0))];
+    let short = message("/VMC/Ext/Bone/Pos", Some("Hips"), &[0.0; 3]);
+    assert_eq!(read(&[short, message("/VMC/Ext/T", None, &[2.0]), message("/VMC/Ext/OK", None, &[0.0])]), time);
+    assert_eq!(read(&[message("/VMC/Ext/OK", None, &[1.0])]), [Message::Vmc(Vmc::Loaded)]);
+    assert_eq!(read(&[message("/VMC/*/[S-U]", None, &[2.0])]), time);
+}
+
+#[test]
+fn vrm_0s_presets_drive_targets_of_their_later_names() {
+    let man = sinew_anim::humanoid::model();
+    let skeleton = man.skeleton().with_curves(&["Face/ah", "Face/happy", "Face/jawOpen"], &[0.0; 3]).unwrap();
+    let rig = sinew_rig::Rig::detect(&sinew_anim::Model::new(&skeleton, Vec::new(), Vec::new()).unwrap()).unwrap();
+    let (mut tracker, link) =
+        (Tracker::new(Settings::default()).unwrap(), sinew_live::LiveRetargeter::new(&rig).unwrap());
+    let weights = [("A", 0.25), ("Joy", 0.5), ("JawOpen", 0.75)];
+    let mut parts = weights.map(|(name, weight)| message("/VMC/Ext/Blend/Val", Some(name), &[weight])).to_vec();
+    parts.push(message("/VMC/Ext/Blend/Apply", None, &[]));
+    send(&mut tracker, &bundle(&parts));
+    let mut pose = skeleton.rest_pose().clone();
+    link.apply(&mut tracker, STEP, &mut pose).unwrap();
+    assert_eq!(pose.curves(), [0.25, 0.5, 0.75]);
+}
