@@ -57,6 +57,12 @@ fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
     py.detach(|| sinew_cli::main(arguments))
 }
 
+/// The CPUs that this process may use, by its affinity and its container's quota.
+#[pyfunction]
+fn usable_cpus() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 #[pymodule]
 mod _native {
     #[pymodule_export]
@@ -68,6 +74,7 @@ mod _native {
         scene::Scene,
         sweep::{Ledger, run_trial},
         tracker::{Tracker, retarget},
+        usable_cpus,
         world::World,
     };
 }

@@ -26,3 +26,22 @@ def test_a_policy_sets_graph_parameters() -> None:
     for _ in range(30):
         env.step(np.array([[-1], [1]], dtype=np.float32))
     np.testing.assert_allclose(env.batch.joint_poses()[:, 0, 0, 2], [1.4, 3.6], atol=0.05)
+
+
+def test_it_takes_gymnasiums_usual_arguments() -> None:
+    gymnasium.make("sinew/Balance-v0", render_mode=None).reset()
+    env = gymnasium.make_vec("sinew/Balance-v0", 2, max_episode_steps=3, render_mode=None)
+    env.reset()
+    still = np.zeros((2, 21), dtype=np.float32)
+    assert [env.step(still)[3].tolist() for _ in range(3)] == [[False, False], [False, False], [True, True]]
+
+
+def test_a_mask_resets_some_worlds_and_leaves_the_others_as_they_were() -> None:
+    env = CharacterVectorEnv(2, Task(max_steps=3))
+    first, _ = env.reset(seed=0)
+    bent = np.ones((2, 21), dtype=np.float32)
+    env.step(bent)
+    later = env.step(bent)[0]
+    mixed, _ = env.reset(options={"reset_mask": np.array([True, False])})
+    assert (mixed[0] == first[0]).all() and (mixed[1] == later[1]).all() and (later[1] != first[1]).any()
+    assert env.step(bent)[3].tolist() == [False, True]

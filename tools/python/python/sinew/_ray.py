@@ -59,7 +59,7 @@ def connected(address: str) -> Iterator[Any]:
             stack.enter_context(guarded())
             cluster = need("ray.cluster_utils", "ray").Cluster()
             stack.callback(cluster.shutdown)
-            cluster.add_node(node_ip_address=LOOPBACK, include_dashboard=False, num_cpus=os.cpu_count())
+            cluster.add_node(node_ip_address=LOOPBACK, include_dashboard=False, num_cpus=_native.usable_cpus())
             address, options = cluster.address, {"_node_ip_address": LOOPBACK}
         ray = need("ray", "ray")
         stack.callback(ray.shutdown)

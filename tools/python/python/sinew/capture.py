@@ -54,13 +54,17 @@ def _stored_pose(model: Path) -> _BodyFinder:
     mediapipe = need("mediapipe", "capture")
     vision = mediapipe.tasks.vision
     try:
-        options = vision.PoseLandmarkerOptions(mediapipe.tasks.BaseOptions(model_asset_buffer=files[0].read_bytes()))
+        stored = mediapipe.tasks.BaseOptions(model_asset_buffer=files[0].read_bytes())
+        options = vision.PoseLandmarkerOptions(stored, running_mode=vision.RunningMode.VIDEO)
         landmarker = vision.PoseLandmarker.create_from_options(options)
     except (OSError, RuntimeError, ValueError) as error:
         raise SinewError(f"{files[0]}: cannot be loaded as a pose model: {error}") from error
+    # Video mode follows the body from frame to frame, and wants times that rise.
+    milliseconds = itertools.count(step=round(1000 / USUAL_FRAME_RATE))
 
     def find(image: Image) -> tuple[Any, Any] | None:
-        body = landmarker.detect(mediapipe.Image(mediapipe.ImageFormat.SRGB, np.ascontiguousarray(image)))
+        frame = mediapipe.Image(mediapipe.ImageFormat.SRGB, np.ascontiguousarray(image))
+        body = landmarker.detect_for_video(frame, next(milliseconds))
         return (body.pose_world_landmarks[0], body.pose_landmarks[0]) if body.pose_landmarks else None
 
     return find

@@ -1,7 +1,7 @@
 """Gymnasium environments in which a policy drives a character. They need the `gym` extra."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import gymnasium
@@ -82,8 +82,19 @@ class CharacterVectorEnv(VectorEnv[Floats, Floats, Any]):
     An observation is every joint's position about the point on the ground below their mean, then their velocities.
     """
 
-    def __init__(self, num_envs: int = 1, task: Task | None = None, *, threads: int | None = None) -> None:
-        self.task = task = task or Task()
+    def __init__(
+        self,
+        num_envs: int = 1,
+        task: Task | None = None,
+        *,
+        threads: int | None = None,
+        max_episode_steps: int | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        if render_mode is not None:
+            raise SinewError(f"there is no render mode `{render_mode}`; record a world for the viewer instead")
+        task = task or Task()
+        self.task = task = task if max_episode_steps is None else replace(task, max_steps=max_episode_steps)
         if num_envs < 1 or task.frame_skip < 1 or task.shove_period < 1:
             raise SinewError("`num_envs`, `frame_skip` and `shove_period` must each be 1 or more")
         self.num_envs, self.metadata = num_envs, {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}
@@ -97,6 +108,7 @@ class CharacterVectorEnv(VectorEnv[Floats, Floats, Any]):
         self._rest, self._snapshot = first.local_pose(task.character, rest=True), first.snapshot()
         self._poses = self._read()
         self._start = self._poses[0].copy()
+        self._observations = np.zeros((num_envs, 6 * len(self.joint_names)), dtype=np.float32)
         self._steps, self._ended = np.zeros(num_envs, dtype=np.int64), np.zeros(num_envs, dtype=np.bool_)
 
         self.single_action_space = Box(-1, 1, (3 * len(task.joints) + len(task.parameters),))
@@ -118,10 +130,14 @@ class CharacterVectorEnv(VectorEnv[Floats, Floats, Any]):
         return both.reshape(self.num_envs, -1).clip(-OBSERVED_RANGE, OBSERVED_RANGE).astype(np.float32)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
-        """Starts every world again. The seed chooses the shoves."""
+        """Starts every world again, or those that `options["reset_mask"]` marks. The seed chooses the shoves."""
         super().reset(seed=seed, options=options)
-        self._ended[:] = False
-        return self._observe(~self._ended), {}
+        mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, dtype=np.bool_)))
+        if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
+            raise SinewError(f"`reset_mask` must be {self.num_envs} booleans")
+        self._ended[mask] = False
+        self._observations = np.where(mask[:, None], self._observe(mask), self._observations)
+        return self._observations.copy(), {}
 
     def step(self, actions: Floats) -> tuple[Floats, Floats, Flags, Flags, Info]:
         """Takes `[worlds, actions]` values from -1 to 1."""
@@ -146,19 +162,19 @@ class CharacterVectorEnv(VectorEnv[Floats, Floats, Any]):
         self.batch.step(task.frame_skip)
         self._steps += 1
 
-        observations = self._observe(self._ended)
+        self._observations = self._observe(self._ended)
         rewards, terminated = task.reward(self._poses, self._start)
         rewards, terminated = np.where(self._ended, 0, rewards), terminated & ~self._ended
         truncated = self._steps >= task.max_steps
         self._ended = terminated | truncated
-        return observations, rewards, terminated, truncated, {}
+        return self._observations.copy(), rewards, terminated, truncated, {}
 
 
 class CharacterEnv(gymnasium.Env[Floats, Floats]):
     """One world of a `CharacterVectorEnv`."""
 
-    def __init__(self, task: Task | None = None) -> None:
-        self._vector = CharacterVectorEnv(1, task, threads=1)
+    def __init__(self, task: Task | None = None, *, render_mode: str | None = None) -> None:
+        self._vector = CharacterVectorEnv(1, task, threads=1, render_mode=render_mode)
         self.world = self._vector.batch[0]
         self.action_space = self._vector.single_action_space
         self.observation_space = self._vector.single_observation_space
