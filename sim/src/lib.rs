@@ -19,6 +19,7 @@ mod reader;
 mod run;
 mod scene;
 mod sweep;
+mod table;
 mod trace;
 mod tune;
 

@@ -127,26 +127,3 @@ impl Write for AtomicFile {
         self.writer.flush()
     }
 }
-
-/// A CSV file with a header.
-pub(crate) struct Table {
-    path: PathBuf,
-    writer: csv::Writer<AtomicFile>,
-}
-
-impl Table {
-    pub fn create(path: &Path, header: &[&str]) -> Result<Self, Error> {
-        let writer = csv::WriterBuilder::new().has_headers(false).from_writer(AtomicFile::create(path)?);
-        let mut table = Self { path: path.to_owned(), writer };
-        table.row(header)?;
-        Ok(table)
-    }
-
-    pub fn row(&mut self, row: impl serde::Serialize) -> Result<(), Error> {
-        self.writer.serialize(row).map_err(|error| Error::writing(&self.path)(error.into()))
-    }
-
-    pub fn finish(self) -> Result<AtomicFile, Error> {
-        self.writer.into_inner().map_err(|error| Error::writing(&self.path)(error.into_error()))
-    }
-}

@@ -1,5 +1,6 @@
 //! The trace: a CSV row for each named thing after each step.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::Read;
 use std::path::Path;
@@ -8,13 +9,12 @@ use sinew::Isometry;
 use sinew::glam::{Quat, Vec3};
 
 use crate::health::{Monitor, Motion};
-use crate::output::{AtomicFile, Table};
+use crate::output::AtomicFile;
+use crate::table::{Columns, Table, as_text};
 use crate::{Error, Health, Place, Scene};
 
 const HEADER: [&str; 16] =
     ["step", "name", "px", "py", "pz", "qx", "qy", "qz", "qw", "vx", "vy", "vz", "wx", "wy", "wz", "asleep"];
-
-type Row<'a> = (u64, &'a str, [f32; 3], [f32; 4], [f32; 3], [f32; 3], u8);
 
 pub(crate) struct Trace(Table);
 
@@ -25,9 +25,7 @@ impl Trace {
 
     pub fn row(&mut self, step: u64, name: &str, motion: &Motion) -> Result<(), Error> {
         let Motion { pose, velocity, angular_velocity, asleep } = *motion;
-        let (position, rotation) = (pose.position.into(), pose.rotation.into());
-        let row: Row<'_> = (step, name, position, rotation, velocity.into(), angular_velocity.into(), asleep.into());
-        self.0.row(row)
+        self.0.row((step, as_text(name), pose.position, pose.rotation, velocity, angular_velocity, u8::from(asleep)))
     }
 
     pub fn finish(self) -> Result<AtomicFile, Error> {
@@ -35,22 +33,32 @@ impl Trace {
     }
 }
 
+fn read_row<R: Read>(columns: &Columns<R, 16>) -> Result<(u64, &str, Motion), String> {
+    let vector = |first: usize| {
+        Ok::<_, String>(Vec3::new(columns.number(first)?, columns.number(first + 1)?, columns.number(first + 2)?))
+    };
+    let pose = Isometry::new(vector(2)?, Quat::from_vec4(vector(5)?.extend(columns.number(8)?)));
+    let motion =
+        Motion { pose, velocity: vector(9)?, angular_velocity: vector(12)?, asleep: columns.number::<u8>(15)? != 0 };
+    Ok((columns.number(0)?, columns.text(1), motion))
+}
+
 impl Health {
     /// Judges a trace of a run of `steps` steps of `scene`, which another engine may have written.
     ///
     /// Every body that can move needs rows; a static one with none stays where it starts. `file` names the trace in errors.
+    /// Columns go by their names, and others are passed over.
     pub fn of_trace(scene: &Scene, steps: u64, trace: impl Read, file: &str) -> Result<Self, Error> {
         let fault = |line: u64, cause: String| Error::Input {
             place: Place { file: file.to_owned(), line: line as usize, column: 1 },
             cause,
         };
-        let unreadable = |error: csv::Error| fault(error.position().map_or(1, csv::Position::line), error.to_string());
-        let named = scene.bodies.iter().enumerate().filter_map(|(index, body)| Some((body.name.as_deref()?, index)));
-        let indices: HashMap<&str, usize> = named.collect();
-        let mut reader = csv::Reader::from_reader(trace);
-        if reader.headers().map_err(unreadable)? != HEADER.as_slice() {
-            return Err(fault(1, format!("the header must be {}", HEADER.join(","))));
-        }
+        let named = || scene.bodies.iter().enumerate().filter_map(|(index, body)| Some((body.name.as_deref()?, index)));
+        // A spreadsheet may have taken off the mark that kept a name text, and another engine writes none.
+        let spellings =
+            named().map(|(name, body)| (name.into(), body)).chain(named().map(|(name, body)| (as_text(name), body)));
+        let indices: HashMap<Cow<'_, str>, usize> = spellings.collect();
+        let mut columns = Columns::open(trace, HEADER).map_err(|cause| fault(1, cause))?;
 
         let mut untraced: Vec<Option<Motion>> = (scene.bodies.iter().zip(scene.bodies_that_stay()))
             .map(|(body, stays)| stays.then(|| Motion::resting(body.pose())))
@@ -58,11 +66,9 @@ impl Health {
         let mut frame = untraced.clone();
         let mut monitor = Monitor::new(scene, 0, steps);
         let (mut current, mut line) = (0, 1);
-        let mut record = csv::StringRecord::new();
-        while reader.read_record(&mut record).map_err(unreadable)? {
-            line = record.position().map_or(line, csv::Position::line);
-            let (step, name, position, rotation, velocity, spin, asleep): Row<'_> =
-                record.deserialize(None).map_err(unreadable)?;
+        while columns.advance().map_err(|cause| fault(columns.line(), cause))? {
+            line = columns.line();
+            let (step, name, motion) = read_row(&columns).map_err(|cause| fault(line, cause))?;
             if step == current + 1 {
                 if let Some(body) = frame.iter().position(Option::is_none).filter(|_| current == 0) {
                     let advice = "name it, or trace the scene that `sinew scenes --expand` prints";
@@ -78,9 +84,7 @@ impl Health {
             }
             // Walkers and characters have rows too.
             let Some(&body) = indices.get(name) else { continue };
-            let pose = Isometry::new(position, Quat::from_array(rotation));
-            let (velocity, angular_velocity) = (Vec3::from(velocity), Vec3::from(spin));
-            frame[body] = Some(Motion { pose, velocity, angular_velocity, asleep: asleep != 0 });
+            frame[body] = Some(motion);
             untraced[body] = None;
         }
         if current != steps {

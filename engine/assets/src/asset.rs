@@ -39,6 +39,14 @@ impl Asset {
         Self { model, units, original: Arc::new(original) }
     }
 
+    pub(crate) fn warning_of(&self, warning: Option<String>) -> Self {
+        let mut asset = self.clone();
+        if let Some(warning) = warning {
+            Arc::make_mut(&mut asset.original).warnings.push(warning);
+        }
+        asset
+    }
+
     /// The skeleton, meshes and clips.
     pub fn model(&self) -> &Model {
         &self.model
@@ -49,7 +57,7 @@ impl Asset {
         self.units
     }
 
-    /// What the file refers to or holds that an export will lack, such as a texture that cannot be found.
+    /// What was guessed, and what the file refers to or holds that the model or an export lacks, such as a texture.
     pub fn warnings(&self) -> &[String] {
         &self.original.warnings
     }

@@ -6,8 +6,7 @@ use sinew_anim::Model;
 
 use crate::error::Fault;
 use crate::limits::read_file;
-use crate::original::Original;
-use crate::{Asset, Error, LevelMesh, Units, UpAxis, bvh, gltf, obj};
+use crate::{Asset, Error, LevelMesh, Units, UpAxis, bvh, gltf, names, obj};
 
 /// Reads a glTF, FBX, BVH or OBJ file as a model, in metres with +Y up.
 pub fn load_model(path: impl AsRef<Path>) -> Result<Model, Error> {
@@ -17,6 +16,28 @@ pub fn load_model(path: impl AsRef<Path>) -> Result<Model, Error> {
 /// Reads a glTF, FBX or OBJ file as one triangle mesh in world space.
 pub fn load_level(path: impl AsRef<Path>) -> Result<LevelMesh, Error> {
     Importer::new().level(path)
+}
+
+/// The files that a model file refers to and that exist: buffers, material libraries and textures, in any folder.
+///
+/// A file that is no model has none.
+pub fn files_named_by(path: impl AsRef<Path>) -> Vec<PathBuf> {
+    let Ok((name, bytes, folder)) = open(path.as_ref()) else { return Vec::new() };
+    let existing = |folder: &Path, names: Vec<String>| {
+        Vec::from_iter(names.iter().map(|name| folder.join(name.replace('\\', "/"))).filter(|path| path.is_file()))
+    };
+    match detect_format(&name, &bytes) {
+        Ok(Format::Gltf) => existing(&folder, gltf::named_files(&bytes)),
+        #[cfg(feature = "fbx")]
+        Ok(Format::Fbx) => existing(&folder, crate::fbx::named_files(&bytes)),
+        Ok(Format::Obj) => {
+            let libraries = existing(&folder, obj::named_files(&bytes));
+            let opened = libraries.iter().filter_map(|library| open(library).ok());
+            let textures = opened.flat_map(|(_, bytes, folder)| existing(&folder, obj::named_files(&bytes)));
+            textures.chain(libraries.iter().cloned()).collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 type FileSource = dyn Fn(&str) -> io::Result<Vec<u8>> + Send + Sync;
@@ -116,11 +137,11 @@ impl Importer {
             Format::Obj => obj::level(bytes, &units).and_then(|level| obj::asset(&level, units)),
             Format::Bvh => {
                 let clip_name = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
-                let read = bvh::model(&clip_name, bytes, self.metres_per_unit, self.up);
-                read.map(|(model, units)| Asset::new(model, units, Original::default()))
+                bvh::asset(&clip_name, bytes, self.metres_per_unit, self.up)
             }
         };
-        outcome.map_err(|fault| fault.in_file(name))
+        let asset = outcome.map_err(|fault| fault.in_file(name))?;
+        Ok(asset.warning_of(names::warning(asset.model())))
     }
 
     fn read_level(&self, name: &str, bytes: &[u8], folder: Option<&Path>) -> Result<LevelMesh, Error> {
@@ -188,6 +209,8 @@ fn stays_inside(path: &Path) -> bool {
 /// Goes by the first bytes and, where those are damaged, by the extension, whose parser then says what is wrong.
 fn detect_format(name: &str, bytes: &[u8]) -> Result<Format, Error> {
     const PEEK_BYTES: usize = 256;
+    // OBJ has no mark of its own, and may begin with a licence.
+    const OBJ_PEEK_BYTES: usize = 64 << 10;
     let start = sinew_core::input::decode(&bytes[..bytes.len().min(PEEK_BYTES)]).trim_start().to_ascii_uppercase();
     let extension = Path::new(name).extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     if start.starts_with("VERSION HTTPS://GIT-LFS") {
@@ -197,6 +220,7 @@ fn detect_format(name: &str, bytes: &[u8]) -> Result<Format, Error> {
         _ if bytes.starts_with(gltf::GLB_MAGIC) || start.starts_with('{') => Ok(Format::Gltf),
         _ if start.starts_with("HIERARCHY") => Ok(Format::Bvh),
         _ if start.starts_with("KAYDARA FBX") || start.starts_with("; FBX") => Ok(Format::Fbx),
+        _ if obj::starts_like_one(&bytes[..bytes.len().min(OBJ_PEEK_BYTES)]) => Ok(Format::Obj),
         "fbx" => Ok(Format::Fbx),
         "obj" => Ok(Format::Obj),
         "glb" => Err(Fault::new("header", "the file does not start with `glTF`").in_file(name)),

@@ -30,7 +30,6 @@ impl Budget {
         Self { left: Cell::new(left), input_bytes: Cell::new(input_bytes as u64) }
     }
 
-    #[cfg(feature = "fbx")]
     pub(crate) fn left(&self) -> usize {
         self.left.get()
     }

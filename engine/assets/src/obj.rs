@@ -1,6 +1,7 @@
 //! Wavefront OBJ: vertices and faces. All else in the file is passed over.
 
 use glam::Vec3;
+use obj::{ObjData, ObjError, SimplePolygon};
 use sinew_anim::{Mesh, Model, Part, Skeleton};
 use sinew_core::Transform;
 
@@ -11,32 +12,81 @@ use crate::{Asset, LevelMesh, Units};
 /// Cutting a face into triangles takes time that grows with the square of this.
 const MAX_CORNERS: usize = 10_000;
 
-pub(crate) fn level(bytes: &[u8], units: &Units) -> Outcome<LevelMesh> {
-    let text = sinew_core::input::decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
-    let (mut level, mut faces, into_engine) = (LevelMesh::default(), Vec::new(), units.matrix());
-    let mut statement = String::new();
-    for (index, line) in text.lines().enumerate() {
-        let line = line.split('#').next().unwrap_or_default().trim_end();
-        statement.push_str(line.trim_end_matches('\\'));
-        statement.push(' ');
-        if line.ends_with('\\') {
-            continue;
-        }
-        let at_line = |cause| Fault::new(format_args!("line {}", index + 1), cause);
-        let mut words = statement.split_whitespace();
-        match words.next() {
-            Some("v") => level.vertices.push(into_engine.transform_point3(vertex(words).map_err(at_line)?)),
-            Some("f") => faces.push((index + 1, face(words, level.vertices.len()).map_err(at_line)?)),
-            _ => {}
-        }
-        statement.clear();
+/// Each line's first word and the rest, without comments. A line that is continued leaves an empty one.
+fn statements(bytes: &[u8]) -> Vec<(String, String)> {
+    let (mut all, mut open) = (Vec::new(), String::new());
+    for line in sinew_core::input::decode_lines(bytes).lines() {
+        let line = line.split('#').next().unwrap_or_default().trim();
+        open.extend([line.trim_end_matches('\\'), " "]);
+        let whole = if line.ends_with('\\') { String::new() } else { std::mem::take(&mut open) };
+        let (word, rest) = whole.split_once(char::is_whitespace).unwrap_or_default();
+        all.push((word.to_owned(), rest.trim().to_owned()));
     }
-    ensure!(!level.vertices.is_empty(), "line 1", "the file has no vertices");
-    for (line, corners) in faces {
-        let count = level.vertices.len();
-        let highest = corners.iter().max().map_or(0, |&corner| corner as usize + 1);
-        ensure!(highest <= count, format_args!("line {line}"), "vertex {highest} is out of range: there are {count}");
-        triangulate(&corners, &mut level);
+    all
+}
+
+/// Whether the start of a file has a line with a vertex, after nothing but OBJ's other statements.
+pub(crate) fn starts_like_one(start: &[u8]) -> bool {
+    let is_preamble = |word: &str| ["", "mtllib", "usemtl", "o", "g", "s", "vt", "vn"].contains(&word);
+    let first = statements(start).into_iter().find(|(word, _)| !is_preamble(word));
+    first.is_some_and(|(word, rest)| {
+        word == "v" && rest.starts_with(|it: char| it.is_ascii_digit() || "+-.".contains(it))
+    })
+}
+
+/// Its material libraries or, of one of those, its textures. A name may hold spaces, or follow others or options.
+pub(crate) fn named_files(bytes: &[u8]) -> Vec<String> {
+    let names_a_file =
+        |word: &str| ["mtllib", "bump", "disp", "decal", "refl", "norm"].contains(&word) || word.starts_with("map_");
+    let mut found = Vec::new();
+    for (_, rest) in statements(bytes).iter().filter(|(word, _)| names_a_file(word)) {
+        let endings = rest.match_indices(' ').map(|(at, _)| &rest[at + 1..]);
+        found.extend(endings.chain(rest.split(' ')).chain([rest.as_str()]).map(str::to_owned));
+    }
+    found
+}
+
+pub(crate) fn level(bytes: &[u8], units: &Units) -> Outcome<LevelMesh> {
+    let (statements, at) = (statements(bytes), |index: usize| format!("line {}", index + 1));
+    // The parser would refuse a fault in what is passed over, and knows no decimal comma.
+    let geometry = |(word, rest): &(String, String)| match word.as_str() {
+        "v" | "f" => format!("{word} {}\n", rest.replace(',', ".")),
+        _ => "\n".to_owned(),
+    };
+    let parsed = ObjData::load_buf(String::from_iter(statements.iter().map(geometry)).as_bytes());
+    let parsed = parsed.map_err(|error| match error {
+        ObjError::ArgumentListFailure { line_number, .. } => {
+            Fault::new(at(line_number), "a vertex needs three numbers")
+        }
+        ObjError::MalformedFaceGroup { line_number, .. } | ObjError::ZeroVertexNumber { line_number } => {
+            Fault::new(at(line_number), "a face's corners must be the numbers of vertices, from 1")
+        }
+        other => Fault::new("content", other),
+    })?;
+    let lines_of =
+        |kind: &'static str| statements.iter().enumerate().filter(move |(_, it)| it.0 == kind).map(|it| it.0);
+    let mut level = LevelMesh::default();
+    for (&position, line) in parsed.position.iter().zip(lines_of("v")) {
+        ensure!(Vec3::from(position).is_finite(), at(line), "the vertex is not finite");
+        level.vertices.push(units.matrix().transform_point3(position.into()));
+    }
+    let count = level.vertices.len();
+    ensure!(count > 0, "line 1", "the file has no vertices");
+    let faces = parsed.objects.iter().flat_map(|object| &object.groups).flat_map(|group| &group.polys);
+    for (SimplePolygon(corners), line) in faces.zip(lines_of("f")) {
+        let (sides, highest) = (corners.len(), corners.iter().map(|corner| corner.0).max().unwrap_or(0));
+        ensure!(
+            (3..=MAX_CORNERS).contains(&sides),
+            at(line),
+            "a face needs from 3 to {MAX_CORNERS} corners, not {sides}"
+        );
+        ensure!(
+            highest < count,
+            at(line),
+            "vertex {} is out of range: there are {count}",
+            highest.wrapping_add(1) as isize
+        );
+        triangulate(&Vec::from_iter(corners.iter().map(|corner| corner.0 as u32)), &mut level);
     }
     Ok(level)
 }
@@ -49,30 +99,6 @@ pub(crate) fn asset(level: &LevelMesh, units: Units) -> Outcome<Asset> {
         Model::new(&skeleton, vec![Part::attached(mesh, 0).named("mesh")], Vec::new())
     };
     Ok(Asset::new(build().map_err(|error| Fault::new("vertices", error))?, units, Original::default()))
-}
-
-fn vertex<'a>(mut words: impl Iterator<Item = &'a str>) -> Result<Vec3, String> {
-    let mut coordinate = || {
-        let word = words.next().ok_or("a vertex needs three coordinates")?;
-        let number = word.replace(',', ".").parse().ok().filter(|number: &f32| number.is_finite());
-        number.ok_or_else(|| format!("`{}` is not a finite number", word.escape_debug()))
-    };
-    Ok(Vec3::new(coordinate()?, coordinate()?, coordinate()?))
-}
-
-/// A negative index counts back from the latest of the `known` vertices.
-fn face<'a>(words: impl Iterator<Item = &'a str>, known: usize) -> Result<Vec<u32>, String> {
-    let corner = |word: &str| {
-        let index: Option<i32> = word.split('/').next().and_then(|index| index.parse().ok());
-        let from_zero = index.map(|index| i64::from(index) + if index < 0 { known as i64 } else { -1 });
-        let corner = from_zero.and_then(|index| u32::try_from(index).ok());
-        corner.ok_or_else(|| format!("`{}` is not the number of a vertex", word.escape_debug()))
-    };
-    let corners: Vec<u32> = words.map(corner).collect::<Result<_, _>>()?;
-    if !(3..=MAX_CORNERS).contains(&corners.len()) {
-        return Err(format!("a face needs from 3 to {MAX_CORNERS} corners, not {}", corners.len()));
-    }
-    Ok(corners)
 }
 
 fn triangulate(corners: &[u32], level: &mut LevelMesh) {

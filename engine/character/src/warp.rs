@@ -61,6 +61,7 @@ impl Warp {
         self,
         animator: &Animator,
         placement: &Transform,
+        model_facing: Quat,
         physics: &Physics,
         step_seconds: f32,
     ) -> Result<Warping, Error> {
@@ -86,7 +87,7 @@ impl Warp {
         let pace = TIME_SHARE * distance.max(wanted.length()).max(f32::EPSILON) / seconds;
         let effort = distance + pace * seconds;
         let hurry = MAX_HURRY * (distance + wanted.length()) / effort;
-        let facing = self.facing.unwrap_or(natural);
+        let facing = self.facing.map_or(natural, |facing| model_facing.conjugate() * facing);
         Ok(Warping { warp: self, facing, remaining, seconds, pace, effort, hurry, source: None })
     }
 

@@ -115,7 +115,7 @@ impl Bone {
         [Self::Thigh(side), Self::Shin(side), Self::Foot(side)]
     }
 
-    /// Whether every [`BoneMap`](crate::BoneMap) has it: the hips, the head and the three bones of each limb.
+    /// Whether the search needs it: the hips, the head and the three bones of each limb.
     pub(crate) fn is_required(self) -> bool {
         let is_in_limb = |side| Self::arm(side).contains(&self) || Self::leg(side).contains(&self);
         matches!(self, Self::Hips | Self::Head) || self.side().is_some_and(is_in_limb)

@@ -97,12 +97,9 @@ impl Value {
 /// A file's text, with every line ending in `\n`. Unlike other files, a scene that is neither UTF-8 nor UTF-16 is
 /// refused, since its names and paths would change.
 pub(crate) fn decode(bytes: &[u8], file: &str) -> Result<String, Error> {
-    let is_wide = matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
-    if let Some(error) = str::from_utf8(bytes).err().filter(|_| !is_wide) {
-        let valid = String::from_utf8_lossy(&bytes[..error.valid_up_to()]);
-        return Err(
-            Fault::new(valid.len(), "this is not UTF-8 text; a scene is a TOML or JSON file").locate(file, &valid)
-        );
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+    if let Some(offset) = text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_damaged) {
+        return Err(Fault::new(offset, "this is not UTF-8 text; a scene is a TOML or JSON file").locate(file, &text));
     }
     Ok(sinew::input::decode_lines(bytes))
 }

@@ -9,8 +9,9 @@ use super::recording::Recording;
 use super::report::milliseconds;
 use super::{Playing, Run};
 use crate::health::{Monitor, Motion};
-use crate::output::{AtomicFile, Table};
+use crate::output::AtomicFile;
 use crate::scene::Group;
+use crate::table::{Table, as_text};
 use crate::trace::Trace;
 use crate::{Error, Scene};
 
@@ -143,7 +144,8 @@ fn write_events(table: &mut Table, playing: &Playing<'_>, labels: &[String]) -> 
             }
             _ => continue,
         };
-        table.row((event.step, row))?;
+        let (word, first, second, point, size) = row;
+        table.row((event.step, word, as_text(first), as_text(second), point, size))?;
     }
     Ok(())
 }

@@ -8,8 +8,8 @@ use super::{Overrides, Scene};
 use crate::Error;
 use crate::reader::document::{self, Node, Value};
 
-/// Files of these kinds may name further files.
-const TEXT_FORMATS: [&str; 3] = ["gltf", "json", "toml"];
+/// Beside models, files of these kinds may name further files.
+const TEXT_FORMATS: [&str; 2] = ["json", "toml"];
 
 impl Scene {
     /// The scene's file, if it has one, and every file that it names, directly or through another.
@@ -69,10 +69,8 @@ fn follow(root: &mut Node, owner: &Path, found: &mut BTreeMap<PathBuf, PathBuf>)
     let folder = owner.parent().unwrap_or(Path::new(""));
     visit(root, "", &mut |key, node| {
         let Value::Text(text) = &node.value else { return };
-        match key {
-            "file" | "worn" | "motions" | "graph" | "anatomy" => gather(&folder.join(text), found),
-            "uri" => gather(&folder.join(&*percent_encoding::percent_decode_str(text).decode_utf8_lossy()), found),
-            _ => {}
+        if matches!(key, "file" | "worn" | "motions" | "graph" | "anatomy") {
+            gather(&folder.join(text), found);
         }
     });
 }
@@ -80,10 +78,13 @@ fn follow(root: &mut Node, owner: &Path, found: &mut BTreeMap<PathBuf, PathBuf>)
 /// Notes a file, and those that it names.
 fn gather(path: &Path, found: &mut BTreeMap<PathBuf, PathBuf>) {
     let is_text = path.extension().is_some_and(|it| TEXT_FORMATS.iter().any(|known| it.eq_ignore_ascii_case(known)));
-    if note(path, found)
-        && is_text
+    if !note(path, found) {
+        return;
+    }
+    sinew::assets::files_named_by(path).iter().for_each(|named| _ = note(named, found));
+    if is_text
         && let Ok(text) = sinew::input::read_text(path)
-        && let Ok(mut inner) = document::parse(text.trim_start_matches('\u{feff}'), false)
+        && let Ok(mut inner) = document::parse(&text, false)
     {
         follow(&mut inner, path, found);
     }

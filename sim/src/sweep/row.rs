@@ -95,7 +95,5 @@ impl Row {
 
 /// Text on one line, which no spreadsheet takes for a formula.
 fn inert(text: &str) -> String {
-    let line = text.replace(char::is_control, " ");
-    let is_formula = line.trim_start().starts_with(['=', '+', '-', '@']) && line.parse::<f64>().is_err();
-    if is_formula { format!("'{line}") } else { line }
+    crate::table::as_text(&text.replace(char::is_control, " ")).into_owned()
 }

@@ -9,9 +9,6 @@ use sinew::rig::{BoneMap, Error, MapFile, Rig};
 use crate::files::{Import, printable};
 use crate::{Outcome, Result};
 
-/// A map with less confidence than this is worth a look.
-const DOUBTFUL: f32 = 0.5;
-
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A glTF, FBX or BVH file
@@ -38,9 +35,8 @@ fn explained(path: &Path, error: Error) -> String {
 /// Maps the model from `path`, and warns if the map is doubtful.
 pub fn rig(model: &Model, path: &Path, corrections: Option<&Path>) -> Result<Rig> {
     let rig = Rig::detect_with(model, &map_file(corrections)?).map_err(|error| explained(path, error))?;
-    if let Some(map) = rig.map().filter(|map| map.confidence() < DOUBTFUL) {
-        let (path, confidence) = (path.display(), map.confidence());
-        eprintln!("warning: {path}: its bone map has a confidence of {confidence:.2}; see `sinew bones`");
+    if let Some(warning) = rig.map().and_then(BoneMap::warning) {
+        eprintln!("warning: {}: {}", path.display(), printable(&warning));
     }
     Ok(rig)
 }

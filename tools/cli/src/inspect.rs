@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use sinew::anim::{Part, SourceClip};
+use sinew::anim::{Part, Skeleton, SourceClip};
 use sinew::assets::{Asset, Material, metadata_to_json};
 use sinew::{Aabb, Model};
 
@@ -131,7 +131,10 @@ fn summary(asset: &Asset, bounds: Aabb) -> String {
 fn describe_skeleton(model: &Model, lines: &mut Vec<String>) {
     let (skeleton, skinned) = (model.skeleton(), skinned_joints(model));
     lines.push(format!("\njoints: {}, of which {} are in skins (*)", skeleton.joint_count(), skinned.len()));
-    for (joint, name) in skeleton.names().iter().enumerate() {
+    let parents = Vec::from_iter((0..skeleton.joint_count()).map(|joint| skeleton.parent(joint)));
+    // Depth first, so that each stands under its parent.
+    for joint in Skeleton::parents_first(&parents).unwrap_or_default() {
+        let name = &skeleton.names()[joint];
         let indent = "  ".repeat(skeleton.lineage(joint).skip(1).take(MAX_INDENT).count());
         let mark = if skinned.contains(&joint) { " *" } else { "" };
         lines.push(format!("{joint:>5}  {indent}{}{mark}", printable(name)));

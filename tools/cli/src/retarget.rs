@@ -72,7 +72,7 @@ pub fn execute(arguments: &Arguments) -> Result<Outcome> {
             .into());
     }
     let line = |(clip, planted): &Fitted| {
-        format!("{}: {:.2} s, feet pinned for {:.0}%\n", printable(clip.name()), clip.duration(), 100.0 * planted)
+        format!("{}: {:.2} s, feet planted for {:.0}%\n", printable(clip.name()), clip.duration(), 100.0 * planted)
     };
     Ok(format!("{}wrote {}", fitted.iter().map(line).collect::<String>(), arguments.out.display()).into())
 }

@@ -76,6 +76,7 @@ pub fn execute(arguments: Arguments) -> Result<Outcome> {
     let seeded = Overrides::new().seed(arguments.seed);
     let overrides = arguments.set.iter().fold(seeded, |overrides, (path, value)| overrides.set(path, value));
     let scene = Scene::load_with(&arguments.scene, &overrides)?;
+    scene.warnings().for_each(|warning| eprintln!("warning: {}", crate::files::printable(warning)));
     if scene.is_empty() {
         eprintln!("warning: {} has nothing to simulate", scene.name());
     }

@@ -115,6 +115,11 @@ impl Model {
         &self.0.parts
     }
 
+    /// The method that its characters start with: dual quaternions if any part was made for them.
+    pub fn skinning(&self) -> Method {
+        self.parts().iter().map(|part| part.method).find(|&method| method != Method::Linear).unwrap_or_default()
+    }
+
     /// The clips, as their file states them.
     pub fn clips(&self) -> &[SourceClip] {
         &self.0.clips.sources

@@ -4,6 +4,7 @@ use glam::{Affine3A, Mat4};
 use sinew_core::StateHasher;
 
 use super::Mesh;
+use super::layout::Method;
 use crate::Error;
 
 /// The joints that a mesh's influences refer to, each with its inverse bind matrix. A clone shares the data.
@@ -70,12 +71,21 @@ pub struct Part {
     pub(super) first_curve: Option<usize>,
     pub(super) source: (usize, usize),
     pub(crate) points: Option<Arc<[u32]>>,
+    pub(crate) method: Method,
 }
 
 impl Part {
     /// A mesh that the skin's joints deform.
     pub fn skinned(mesh: Mesh, skin: Skin) -> Self {
-        Self { name: String::new(), mesh, skin, first_curve: None, source: (0, 0), points: None }
+        Self {
+            name: String::new(),
+            mesh,
+            skin,
+            first_curve: None,
+            source: (0, 0),
+            points: None,
+            method: Method::Linear,
+        }
     }
 
     /// A rigid mesh that follows one joint, in whose space its vertices are.
@@ -93,6 +103,12 @@ impl Part {
     #[must_use]
     pub fn morphed_by(self, first_curve: usize) -> Self {
         Self { first_curve: Some(first_curve), ..self }
+    }
+
+    /// Records the method that its weights were painted for. See [`Model::skinning`](super::Model::skinning).
+    #[must_use]
+    pub fn skinned_by(self, method: Method) -> Self {
+        Self { method, ..self }
     }
 
     /// Records which node and primitive of a file the part came from.

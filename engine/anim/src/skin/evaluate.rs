@@ -3,7 +3,7 @@
 use glam::{Affine3A, Vec3};
 use sinew_core::SimdLevel;
 
-use super::{Attributes, Palette, Vertices};
+use super::{Attributes, Method, Palette, Vertices};
 use crate::{Error, Model, ModelPose, Part};
 
 /// Where a model's nodes and vertices are at one moment.
@@ -37,7 +37,12 @@ impl Model {
             self.source_clip(index)?.sample(time, &mut local);
         }
         let pose = ModelPose::new(self.skeleton(), &local);
-        Ok(self.report(&pose, |index| self.parts()[index].posed(&pose, local.curves())))
+        let dual =
+            (self.skinning() != Method::Linear).then(|| self.skinned(&pose, local.curves(), SimdLevel::baseline()));
+        Ok(self.report(&pose, |index| match &dual {
+            Some(vertices) if self.parts()[index].method != Method::Linear => vertices.positions(index).to_vec(),
+            _ => self.parts()[index].posed(&pose, local.curves()),
+        }))
     }
 
     /// As [`evaluate`](Self::evaluate), but through the packed clip and the SIMD kernels that simulations use.
@@ -49,10 +54,15 @@ impl Model {
             clip.sample(level, time - clip.start(), &mut local);
         }
         let pose = ModelPose::new(self.skeleton(), &local);
-        let (mut palette, mut vertices) = (Palette::default(), Vertices::new(Attributes::Positions));
-        palette.update(self, Affine3A::IDENTITY, &pose);
-        vertices.skin(level, self, &palette, local.curves());
+        let vertices = self.skinned(&pose, local.curves(), level);
         Ok(self.report(&pose, |index| vertices.positions(index).to_vec()))
+    }
+
+    fn skinned(&self, pose: &ModelPose, curves: &[f32], level: SimdLevel) -> Vertices {
+        let (mut palette, mut vertices) = (Palette::new(self.skinning()), Vertices::new(Attributes::Positions));
+        palette.update(self, Affine3A::IDENTITY, pose);
+        vertices.skin(level, self, &palette, curves);
+        vertices
     }
 
     fn report(&self, pose: &ModelPose, positions: impl Fn(usize) -> Vec<Vec3>) -> PosedModel {
@@ -85,7 +95,7 @@ fn check_time(time: f32) -> Result<(), Error> {
 }
 
 impl Part {
-    /// Its vertices in a pose, in the mesh's order. [`Vertices`] is the fast way.
+    /// Its vertices in a pose by linear skinning, in the mesh's order. [`Vertices`] is the fast way.
     pub fn posed(&self, pose: &ModelPose, curves: &[f32]) -> Vec<Vec3> {
         let mut positions = self.mesh().positions().to_vec();
         for (target, &weight) in self.mesh().morph_targets().iter().zip(self.morph_weights(curves)) {

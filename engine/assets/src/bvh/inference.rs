@@ -15,6 +15,8 @@ const ADULT_SPAN: f32 = 2.35;
 const PLAUSIBLE_FACTOR: f32 = 1.35;
 /// Rest poses usually stand too, which decides for a take that is spent lying down.
 const REST_WEIGHT: f32 = 0.3;
+/// The lowest joint of one who is on the floor is within this share of the skeleton's span from zero.
+const ON_THE_FLOOR: f32 = 0.08;
 const SAMPLED_FRAMES: usize = 64;
 
 pub(super) fn metres_per_unit(joints: &[Joint], motion: &Motion) -> f32 {
@@ -51,7 +53,10 @@ fn body_root(joints: &[Joint]) -> usize {
 }
 
 /// Weighs two signs for each axis: the body reaches far below the hips, and its lowest point stays on one floor.
-pub(super) fn up_axis(joints: &[Joint], motion: &Motion) -> UpAxis {
+///
+/// One who stands along one axis may as well be lying on the floor of another. The rest pose then decides, and the
+/// other axis comes second.
+pub(super) fn up_axis(joints: &[Joint], motion: &Motion) -> (UpAxis, Option<UpAxis>) {
     let frames: Vec<Option<usize>> = match motion.frame_count {
         0 => vec![None],
         count => (0..count).step_by(count.div_ceil(SAMPLED_FRAMES)).map(Some).collect(),
@@ -59,23 +64,30 @@ pub(super) fn up_axis(joints: &[Joint], motion: &Motion) -> UpAxis {
     let poses: Vec<Vec<Vec3>> = frames.into_iter().map(|frame| world_points(joints, motion, frame)).collect();
     let size = longest_path(joints, motion).max(f32::MIN_POSITIVE);
     let (rest, hips) = (world_points(joints, motion, None), body_root(joints));
-    let score = |axis: UpAxis| {
-        let depth_at_rest = rest.iter().map(|point| (rest[hips] - *point).dot(axis.direction())).fold(0.0, f32::max);
-        (uprightness(&poses, hips, axis.direction()) + REST_WEIGHT * depth_at_rest) / size
-    };
+    let depth_at_rest =
+        |axis: UpAxis| rest.iter().map(|point| (rest[hips] - *point).dot(axis.direction())).fold(0.0, f32::max);
+    let score = |axis: UpAxis| (uprightness(&poses, hips, axis.direction()) + REST_WEIGHT * depth_at_rest(axis)) / size;
 
     // Nearly all files are Y up and most others Z up, so a rarer axis has to win clearly.
     let candidates = [(UpAxis::Y, 0.0), (UpAxis::Z, 0.1), (UpAxis::X, 0.17)];
     let scored = candidates.map(|(axis, handicap)| (score(axis) - handicap, axis));
-    scored.into_iter().fold(scored[0], |best, other| if other.0 > best.0 { other } else { best }).1
+    let highest = |scored: [(f32, UpAxis); 3]| {
+        scored.into_iter().fold(scored[0], |best, other| if other.0 > best.0 { other } else { best }).1
+    };
+    let (best, at_rest) = (highest(scored), highest(candidates.map(|(axis, _)| (depth_at_rest(axis), axis))));
+    let is_on_a_floor = |points: &Vec<Vec3>| lowest(points, at_rest.direction()).abs() < ON_THE_FLOOR * size;
+    if best != at_rest && poses.iter().all(is_on_a_floor) { (at_rest, Some(best)) } else { (best, None) }
+}
+
+fn lowest(points: &[Vec3], up: Vec3) -> f32 {
+    points.iter().map(|point| point.dot(up)).fold(f32::INFINITY, f32::min)
 }
 
 /// How well `up` suits the poses, as a length: the hips' mean height above the lowest point, less how far that lowest
 /// point wanders and how far it lies below zero.
 fn uprightness(poses: &[Vec<Vec3>], hips: usize, up: Vec3) -> f32 {
     let count = poses.len() as f32;
-    let lowest: Vec<f32> =
-        poses.iter().map(|points| points.iter().map(|point| point.dot(up)).fold(f32::INFINITY, f32::min)).collect();
+    let lowest: Vec<f32> = poses.iter().map(|points| lowest(points, up)).collect();
     let floor = lowest.iter().sum::<f32>() / count;
     let hip_height = poses.iter().map(|points| points[hips].dot(up)).sum::<f32>() / count - floor;
     let wander = lowest.iter().map(|height| (height - floor).abs()).sum::<f32>() / count;

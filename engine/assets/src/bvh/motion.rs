@@ -9,6 +9,12 @@ use crate::error::{Fault, Outcome};
 
 /// Position channels that leave the bones under this share of their length are offsets, not positions.
 const COLLAPSED_SHARE: f32 = 0.25;
+/// So are a root's, if they start within the first share of its offset from zero and stay under the second. The hips of
+/// one who lies are higher than the first.
+const START_SHARE: f32 = 0.05;
+const JUMP_SHARE: f32 = 0.7;
+/// That offset is a height if it puts the lowest joint within this share of it from zero.
+const ANKLE_SHARE: f32 = 0.2;
 
 #[derive(Default)]
 pub(super) struct Motion {
@@ -17,7 +23,8 @@ pub(super) struct Motion {
     pub frame_time: f64,
     columns: usize,
     values: Vec<f32>,
-    positions_add: bool,
+    /// Whether position channels add to the offsets of the bones, and to that of the root.
+    positions_add: [bool; 2],
 }
 
 impl Motion {
@@ -42,8 +49,9 @@ impl Motion {
         if frame_count > 1 && frame_time <= 0.0 {
             return Err(time_fault);
         }
-        let mut motion = Self { frame_count, frame_time, columns, values, positions_add: false };
-        motion.positions_add = motion.collapses(joints);
+        let mut motion = Self { frame_count, frame_time, columns, values, positions_add: [false; 2] };
+        let collapses = motion.collapses(joints);
+        motion.positions_add = [collapses, collapses || motion.starts_underground(joints)];
         Ok(motion)
     }
 
@@ -63,10 +71,26 @@ impl Motion {
         animated < stated * COLLAPSED_SHARE
     }
 
+    /// Whether a root whose offset is its height starts at about none, and never gets near that height.
+    fn starts_underground(&self, joints: &[Joint]) -> bool {
+        let (root, axis) = (&joints[0], joints[0].offset.abs().max_position());
+        let mut heights: Vec<f32> = Vec::new();
+        for joint in joints {
+            heights.push(joint.parent.map_or(0.0, |parent| heights[parent]) + joint.offset[axis] / root.offset[axis]);
+        }
+        let stands = heights.into_iter().fold(1.0, f32::min).abs() < ANKLE_SHARE;
+        let share = |frame: usize| self.position(root, frame)[axis] / root.offset[axis];
+        stands
+            && self.frame_count > 0
+            && share(0).abs() < START_SHARE
+            && (0..self.frame_count).all(|frame| share(frame) < JUMP_SHARE)
+    }
+
     pub(super) fn position(&self, joint: &Joint, frame: usize) -> Vec3 {
         let mut position = joint.offset;
         for channel in joint.channels.iter().filter(|channel| !channel.is_rotation) {
-            let base = if self.positions_add { joint.offset[channel.axis] } else { 0.0 };
+            let base =
+                if self.positions_add[usize::from(joint.parent.is_none())] { joint.offset[channel.axis] } else { 0.0 };
             position[channel.axis] = base + self.values[frame * self.columns + channel.column];
         }
         position

@@ -12,7 +12,7 @@ use crate::limits::Budget;
 
 /// Curves are sampled at the lowest multiple of the file's frame rate that reaches this, in Hz.
 const LEAST_RATE: f64 = 60.0;
-const PERCENT: f32 = 100.0;
+const PERCENT: f64 = 100.0;
 
 fn place(stack: &ufbx::AnimStack) -> String {
     format!("take `{}`", stack.element.name.escape_debug())
@@ -46,8 +46,9 @@ pub(super) fn read(
     rig: &Rig,
     skeleton: &Skeleton,
 ) -> Outcome<Vec<SourceClip>> {
+    let names = crate::names::distinct(scene.anim_stacks.iter().map(|stack| &*stack.element.name));
     let clip = |stack: &ufbx::AnimStack, take: &ufbx::BakedAnim| {
-        let clip = SourceClip::new(&*stack.element.name, skeleton, tracks(take, rig)?)?;
+        let clip = SourceClip::new(names[stack.element.typed_id as usize].as_str(), skeleton, tracks(take, rig)?)?;
         let has_span = stack.time_end > stack.time_begin;
         let clip = if has_span { clip.spanning(stack.time_begin as f32, stack.time_end as f32)? } else { clip };
         Ok::<_, sinew_anim::Error>(clip.with_metadata(metadata(scene, stack)))
@@ -70,9 +71,9 @@ fn tracks(take: &ufbx::BakedAnim, rig: &Rig) -> Result<Vec<Track>, sinew_anim::E
     }
     for element in &take.elements {
         let Some(weight) = element.props.iter().find(|prop| &*prop.name == "DeformPercent") else { continue };
-        for &curve in rig.curves.get(&element.element_id).into_iter().flatten() {
-            let keys = weight.keys.iter().map(|key| (key.time, [key.value.x as f32 / PERCENT]));
-            tracks.push(track(Target::Curve(curve), keys)?);
+        let keys = Vec::from_iter(weight.keys.iter().map(|key| (key.time, key.value.x / PERCENT)));
+        for (curve, shape) in rig.curves.get(&element.element_id).into_iter().flatten() {
+            tracks.push(track(Target::Curve(*curve), shape.keys(&keys).into_iter())?);
         }
     }
     Ok(tracks)

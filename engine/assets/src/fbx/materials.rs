@@ -47,10 +47,14 @@ pub(super) fn read(scene: &ufbx::Scene, files: Resolver) -> Original {
     original
 }
 
+pub(super) fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
 /// Embedded, at its relative path, or beside the model.
 fn image(texture: &ufbx::Texture, files: Resolver) -> Option<Arc<[u8]>> {
     let path = &*texture.relative_filename;
-    let beside = || files(path.rsplit(['/', '\\']).next().unwrap_or(path));
+    let beside = || files(file_name(path));
     let bytes =
         if texture.content.is_empty() { files(path).or_else(|_| beside()).ok()? } else { texture.content.to_vec() };
     matches!(media_type(&bytes), Some("image/png" | "image/jpeg")).then(|| bytes.into())

@@ -3,9 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 
 use glam::{Affine3A, Mat4, Vec2, Vec3};
+use sinew_anim::skin::Method;
 use sinew_anim::{Mesh, MorphTarget, Part, Skin};
 
 use super::nodes::Rig;
+use super::shapes::{Inbetween, offsets};
 use super::{affine, vector};
 use crate::error::{Fault, Outcome};
 use crate::limits::Budget;
@@ -29,10 +31,10 @@ pub(super) fn read(
         let refuse = |error| Fault::new(&place, error);
         let deformer = mesh.skin_deformers.into_iter().next().filter(|deformer| !deformer.clusters.is_empty());
         let channels = mesh.blend_deformers.iter().flat_map(|deformer| deformer.channels.iter());
-        let channels: Vec<_> =
-            channels.filter_map(|channel| Some((channel, channel.target_shape.as_deref()?))).collect();
-        let curves: Vec<usize> = channels.iter().map(|(channel, _)| rig.add_curve(index, channel)).collect();
-        let source = Source { mesh, deformer, shapes: channels.iter().map(|&(_, shape)| shape).collect() };
+        let shapes = channels.flat_map(|channel| Inbetween::all(channel).map(move |(it, shape)| (channel, it, shape)));
+        let (curves, shapes): (Vec<usize>, _) =
+            shapes.map(|(channel, inbetween, shape)| (rig.add_curve(index, channel, inbetween), shape)).unzip();
+        let source = Source { mesh, deformer, shapes };
         let [vertex, influence, morph] = VERTEX_BYTES;
         budget.spend(mesh.num_vertices, vertex + influence * source.influences() + morph * curves.len(), &place)?;
 
@@ -42,6 +44,8 @@ pub(super) fn read(
             let (built, points) = source.build(&group.face_indices, material).map_err(refuse)?;
             let part = Part::skinned(built, skin.clone()).named(&*node.element.name);
             let part = part.from_source(index, group.index as usize).from_points(&points);
+            let part =
+                part.skinned_by(if deformer.is_some_and(is_dual) { Method::DualQuaternion } else { Method::Linear });
             parts.push(match curves.first() {
                 Some(&first) => part.morphed_by(first),
                 None => part,
@@ -49,6 +53,11 @@ pub(super) fn read(
         }
     }
     Ok(parts)
+}
+
+/// Whether dual quaternions have most of a skin's weight.
+pub(super) fn is_dual(deformer: &ufbx::SkinDeformer) -> bool {
+    2.0 * deformer.vertices.iter().map(|point| point.dq_weight).sum::<f64>() > deformer.vertices.len() as f64
 }
 
 /// The clusters' bones, and then the node itself if any point has no weights.
@@ -129,7 +138,8 @@ impl Source<'_> {
             builder = builder.material(material);
         }
         for shape in &self.shapes {
-            let offsets = at_points(&|point| ufbx::get_blend_shape_vertex_offset(shape, point));
+            let offsets = offsets(shape, mesh.num_vertices);
+            let offsets = Vec::from_iter(points.iter().map(|&point| offsets[point as usize]));
             builder = builder.morph_target(MorphTarget::new(&offsets, &[], &[]));
         }
         if let Some(deformer) = self.deformer {

@@ -1,9 +1,11 @@
 //! FBX, binary and ASCII, through ufbx.
 
 mod clips;
+mod losses;
 mod materials;
 mod meshes;
 mod nodes;
+mod shapes;
 
 use glam::{Affine3A, Mat3, Quat, Vec3};
 use nodes::Rig;
@@ -19,22 +21,34 @@ use crate::{Asset, Units, UpAxis};
 
 const MAX_DEPTH: u32 = 1024;
 
-/// With a resolver for textures, the asset is fit to be exported.
-pub(crate) fn asset(bytes: &[u8], metres: Option<f32>, up: Option<UpAxis>, files: Option<Resolver>) -> Outcome<Asset> {
-    let budget = Budget::new(bytes.len());
+fn load(bytes: &[u8], budget: &Budget, with_textures: bool) -> Outcome<ufbx::SceneRoot> {
     let options = ufbx::LoadOpts {
-        temp_allocator: allocator(&budget),
-        result_allocator: allocator(&budget),
+        temp_allocator: allocator(budget),
+        result_allocator: allocator(budget),
         file_format: ufbx::FileFormat::Fbx,
         node_depth_limit: MAX_DEPTH,
         inherit_mode_handling: ufbx::InheritModeHandling::HelperNodes,
         index_error_handling: ufbx::IndexErrorHandling::AbortLoading,
         generate_missing_normals: true,
         clean_skin_weights: true,
-        ignore_embedded: files.is_none(),
+        ignore_embedded: !with_textures,
         ..Default::default()
     };
-    let scene = ufbx::load_memory(bytes, options).map_err(|error| fault("FBX content", &error))?;
+    ufbx::load_memory(bytes, options).map_err(|error| fault("FBX content", &error))
+}
+
+/// The paths that its textures and caches may be at.
+pub(crate) fn named_files(bytes: &[u8]) -> Vec<String> {
+    let Ok(scene) = load(bytes, &Budget::new(bytes.len()), false) else { return Vec::new() };
+    let textures = scene.textures.iter().map(|it| [&it.relative_filename, &it.absolute_filename]);
+    let paths = textures.chain(scene.cache_files.iter().map(|it| [&it.relative_filename, &it.absolute_filename]));
+    paths.flatten().flat_map(|path| [&**path, materials::file_name(path)]).map(str::to_owned).collect()
+}
+
+/// With a resolver for textures, the asset is fit to be exported.
+pub(crate) fn asset(bytes: &[u8], metres: Option<f32>, up: Option<UpAxis>, files: Option<Resolver>) -> Outcome<Asset> {
+    let budget = Budget::new(bytes.len());
+    let scene = load(bytes, &budget, files.is_some())?;
 
     let axes = &scene.settings.axes;
     let stated = Mat3::from_cols(direction(axes.right), direction(axes.up), direction(axes.front)).transpose();
@@ -54,7 +68,9 @@ pub(crate) fn asset(bytes: &[u8], metres: Option<f32>, up: Option<UpAxis>, files
     let skeleton = rig.skeleton()?;
     let model = Model::new(&skeleton, parts, clips::read(&scene, &baked, &rig, &skeleton)?);
     let model = model.map_err(|error| Fault::new("nodes", error))?;
-    Ok(Asset::new(model, units, files.map_or_else(Original::default, |files| materials::read(&scene, files))))
+    let mut original = files.map_or_else(Original::default, |files| materials::read(&scene, files));
+    original.warnings.extend(losses::warnings(&scene));
+    Ok(Asset::new(model, units, original))
 }
 
 fn allocator(budget: &Budget) -> ufbx::AllocatorOpts {

@@ -6,9 +6,11 @@ use glam::Affine3A;
 use sinew_anim::Skeleton;
 use sinew_core::Transform;
 
+use super::shapes::Inbetween;
 use super::{rotation, vector};
 use crate::error::{Fault, Outcome};
 use crate::gltf::decompose;
+use crate::names::distinct;
 
 #[derive(Default)]
 pub(super) struct Rig {
@@ -18,7 +20,7 @@ pub(super) struct Rig {
     curve_names: Vec<String>,
     curve_weights: Vec<f32>,
     /// The curves of each blend channel, by its element's id.
-    pub curves: BTreeMap<u32, Vec<usize>>,
+    pub curves: BTreeMap<u32, Vec<(usize, Inbetween)>>,
     /// The added joints that move as a node does.
     pub echoes: BTreeMap<usize, Vec<usize>>,
 }
@@ -51,12 +53,13 @@ impl Rig {
         std::iter::successors(Some(joint), |&joint| self.parents[joint])
     }
 
-    /// Adds a curve for a node's blend channel, and gives its index.
-    pub fn add_curve(&mut self, node: usize, channel: &ufbx::BlendChannel) -> usize {
-        self.curves.entry(channel.element.element_id).or_default().push(self.curve_names.len());
-        self.curve_names.push(format!("{}/{}", self.names[node], &*channel.element.name));
-        self.curve_weights.push(channel.weight as f32);
-        self.curve_names.len() - 1
+    /// Adds a curve for a shape of a node's blend channel, and gives its index.
+    pub fn add_curve(&mut self, node: usize, channel: &ufbx::BlendChannel, shape: Inbetween) -> usize {
+        let index = self.curve_names.len();
+        self.curve_names.push(format!("{}/{}", self.names[node], shape.name(&channel.element.name)));
+        self.curve_weights.push(shape.weight(channel.weight));
+        self.curves.entry(channel.element.element_id).or_default().push((index, shape));
+        index
     }
 
     /// Copies of the bones and their ancestors, which also move as `node` has since it was at `bound`.
@@ -79,8 +82,8 @@ impl Rig {
     }
 
     pub fn skeleton(&self) -> Outcome<Skeleton> {
-        let bare = Skeleton::new(&self.names, &self.parents, &self.rest);
-        let skeleton = bare.and_then(|bare| bare.with_curves(&self.curve_names, &self.curve_weights));
+        let bare = Skeleton::new(&distinct(&self.names), &self.parents, &self.rest);
+        let skeleton = bare.and_then(|bare| bare.with_curves(&distinct(&self.curve_names), &self.curve_weights));
         skeleton.map_err(|error| Fault::new("nodes", error))
     }
 }

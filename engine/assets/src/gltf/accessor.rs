@@ -6,7 +6,7 @@ use super::schema::{Accessor, Sparse};
 use crate::error::{Fault, Outcome, ensure};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Component {
+pub(super) enum Component {
     I8,
     U8,
     I16,
@@ -35,7 +35,7 @@ impl Component {
         Ok(component)
     }
 
-    fn size(self) -> usize {
+    pub(super) fn size(self) -> usize {
         match self {
             Self::I8 | Self::U8 => 1,
             Self::I16 | Self::U16 => 2,
@@ -82,8 +82,7 @@ impl Source<'_> {
     /// An accessor of `N` real numbers an item, which may be infinite or NaN.
     pub(super) fn unchecked_reals<const N: usize>(&self, index: usize) -> Outcome<Vec<[f32; N]>> {
         let (accessor, place) = self.accessor::<N>(index)?;
-        let component = Component::from_code(accessor.component_type, &place)?;
-        self.read(accessor, component, &place, |bytes| component.real(bytes, accessor.normalized))
+        self.read(accessor, Component::from_code, &place, |component, bytes| component.real(bytes, accessor.normalized))
     }
 
     /// An accessor of `N` finite real numbers an item.
@@ -100,8 +99,7 @@ impl Source<'_> {
     /// An accessor of `N` unsigned integers an item.
     pub(super) fn integers<const N: usize>(&self, index: usize) -> Outcome<Vec<[u32; N]>> {
         let (accessor, place) = self.accessor::<N>(index)?;
-        let component = Component::unsigned_from_code(accessor.component_type, &place)?;
-        self.read(accessor, component, &place, |bytes| component.bits(bytes))
+        self.read(accessor, Component::unsigned_from_code, &place, Component::bits)
     }
 
     fn accessor<const N: usize>(&self, index: usize) -> Outcome<(&Accessor, String)> {
@@ -121,12 +119,20 @@ impl Source<'_> {
     fn read<T: Copy + Default, const N: usize>(
         &self,
         accessor: &Accessor,
-        component: Component,
+        component_of: fn(u32, &str) -> Outcome<Component>,
         place: &str,
-        convert: impl Fn(&[u8]) -> T,
+        convert: impl Fn(Component, &[u8]) -> T,
     ) -> Outcome<Vec<[T; N]>> {
-        let (count, item_size) = (accessor.count, N * component.size());
-        let decode = |bytes: &[u8]| std::array::from_fn(|field| convert(&bytes[field * component.size()..]));
+        let item = |component: Component, bytes: &[u8]| -> [T; N] {
+            std::array::from_fn(|field| convert(component, &bytes[field * component.size()..]))
+        };
+        if let Some(stream) = accessor.draco {
+            let (component, bytes) = stream.items(self.draco_mesh(stream.view)?, N, place)?;
+            self.budget.spend(bytes.len() / component.size(), size_of::<T>(), place)?;
+            return Ok(bytes.chunks_exact(N * component.size()).map(|bytes| item(component, bytes)).collect());
+        }
+        let component = component_of(accessor.component_type, place)?;
+        let (count, item_size, decode) = (accessor.count, N * component.size(), |bytes: &[u8]| item(component, bytes));
         let dense = accessor.buffer_view.map(|view| self.items(view, accessor.byte_offset, count, item_size, place));
         let dense = dense.transpose()?;
         self.budget.spend(count, size_of::<[T; N]>(), place)?;

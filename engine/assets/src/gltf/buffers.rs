@@ -1,9 +1,9 @@
 //! Buffers and buffer views, each loaded when it is first needed, so that those of images never are.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD_NO_PAD;
+use data_url::DataUrl;
 use percent_encoding::percent_decode_str;
 
 use super::schema::Document;
@@ -20,9 +20,11 @@ pub(super) struct Source<'a> {
     buffers: Vec<OnceCell<Vec<u8>>>,
     #[cfg(feature = "meshopt")]
     decompressed_views: Vec<OnceCell<Vec<u8>>>,
+    /// By buffer view.
+    draco_meshes: Vec<OnceCell<Box<draco_core::Mesh>>>,
 }
 
-fn cached(cell: &OnceCell<Vec<u8>>, load: impl FnOnce() -> Outcome<Vec<u8>>) -> Outcome<&[u8]> {
+fn cached<T>(cell: &OnceCell<T>, load: impl FnOnce() -> Outcome<T>) -> Outcome<&T> {
     if let Some(bytes) = cell.get() {
         return Ok(bytes);
     }
@@ -45,7 +47,14 @@ impl<'a> Source<'a> {
             buffers: vec![OnceCell::new(); document.buffers.len()],
             #[cfg(feature = "meshopt")]
             decompressed_views: vec![OnceCell::new(); document.buffer_views.len()],
+            draco_meshes: document.buffer_views.iter().map(|_| OnceCell::new()).collect(),
         }
+    }
+
+    pub(super) fn draco_mesh(&self, view: usize) -> Outcome<&draco_core::Mesh> {
+        let (packed, _) = self.view(view)?;
+        let decode = || super::draco::decode(packed, &self.budget, &format!("bufferViews[{view}]")).map(Box::new);
+        Ok(cached(&self.draco_meshes[view], decode)?)
     }
 
     /// The bytes of a buffer view, and its stride if it states one.
@@ -76,7 +85,7 @@ impl<'a> Source<'a> {
         let buffer = item(&self.document.buffers, "buffers", index)?;
         let place = format!("buffers[{index}]");
         let bytes = match (&buffer.uri, self.binary_chunk) {
-            (Some(uri), _) => cached(&self.buffers[index], || self.fetch(uri, &place))?,
+            (Some(uri), _) => cached(&self.buffers[index], || self.fetch(uri, &place))?.as_slice(),
             (None, Some(chunk)) if index == 0 => chunk,
             (None, _) => return Err(Fault::new(place, "it has no uri and is not the binary chunk of a .glb file")),
         };
@@ -86,15 +95,19 @@ impl<'a> Source<'a> {
     }
 
     pub(super) fn fetch(&self, uri: &str, place: &str) -> Outcome<Vec<u8>> {
-        let scheme = uri.split_once(':').filter(|(scheme, _)| is_scheme(scheme));
-        match scheme {
-            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("data") => decode_data_uri(rest, place),
-            Some((scheme, _)) => {
+        match scheme_of(uri) {
+            Some(scheme) if scheme.eq_ignore_ascii_case("data") => {
+                let damaged =
+                    |cause: &dyn std::fmt::Display| Fault::new(place, format_args!("its data URI is damaged: {cause}"));
+                let uri = DataUrl::process(uri).map_err(|error| damaged(&error))?;
+                Ok(uri.decode_to_vec().map_err(|error| damaged(&error))?.0)
+            }
+            Some(scheme) => {
                 Err(Fault::new(place, format_args!("`{scheme}:` URIs are not read; use a relative path or a data URI")))
             }
             None => {
                 // Some exporters write file names without encoding them, so a `%` may be literal.
-                let decoded = percent_decode_str(uri).decode_utf8_lossy();
+                let decoded = unescaped(uri);
                 let bytes = (self.resolver)(&decoded).or_else(|error| match decoded == uri {
                     true => Err(error),
                     false => (self.resolver)(uri).map_err(|_| error),
@@ -109,16 +122,11 @@ impl<'a> Source<'a> {
 }
 
 /// A single letter is a Windows drive.
-fn is_scheme(text: &str) -> bool {
-    text.len() > 1 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
+pub(super) fn scheme_of(uri: &str) -> Option<&str> {
+    let (text, _) = uri.split_once(':')?;
+    (text.len() > 1 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))).then_some(text)
 }
 
-fn decode_data_uri(rest: &str, place: &str) -> Outcome<Vec<u8>> {
-    let (media_type, payload) = rest.split_once(',').ok_or_else(|| Fault::new(place, "its data URI has no comma"))?;
-    let mut payload: Vec<u8> = percent_decode_str(payload).collect();
-    if !media_type.to_ascii_lowercase().ends_with(";base64") {
-        return Ok(payload);
-    }
-    payload.retain(|byte| *byte != b'=' && !byte.is_ascii_whitespace());
-    STANDARD_NO_PAD.decode(payload).map_err(|error| Fault::new(place, format_args!("its base64 is damaged: {error}")))
+pub(super) fn unescaped(uri: &str) -> Cow<'_, str> {
+    percent_decode_str(uri).decode_utf8_lossy()
 }

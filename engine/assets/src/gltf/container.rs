@@ -1,6 +1,6 @@
 //! Takes the JSON document and the binary chunk out of a `.gltf` or `.glb` file.
 
-use super::schema::Document;
+use super::schema::{Document, Header};
 use crate::error::{Fault, Outcome, ensure};
 use crate::original::Object;
 
@@ -10,6 +10,8 @@ const CHUNK_HEADER_BYTES: usize = 8;
 
 const SUPPORTED: &[&str] = &[
     "KHR_mesh_quantization",
+    "KHR_draco_mesh_compression",
+    "KHR_animation_pointer",
     "EXT_mesh_gpu_instancing",
     #[cfg(feature = "meshopt")]
     "EXT_meshopt_compression",
@@ -23,8 +25,11 @@ const APPEARANCE_WORDS: &[&str] =
 
 pub(super) fn open(bytes: &[u8]) -> Outcome<(Document, Option<&[u8]>)> {
     let (json, binary) = split(bytes)?;
-    let document = parse(json)?;
-    check_version_and_extensions(&document)?;
+    // Another version has other types, so its number comes first.
+    let mut document: Document = parse(json).or_else(|fault| check_version(&parse(json)?).and(Err(fault)))?;
+    check_version(&Header { asset: document.asset.take() })?;
+    check_extensions(&document)?;
+    super::draco::redirect(&mut document);
     Ok((document, binary))
 }
 
@@ -44,7 +49,7 @@ fn word_at(bytes: &[u8], offset: usize) -> usize {
 fn split_glb(bytes: &[u8]) -> Outcome<(&[u8], Option<&[u8]>)> {
     ensure!(bytes.len() >= HEADER_BYTES, "header", "the file is truncated: it has only {} bytes", bytes.len());
     let (version, length) = (word_at(bytes, 4), word_at(bytes, 8));
-    ensure!(version == 2, "header", "this is version {version} of binary glTF; only version 2 is supported");
+    ensure!(version == 2, "header", "binary glTF {version}.0 is not supported, only 2.x");
     ensure!(length <= bytes.len(), "header", "the file is truncated: it has {} bytes of {length}", bytes.len());
 
     let (mut json, mut binary) = (None, None);
@@ -78,10 +83,14 @@ fn parse<T: serde::de::DeserializeOwned>(json: &[u8]) -> Outcome<T> {
     })
 }
 
-fn check_version_and_extensions(document: &Document) -> Outcome<()> {
-    let asset = document.asset.as_ref().ok_or_else(|| Fault::new("asset", "it is missing, so this is not glTF"))?;
-    let version = &asset.version;
+fn check_version(header: &Header) -> Outcome<()> {
+    let asset = header.asset.as_ref().ok_or_else(|| Fault::new("asset", "it is missing, so this is not glTF 2"))?;
+    let version = asset.version.as_str().map_or_else(|| asset.version.to_string(), str::to_owned);
     ensure!(version.split('.').next() == Some("2"), "asset.version", "glTF {version} is not supported, only 2.x");
+    Ok(())
+}
+
+fn check_extensions(document: &Document) -> Outcome<()> {
     for name in &document.extensions_required {
         let lower_case = name.to_ascii_lowercase();
         let only_appearance = APPEARANCE_WORDS.iter().any(|word| lower_case.contains(word));

@@ -34,8 +34,10 @@ pub(super) fn read(source: &Source, rig: &Rig, model: &Model, json: original::Ob
         original.warnings.push(format!("scenes: only the default one of the {} is kept", document.scenes.len()));
     }
     let channels = document.animations.iter().flat_map(|animation| &animation.channels);
-    if channels.clone().any(|channel| channel.target.node.is_none()) {
-        original.warnings.push("animations: channels that animate no node are left out".to_owned());
+    if channels.clone().any(|channel| super::clips::aims(document, channel).is_empty()) {
+        original.warnings.push(
+            "animations: channels that animate neither a node's transform nor its weights are left out".to_owned(),
+        );
     }
     Ok(original)
 }

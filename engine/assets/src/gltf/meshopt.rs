@@ -40,7 +40,6 @@ enum Filter {
     Octahedral,
     Quaternion,
     Exponential,
-    /// Only vertex colours use it, and they are never read.
     Color,
 }
 
@@ -51,7 +50,7 @@ impl Compression {
             (Mode::Attributes, Filter::None | Filter::Exponential) => {
                 stride.is_multiple_of(4) && (4..=MAX_STRIDE).contains(&stride)
             }
-            (Mode::Attributes, Filter::Octahedral) => matches!(stride, 4 | 8),
+            (Mode::Attributes, Filter::Octahedral | Filter::Color) => matches!(stride, 4 | 8),
             (Mode::Attributes, Filter::Quaternion) => stride == 8,
             (Mode::Triangles | Mode::Indices, Filter::None) => matches!(stride, 2 | 4),
             _ => false,
@@ -76,7 +75,9 @@ impl Compression {
 
         let mut bytes: Vec<u8> = words.iter().flat_map(|word| word.to_ne_bytes()).take(length).collect();
         match filter {
-            Filter::None | Filter::Color => {}
+            Filter::None => {}
+            Filter::Color if stride == 4 => bytes.as_chunks_mut().0.iter_mut().for_each(unmix_bytes),
+            Filter::Color => map_shorts(&mut bytes, |shorts| unmix_colour(shorts, u16::MAX)),
             Filter::Octahedral if stride == 4 => bytes.as_chunks_mut().0.iter_mut().for_each(unfold_bytes),
             Filter::Octahedral => map_shorts(&mut bytes, |shorts| unfold_octahedron(shorts, i16::MAX)),
             Filter::Quaternion => map_shorts(&mut bytes, complete_quaternion),
@@ -102,6 +103,19 @@ fn unfold_octahedron([x, y, one, w]: [i16; 4], full_scale: i16) -> [i16; 4] {
     let unfolded = flat - Vec2::splat(z.min(0.0)).copysign(flat);
     let unit = (unfolded.extend(z).normalize_or_zero() * f32::from(full_scale)).round();
     [unit.x as i16, unit.y as i16, unit.z as i16, w]
+}
+
+fn unmix_bytes(item: &mut [u8; 4]) {
+    *item = unmix_colour(item.map(|byte| i16::from(byte as i8)), u8::MAX.into()).map(|short| short as u8);
+}
+
+/// From YCoCg to RGB. The highest bit that is set in the fourth number gives the scale, and the lower ones are alpha.
+fn unmix_colour([luma, orange, green, tagged]: [i16; 4], full_scale: u16) -> [i16; 4] {
+    let [luma, tagged] = [luma, tagged].map(|value| i32::from(value as u16 & full_scale));
+    let (orange, green, scale) = (i32::from(orange), i32::from(green), (2 << tagged.max(1).ilog2()) - 1);
+    let alpha = (tagged << 1) & scale | tagged & 1;
+    let stretched = |value: i32| (value as f32 * f32::from(full_scale) / scale as f32).round().min(full_scale.into());
+    [luma + orange - green, luma + green, luma - orange - green, alpha].map(|value| stretched(value) as u16 as i16)
 }
 
 /// The fourth number holds the scale of the others, and in its two low bits which component was left out.

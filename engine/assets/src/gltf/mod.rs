@@ -4,6 +4,7 @@ mod accessor;
 mod buffers;
 mod clips;
 mod container;
+mod draco;
 mod extras;
 mod leftovers;
 #[cfg(feature = "meshopt")]
@@ -48,6 +49,14 @@ pub(crate) fn level(bytes: &[u8], resolver: Resolver, units: &Units) -> Outcome<
     let (document, binary_chunk) = container::open(bytes)?;
     let source = Source::new(&document, binary_chunk, resolver, Budget::new(bytes.len()));
     scenery::read(&source, &Tree::new(&document)?, units)
+}
+
+/// The paths that its buffers and images may be at.
+pub(crate) fn named_files(bytes: &[u8]) -> Vec<String> {
+    let document = container::json(bytes).unwrap_or_default();
+    let items = ["buffers", "images"].into_iter().filter_map(|list| document.get(list)?.as_array()).flatten();
+    let paths = items.filter_map(|item| item["uri"].as_str()).filter(|uri| buffers::scheme_of(uri).is_none());
+    paths.flat_map(|uri| [buffers::unescaped(uri).into_owned(), uri.to_owned()]).collect()
 }
 
 /// An item of one of the document's lists.

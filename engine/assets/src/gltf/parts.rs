@@ -13,8 +13,8 @@ use super::item;
 use super::nodes::Tree;
 use super::primitive::primitives;
 use super::schema::{Document, Node};
-use crate::Units;
 use crate::error::{Fault, Outcome, ensure};
+use crate::{Units, names};
 
 /// What a part takes besides its mesh, in bytes, and what each of its vertices takes once skinned.
 const PART_BYTES: usize = 1024;
@@ -67,6 +67,7 @@ impl Rig {
                 curves.insert(index, first..weights.len());
             }
         }
+        let (names, curve_names) = (names::distinct(names), names::distinct(curve_names));
         let skeleton = Skeleton::new(&names, &parents, &rest).and_then(|bare| bare.with_curves(&curve_names, &weights));
         Ok(Self { skeleton: skeleton.map_err(|error| Fault::new("nodes", error))?, nodes, joints, curves })
     }
@@ -113,7 +114,10 @@ fn morph_curves(document: &Document, index: usize, node: &Node, mesh: usize) -> 
     let count = counts().max().unwrap_or(0);
     ensure!(counts().all(|other| other == 0 || other == count), place, "its primitives differ in their morph targets");
     let curve = |target: usize| {
-        let name = mesh.extras["targetNames"][target].as_str().map_or_else(|| target.to_string(), str::to_owned);
+        let mut extras = [&mesh.extras].into_iter().chain(mesh.primitives.iter().map(|primitive| &primitive.extras));
+        let name = extras
+            .find_map(|extras| extras["targetNames"][target].as_str())
+            .map_or_else(|| target.to_string(), str::to_owned);
         (format!("{}/{name}", node.label(index)), node.rest_weights(document).get(target).copied().unwrap_or(0.0))
     };
     Ok((0..count).map(curve).collect())

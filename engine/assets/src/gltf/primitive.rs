@@ -78,7 +78,7 @@ impl PrimitiveReader<'_> {
     /// What [`mesh`](Self::mesh) leaves out.
     pub(super) fn leftovers(&self) -> Outcome<original::Primitive> {
         let accessors = &self.source.document.accessors;
-        let vertex_count = item(accessors, "accessors", self.primitive.attributes["POSITION"])?.count;
+        let vertex_count = self.positions()?.len();
         let mut attributes = Vec::new();
         let all = &self.primitive.attributes;
         for (name, &accessor) in all.iter().filter(|(name, _)| name.starts_with("COLOR_") || name.starts_with('_')) {

@@ -23,8 +23,13 @@ pub(super) struct Document {
 }
 
 #[derive(Deserialize)]
+pub(super) struct Header {
+    pub asset: Option<Asset>,
+}
+
+#[derive(Deserialize)]
 pub(super) struct Asset {
-    pub version: String,
+    pub version: serde_json::Value,
 }
 
 #[derive(Deserialize)]
@@ -75,6 +80,16 @@ pub(super) struct Primitive {
     pub mode: Option<u32>,
     #[serde(default)]
     pub targets: Vec<BTreeMap<String, usize>>,
+    #[serde(default)]
+    pub extensions: PrimitiveExtensions,
+    #[serde(default)]
+    pub extras: serde_json::Value,
+}
+
+#[derive(Deserialize, Default)]
+pub(super) struct PrimitiveExtensions {
+    #[serde(rename = "KHR_draco_mesh_compression")]
+    pub draco: Option<super::draco::Compression>,
 }
 
 #[derive(Deserialize)]
@@ -105,6 +120,8 @@ pub(super) struct Channel {
 pub(super) struct Target {
     pub node: Option<usize>,
     pub path: String,
+    #[serde(default)]
+    pub extensions: serde_json::Value,
 }
 
 #[derive(Deserialize)]
@@ -124,7 +141,7 @@ pub(super) enum Interpolation {
     CubicSpline,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Default)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Accessor {
     pub buffer_view: Option<usize>,
@@ -137,6 +154,9 @@ pub(super) struct Accessor {
     #[serde(rename = "type")]
     pub shape: String,
     pub sparse: Option<Sparse>,
+    /// If set, it stands for all but the shape and `normalized`.
+    #[serde(skip)]
+    pub draco: Option<super::draco::Stream>,
 }
 
 #[derive(Deserialize)]

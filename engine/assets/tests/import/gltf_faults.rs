@@ -19,7 +19,7 @@ fn each_fault_is_named_with_its_place() {
     let huge = json!({ "componentType": 5126, "count": 4_000_000_000_u64, "type": "VEC3" });
     for (pointer, value, expected) in [
         ("/asset/version", json!("1.0"), "asset.version: glTF 1.0 is not supported"),
-        ("/extensionsRequired", json!(["KHR_draco_mesh_compression"]), "KHR_draco_mesh_compression is not supported"),
+        ("/extensionsRequired", json!(["KHR_gaussian_splatting"]), "KHR_gaussian_splatting is not supported"),
         ("/scene", json!(3), "scene -> scenes[3]: the index is out of range: there are 1"),
         ("/nodes/2/children", json!([1]), "nodes: the ancestors of node 1 form a cycle"),
         ("/nodes/0/children", json!([0]), "nodes: the ancestors of node 0 form a cycle"),
@@ -41,7 +41,7 @@ fn each_fault_is_named_with_its_place() {
         ("/bufferViews/0/byteOffset", json!(9999), "bufferViews[0]: 36 bytes from byte 9999 do not fit"),
         ("/bufferViews/0/byteStride", json!(4), "its items take 12 bytes, but the view's stride is 4"),
         ("/buffers/0/byteLength", json!(9999), "buffers[0]: its data is truncated"),
-        ("/buffers/0/uri", json!("data:;base64,@@@@"), "buffers[0]: its base64 is damaged"),
+        ("/buffers/0/uri", json!("data:;base64,@@@@"), "buffers[0]: its data URI is damaged"),
         ("/buffers/0/uri", json!("urn:buffer"), "buffers[0]: `urn:` URIs are not read"),
         ("/animations/0/channels/0/sampler", json!(5), "animations[0].channels[0] -> samplers[5]"),
     ] {

@@ -3,6 +3,7 @@
 mod bvh;
 mod document;
 mod export;
+mod exporters;
 mod gltf;
 mod gltf_faults;
 mod graphs;

@@ -46,6 +46,7 @@ struct ChainEntry {
 }
 
 /// A chain of a map file, found in a skeleton.
+#[derive(Clone)]
 pub(crate) struct StatedChain {
     pub name: String,
     pub joints: Vec<usize>,

@@ -4,6 +4,7 @@ mod anatomy;
 mod body;
 mod file;
 mod fingers;
+mod handless;
 mod limbs;
 mod names;
 mod stance;
@@ -24,6 +25,9 @@ pub(crate) use survey::Survey;
 use tree::Tree;
 
 use crate::{Bone, Error, Side};
+
+/// A map with less confidence than this is worth a look.
+const DOUBTFUL: f32 = 0.5;
 
 /// Which joint of a skeleton each [`Bone`] of the humanoid template is, and how the skeleton rests.
 ///
@@ -67,6 +71,20 @@ impl BoneMap {
 
     pub(crate) fn from_survey(survey: &Survey, file: &MapFile) -> Result<Self, Error> {
         let stated = file.stated_bones(survey)?;
+        let stumps = handless::stated_stumps(survey, &stated);
+        if !stumps.is_empty() {
+            return handless::map(survey, file, &stumps);
+        }
+        let found = Self::with_hands(survey, file);
+        let stumps = match &found {
+            Ok(map) => handless::named_stumps(survey, map, &stated),
+            Err(_) => handless::find_stumps(survey, file).unwrap_or_default(),
+        };
+        if stumps.is_empty() { found } else { handless::map(survey, file, &stumps).or(found) }
+    }
+
+    fn with_hands(survey: &Survey, file: &MapFile) -> Result<Self, Error> {
+        let stated = file.stated_bones(survey)?;
         if !file.humanoid {
             return Err(Error::NotHumanoid("its map file says so".to_owned()));
         }
@@ -103,7 +121,7 @@ impl BoneMap {
         Ok(map)
     }
 
-    /// A bone's joint. It is never `None` for the hips, the head or the three bones of a limb.
+    /// A bone's joint. It is never `None` for the hips, the head, an upper arm or forearm, or the three bones of a leg.
     pub fn joint(&self, bone: Bone) -> Option<usize> {
         self.joints.get(&bone).copied()
     }
@@ -171,6 +189,14 @@ impl BoneMap {
     /// From 0 to 1: how like a humanoid the bones are, and how far ahead of any other choice. It is no probability.
     pub fn confidence(&self) -> f32 {
         self.confidence
+    }
+
+    /// A sentence for the user, if the map is worth a look before it is trusted.
+    pub fn warning(&self) -> Option<String> {
+        let causes = String::from_iter(self.notes.iter().map(|note| format!("; {note}")));
+        let is_doubtful = self.confidence < DOUBTFUL || !self.notes.is_empty();
+        is_doubtful
+            .then(|| format!("its bone map has a confidence of {:.2}{causes}; see `sinew bones`", self.confidence))
     }
 
     /// What lowered the confidence, in words.

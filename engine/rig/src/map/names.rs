@@ -61,6 +61,11 @@ impl Hint {
     }
 }
 
+pub(super) fn is_forearm(name: &str) -> bool {
+    let letters = words(name).concat();
+    ["forearm", "lowerarm", "elbow"].iter().any(|word| letters.contains(word))
+}
+
 /// A name's runs of letters in lower case, with `LHipJoint` and `lThigh` split at their capitals.
 fn words(name: &str) -> Vec<String> {
     let mut words = Vec::new();

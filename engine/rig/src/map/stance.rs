@@ -15,6 +15,8 @@ const UP_SNAP: f32 = 0.92;
 const LEFT_SNAP: f32 = 0.99;
 /// A rest pose whose ankles are within this share of the legs' length above zero stands on the floor.
 const ANKLE_RANGE: [f32; 2] = [-0.05, 0.45];
+/// Legs stride if one's knee or ankle is this share of their length ahead of the other's, or above it.
+const STRIDE: f32 = 0.1;
 /// A standing ankle is within this share of the leg's length of the lowest, under a shin that is this upright.
 const STANDING_RISE: f32 = 0.03;
 const STANDING_COSINE: f32 = 0.94;
@@ -23,6 +25,8 @@ const STANDING_COSINE: f32 = 0.94;
 pub(crate) struct Stance {
     /// Whether the rest pose is one that a person could stand in. Some motion files only lay their bones along axes.
     pub is_natural: bool,
+    /// Whether its legs differ, as in a stride, so that its feet need not be flat on the floor.
+    pub is_striding: bool,
     /// From the template's axes to those of the hips at rest.
     pub body: Quat,
     /// From the template's axes to those that the clips play in.
@@ -62,9 +66,17 @@ impl BoneMap {
             true => turn::swing(up, Vec3::Y) * body,
             false => body,
         };
-        let mut stance = Stance { is_natural, body, stage, ankle_height: ankles.dot(up) };
+        let is_apart = |bone| {
+            self.across(rest, bone).reject_from(self.across(rest, Bone::Thigh)).length() > STRIDE * self.leg_length
+        };
+        let is_striding = is_natural && (is_apart(Bone::Shin) || is_apart(Bone::Foot));
+        // A striding pelvis swings to one side of the way that the body goes.
+        let square = || turn::frame(turn::snapped(stage * Vec3::Y, UP_SNAP), turn::snapped(stage * Vec3::X, UP_SNAP));
+        let stage = if is_striding && file.forward.is_none() { square() } else { stage };
+        let lower = if is_striding { 0.5 * self.across(rest, Bone::Foot).dot(up).abs() } else { 0.0 };
+        let mut stance = Stance { is_natural, is_striding, body, stage, ankle_height: ankles.dot(up) - lower };
         let rests_on_floor = (ANKLE_RANGE[0]..ANKLE_RANGE[1]).contains(&(stance.ankle_height / self.leg_length));
-        if !(is_natural && rests_on_floor || survey.clip_poses().is_empty()) {
+        if !(is_natural && !is_striding && rests_on_floor || survey.clip_poses().is_empty()) {
             stance.ankle_height = self.standing_ankle(survey, stage * Vec3::Y);
         }
         stance

@@ -10,6 +10,7 @@ const SAMPLED_POSES: usize = 64;
 const LEAST_WEIGHT: f32 = 0.05;
 
 pub(crate) struct Survey<'a> {
+    pub model: &'a Model,
     pub skeleton: &'a Skeleton,
     /// The rest pose, then poses from all over the clips.
     poses: Vec<ModelPose>,
@@ -35,7 +36,7 @@ impl<'a> Survey<'a> {
         }
         let hints = skeleton.names().iter().map(|name| Hint::of(name)).collect();
         let has_flesh = flesh.iter().flatten().count() > 1;
-        Self { skeleton, poses: poses(model), flesh, has_flesh, is_prop, is_turned, hints }
+        Self { model, skeleton, poses: poses(model), flesh, has_flesh, is_prop, is_turned, hints }
     }
 
     pub fn rest(&self) -> &ModelPose {

@@ -158,13 +158,14 @@ impl Poser<'_> {
         let (map, survey) = (self.map, self.survey);
         let as_it_rests = map.stance.body.conjugate();
         let splay = cosine(survey.offset(map.required(Bone::Thigh(side)), joint), map.left()).abs();
-        let is_modelled_flat = map.stance.is_natural && (survey.has_flesh() || splay < TURNED_OUT);
+        let is_striding = map.stance.is_striding;
+        let is_modelled_flat = map.stance.is_natural && !is_striding && (survey.has_flesh() || splay < TURNED_OUT);
         let mut flat = if is_modelled_flat { as_it_rests } else { carried };
-        if !survey.has_flesh() {
+        if !survey.has_flesh() || is_striding {
             let up = map.stance.stage * Vec3::Y;
             let standing = map.standing_poses(survey, up, side);
             let sole = flat * standing.iter().map(|pose| survey.turn(pose, joint).conjugate() * up).sum::<Vec3>();
-            if cosine(sole, Vec3::Y) > LEVELLING_COSINE {
+            if cosine(sole, Vec3::Y) > if is_striding { 0.0 } else { LEVELLING_COSINE } {
                 flat = turn::swing(sole, Vec3::Y) * flat;
             }
         }

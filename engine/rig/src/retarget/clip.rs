@@ -1,5 +1,8 @@
 //! Whole clips, offline.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use sinew_anim::{ClipEvent, Interpolation, Metadata, ModelPose, Pose, SourceClip, Target, Track};
 use sinew_core::zone;
 
@@ -77,13 +80,19 @@ impl TemplateClip {
     pub fn onto(&self, target: &Rig) -> Result<SourceClip, Error> {
         zone!("retarget_clip");
         let plan = Plan::new(&self.source, target)?;
-        let mut figures = vec![TargetPose::default(); self.frames.len()];
-        figures.iter_mut().zip(&self.frames).for_each(|(target_pose, frame)| target_pose.pose(&plan, frame));
+        let mut frames = Cow::from(&self.frames);
+        if !Arc::ptr_eq(&plan.source.0, &self.source.0) {
+            let mut model = ModelPose::default();
+            frames.to_mut().iter_mut().for_each(|frame| frame.read(&plan.source.0, &frame.local.clone(), &mut model));
+        }
+        let mut figures = vec![TargetPose::default(); frames.len()];
+        figures.iter_mut().zip(&*frames).for_each(|(target_pose, frame)| target_pose.pose(&plan, frame));
         let foot = |&(from, to): &(usize, usize)| Some((&target.0.legs[to], self.plants.get(from)?.as_slice()));
-        pinning::pin(&target.0, &plan.legs.iter().filter_map(foot).collect::<Vec<_>>(), &self.times, &mut figures);
+        let feet = Vec::from_iter(plan.legs.iter().filter(|_| !plan.are_twins).filter_map(foot));
+        pinning::pin(&target.0, &feet, &self.times, &mut figures);
 
         let (mut poses, mut model) = (vec![Pose::default(); figures.len()], ModelPose::default());
-        for ((target_pose, frame), pose) in figures.iter().zip(&self.frames).zip(&mut poses) {
+        for ((target_pose, frame), pose) in figures.iter().zip(&*frames).zip(&mut poses) {
             target_pose.write(&plan, frame, pose, &mut model);
         }
         let clip = target.bake(&self.name, &self.times, &poses)?;

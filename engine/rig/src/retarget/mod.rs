@@ -7,6 +7,7 @@ mod pinning;
 mod plan;
 mod rig;
 mod target_pose;
+mod twin;
 
 pub use clip::TemplateClip;
 pub use live::{Footing, Retargeter};

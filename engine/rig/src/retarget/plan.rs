@@ -49,6 +49,8 @@ pub(super) struct Plan {
     pub target: Rig,
     /// Whether the two have the same joints, so that those which the template lacks, and stretching, carry over too.
     pub are_alike: bool,
+    /// Whether the bones have the same proportions and axes, so that feet go just as the source's do.
+    pub are_twins: bool,
     pub drives: Vec<Drive>,
     /// The joints whose place is not simply their rest offset from their parent.
     pub is_moved: Vec<bool>,
@@ -60,6 +62,8 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn new(source: &Rig, target: &Rig) -> Result<Self, Error> {
+        let twin = source.as_twin_of(target);
+        let source = twin.as_ref().unwrap_or(source);
         let (from, to) = (&*source.0, &*target.0);
         let joints = || 0..to.skeleton.joint_count();
         let bones = |rig: &Data| rig.map.iter().flat_map(BoneMap::bones).collect::<Vec<_>>();
@@ -79,6 +83,7 @@ impl Plan {
             source: source.clone(),
             target: target.clone(),
             are_alike,
+            are_twins: twin.is_some(),
             drives,
             is_moved: joints().map(is_moved).collect(),
             legs: (0..to.legs.len()).filter_map(leg).collect(),
@@ -130,12 +135,13 @@ fn link_humanoids(source: &BoneMap, target: &BoneMap, to: &Data, drives: &mut [D
         let outwards = Vec3::X * side.sign();
         for (limb, direction) in [(Bone::arm(side), outwards), (Bone::leg(side), Vec3::NEG_Y)] {
             for bones in limb.windows(2) {
-                let (from, next) = (source.required(bones[0]), source.required(bones[1]));
-                drives[target.required(bones[0])] = Drive::Aimed { from, to: next, direction };
+                let from = source.required(bones[0]);
+                let aimed = source.joint(bones[1]).map(|next| Drive::Aimed { from, to: next, direction });
+                drives[target.required(bones[0])] = aimed.unwrap_or(Drive::copy(from));
             }
         }
-        let [forearm, hand] = [Bone::Forearm(side), Bone::Hand(side)].map(|bone| source.required(bone));
-        let [elbow, wrist] = [Bone::Forearm(side), Bone::Hand(side)].map(|bone| target.required(bone));
+        let [forearm, elbow] = [source, target].map(|map| map.required(Bone::Forearm(side)));
+        let [Some(hand), Some(wrist)] = [source, target].map(|map| map.joint(Bone::Hand(side))) else { continue };
         let length = to.t_offset(elbow, elbow, wrist).length();
         for joint in (0..drives.len()).filter(|&it| it != elbow && to.carries(elbow, it) && !to.carries(wrist, it)) {
             let share = (to.t_offset(elbow, elbow, joint).dot(outwards) / length).clamp(0.0, 1.0);

@@ -17,6 +17,7 @@ pub(super) const MAX_LEGS: usize = 8;
 #[derive(Clone)]
 pub struct Rig(pub(super) Arc<Data>);
 
+#[derive(Clone)]
 pub(super) struct Data {
     pub skeleton: Skeleton,
     pub map: Option<BoneMap>,
@@ -37,6 +38,7 @@ pub(super) struct Data {
     pub ankle_height: f32,
 }
 
+#[derive(Clone)]
 pub(super) struct Leg {
     pub name: String,
     /// The hip joint, the knee and the ankle.
@@ -73,6 +75,11 @@ impl Rig {
     /// Its skeleton.
     pub fn skeleton(&self) -> &Skeleton {
         &self.0.skeleton
+    }
+
+    /// The direction that it faces in its clips, in model space.
+    pub fn forward(&self) -> Vec3 {
+        self.0.stage * Vec3::Z
     }
 
     /// Its bones in the humanoid template, unless it is a creature.

@@ -276,13 +276,33 @@ fn fbx_files_match_their_authoring_programs() {
         ("maya_game_sausage_7500_binary_combined", "maya_game_sausage_deform_8", 2, 48.0),
         ("maya_transformed_skin_7700_ascii", "maya_transformed_skin_4", 0, 4.0),
         ("maya_transformed_skin_7700_ascii", "maya_transformed_skin_8", 0, 8.0),
+        (
+            "../../assets/exporters/blender440_shape_weight_anim_7400_binary",
+            "../../assets/exporters/blender440_shape_weight_anim_15",
+            0,
+            15.0,
+        ),
+        (
+            "../../assets/exporters/maya_blend_inbetween_7500_binary",
+            "../../assets/exporters/maya_blend_inbetween_30",
+            0,
+            30.0,
+        ),
+        (
+            "../../assets/exporters/maya_dual_quaternion_7500_ascii",
+            "../../assets/exporters/maya_dual_quaternion",
+            0,
+            0.0,
+        ),
     ] {
         let model = Importer::new().file_units().model(data(&format!("fbx/{file}.fbx"))).unwrap();
         let expected = sinew::assets::load_level(data(&format!("fbx/{reference}.obj"))).unwrap().vertices;
         let actual = &model.evaluate(Some(clip), frame / 24.0).unwrap().meshes[0].positions;
         assert_eq!(actual.len(), expected.len());
         let worst = actual.iter().zip(&expected).map(|(a, b)| (a - b).abs().max_element()).fold(0.0, f32::max);
-        assert!(worst < 0.001, "{reference} is {worst} off");
+        // That file's frame lies between baked keys, on a long curve.
+        let bound = if file.contains("inbetween") { 0.002 } else { 0.001 };
+        assert!(worst < bound, "{reference} is {worst} off");
     }
 }
 

@@ -1,6 +1,7 @@
 //! Bone maps, retargeting, skin weights, pose fitting, bodies and lint, on the mannequin and on real files.
 
 mod authoring;
+mod conventions;
 mod retargeting;
 
 use std::path::{Path, PathBuf};

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sinew::anim::{Clip, GraphLoader, RootMotion, SourceClip, humanoid};
 use sinew::assets::{Asset, Importer, UpAxis};
-use sinew::rig::{Physique, Rig, TemplateClip};
+use sinew::rig::{BoneMap, Physique, Rig, TemplateClip};
 use sinew::{Graph, Model, with_travel_from_feet};
 
 use crate::motions::join_clips;
@@ -81,7 +81,7 @@ impl Source {
         Self { file: Some(file.to_owned()), physique: None, motions: Vec::new(), ..*self }
     }
 
-    fn load(&self) -> Outcome<Loaded> {
+    fn load(&self, warnings: &mut Vec<String>) -> Outcome<Loaded> {
         let mut importer = Importer::new();
         if let Some(metres) = self.metres_per_unit {
             importer = importer.metres_per_unit(metres.0);
@@ -95,18 +95,23 @@ impl Source {
             (None, Some(physique)) => physique.physique().model()?,
             (None, None) => humanoid::model(),
         };
+        let name = self.file.as_deref().unwrap_or(Path::new("the built-in humanoid"));
+        warn(warnings, name, asset.iter().flat_map(|asset| asset.warnings()));
         if self.motions.is_empty() {
             return Ok((model, asset));
         }
-        let clips = self.clips_with_motions(&model, &Rig::detect(&model)?).map_err(MotionFault)?;
+        let rig = Rig::detect(&model)?;
+        warn(warnings, name, rig.map().and_then(BoneMap::warning));
+        let clips = self.clips_with_motions(&model, &rig, warnings).map_err(MotionFault)?;
         let whole = Model::new(model.skeleton(), model.parts().to_vec(), clips)?
             .with_source_nodes(model.source_nodes().to_vec())?;
         Ok((whole.clone(), asset.map(|asset| asset.with_model(whole))))
     }
 
     /// A motion's clip takes the place, and so the index, of the model's own of that name.
-    fn clips_with_motions(&self, model: &Model, target: &Rig) -> Outcome<Vec<SourceClip>> {
-        let by_file = self.motions.iter().map(|path| retargeted(path, target)).collect::<Outcome<Vec<_>>>()?;
+    fn clips_with_motions(&self, model: &Model, target: &Rig, warnings: &mut Vec<String>) -> Outcome<Vec<SourceClip>> {
+        let by_file =
+            self.motions.iter().map(|path| retargeted(path, target, warnings)).collect::<Outcome<Vec<_>>>()?;
         let (mut clips, mut replaced) = (model.clips().to_vec(), BTreeSet::new());
         for clip in join_clips(&self.motions, by_file)? {
             match model.find_clip(clip.name()) {
@@ -118,16 +123,23 @@ impl Source {
     }
 }
 
-fn retargeted(path: &Path, target: &Rig) -> Outcome<Vec<SourceClip>> {
-    let motion = sinew::assets::load_model(path)?;
-    let in_file = |error| format!("{}: {error}", path.display());
-    let source = Rig::detect(&motion).map_err(in_file)?;
+fn warn(warnings: &mut Vec<String>, path: &Path, more: impl IntoIterator<Item = impl std::fmt::Display>) {
+    warnings.extend(more.into_iter().map(|warning| format!("{}: {warning}", path.display())));
+}
+
+fn retargeted(path: &Path, target: &Rig, warnings: &mut Vec<String>) -> Outcome<Vec<SourceClip>> {
+    let asset = Importer::new().asset(path)?;
+    let (motion, in_file) = (asset.model(), |error| format!("{}: {error}", path.display()));
+    let source = Rig::detect(motion).map_err(in_file)?;
+    warn(warnings, path, asset.warnings().iter().cloned().chain(source.map().and_then(BoneMap::warning)));
     let fitted = motion.clips().iter().map(|clip| TemplateClip::new(&source, clip)?.onto(target));
     Ok(fitted.collect::<Result<_, _>>().map_err(in_file)?)
 }
 
 pub(super) struct ModelCache<'a> {
     pub folder: &'a Path,
+    /// Of the files that have been read since they were last taken.
+    pub warnings: Vec<String>,
     models: Vec<(Source, Loaded)>,
     /// By the model's hash and the clip's index.
     travelling_clips: BTreeMap<(u64, usize, Travel), Clip>,
@@ -136,14 +148,20 @@ pub(super) struct ModelCache<'a> {
 
 impl<'a> ModelCache<'a> {
     pub fn new(folder: &'a Path) -> Self {
-        Self { folder, models: Vec::new(), travelling_clips: BTreeMap::new(), graphs: BTreeMap::new() }
+        Self {
+            folder,
+            warnings: Vec::new(),
+            models: Vec::new(),
+            travelling_clips: BTreeMap::new(),
+            graphs: BTreeMap::new(),
+        }
     }
 
     pub fn model(&mut self, source: &Source) -> Outcome<Loaded> {
         if let Some((_, model)) = self.models.iter().find(|(known, _)| known == source) {
             return Ok(model.clone());
         }
-        let model = source.load()?;
+        let model = source.load(&mut self.warnings)?;
         self.models.push((source.clone(), model.clone()));
         Ok(model)
     }

@@ -48,8 +48,8 @@ pub(crate) struct TemplateKeys {
     /// Whether to skin vertices on the CPU at every step.
     #[serde(default)]
     skin: bool,
-    #[serde(default)]
-    skinning: Skinning,
+    /// Unless given, it is what the model's file states, or else linear.
+    skinning: Option<Skinning>,
     /// Whether to fit the feet to the ground.
     #[serde(default)]
     foot_ik: bool,
@@ -105,6 +105,8 @@ pub(crate) struct Template {
     pub traced_joints: Vec<usize>,
     /// With nothing yet of its playback.
     pub character: Character,
+    /// Of the files that it was the first to read.
+    pub warnings: Vec<String>,
 }
 
 impl Serialize for Template {
@@ -132,13 +134,14 @@ impl Template {
             .root_motion(keys.root_motion)
             .foot_ik(keys.foot_ik)
             .follow_ground(keys.follow_ground)
-            .skin(keys.skin)
-            .skinning(keys.skinning.into());
+            .skin(keys.skin);
+        character.skinning = keys.skinning.map_or(character.skinning, Into::into);
         for file in &keys.worn {
             let (part, _) = cache.model(&keys.source.beside(file)).map_err(|error| place.fault_at(&["worn"], error))?;
             character.worn.push(part);
         }
-        Ok(Self { hips: find_hips(&model), keys, model, asset, graph, traced_joints, character })
+        let warnings = std::mem::take(&mut cache.warnings);
+        Ok(Self { hips: find_hips(&model), warnings, keys, model, asset, graph, traced_joints, character })
     }
 
     pub fn has_ragdoll(&self) -> bool {

@@ -18,6 +18,12 @@ pub(super) use water::WaterKey;
 use super::{Scene, SceneKey};
 
 impl Scene {
+    /// What was guessed or left out in the files of its characters, each with its file's name.
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        let all = self.characters.iter().flat_map(|character| &character.template.warnings);
+        std::collections::BTreeSet::from_iter(all.map(String::as_str)).into_iter()
+    }
+
     /// Whether it spawns nothing.
     pub fn is_empty(&self) -> bool {
         let is_idle = |name, source: &serde_json::Value| name == Paths::NAME || source.as_array() == Some(&Vec::new());

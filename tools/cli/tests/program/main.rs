@@ -9,3 +9,4 @@ mod models;
 mod outputs;
 mod runs;
 mod sweep;
+mod tables;

@@ -114,3 +114,19 @@ fn a_scan_that_the_model_cannot_meet_is_refused() {
 fn a_model_is_not_taken_for_a_scene() {
     assert!(with_body().sinew("run body.glb", 2).1.contains("a scene is a TOML or JSON file"));
 }
+
+#[test]
+fn inspect_puts_each_joint_under_its_parent() {
+    let folder = Folder::new();
+    let models = (1..=4).map(|id| format!("Model: {id}, \"Model::n{id}\", \"Null\" {{\n}}\n"));
+    let links =
+        [(1, 0), (2, 0), (3, 1), (4, 2)].map(|(child, parent)| format!("C: \"OO\",{child},{parent}\n")).concat();
+    let head = "; FBX 7.5.0 project file\nFBXHeaderExtension: {\nFBXVersion: 7500\n}";
+    folder
+        .write("a.fbx", format!("{head}\nObjects: {{\n{}}}\nConnections: {{\n{links}}}\n", String::from_iter(models)));
+    let text = folder.sinew("inspect a.fbx", 0).0;
+    assert_eq!(
+        Vec::from_iter(text.split_whitespace().filter(|word| word.len() == 2 && word.starts_with('n'))),
+        ["n1", "n3", "n2", "n4"]
+    );
+}

@@ -88,3 +88,23 @@ fn a_fault_of_the_temporary_folder_is_blamed_on_it() {
     let error = String::from_utf8(output.stderr).unwrap();
     assert!(error.starts_with("error: absent: cannot write") && error.contains("TMPDIR"), "{error}");
 }
+
+#[test]
+fn no_output_replaces_a_file_that_a_model_names() {
+    let folder = Folder::new();
+    let json = br#"{"asset":{"version":"2.0"},"nodes":[{}],"images":[{"uri":"my%20skin.glb"}]} "#;
+    let word = |value: usize| (value as u32).to_le_bytes();
+    folder.write("a.glb", [&b"glTF"[..], &word(2), &word(20 + json.len()), &word(json.len()), b"JSON", json].concat());
+    folder.write("a.obj", "mtllib paints.mtl\nv 0 0 0\n");
+    folder.write("paints.mtl", "newmtl red\nmap_Kd -s 1 1 1 my skin.glb\n");
+    let texture = "Texture: 1, \"Texture::skin\", \"\" {\nRelativeFilename: \"art\\my skin.glb\"\n}";
+    folder.write(
+        "a.fbx",
+        format!("; FBX 7.5.0 project file\nFBXHeaderExtension: {{\nFBXVersion: 7500\n}}\nObjects: {{\n{texture}\n}}\n"),
+    );
+    folder.write("my skin.glb", "kept");
+    for model in ["a.glb", "a.obj", "a.fbx"] {
+        let error = folder.sinew(&format!("export {model} --out 'my skin.glb'"), 2).1;
+        assert!(error.contains("replace an input") && folder.read("my skin.glb") == "kept", "{model}: {error}");
+    }
+}

@@ -55,7 +55,7 @@ pub struct Character {
     pub ground_mask: u32,
     /// Whether its vertices are skinned on the CPU in each frame. Palettes for a GPU are always made.
     pub skin: bool,
-    /// Linear or dual-quaternion skinning.
+    /// Linear or dual-quaternion skinning. It starts as its [model's](Model::skinning).
     pub skinning: Method,
     pub(super) features: Arc<Features>,
     pub(super) cloths: Vec<Cloth>,
@@ -100,7 +100,7 @@ impl Character {
             follow_ground: false,
             ground_mask: u32::MAX,
             skin: false,
-            skinning: Method::Linear,
+            skinning: model.skinning(),
             features: Arc::default(),
             cloths: Vec::new(),
             progress: 0.0,

@@ -1,11 +1,14 @@
 //! What is measured of a model, once for all its characters, and only if one needs it.
 
 use std::collections::BTreeMap;
+use std::f32::consts::FRAC_PI_2;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use sinew_anim::skin::BoneSets;
 use sinew_anim::{Graph, Model};
 use sinew_character::{Anatomy, Arm, Feet, GetUp};
+use sinew_core::glam::{Quat, Vec3};
+use sinew_core::math;
 use sinew_rig::{Rig, Side};
 
 use crate::Error;
@@ -73,6 +76,13 @@ impl MeasuredModels {
 impl Measured {
     fn rig(&self) -> Option<&Rig> {
         self.measured.rig.get_or_init(|| Rig::detect(&self.model).ok()).as_ref()
+    }
+
+    /// The turn about +Y that takes +Z to the way that the model faces, in whole quarter turns.
+    pub fn facing(&self) -> Quat {
+        let forward = self.rig().map_or(Vec3::Z, Rig::forward);
+        let quarters = (math::atan2(forward.x, forward.z) / FRAC_PI_2).round();
+        math::rotation_about(Vec3::Y, quarters * FRAC_PI_2)
     }
 
     /// The graph that holds the rest pose.

@@ -28,7 +28,7 @@ impl Simulation {
         self.set_turning(entity, (turn_rate, None))
     }
 
-    /// Turns a character at up to `turn_rate` rad/s until its +Z points along the horizontal part of `direction`, and
+    /// Turns a character at up to `turn_rate` rad/s until it faces along the horizontal part of `direction`, and
     /// keeps it so until the next call or [`steer`](Self::steer). With no such part, as from a stick at rest, it stops.
     /// A [`warp`](Self::warp) comes first.
     ///
@@ -49,6 +49,11 @@ impl Simulation {
         self.set_turning(entity, turning(direction, turn_rate))
     }
 
+    /// The turn that takes +Z to the way that a character's model faces: a humanoid's own, and else none.
+    pub fn facing_of_model(&self, entity: Entity) -> Result<Quat, Error> {
+        Ok(self.characters().roster.instances[self.character_index(entity)?].measured.facing())
+    }
+
     fn set_turning(&mut self, entity: Entity, (turn_rate, facing): (f32, Option<f32>)) -> Result<(), Error> {
         Error::unless(turn_rate.is_finite(), "a character's turn rate", "finite")?;
         self.edit_character(entity, |instance, _, _| {
@@ -65,7 +70,8 @@ impl Simulation {
                 return Err(Error::NoRootMotion);
             }
             let seconds = cx.clock().step_seconds();
-            instance.dynamics.warp = Some(warp.start(animator, &instance.placement, cx.physics(), seconds)?);
+            instance.dynamics.warp =
+                Some(warp.start(animator, &instance.placement, instance.measured.facing(), cx.physics(), seconds)?);
             Ok(())
         })
     }
@@ -191,7 +197,7 @@ impl Instance {
         if self.dynamics.warp.is_some() {
             return 0.0;
         }
-        let wanted = rotation.conjugate() * math::rotation_about(Vec3::Y, heading) * Vec3::Z;
+        let wanted = (rotation * self.measured.facing()).conjugate() * math::rotation_about(Vec3::Y, heading) * Vec3::Z;
         math::atan2(wanted.x, wanted.z).min(most.abs()).max(-most.abs())
     }
 

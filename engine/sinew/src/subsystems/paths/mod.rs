@@ -127,9 +127,14 @@ impl Paths {
         if description.is_some_and(|body| body.kind == BodyKind::Dynamic || !body.enabled) {
             return Ok(());
         }
-        let (had_arrived, from) = (follower.has_arrived(), follower.pose_or(pose.rotation));
+        let facing = cx.facing_of_model(entity).unwrap_or_default();
+        let place = |follower: &Follower| {
+            let Isometry { position, rotation } = follower.pose_or(pose.rotation * facing);
+            Isometry { position, rotation: rotation * facing.conjugate() }
+        };
+        let (had_arrived, from) = (follower.has_arrived(), place(follower));
         let jumped = follower.step(seconds);
-        let stride = Stride { from, to: follower.pose_or(pose.rotation), speed: follower.velocity().length() };
+        let stride = Stride { from, to: place(follower), speed: follower.velocity().length() };
         match body {
             Some(walker) if cx.physics().is_walker(walker) => {
                 let placement = cx.subsystem_mut::<Characters>().placement_mut(id);
