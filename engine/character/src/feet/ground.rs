@@ -12,7 +12,7 @@ const REACH: f32 = 0.8;
 /// Ground whose normal points up less than this is a wall.
 const STEEPEST: f32 = 0.5;
 /// Two places have an edge between them if the line that joins them is steeper than both by this gradient.
-const EDGE_GRADIENT: f32 = 0.15;
+const EDGE_GRADIENT: f32 = 0.08;
 /// Two places lie in one plane if they miss it by less than this, in leg lengths.
 const COPLANAR: f32 = 1e-3;
 const BISECTIONS: usize = 6;
@@ -97,14 +97,13 @@ impl Terrain<'_> {
         }
     }
 
-    /// Where a footing ends in a drop between two points.
+    /// The last place on a footing before it ends in a drop between two points.
     pub fn edge(&self, leg: &Leg, footing: &Footing, [from, to]: [Vec3; 2]) -> Option<Vec3> {
         let is_off = |share: f32| {
             let ground = self.probe(leg, from.lerp(to, share));
             ground.is_none_or(|ground| ground.point.y < footing.height_at(ground.point) && !ground.joins(footing))
         };
-        let [on, off] = is_off(1.0).then(|| bisect([0.0, 1.0], is_off))?;
-        Some(from.lerp(to, on.midpoint(off)))
+        is_off(1.0).then(|| from.lerp(to, bisect([0.0, 1.0], is_off)[0]))
     }
 
     /// The shortest way out of the ground, up or along itself, for a straight piece of a sole.

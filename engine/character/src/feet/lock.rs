@@ -29,11 +29,11 @@ pub(super) struct Lock {
     clearances: Vec3,
     /// The least that the clip has lifted the foot since it landed.
     pub lowest: f32,
-    /// Where the ground ends under or just beyond the toes, and the share of them, from the tip, that hangs over it.
+    /// For each point of the sole: where the ground ends near it, and the share of the way to the ball that hangs over.
     #[serde(default)]
-    edge: Option<Vec3>,
+    edges: [Option<Vec3>; 3],
     #[serde(default)]
-    pub overhang: f32,
+    pub overhangs: [f32; 3],
 }
 
 /// Where a lock holds a foot in this step.
@@ -49,38 +49,49 @@ impl Lock {
         let collider = footing.collider?;
         let body = terrain.physics.state(collider.body).ok()?.pose;
         let surface = terrain.physics.colliders(collider.body).ok()?.get(collider.index as usize)?;
-        let stance = foot.standing(footing, 0.0, (foot.centre(), foot.centre() + footing.shift));
+        let stand =
+            |bearing: &Animated<'_>| bearing.standing(footing, 0.0, (foot.centre(), foot.centre() + footing.shift));
+        let sole_in = |stance: &Stance| foot.sole_in(stance).map(|point| to_body(point, &body, terrain));
+        let stance = stand(foot);
         let [_, heel, ball, front] = foot.leg.outline;
-        let toes = [0.5 * ball, front].map(|it| foot.sole_in(&stance)[HEEL] + foot.heading * (it - heel));
-        let edge = terrain.edge(foot.leg, footing, toes).map(|edge| to_body(edge, &body, terrain));
+        let edge_before = |end: f32| {
+            let stretch = [0.5 * ball, end].map(|it| foot.sole_in(&stance)[HEEL] + foot.heading * (it - heel));
+            terrain.edge(foot.leg, footing, stretch).map(|edge| to_body(edge, &body, terrain))
+        };
         let normal = body.rotation.conjugate() * terrain.normal_to_world(footing.normal);
         let point = footing.point.with_y(footing.height_at(footing.point));
         let ahead = point + arc(Vec3::Y, footing.normal) * foot.heading * foot.leg.length;
-        let lock = Self {
+        let mut lock = Self {
             collider,
             point: to_body(point, &body, terrain),
             normal,
-            sole: foot.sole_in(&stance).map(|point| to_body(point, &body, terrain)),
+            sole: sole_in(&stance),
             heading: to_body(ahead, &body, terrain) - to_body(point, &body, terrain),
             belt: surface.surface_velocity.reject_from_normalized(normal),
             clearances: foot.clearances(),
             lowest: foot.lift,
-            edge,
-            overhang: 0.0,
+            edges: [edge_before(heel), None, edge_before(front)],
+            overhangs: [0.0; 3],
         };
-        Some((Self { overhang: lock.share_beyond_edge(), ..lock }, stance))
+        lock.overhangs = lock.shares_beyond_edges();
+        let bearing = foot.less(lock.overhangs);
+        let stance = stand(&bearing);
+        Some((Self { sole: sole_in(&stance), clearances: bearing.clearances(), ..lock }, stance))
     }
 
-    fn share_beyond_edge(&self) -> f32 {
-        let to_tip = |from: Vec3| (self.sole[TIP] - from).dot(self.heading);
-        let beyond = self.edge.map(to_tip).filter(|&beyond| beyond > 0.0);
-        beyond.map_or(0.0, |beyond| beyond / to_tip(self.sole[BALL]).max(beyond))
+    fn shares_beyond_edges(&self) -> [f32; 3] {
+        std::array::from_fn(|end| {
+            let outwards = if end == HEEL { -self.heading } else { self.heading };
+            let to_end = |from: Vec3| (self.sole[end] - from).dot(outwards);
+            let beyond = self.edges[end].map(to_end).filter(|&beyond| beyond > 0.0);
+            beyond.map_or(0.0, |beyond| beyond / to_end(self.sole[BALL]).max(beyond))
+        })
     }
 
     /// Rolls the foot about whichever of its points is lowest. `None` if the ground has gone.
     pub fn hold(&mut self, foot: &Animated<'_>, terrain: &Terrain<'_>, seconds: f32) -> Option<Held> {
         let body = terrain.physics.state(self.collider.body).ok()?.pose;
-        let (whole, foot) = (foot, &foot.less(self.overhang));
+        let (whole, foot) = (foot, &foot.less(self.overhangs));
         let to_model = |point: Vec3| terrain.to_model(body.transform_point(point));
         let normal = Some(terrain.normal_to_model(body.rotation * self.normal)).filter(|normal| normal.y > TIPPED)?;
         let footing = Footing { point: to_model(self.point), normal, shift: Vec3::ZERO, collider: Some(self.collider) };
@@ -94,7 +105,7 @@ impl Lock {
         let heading = terrain.placement.rotation.conjugate() * (body.rotation * self.heading) / terrain.placement.scale;
         let heading = arc(normal, Vec3::Y) * heading;
         let twist = math::atan2(foot.heading.cross(heading).y, foot.heading.dot(heading));
-        let off = if pivot == TIP { self.overhang } else { 0.0 };
+        let off = self.overhangs[pivot];
         let anchor = self.sole[pivot] + (self.sole[BALL] - self.sole[pivot]) * off + self.belt * seconds;
         let stance = foot.standing(&footing, twist, (foot.sole[pivot], to_model(anchor)));
         self.sole = whole.sole_in(&stance).map(|point| to_body(point, &body, terrain));
@@ -102,7 +113,7 @@ impl Lock {
             // The pivot keeps its bits, so that rounding cannot add up to a creep.
             self.sole[pivot] = anchor;
         }
-        (self.lowest, self.overhang) = (self.lowest.min(foot.lift), self.share_beyond_edge());
+        (self.lowest, self.overhangs) = (self.lowest.min(foot.lift), self.shares_beyond_edges());
         Some(Held { footing, stance, twist })
     }
 }

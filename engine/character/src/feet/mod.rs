@@ -220,9 +220,10 @@ impl Feet {
         placement: Transform,
     ) -> impl Iterator<Item = PlacedFoot> + 'a {
         self.legs.iter().enumerate().map(move |(index, leg)| {
-            let (lock, [heel, ball, tip]) = (work.feet.get(index).and_then(Foot::planted_on), leg.sole(pose));
-            let tip = lock.map_or(tip, |lock| tip.lerp(ball, lock.overhang));
-            let sole = [heel, ball, tip].map(|point| placement.transform_point(point));
+            let (lock, sole) = (work.feet.get(index).and_then(Foot::planted_on), leg.sole(pose));
+            let overhangs = lock.map_or([0.0; 3], |lock| lock.overhangs);
+            let sole =
+                std::array::from_fn(|it| placement.transform_point(sole[it].lerp(sole[sole::BALL], overhangs[it])));
             PlacedFoot { joint: leg.foot, planted_on: lock.map(|lock| lock.collider), sole }
         })
     }

@@ -68,10 +68,12 @@ impl<'a> Animated<'a> {
         }
     }
 
-    /// Without the share of its toes that hangs over an edge, so that it rolls about that edge.
-    pub fn less(mut self, overhang: f32) -> Self {
-        self.sole[TIP] = self.sole[TIP].lerp(self.sole[BALL], overhang);
-        self.bearing[TIP] += (self.bearing[BALL] - self.bearing[TIP]) * overhang;
+    /// Without the shares of its heel and toes that hang over edges, so that it rolls about those edges.
+    pub fn less(mut self, overhangs: [f32; 3]) -> Self {
+        for end in [HEEL, TIP] {
+            self.sole[end] = self.sole[end].lerp(self.sole[BALL], overhangs[end]);
+            self.bearing[end] += (self.bearing[BALL] - self.bearing[end]) * overhangs[end];
+        }
         self
     }
 

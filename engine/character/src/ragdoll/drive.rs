@@ -45,6 +45,8 @@ impl Ragdoll {
         (self.aimed_at, self.yielding) = (placement.position, (self.yielding - seconds).max(0.0));
         let walker = self.walker.filter(|_| !self.has_history).and_then(|walker| physics.walker_state(walker).ok());
         let pace = walker.map_or(Vec3::ZERO, |state| state.velocity());
+        // A bit for each part whose goal starts afresh from where its body is.
+        let mut restarted = 0_u64;
         for (index, part) in anatomy.parts().iter().enumerate() {
             let frame = frame_of(part, animator.model_pose(), placement);
             let parent_frame = |parent: usize| frame_of(&anatomy.parts()[parent], animator.model_pose(), placement);
@@ -54,8 +56,14 @@ impl Ragdoll {
 
             let limb = &mut self.limbs[index];
             let is_handed_back = mode != limb.driven && (limb.driven == Mode::Limp || mode == Mode::Animated);
-            if is_handed_back && mode != Mode::Limp {
+            let opens_gap = is_handed_back && mode != Mode::Limp;
+            if opens_gap {
                 limb.gap = Gap::opening(limb, &target, seconds);
+            }
+            if opens_gap || part.parent.is_some_and(|parent| restarted >> parent & 1 == 1) {
+                // The jump from the old goal is no motion, which a part that turns dynamic would take on.
+                limb.goal_in_world = physics.state(limb.body).map_or(limb.goal_in_world, |state| state.pose);
+                restarted |= 1 << index;
             }
             limb.gap.advance(seconds);
             limb.target = target;

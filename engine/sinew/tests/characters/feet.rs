@@ -18,6 +18,8 @@ struct Bounds {
 const FLAT: Bounds = Bounds { share: 0.4, height: 0.01, is_any_way: false };
 /// A foot that is as long as its tread touches a riser or hangs over the edge.
 const TIGHT: Bounds = Bounds { share: 1.0 / 3.0, height: 0.02, is_any_way: true };
+/// A boot that is longer than its leg has far to go to a tread, and counts as planted only once it is there.
+const BOOTS: Bounds = Bounds { share: 0.2, ..TIGHT };
 
 /// Walks for some steps, and checks each foot by the test's own rays from the vertices of its mesh.
 fn assert_feet_hold(name: &str, model: &Model, game: &mut Game, hero: Entity, steps: usize, bounds: Bounds) {
@@ -84,9 +86,8 @@ fn climbs_stairs(actor: &Actor) {
     let [heel, _, tip] = game.sim.feet(hero).unwrap().next().unwrap().sole;
     let hips = game.joints(hero)[game.sim.anatomy(hero).unwrap().parts()[0].bone].position.y;
     let [high, long] = if heel.distance(tip) > 0.3 { [hips / 0.95, heel.distance(tip) / 0.22] } else { [1.0; 2] };
-    for (rise, tread, bounds) in
-        [(0.15 * high, 0.32 * long, if long > 1.0 { TIGHT } else { FLAT }), (0.17 * high, 0.28 * long, TIGHT)]
-    {
+    let [wide, tight] = if long > 1.0 { [BOOTS; 2] } else { [FLAT, TIGHT] };
+    for (rise, tread, bounds) in [(0.15 * high, 0.32 * long, wide), (0.17 * high, 0.28 * long, tight)] {
         let (name, start) =
             (format!("stairs of {rise:.2} by {tread:.2}"), Transform::at(0.0, 31.0 * rise + 0.05, 0.15));
         climbs(actor, &name, start, bounds, |game| game.stairs(-30.0 * tread, 60, rise, tread));

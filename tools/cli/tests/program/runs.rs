@@ -49,7 +49,7 @@ fn bad_input_exits_2_with_its_cause_and_spoils_no_file() {
         ("run ball.toml --trace ball.toml", "ball.toml: cannot write"),
         ("run ball.toml --resume old.csv", "old.csv: this is not a Sinew snapshot"),
         ("pose ball.toml", "ball.toml"),
-        ("health ball.toml old.csv", "old.csv:1:1: the header"),
+        ("health ball.toml old.csv", "old.csv:1:1: there is no column `step`"),
     ] {
         let (stdout, stderr) = folder.sinew(arguments, 2);
         assert!(stdout.is_empty() && stderr.contains(cause), "{arguments}: {stderr}");
