@@ -35,14 +35,12 @@ function highest(totals, from, to, preferred) {
 
 /**
  * @param {HTMLCanvasElement} canvas
- * @param {Chart} chart
+ * @param {Series[]} series
  * @param {Float64Array} totals
+ * @param {number[]} scale The values at the bottom and the top.
  */
-function paint(canvas, { series, floats }, totals) {
+function paint(canvas, series, totals, [low, high]) {
   const [context, { width, height }] = [blank(canvas), canvas];
-  const [low, high] = [Math.min, Math.max].map((pick) =>
-    totals.reduce((most, value) => pick(most, value || 0), floats ? totals[0] : 0),
-  );
   const [perPixel, rise] = [(totals.length - 1) / width, height / (high - low || 1)];
   for (let x = 0; x < width; x++) {
     const from = Math.round(x * perPixel);
@@ -74,21 +72,37 @@ function mountChart(viewer, chart) {
     return key;
   });
   if (keys.length > 1) caption.append(element("div", { className: "legend" }, ...keys));
-  const plot = element("div", { className: "plot", title: chart.name }, canvas);
+  /** @param {number} total */
+  const amount = (total) => `${SHOWN.format(total * chart.factor)} ${chart.unit}`.trim();
+  const scale = [Math.min, Math.max].map((pick) =>
+    totals.reduce((most, value) => pick(most, value || 0), chart.floats ? totals[0] : 0),
+  );
+  const range = element(
+    "span",
+    { className: "scale" },
+    `${SHOWN.format(scale[0] * chart.factor)} to ${amount(scale[1])}`,
+  );
+  const tip = element("span", { className: "tip" });
+  const plot = element("div", { className: "plot", role: "img", ariaLabel: chart.name }, canvas, range, tip);
   byId("charts", HTMLElement).append(caption, plot);
 
-  new ResizeObserver(() => paint(canvas, chart, totals)).observe(canvas);
-  canvas.onclick = ({ offsetX }) => {
+  new ResizeObserver(() => paint(canvas, chart.series, totals, scale)).observe(canvas);
+  /** @param {MouseEvent} event */
+  function pointedAt({ offsetX }) {
     /** @param {number} x */
     const indexAt = (x) => Math.round(clamp(x / canvas.clientWidth, 0, 1) * (last - first));
-    void viewer.goTo(
-      first + highest(totals, indexAt(offsetX - CLICK_REACH), indexAt(offsetX + CLICK_REACH), indexAt(offsetX)),
-    );
+    return highest(totals, indexAt(offsetX - CLICK_REACH), indexAt(offsetX + CLICK_REACH), indexAt(offsetX));
+  }
+  canvas.onclick = (event) => void viewer.goTo(first + pointedAt(event));
+  canvas.onpointermove = (event) => {
+    const at = pointedAt(event);
+    tip.textContent = `${amount(totals[at])} at ${first + at}`;
+    plot.style.setProperty("--pointed", `${(100 * event.offsetX) / canvas.clientWidth}%`);
   };
   viewer.listeners.push(() => {
     const at = viewer.step - first;
     plot.style.setProperty("--now", `${(100 * at) / (last - first || 1)}%`);
-    readout.value = `${SHOWN.format(totals[at] * chart.factor)} ${chart.unit}`;
+    readout.value = amount(totals[at]);
     chart.series.forEach(({ name, values }, index) => (keys[index].textContent = `${name} ${values[at].toFixed(2)}`));
   });
 }

@@ -14,6 +14,12 @@ const PIXELS_PER_LINE = 30;
 const KEY_DRAG = 0.03;
 const KEY_ZOOM = 1.15;
 const LEFT_BUTTON = 1;
+/** The keys that each kind of control uses itself. A list takes letters too, to jump to an entry. */
+const OWN_KEYS = {
+  "[type=search], select": /^/,
+  "[type=range]": /^(Arrow|Home|End)/,
+  "button, summary, [type=checkbox]": /^ $/,
+};
 
 /** @type {(viewer: Viewer, across: number, down: number, isPan: boolean) => void} */
 function drag(viewer, across, down, isPan) {
@@ -57,7 +63,7 @@ export function listenToPointer(viewer) {
   };
   canvas.onclick = ({ offsetX, offsetY }) => {
     const point = [(2 * offsetX) / canvas.clientWidth - 1, 1 - (2 * offsetY) / canvas.clientHeight];
-    if (travel < CLICK_SLOP) void viewer.select(viewer.nameAt(point));
+    if (travel < CLICK_SLOP) void viewer.selectAt(point);
   };
   canvas.onwheel = (event) => {
     event.preventDefault();
@@ -98,7 +104,7 @@ function keyActions(viewer, isShifted) {
     "=": () => viewer.takeCamera().zoom(1 / KEY_ZOOM),
     "-": () => viewer.takeCamera().zoom(KEY_ZOOM),
     f: () => (viewer.isFollowing = !viewer.isFollowing),
-    r: () => viewer.frameAll(),
+    r: () => viewer.resetView(),
     h: () => document.body.classList.toggle("bare"),
     escape: () => viewer.select(undefined),
   };
@@ -106,12 +112,14 @@ function keyActions(viewer, isShifted) {
 
 /** @param {Viewer} viewer */
 export function listenToKeys(viewer) {
+  let isByMouse = false;
+  document.onpointerdown = () => void (isByMouse = true);
   document.onkeydown = (event) => {
+    isByMouse = false;
     const action = keyActions(viewer, event.shiftKey)[event.key?.toLowerCase()];
-    // Space belongs to a control only if the keyboard reached it.
-    const own =
-      event.key === " " ? "#find, :focus-visible:is(summary, [type=checkbox])" : "#find, #layers [type=range]";
-    const isTaken = event.target instanceof Element && event.target.matches(own);
+    const isTaken = Object.entries(OWN_KEYS).some(
+      ([control, keys]) => event.target instanceof Element && event.target.matches(control) && keys.test(event.key),
+    );
     if (!action || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     action();
@@ -121,5 +129,8 @@ export function listenToKeys(viewer) {
   document.onclick = ({ detail }) => {
     const focused = document.activeElement;
     if (detail > 0 && focused instanceof HTMLElement && !focused.matches("#find, select")) focused.blur();
+  };
+  document.onchange = ({ target }) => {
+    if (isByMouse && target instanceof HTMLSelectElement) target.blur();
   };
 }

@@ -7,6 +7,16 @@ import { byId, element } from "#dom";
 /** @typedef {[string, string | number | number[]][]} Lines */
 
 const DECIMALS = 4;
+/** By heading and key, since a graph's parameter may have any name. @type {Record<string, string>} */
+const UNITS = {
+  "Body position": "m",
+  "Body rotation": "xyzw",
+  "Body velocity": "m/s",
+  "Body spin": "rad/s",
+  "Body mass": "kg",
+  "Character position": "m",
+  "Character rotation": "xyzw",
+};
 
 /** @type {(value: string | number | number[]) => string} */
 function shown(value) {
@@ -42,7 +52,15 @@ export function mountInspector(viewer) {
     byId("selected", HTMLElement).textContent = selected;
     const groups = [...stateOf(moment, selected)].flatMap(([heading, lines]) => [
       element("h3", {}, heading),
-      element("dl", {}, ...lines.flatMap(([key, value]) => [element("dt", {}, key), element("dd", {}, shown(value))])),
+      element(
+        "dl",
+        {},
+        ...lines.flatMap(([key, value]) => [
+          element("dt", {}, key),
+          element("dd", {}, shown(value)),
+          element("dd", { className: "unit" }, UNITS[`${heading} ${key}`] ?? ""),
+        ]),
+      ),
     ]);
     byId("state", HTMLElement).replaceChildren(...(groups.length > 0 ? groups : ["It is not shown at this step."]));
   });

@@ -3,6 +3,7 @@
 import { followAddress, keepAddress } from "#address";
 import { mountCharts } from "#charts";
 import { byId } from "#dom";
+import { mountFind } from "#find";
 import { listenToKeys, listenToPointer } from "#gestures";
 import { mountInspector } from "#inspector";
 import { Recording } from "#recording";
@@ -30,6 +31,7 @@ async function start() {
     mountTransport,
     mountNotices,
     mountSidebar,
+    mountFind,
     mountInspector,
     listenToPointer,
     listenToKeys,

@@ -16,6 +16,7 @@ import { Sketch } from "#pen";
  * @property {boolean} on
  * @property {boolean} [movesCamera] If so, it goes off when the user moves the camera.
  * @property {HTMLElement} [control] An input of its own.
+ * @property {{ get: () => number | undefined, set: (value?: number) => void }} [setting] Its value, for the address.
  * @property {(moment: Moment) => void} [update] Runs when the step or the layers change.
  * @property {(pass: Pass) => void} [draw] Runs for each pass of each picture.
  */

@@ -3,6 +3,7 @@
 import { fit } from "#dom";
 import { FLOAT_BYTES, Geometry, Program } from "#gl";
 import { basis, dot, multiply, normalise, orthographic, viewFrom } from "#maths";
+import { Outline } from "#outline";
 import { SKY } from "#surface";
 
 /** @import { View } from "#camera" */
@@ -46,6 +47,7 @@ export class Renderer {
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.shadowTarget);
     gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.DEPTH_ATTACHMENT, gl.TEXTURE_2D, this.shadows, 0);
     this.pickTarget = onePixelTarget(gl);
+    this.outline = new Outline(gl);
     gl.depthFunc(gl.LEQUAL);
     gl.blendFunc(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA);
   }
@@ -77,6 +79,7 @@ export class Renderer {
     gl.enable(gl.BLEND);
     gl.depthMask(false);
     run(layers, "glass", uniforms);
+    if (selected > 0) this.outline.draw(() => run(layers, "pick", { ...view.uniforms, only: selected }));
   }
 
   /**

@@ -1,4 +1,4 @@
-// The title, the layers' switches, the search box and the list of worst moments.
+// The title, the layers' switches and the list of worst moments.
 
 import { byId, element } from "#dom";
 
@@ -7,9 +7,9 @@ import { byId, element } from "#dom";
 /** Each measure's title and unit, and the factor that gives that unit. @type {Record<string, [string, string, number]>} */
 const EVENTS = {
   time: ["Time", "ms", 1],
-  penetration: ["Overlap", "mm", 1000],
+  penetration: ["Penetration", "mm", 1000],
   jitter: ["Jitter", "mm/s", 1000],
-  energy: ["Gain", "J", 1],
+  energy: ["Energy gain", "J", 1],
 };
 
 /** @type {(name: string) => string} */
@@ -31,21 +31,6 @@ export function mountSidebar(viewer) {
     byId("layers", HTMLElement).append(element("label", {}, box, titleOf(layer.name)), extra);
     viewer.listeners.push(() => ([box.checked, extra.hidden] = [layer.on, !layer.on]));
   }
-
-  const find = byId("find", HTMLInputElement);
-  const names = () => new Set(viewer.moment?.things.map((thing) => thing.name));
-  find.onfocus = () => {
-    const list = byId("names", HTMLElement);
-    list.replaceChildren();
-    for (const name of names()) list.append(new Option(name));
-  };
-  find.onchange = () => {
-    if (!names().has(find.value)) return;
-    viewer.takeCamera();
-    viewer.isFollowing = true;
-    void viewer.select(find.value);
-    find.blur();
-  };
 
   const worst = byId("worst", HTMLElement);
   worst.hidden = sections.length > 0;

@@ -78,7 +78,12 @@ void main() {
 }`;
 
 const PICK_SHADER = `${INPUTS}
-void main() { pixel = vec4((uvec3(id) >> uvec3(0, 8, 16)) & 255u, 255.0) / 255.0; }`;
+// The one id to draw, or 0 for all.
+uniform float only;
+void main() {
+  if (only > 0.0 && id != only) discard;
+  pixel = vec4((uvec3(id) >> uvec3(0, 8, 16)) & 255u, 255.0) / 255.0;
+}`;
 
 const PLAIN_PAINT = "vec4 paint(vec3 facing, vec3 toEye) { return colour; }";
 

@@ -5,7 +5,7 @@ import { clamp } from "#maths";
 
 /** @import { Viewer } from "#viewer" */
 
-const SPEEDS = [0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8];
+export const SPEEDS = [0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8];
 
 /** @type {(viewer: Viewer, notches: number) => void} */
 export function changeSpeed(viewer, notches) {
@@ -37,7 +37,10 @@ export function mountTransport(viewer) {
   byId("forward", HTMLButtonElement).onclick = () => viewer.goTo(viewer.step + 1);
   scrubber.oninput = () => viewer.goTo(scrubber.valueAsNumber);
   speed.append(...SPEEDS.map((value) => new Option(`${value}×`, String(value))));
-  speed.onchange = () => (viewer.speed = Number(speed.value));
+  speed.onchange = () => {
+    viewer.speed = Number(speed.value);
+    return viewer.redraw();
+  };
   picker.hidden = sections.length === 0;
   for (const { name, first } of sections) picker.append(new Option(name, String(first)));
   picker.onchange = () => {
@@ -60,13 +63,29 @@ export function mountTransport(viewer) {
 
 /** @param {Viewer} viewer */
 export function mountNotices(viewer) {
+  const [box, text, button] = [byId("notices", HTMLElement), element("span"), element("button")];
   viewer.listeners.push(({ frame, notices }) => {
     const gap = {
       text: `Step ${viewer.step} has charts but no poses, so this is step ${frame.step}.`,
       step: frame.step,
     };
     const notice = frame.step > viewer.step && !viewer.isPlaying ? gap : notices[0];
-    const button = notice && element("button", { onclick: () => viewer.goTo(notice.step) }, `Go to ${notice.step}`);
-    byId("notices", HTMLElement).replaceChildren(...(notice ? [notice.text, button] : []));
+    if (!notice) return box.replaceChildren();
+    // Replacing what is under a pressed pointer would lose the click, so only the words change.
+    if (!box.contains(button)) box.replaceChildren(text, button);
+    const label = `Go to ${notice.step}`;
+    if (text.textContent !== notice.text) text.textContent = notice.text;
+    if (button.textContent !== label) button.textContent = label;
+    button.onclick = () => viewer.goTo(notice.step);
+  });
+
+  // All that was on the GPU is gone. The address holds the view, so loading again brings it back.
+  const { canvas } = viewer.renderer;
+  canvas.addEventListener("webglcontextrestored", () => location.reload());
+  canvas.addEventListener("webglcontextlost", (event) => {
+    event.preventDefault();
+    canvas.hidden = true;
+    const reload = element("button", { onclick: () => location.reload() }, "Reload");
+    box.replaceChildren("The browser has taken the graphics away from this page.", reload);
   });
 }

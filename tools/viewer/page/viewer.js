@@ -82,11 +82,27 @@ export class Viewer {
   }
 
   /**
-   * The name of what is drawn at a point, from -1 to 1 across the view and up it.
-   * @param {number[]} point
+   * Selects what is drawn at a point. A model's page keeps its model, and a click sends the camera after no scenery.
+   * @param {number[]} point From -1 to 1 across the view and up it.
    */
-  nameAt(point) {
-    return this.moment?.things[this.renderer.pick(this.#shown, this.view, point) - 1]?.name;
+  selectAt(point) {
+    if (this.recording.isOfClips) return this.select(this.recording.summary.title);
+    const thing = this.thingAt(point);
+    if (thing?.isScenery) this.isFollowing = false;
+    return this.select(thing?.name);
+  }
+
+  /** @param {number[]} point From -1 to 1 across the view and up it. */
+  thingAt(point) {
+    return this.moment?.things[this.renderer.pick(this.#shown, this.view, point) - 1];
+  }
+
+  /** Goes back to the first view, which in a model's page follows the model. */
+  resetView() {
+    const { isOfClips, summary } = this.recording;
+    this.isFollowing = isOfClips;
+    if (isOfClips) this.selected = summary.title;
+    return this.frameAll();
   }
 
   /** The camera, for the user to move. A shot that is playing ends where it stands. */
@@ -134,6 +150,7 @@ export class Viewer {
 
   /** @param {number} now In seconds. */
   async #draw(now) {
+    if (this.renderer.gl.isContextLost()) return;
     if (this.isPlaying) this.#advance(now);
     const { step } = this;
     if (!this.moment || this.#madeFor !== step) {

@@ -18,7 +18,7 @@ const SCENERY = ["paths", "trails"];
  * @param {Recording} recording
  * @returns {Layer}
  */
-function recordedLayer(name, { summary, first, last }) {
+function recordedLayer(name, { summary, spans, first, last }) {
   const slider = element("input", {
     type: "range",
     min: String(ALL_LEVELS),
@@ -33,7 +33,9 @@ function recordedLayer(name, { summary, first, last }) {
   function update({ frame, sketch, notices }) {
     const recordedAt = frame.table(`${name}/lines`).step;
     if (recordedAt !== frame.step && !summary.lasting.includes(name)) {
-      const step = summary.debugSteps ? clamp(frame.step, ...summary.debugSteps) : frame.first;
+      const next = spans.find((span) => span.first > frame.step)?.first ?? Infinity;
+      const nearest = next - frame.step < frame.step - frame.first ? next : frame.first;
+      const step = summary.debugSteps ? clamp(frame.step, ...summary.debugSteps) : nearest;
       notices.push({
         text: "This step has no debug layers; --debug-steps records more.",
         step: clamp(step, first, last),
@@ -61,7 +63,14 @@ function recordedLayer(name, { summary, first, last }) {
     shown.value = level === ALL_LEVELS ? "all" : String(level);
     control.hidden = deepest === 0;
   }
-  return { name, on: SCENERY.includes(name), control, update };
+  const setting = {
+    get: () => (slider.valueAsNumber === ALL_LEVELS ? undefined : slider.valueAsNumber),
+    set: (level = ALL_LEVELS) => {
+      slider.max = String(Math.max(Number(slider.max), level));
+      slider.valueAsNumber = level;
+    },
+  };
+  return { name, on: SCENERY.includes(name), control, setting, update };
 }
 
 /** @type {LayerMaker} */

@@ -116,7 +116,7 @@ test("a click near a spike goes to its step, whose energy is as the closed form 
   const actions = [10, 0].map((speed, later) => ({ step: KICK_STEP + later, target: MARKUP, velocity: [speed, 0, 0] }));
   const scene = writeJson("spike", { steps: 3000, gravity: [0, 0, 0], bodies: [BALL], actions });
   return withPage(browser, record(scene), "step=0", async (page) => {
-    const chart = page.locator(".plot[title=Energy] canvas");
+    const chart = page.locator(".plot[aria-label=Energy] canvas");
     await chart.click({ position: { x: ((await chart.boundingBox()).width * KICK_STEP) / 3000 + 2, y: 5 } });
     assert.equal(await settle(page), KICK_STEP);
     assert.equal(await page.textContent(".caption:has-text('Energy') output"), "100 J");

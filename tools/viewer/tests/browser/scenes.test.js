@@ -36,7 +36,7 @@ async function pickSomething(page) {
     for (const thing of (bodies.length > 0 ? bodies : moving).sort((a, b) => nearness(a) - nearness(b))) {
       const place = view.project(thing.position)?.map(Math.round);
       if (!place || document.elementFromPoint(...place)?.id !== "scene") continue;
-      if (viewer.nameAt([(2 * place[0]) / clientWidth - 1, 1 - (2 * place[1]) / clientHeight]) === thing.name)
+      if (viewer.thingAt([(2 * place[0]) / clientWidth - 1, 1 - (2 * place[1]) / clientHeight])?.name === thing.name)
         return place;
     }
   });
