@@ -93,7 +93,7 @@ function mountChart(viewer, chart) {
     const indexAt = (x) => Math.round(clamp(x / canvas.clientWidth, 0, 1) * (last - first));
     return highest(totals, indexAt(offsetX - CLICK_REACH), indexAt(offsetX + CLICK_REACH), indexAt(offsetX));
   }
-  canvas.onclick = (event) => void viewer.goTo(first + pointedAt(event));
+  canvas.onclick = (event) => void viewer.goToWorst(chart.series[0]?.name, first + pointedAt(event));
   canvas.onpointermove = (event) => {
     const at = pointedAt(event);
     tip.textContent = `${amount(totals[at])} at ${first + at}`;

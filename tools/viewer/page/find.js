@@ -8,21 +8,24 @@ import { byId } from "#dom";
 const folded = (name) => name.normalize().toLowerCase().replaceAll(/\s/g, "");
 
 /**
- * The name as typed, or else one that differs in case and spaces, or else the first that holds the text.
+ * The name as typed, or else one that differs in case and spaces, whole or after its owner's, or else the first
+ * that holds the text.
  * @type {(names: string[], text: string) => string | undefined}
  */
 const match = (names, text) =>
   names.find((name) => name === text) ??
   names.find((name) => folded(name) === folded(text)) ??
+  names.find((name) => folded(name).endsWith(`/${folded(text)}`)) ??
   names.find((name) => folded(name).includes(folded(text)));
 
 /** @param {Viewer} viewer */
 export function mountFind(viewer) {
   const [box, answer] = [byId("find", HTMLInputElement), byId("found", HTMLOutputElement)];
   const names = () => [...new Set(viewer.moment?.things.map((thing) => thing.name))];
+  const joints = () => viewer.moment?.joints().map((joint) => joint.name) ?? [];
   function find() {
     if (folded(box.value) === "") return;
-    const name = match(names(), box.value);
+    const name = match([...names(), ...joints()], box.value);
     answer.value = name === undefined ? "Not found at this step" : "";
     if (name === undefined) return;
     viewer.takeCamera();

@@ -46,7 +46,12 @@ export function listenToPointer(viewer) {
   canvas.onlostpointercapture = (event) => pressed.delete(event.pointerId);
   canvas.onpointermove = (event) => {
     const last = pressed.get(event.pointerId);
-    if (!last) return;
+    if (!last) {
+      const [before, hovered] = [viewer.hovered, viewer.jointAt([event.offsetX, event.offsetY])?.name];
+      viewer.hovered = hovered;
+      if (hovered !== before) void viewer.redraw();
+      return;
+    }
     pressed.set(event.pointerId, event);
     const [across, down] = [event.clientX - last.clientX, event.clientY - last.clientY];
     travel += Math.hypot(across, down);
@@ -62,8 +67,7 @@ export function listenToPointer(viewer) {
     void viewer.redraw();
   };
   canvas.onclick = ({ offsetX, offsetY }) => {
-    const point = [(2 * offsetX) / canvas.clientWidth - 1, 1 - (2 * offsetY) / canvas.clientHeight];
-    if (travel < CLICK_SLOP) void viewer.selectAt(point);
+    if (travel < CLICK_SLOP) void viewer.selectAt([offsetX, offsetY]);
   };
   canvas.onwheel = (event) => {
     event.preventDefault();

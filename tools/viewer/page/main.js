@@ -9,7 +9,7 @@ import { mountInspector } from "#inspector";
 import { Recording } from "#recording";
 import { Renderer } from "#renderer";
 import { mountSidebar } from "#sidebar";
-import { mountNotices, mountTransport } from "#transport";
+import { mountMarks, mountNotices, mountTransport } from "#transport";
 import { Viewer } from "#viewer";
 
 /** @type {(gl: WebGL2RenderingContext, recording: Recording) => Promise<import("#moment").Layer[]>} */
@@ -29,6 +29,7 @@ async function start() {
   const viewer = new Viewer(recording, renderer, await makeLayers(renderer.gl, recording));
   for (const mount of [
     mountTransport,
+    mountMarks,
     mountNotices,
     mountSidebar,
     mountFind,

@@ -26,6 +26,7 @@ import { Sketch } from "#pen";
  * Something that can be picked. Things with one name are inspected together.
  * @typedef {object} Thing
  * @property {string} name
+ * @property {string} [owner] For a joint, its character.
  * @property {Vector} position
  * @property {number} radius
  * @property {boolean} isScenery Whether the camera may leave it out.
@@ -35,6 +36,10 @@ import { Sketch } from "#pen";
 export class Moment {
   /** @type {Thing[]} */
   things = [];
+  /** Lists the characters' joints, which are too many to list at every step. @type {() => Thing[]} */
+  joints = () => [];
+  /** The names of things that are outlined beside the selection. @type {string[]} */
+  outlined = [];
   sketch = new Sketch();
   /** Each with a step that the user may want instead. @type {{ text: string, step: number }[]} */
   notices = [];
@@ -55,6 +60,20 @@ export class Moment {
   /** @param {string} layer */
   shows(layer) {
     return this.#on.has(layer);
+  }
+
+  /**
+   * The things of a name, or else the joint.
+   * @param {string | undefined} name
+   */
+  named(name) {
+    if (name === undefined) return [];
+    const things = this.things.filter((thing) => thing.name === name);
+    return things.length > 0
+      ? things
+      : this.joints()
+          .filter((joint) => joint.name === name)
+          .slice(0, 1);
   }
 
   /**

@@ -1,7 +1,7 @@
 // Puts the engine's palettes together again from the parts into which `src/sources/bones.rs` splits them.
 
 /** @import { Table } from "#chunk" */
-/** @typedef {{ parent: number | null, pivot: number[], reach: number, extent: number }} Bone */
+/** @typedef {{ name: string, parent: number | null, pivot: number[], reach: number, extent: number }} Bone */
 
 /** Three rows of a stretch, and then the real and dual parts of the motion that follows it. */
 export const BONE_TEXELS = 5;

@@ -97,7 +97,7 @@ export class Pen {
   }
 
   /**
-   * @param {Sketch} sketch
+   * @param {Pick<Sketch, "strokes" | "labels">} sketch
    * @param {View} view
    */
   draw({ strokes, labels }, view) {

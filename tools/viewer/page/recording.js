@@ -19,6 +19,7 @@ const ARRAYS = { f32: Float32Array, u32: Uint32Array, u8: Uint8Array };
  * @property {[number, number] | null} debugSteps
  * @property {{ name: string, first: number }[]} sections
  * @property {{ measure: string, step: number, value: number }[]} events
+ * @property {{ step: number, texts: string[], more: number }[]} marks
  */
 /** @typedef {{ first: number, last: number, source: Element }} Stored */
 

@@ -56,8 +56,9 @@ export class Renderer {
    * @param {Layer[]} layers
    * @param {View} view
    * @param {number} selected The id to highlight.
+   * @param {number[]} outlined
    */
-  draw(layers, view, selected) {
+  draw(layers, view, selected, outlined) {
     const { gl, canvas, shadows } = this;
     const light = sunView(view);
     this.#begin(this.shadowTarget, SHADOW_SIZE, SHADOW_SIZE);
@@ -79,7 +80,7 @@ export class Renderer {
     gl.enable(gl.BLEND);
     gl.depthMask(false);
     run(layers, "glass", uniforms);
-    if (selected > 0) this.outline.draw(() => run(layers, "pick", { ...view.uniforms, only: selected }));
+    for (const only of outlined) this.outline.draw(() => run(layers, "pick", { ...view.uniforms, only }));
   }
 
   /**

@@ -41,7 +41,7 @@ export function mountSidebar(viewer) {
     worst.append(
       element(
         "button",
-        { onclick: () => viewer.goTo(step) },
+        { onclick: () => viewer.goToWorst(measure, step) },
         `${name} ${(value * factor).toFixed(1)} ${unit} at ${step}`,
       ),
     );

@@ -1,4 +1,4 @@
-// The playback buttons, the scrubber, the clip picker, and notices about the step.
+// The playback buttons, the scrubber with its marks, the clip picker, and notices about the step.
 
 import { byId, element } from "#dom";
 import { clamp } from "#maths";
@@ -59,6 +59,18 @@ export function mountTransport(viewer) {
     const count = sections.length > 0 ? step - range.first : step;
     byId("clock", HTMLOutputElement).value = `${count} · ${(count / hz).toFixed(2)} s`;
   });
+}
+
+/** @param {Viewer} viewer */
+export function mountMarks(viewer) {
+  const [{ summary, first, last }, strip] = [viewer.recording, byId("marks", HTMLElement)];
+  strip.hidden = summary.marks.length === 0;
+  for (const { step, texts, more } of summary.marks) {
+    const title = [`Step ${step}`, ...texts, ...(more > 0 ? [`and ${more} more`] : [])].join("\n");
+    const mark = element("button", { title, onclick: () => viewer.goTo(step) });
+    mark.style.left = `${(100 * (step - first)) / (last - first || 1)}%`;
+    strip.append(mark);
+  }
 }
 
 /** @param {Viewer} viewer */

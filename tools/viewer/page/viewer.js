@@ -1,12 +1,13 @@
 // What is being looked at, and the loop that draws it whenever it changes.
 
+import { contactsIn, DEEPEST } from "#layers/contacts";
 import { Camera, viewOf } from "#camera";
 import { byId } from "#dom";
 import { clamp } from "#maths";
 import { Moment } from "#moment";
-import { Pen } from "#pen";
+import { Pen, Sketch } from "#pen";
 
-/** @import { Layer } from "#moment" */
+/** @import { Layer, Thing } from "#moment" */
 /** @import { Recording } from "#recording" */
 /** @import { Renderer } from "#renderer" */
 
@@ -14,6 +15,11 @@ import { Pen } from "#pen";
 const LONGEST_FRAME = 0.25;
 /** The first view holds what moves at the start, and this many seconds later. */
 const FRAMED_SECONDS = 1;
+/** The pointer is on a joint within this many CSS pixels. */
+const JOINT_REACH = 7;
+const JOINT_INK = 0xffe132;
+/** A contact is seen from this many radii of its smaller body, and from no fewer metres than this. */
+const [CONTACT_RADII, CONTACT_DISTANCE] = [6, 1.5];
 
 export class Viewer {
   camera = new Camera();
@@ -22,6 +28,8 @@ export class Viewer {
   isFollowing = false;
   /** The name of the selected thing. @type {string | undefined} */
   selected;
+  /** The name of the joint under the pointer. @type {string | undefined} */
+  hovered;
   /** @type {Moment | undefined} */
   moment;
   /** Each runs after a picture is drawn. @type {((moment: Moment) => void)[]} */
@@ -83,13 +91,51 @@ export class Viewer {
 
   /**
    * Selects what is drawn at a point. A model's page keeps its model, and a click sends the camera after no scenery.
-   * @param {number[]} point From -1 to 1 across the view and up it.
+   * @param {number[]} pixel In CSS pixels.
    */
-  selectAt(point) {
-    if (this.recording.isOfClips) return this.select(this.recording.summary.title);
-    const thing = this.thingAt(point);
+  selectAt([x, y]) {
+    const { clientWidth, clientHeight } = this.renderer.canvas;
+    const joint = this.jointAt([x, y]);
+    if (this.recording.isOfClips) return this.select(joint?.name ?? this.recording.summary.title);
+    const thing = joint ?? this.thingAt([(2 * x) / clientWidth - 1, 1 - (2 * y) / clientHeight]);
     if (thing?.isScenery) this.isFollowing = false;
     return this.select(thing?.name);
+  }
+
+  /**
+   * The nearest joint that is drawn at a point.
+   * @param {number[]} pixel In CSS pixels.
+   */
+  jointAt([x, y]) {
+    if (!this.moment?.shows("skeletons")) return undefined;
+    const { project } = this.view;
+    let [nearest, reach] = [/** @type {Thing | undefined} */ (undefined), JOINT_REACH];
+    for (const joint of this.moment.joints()) {
+      const place = project(joint.position);
+      const distance = place ? Math.hypot(place[0] - x, place[1] - y) : Infinity;
+      if (distance < reach) [nearest, reach] = [joint, distance];
+    }
+    return nearest;
+  }
+
+  /**
+   * Goes to a step. For penetration, it selects, names and frames the two bodies that are deepest in each other.
+   * @param {string} measure
+   * @param {number} step
+   */
+  async goToWorst(measure, step) {
+    if (measure !== "penetration") return this.goTo(step);
+    for (const layer of this.layers) layer.on ||= layer.name === DEEPEST;
+    void this.refresh();
+    await this.goTo(step);
+    const { moment } = this;
+    const [contact] = moment ? contactsIn(moment.frame, DEEPEST) : [];
+    if (!moment || !contact) return;
+    const radii = contact.names.flatMap((name) => moment.named(name).map((thing) => thing.radius));
+    const distance = Math.max(CONTACT_DISTANCE, radii.length > 0 ? CONTACT_RADII * Math.min(...radii) : 0);
+    Object.assign(this.takeCamera(), { target: contact.position, distance });
+    this.isFollowing = false;
+    await this.select(contact.names[1]);
   }
 
   /** @param {number[]} point From -1 to 1 across the view and up it. */
@@ -158,11 +204,22 @@ export class Viewer {
       this.#madeFor = step;
     }
     const { moment } = this;
-    const index = moment.things.findIndex((thing) => thing.name === this.selected);
-    const followed = this.isFollowing ? moment.things[index]?.position : undefined;
+    const [[selected], [hovered]] = [moment.named(this.selected), moment.named(this.hovered)];
+    const followed = this.isFollowing ? selected?.position : undefined;
     if (followed?.every(Number.isFinite)) this.camera.target = followed;
-    this.renderer.draw(this.#shown, this.view, this.recording.isOfClips ? 0 : index + 1);
-    this.pen.draw(moment.sketch, this.view);
+    /** @param {Thing | undefined} thing */
+    const idOf = (thing) => moment.things.findIndex(({ name }) => name === (thing?.owner ?? thing?.name)) + 1;
+    const others = moment.outlined.flatMap((name) => moment.named(name)).filter((thing) => !thing.isScenery);
+    const id = this.recording.isOfClips ? 0 : idOf(selected);
+    this.renderer.draw(this.#shown, this.view, id, [...new Set([id, ...others.map(idOf)])].filter(Boolean));
+
+    const marks = new Sketch();
+    for (const { name, position } of [hovered, selected].filter((thing) => thing?.owner !== undefined)) {
+      marks.point(position, JOINT_INK, JOINT_REACH);
+      marks.labels.push({ position, text: name, ink: JOINT_INK });
+    }
+    const { strokes, labels } = moment.sketch;
+    this.pen.draw({ strokes: strokes.concat(marks.strokes), labels: marks.labels.concat(labels) }, this.view);
     for (const listener of this.listeners) listener(moment);
     if (this.isPlaying) void this.redraw();
   }

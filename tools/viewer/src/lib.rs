@@ -35,6 +35,7 @@ mod recorder;
 #[cfg(feature = "scenes")]
 mod scene;
 mod sources;
+mod timeline;
 
 pub use bake::Baker;
 pub use catalogue::Catalogue;

@@ -16,6 +16,7 @@ use crate::chunk::Chunk;
 use crate::highlights::Highlights;
 use crate::page::{self, Record};
 use crate::sources::{self, Capture, Source};
+use crate::timeline::Timeline;
 
 /// Frames in a chunk of poses, which is what a jump on the timeline unpacks.
 const CHUNK_FRAMES: u64 = 60;
@@ -53,6 +54,7 @@ pub struct Recorder<W> {
     assets: Assets,
     charts: Charts,
     highlights: Highlights,
+    timeline: Timeline,
     poses: Chunk,
     measures: Chunk,
     first_step: u64,
@@ -78,6 +80,7 @@ impl<W: Write> Recorder<W> {
             assets: Assets::default(),
             charts: Charts::new(),
             highlights: Highlights::default(),
+            timeline: Timeline::default(),
             poses: Chunk::new(0),
             measures: Chunk::new(0),
             first_step: 0,
@@ -136,6 +139,7 @@ impl<W: Write> Recorder<W> {
         }
         let step = self.first_step + self.frames;
         self.frames += 1;
+        self.timeline.capture(sim, &self.catalogue, step);
         let mut is_among_worst = false;
         for (measure, value) in self.charts.measure(sim, step, &mut self.measures) {
             is_among_worst |= self.highlights.consider(measure, step, value);
@@ -145,7 +149,7 @@ impl<W: Write> Recorder<W> {
         let is_first = self.poses.frames() == 0;
         let is_due =
             |layer: &&Layer| is_detailed || is_among(&ALWAYS, layer) || (is_first && is_among(&LASTING, layer));
-        let mut capture = Capture::new(sim, world, &self.catalogue, &mut self.poses, &mut self.assets);
+        let mut capture = Capture::new(sim, world, &self.catalogue, &mut self.poses, &mut self.assets, is_detailed);
         self.sources.iter_mut().for_each(|source| source.capture(&mut capture));
         self.layers.iter().filter(is_due).for_each(|layer| capture.layer(layer));
         capture.finish();
@@ -167,6 +171,7 @@ impl<W: Write> Recorder<W> {
             "tables": self.tables,
             "debugSteps": self.debug_steps.as_ref().map(|steps| [steps.start(), steps.end()]),
             "events": self.highlights.events(),
+            "marks": self.timeline.marks,
         });
         let steps = self.first_step..self.first_step + self.frames;
         Record { kind: "summary", steps, header, bytes: Vec::new() }.write(&mut self.out)?;

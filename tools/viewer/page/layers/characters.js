@@ -5,7 +5,7 @@ import { length, normalise, subtract } from "#maths";
 import { Palettes } from "#palettes";
 import { Skins } from "#skins";
 
-/** @import { Layer, LayerMaker, Moment } from "#moment" */
+/** @import { Layer, LayerMaker, Moment, Thing } from "#moment" */
 /** @import { Bone } from "#palettes" */
 /** @import { Skin } from "#skins" */
 
@@ -28,6 +28,16 @@ function ballAround(bones, joint, scaleOf) {
     position,
     radius: used.reduce((most, { at, reach }) => Math.max(most, length(subtract(at, position)) + reach), 0),
   };
+}
+
+/**
+ * It is named as the part of a ragdoll on it would be.
+ * @type {(owner: string, bones: Bone[], bone: number, position: number[]) => Thing}
+ */
+function jointOf(owner, bones, bone, position) {
+  const { name, parent } = bones[bone];
+  const describe = () => ({ Joint: { name, ...(parent !== null && { parent: bones[parent].name }), position } });
+  return { name: `${owner}/${name}`, owner, position, radius: 0, isScenery: false, describe };
 }
 
 /** @type {(...given: Parameters<LayerMaker>) => Promise<Layer[]>} */
@@ -85,6 +95,13 @@ export default async function (gl, recording) {
         : [...named(name), 0];
       skin.rows.push(firstBone, firstMorph, dual, id, ...tint);
     }
+    /** @type {Thing[] | undefined} */
+    let joints;
+    const owners = table.map((row) => table.text("name", row));
+    moment.joints = () =>
+      (joints ??= figures.flatMap(({ row, skin, firstBone }) =>
+        skin.bones.map((_, bone) => jointOf(owners[row], skin.bones, bone, palettes.joint(firstBone + bone))),
+      ));
     const weights = moment.frame.table("morphs");
     skins.upload(
       palettes.floats,

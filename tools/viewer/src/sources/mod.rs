@@ -5,6 +5,7 @@ mod bones;
 mod cameras;
 mod characters;
 mod cloths;
+mod contacts;
 mod graphs;
 mod layers;
 pub(crate) mod looks;
@@ -35,6 +36,7 @@ pub(crate) fn all() -> Vec<Box<dyn Source>> {
     vec![
         Box::new(bodies::Bodies),
         Box::new(characters::Characters::default()),
+        Box::new(contacts::Contacts),
         Box::new(graphs::Graphs),
         Box::new(cloths::Cloths),
         Box::new(water::Waters),
@@ -49,6 +51,8 @@ pub(crate) struct Capture<'a> {
     pub chunk: &'a mut Chunk,
     pub assets: &'a mut Assets,
     pub catalogue: &'a Catalogue,
+    /// Whether this step has debug layers.
+    pub is_detailed: bool,
     properties: Rows,
 }
 
@@ -59,8 +63,9 @@ impl<'a> Capture<'a> {
         catalogue: &'a Catalogue,
         chunk: &'a mut Chunk,
         assets: &'a mut Assets,
+        is_detailed: bool,
     ) -> Self {
-        Self { sim, world, chunk, assets, catalogue, properties: Rows::default() }
+        Self { sim, world, chunk, assets, catalogue, is_detailed, properties: Rows::default() }
     }
 
     pub fn name(&self, entity: Entity) -> Cow<'a, str> {

@@ -17,7 +17,8 @@ pub(super) fn describe(assets: &mut Assets, model: &Model, bones: &[Bone], appea
         bones.iter().enumerate().rev().map(|(at, bone)| (bone.joint, at)).collect();
     let describe_bone = |bone: &Bone| {
         let parent = model.skeleton().lineage(bone.joint).skip(1).find_map(|joint| bone_of_joint.get(&joint));
-        json!({ "parent": parent, "pivot": bone.pivot, "reach": bone.reach, "extent": bone.extent })
+        let name = &model.skeleton().names()[bone.joint];
+        json!({ "name": name, "parent": parent, "pivot": bone.pivot, "reach": bone.reach, "extent": bone.extent })
     };
     let describe_part = |(index, part): (usize, &sinew::anim::Part)| {
         let material = appearance.and_then(|appearance| appearance.material(index, part.mesh()));
