@@ -41,7 +41,7 @@ const FORESIGHT: f32 = 0.065;
 /// A gap closes at this speed, plus a share of the foot's own, plus its size times a rate in 1/s.
 const CLOSING_SPEED: f32 = 0.9;
 const CLOSING_SPEED_SHARE: f32 = 0.5;
-const CLOSING_RATE: f32 = 27.0;
+const CLOSING_RATE: f32 = 30.0;
 /// A foot that is further than this from its stance is kept out of the ground.
 const LAGGING: f32 = 0.01;
 /// It moves out at this speed, plus its own.

@@ -15,6 +15,8 @@ const STEEPEST: f32 = 0.5;
 const EDGE_GRADIENT: f32 = 0.08;
 /// Two places lie in one plane if they miss it by less than this, in leg lengths.
 const COPLANAR: f32 = 1e-3;
+/// A sole bears on a strip inside an edge, whose middle is this share of the searched stretch from it.
+const INSET: f32 = 0.02;
 const BISECTIONS: usize = 6;
 /// How far a foot keeps from an edge, as a share of its length.
 const MARGIN: f32 = 0.03;
@@ -97,13 +99,13 @@ impl Terrain<'_> {
         }
     }
 
-    /// The last place on a footing before it ends in a drop between two points.
+    /// Where a sole bears on a footing that ends in a drop between two points.
     pub fn edge(&self, leg: &Leg, footing: &Footing, [from, to]: [Vec3; 2]) -> Option<Vec3> {
         let is_off = |share: f32| {
             let ground = self.probe(leg, from.lerp(to, share));
             ground.is_none_or(|ground| ground.point.y < footing.height_at(ground.point) && !ground.joins(footing))
         };
-        is_off(1.0).then(|| from.lerp(to, bisect([0.0, 1.0], is_off)[0]))
+        is_off(1.0).then(|| from.lerp(to, bisect([0.0, 1.0], is_off)[0] - INSET))
     }
 
     /// The shortest way out of the ground, up or along itself, for a straight piece of a sole.
