@@ -4,7 +4,7 @@ use std::f64::consts::SQRT_2;
 
 use glam::{DVec3, I64Vec3, Vec3};
 use serde::{Deserialize, Serialize};
-use sinew_core::{Position, SimState, setters};
+use sinew_core::{DIsometry, Position, SimState, setters};
 use sinew_physics::{BodyId, Physics};
 
 use crate::Error;
@@ -100,12 +100,24 @@ pub(crate) struct Obstacle {
     pub velocity: Vec3,
 }
 
+/// A moving body that bears a walker and its goal, and where that was when the route was last moved with it.
+#[derive(Debug, Copy, Serialize, Deserialize, SimState)]
+struct Aboard {
+    body: BodyId,
+    #[state(shift)]
+    pose: DIsometry,
+}
+
 #[derive(Debug, Serialize, Deserialize, SimState)]
 pub(crate) struct Agent {
     pub body: BodyId,
     #[state(shift)]
     pub goal: Goal,
     pub progress: Progress,
+    /// Whether that has changed since it was last reported.
+    pub is_news: bool,
+    #[state(shift)]
+    aboard: Option<Aboard>,
     /// The corners that are left, the next one last.
     #[state(shift)]
     pub route: Vec<DVec3>,
@@ -136,6 +148,8 @@ impl Agent {
             body,
             goal,
             progress: Progress::Walking,
+            is_news: false,
+            aboard: None,
             route,
             is_whole: false,
             wait: Some(0.0),
@@ -148,13 +162,43 @@ impl Agent {
         }
     }
 
+    fn set_progress(&mut self, progress: Progress) {
+        self.is_news |= std::mem::replace(&mut self.progress, progress) != progress;
+    }
+
+    pub fn deck(&self) -> Option<BodyId> {
+        self.aboard.map(|aboard| aboard.body)
+    }
+
+    /// Where its deck has taken a point since the last step.
+    fn carried(&self, physics: &Physics, point: DVec3) -> DVec3 {
+        let poses = self.aboard.and_then(|it| Some((it.pose, physics.precise_pose(it.body)?)));
+        poses.map_or(point, |(then, now)| now.transform_point(then.inverse_transform_point(point)))
+    }
+
+    /// Moves its way, but not its goal, with the deck that it was on, and says which it is on now.
+    pub fn ride(&mut self, physics: &Physics, deck: Option<BodyId>) {
+        if self.aboard.is_some() {
+            for index in usize::from(self.is_whole)..self.route.len() {
+                self.route[index] = self.carried(physics, self.route[index]);
+            }
+            self.jam = self.jam.map(|jam| self.carried(physics, jam));
+        }
+        self.aboard = deck.and_then(|body| Some(Aboard { body, pose: physics.precise_pose(body)? }));
+    }
+
     pub fn set_goal(&mut self, goal: Goal, radius: f32, physics: &Physics) {
-        let shift = goal.point.0 - std::mem::replace(&mut self.goal, goal).point.0;
-        if shift.length() > f64::from(NUDGE * radius) {
-            *self = Self::new(self.body, goal, physics);
-        } else if let Some(end) = self.route.first_mut().filter(|_| self.is_whole && shift != DVec3::ZERO) {
-            (*end, self.progress) = (goal.point.0, Progress::Walking);
-        } else if shift != DVec3::ZERO {
+        let before = std::mem::replace(&mut self.goal, goal).point.0;
+        let shift = goal.point.0.distance(before).min(goal.point.0.distance(self.carried(physics, before)));
+        if shift > f64::from(NUDGE * radius) {
+            self.set_progress(Progress::Walking);
+            *self = Self { is_news: self.is_news, ..Self::new(self.body, goal, physics) };
+        } else if let Some(end) = self.route.first_mut().filter(|_| self.is_whole && goal.point.0 != before) {
+            *end = goal.point.0;
+            if shift > f64::from(AT_REST) {
+                self.set_progress(Progress::Walking);
+            }
+        } else if shift > 0.0 {
             self.wait = self.wait.map(|wait| wait.min(MOVED_RETRY_SECONDS));
         }
     }
@@ -188,10 +232,13 @@ impl Agent {
                 self.route.extend(route.corners.iter().rev().map(|&corner| chart.in_world(corner)));
                 (self.is_whole, self.wait) = (route.is_whole, None);
                 if self.progress == Progress::Unreachable {
-                    self.progress = Progress::Walking;
+                    self.set_progress(Progress::Walking);
                 }
             }
-            None => (self.progress, self.wait) = (Progress::Unreachable, Some(RETRY_SECONDS)),
+            None => {
+                self.set_progress(Progress::Unreachable);
+                self.wait = Some(RETRY_SECONDS);
+            }
         }
         Ok(())
     }
@@ -254,7 +301,8 @@ impl Agent {
         };
         let gathering = if others > 0 { own.radius * (1.0 + GATHERING * (others as f32).sqrt()) } else { AT_REST };
         if self.is_whole && self.route.len() == 1 && is_within(next, self.goal.tolerance.max(gathering)) {
-            (self.progress, own.rank) = (Progress::Arrived, Rank::Standing);
+            self.set_progress(Progress::Arrived);
+            own.rank = Rank::Standing;
             return;
         }
         let (direction, length) = own.level(way_to(next)).normalize_and_length();

@@ -94,8 +94,8 @@ impl Avoidance {
             }
             for obstacle in &agents[mover.agent].obstacles {
                 let (direction, distance) = mover.level((obstacle.point - mover.feet).as_vec3()).normalize_and_length();
-                let most =
-                    obstacle.velocity.dot(direction) + (distance - mover.radius * (1.0 + 2.0 * MARGIN)) / closing;
+                let receding = (obstacle.velocity - mover.ground_velocity).dot(direction);
+                let most = receding + (distance - mover.radius * (1.0 + 2.0 * MARGIN)) / closing;
                 self.limits.push(Limit { own, other: None, direction, most, taken: 0.0 });
             }
         }

@@ -1,5 +1,5 @@
 //! The mesh for one build of walker under one up, in a frame whose Y is that up. Its tiles are made as they are
-//! needed, and follow from the static colliders alone, so no result depends on which of them are kept.
+//! needed, and follow from the colliders alone, so no result depends on which of them are kept.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bytemuck::NoUninit;
 use glam::{DQuat, DVec2, DVec3, IVec2, Vec3, Vec3Swizzles};
 use sinew_core::{DIsometry, StateHasher, math};
-use sinew_physics::{Physics, Walker};
+use sinew_physics::{BodyId, Physics, Walker};
 
 use crate::Error;
 use crate::tile::{BORDER, Rectangle, SIDES, TILE_WIDTH, Tile};
@@ -51,6 +51,11 @@ impl Build {
             least_cosine: math::cos(walker.max_slope) - SLOPE_SLACK,
             layers: [walker.layers, walker.mask],
         }
+    }
+
+    /// One that meets what this does.
+    fn walker(&self) -> Walker {
+        Walker::new().radius(self.radius).layers(self.layers[0]).mask(self.layers[1])
     }
 
     pub fn cell(&self) -> f32 {
@@ -99,8 +104,20 @@ struct Kept {
     hash: u64,
 }
 
+/// A moving body that a chart is of, in place of the scenery.
+#[derive(Clone, Copy)]
+pub(crate) struct Deck {
+    pub body: BodyId,
+    pub pose: DIsometry,
+    /// In which the pose was read.
+    pub round: u64,
+}
+
 pub(crate) struct Chart {
     pub build: Build,
+    pub deck: Option<Deck>,
+    /// It differs whenever the colliders that it is of do.
+    pub stamp: u64,
     rotation: DQuat,
     /// The height of the tiles' middles, and the size of a cell, in metres.
     level: f64,
@@ -119,7 +136,7 @@ fn tile_at(point: DVec2) -> IVec2 {
 impl Chart {
     pub fn new(build: Build, up: Vec3, level: f64) -> Self {
         let rotation = DQuat::from_rotation_arc(DVec3::Y, up.as_dvec3().normalize());
-        Self { build, rotation, level, cell: build.cell().into(), tiles: HashMap::new() }
+        Self { build, deck: None, stamp: 0, rotation, level, cell: build.cell().into(), tiles: HashMap::new() }
     }
 
     pub fn tile_count(&self) -> usize {
@@ -127,23 +144,31 @@ impl Chart {
     }
 
     pub fn in_chart(&self, point: DVec3) -> DVec3 {
+        let point = self.deck.map_or(point, |deck| deck.pose.inverse_transform_point(point).into());
         (self.rotation.conjugate() * point - DVec3::Y * self.level) / self.cell
     }
 
-    pub fn in_world(&self, point: DVec3) -> DVec3 {
+    /// In its deck's frame, if it has one, and else in the world.
+    fn in_metres(&self, point: DVec3) -> DVec3 {
         self.rotation * (point * self.cell + DVec3::Y * self.level)
     }
 
+    pub fn in_world(&self, point: DVec3) -> DVec3 {
+        let point = self.in_metres(point);
+        self.deck.map_or(point, |deck| deck.pose.transform_point(point.as_vec3()))
+    }
+
     fn tile(&mut self, physics: &Physics, at: IVec2) -> Result<Arc<Tile>, Error> {
-        let stamp = physics.scenery_stamp();
+        let stamp = self.stamp;
         if let Some(kept) = self.tiles.get(&at).filter(|kept| kept.stamp == stamp) {
             return Ok(Arc::clone(&kept.tile));
         }
         let (middle, mut triangles) = (corner_of(at) + f64::from(TILE_WIDTH / 2), Vec::new());
-        let frame = DIsometry::new(self.in_world(DVec3::new(middle.x, 0.0, middle.y)), self.rotation.as_quat());
+        let frame = DIsometry::new(self.in_metres(DVec3::new(middle.x, 0.0, middle.y)), self.rotation.as_quat());
         let half = (TILE_WIDTH / 2 + BORDER) as f32 * self.build.cell();
         let column = (frame, Vec3::new(half, self.build.half_column(), half));
-        physics.for_each_scenery_triangle(column, self.build.layers, |corners| triangles.push(corners));
+        let source = (&self.build.walker(), self.deck.map(|deck| deck.body));
+        physics.for_each_scenery_triangle(column, source, |corners| triangles.push(corners));
         triangles.sort_unstable_by_key(|&corners| bytemuck::cast::<_, [u32; 9]>(corners));
         let hash = StateHasher::new().add_slice(&triangles).finish();
         let tile = match self.tiles.remove(&at).filter(|kept| kept.hash == hash) {

@@ -33,7 +33,6 @@ pub struct Crowd {
     agents: Vec<Agent>,
     /// The agent that is the first to search in the next step.
     turn: usize,
-    news: Vec<(BodyId, Progress)>,
 }
 
 impl Crowd {
@@ -83,9 +82,9 @@ impl Crowd {
         self.agents.iter().map(|agent| agent.body)
     }
 
-    /// The walkers whose progress has changed in the latest [`steer`](Self::steer).
-    pub fn news(&self) -> &[(BodyId, Progress)] {
-        &self.news
+    /// The walkers whose progress has changed since the last call, each with its present one.
+    pub fn take_news(&mut self) -> impl Iterator<Item = (BodyId, Progress)> {
+        self.agents.iter_mut().filter_map(|it| std::mem::take(&mut it.is_news).then_some((it.body, it.progress)))
     }
 
     /// Tells each walker its velocity for the coming step of `seconds`. They avoid every body that is not static,
@@ -103,9 +102,7 @@ impl Crowd {
             return Err(Error::OutOfRange("the time step", "positive"));
         }
         self.agents.retain(|agent| physics.contains(agent.body));
-        self.news.clear();
-        self.news.extend(self.agents.iter().map(|agent| (agent.body, agent.progress)));
-        mesh.charts.trim();
+        mesh.charts.begin(physics);
         self.gather(mesh, physics, seconds, ignores)?;
         self.plan(mesh, physics)?;
 
@@ -115,8 +112,6 @@ impl Crowd {
         for agent in avoidance.movers.iter().map(|own| &self.agents[own.agent]) {
             physics.walk(agent.body, agent.velocity)?;
         }
-        let mut now = self.agents.iter().map(|agent| agent.progress);
-        self.news.retain_mut(|(_, progress)| now.next().is_some_and(|now| std::mem::replace(progress, now) != now));
         Ok(())
     }
 
@@ -138,7 +133,13 @@ impl Crowd {
                 continue;
             }
             let feet = state.precise_feet().0;
-            let (chart, horizon) = mesh.charts.find(physics, &walker, feet);
+            let (agent, ground) = (&mut self.agents[index], state.ground().map(|hit| hit.collider.body));
+            let deck = ground.or(agent.deck());
+            let aboard = deck.map(|it| mesh.charts.find_aboard(physics, (&walker, &state), it, agent.goal.point.0));
+            let aboard = aboard.transpose()?.flatten();
+            agent.ride(physics, aboard.and(deck));
+            let (chart, horizon) =
+                aboard.map_or_else(|| mesh.charts.find(physics, &walker, feet), |chart| (chart, f64::INFINITY));
             let own = Mover {
                 agent: index,
                 chart,
@@ -148,6 +149,7 @@ impl Crowd {
                 radius: walker.radius,
                 height: walker.height,
                 is_on_ground: state.ground().is_some(),
+                ground_velocity: state.ground_velocity(),
                 velocity: state.velocity() - state.ground_velocity(),
                 wanted: Vec3::ZERO,
                 heading: Vec3::ZERO,
@@ -160,7 +162,6 @@ impl Crowd {
             if !(physics.steps() + id.index() as u64).is_multiple_of(period) {
                 continue;
             }
-            let ground = state.ground().map(|hit| hit.collider.body);
             let counts = |it: ColliderId| self.search(it.body).is_err() && Some(it.body) != ground && !ignores(it.body);
             let reach = FORESIGHT * (self.agents[index].velocity.length() + OBSTACLE_SPEED);
             physics.near_body(id, reach, &Filter::new().fixed(false).exclude(id).predicate(&counts), &mut hits)?;

@@ -45,6 +45,7 @@ pub(crate) struct Mover {
     pub radius: f32,
     pub height: f32,
     pub is_on_ground: bool,
+    pub ground_velocity: Vec3,
     /// In the last step.
     pub velocity: Vec3,
     pub wanted: Vec3,

@@ -109,7 +109,13 @@ impl Outlook {
             let offset = own.level((obstacle.point - own.feet).as_vec3());
             // The other does not do its half, and is wider than its nearest point.
             if offset.length() < own.left + own.radius {
-                aside += 2.0 * veer(own, offset, own.level(obstacle.velocity), OBSTACLE_BERTH * own.radius);
+                aside += 2.0
+                    * veer(
+                        own,
+                        offset,
+                        own.level(obstacle.velocity - own.ground_velocity),
+                        OBSTACLE_BERTH * own.radius,
+                    );
             }
         }
 

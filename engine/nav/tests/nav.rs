@@ -3,7 +3,7 @@
 use sinew_core::glam::{DVec3, Vec3};
 use sinew_core::{DIsometry, Isometry, Position, StateHasher, Workers, math};
 use sinew_nav::{Crowd, Goal, NavMesh, Progress};
-use sinew_physics::{Body, BodyId, GravityField, Physics, Shape, Snapshot, Walker};
+use sinew_physics::{Body, BodyId, Collider, GravityField, Physics, Shape, Snapshot, Walker};
 
 struct Town {
     physics: Physics,
@@ -11,12 +11,13 @@ struct Town {
     mesh: NavMesh,
     workers: Workers,
     frame: DIsometry,
+    seconds: f32,
 }
 
 impl Town {
     fn bare(frame: DIsometry) -> Self {
         let (physics, crowd, mesh) = Default::default();
-        Self { physics, crowd, mesh, workers: Workers::serial(), frame }
+        Self { physics, crowd, mesh, workers: Workers::serial(), frame, seconds: 1.0 / 60.0 }
     }
 
     fn new(frame: DIsometry, half_width: f32) -> Self {
@@ -45,9 +46,9 @@ impl Town {
     }
 
     fn step(&mut self) {
-        let Self { physics, crowd, mesh, workers, .. } = self;
-        workers.run(|team| crowd.steer(mesh, physics, team, 1.0 / 60.0, &|_| false)).unwrap();
-        physics.step(workers, 1.0 / 60.0).unwrap();
+        let Self { physics, crowd, mesh, workers, seconds, .. } = self;
+        workers.run(|team| crowd.steer(mesh, physics, team, *seconds, &|_| false)).unwrap();
+        physics.step(workers, *seconds).unwrap();
     }
 
     fn count(&self, progress: Progress) -> usize {
@@ -56,11 +57,11 @@ impl Town {
 
     /// Gives the seconds until none is on its way.
     fn finish(&mut self, most: f32, mut watch: impl FnMut(&Self)) -> f32 {
-        for step in 0..(60.0 * most) as usize {
+        for step in 0..(most / self.seconds) as usize {
             self.step();
             watch(self);
             if self.count(Progress::Walking) == 0 {
-                return step as f32 / 60.0;
+                return step as f32 * self.seconds;
             }
         }
         panic!("{} are still on their way", self.count(Progress::Walking))
@@ -129,7 +130,7 @@ fn what_is_out_of_reach_is_reported_and_edits_are_followed() {
         town.wall(gap);
         let id = town.send([-4.0, 0.0, 3.0], [4.0, 0.0, 3.0]);
         town.finish(12.0, |_| {});
-        assert_eq!(town.crowd.news(), [(id, progress)]);
+        assert_eq!(Vec::from_iter(town.crowd.take_news()), [(id, progress)]);
     }
     let mut town = Town::new(DIsometry::IDENTITY, 12.0);
     town.wall(2.0);
@@ -232,4 +233,77 @@ fn no_result_depends_on_the_cache_or_the_threads() {
         hasher.add_state(&town.crowd).finish()
     });
     assert_eq!(hashes, [hashes[0]; 3]);
+}
+
+#[test]
+fn a_new_goal_is_news() {
+    let mut town = Town::new(DIsometry::IDENTITY, 5.0);
+    let id = town.send([0.0; 3], [1.0, 0.0, 0.0]);
+    town.finish(2.0, |_| ());
+    assert_eq!(Vec::from_iter(town.crowd.take_news()), [(id, Progress::Arrived)]);
+    town.crowd.set_goal(&town.physics, id, Goal::at([-3.0, 0.0, 0.0])).unwrap();
+    town.step();
+    assert_eq!(Vec::from_iter(town.crowd.take_news()), [(id, Progress::Walking)]);
+}
+
+#[test]
+fn a_still_kinematic_bridge_is_a_way_until_it_leaves() {
+    let mut town = Town::bare(DIsometry::IDENTITY);
+    [-4.0, 4.0].into_iter().for_each(|x| _ = town.block([x, -0.5, 0.0], [2.0, 0.5, 2.0]));
+    let plank = Shape::cuboid([2.0, 0.1, 1.0]).unwrap();
+    let bridge = town.physics.add_body([0.0, -0.1, 0.0], Body::kinematic(), [plank]).unwrap();
+    let id = town.send([-4.0, 0.0, 1.0], [4.0, 0.0, 1.0]);
+    town.finish(8.0, |_| ());
+    assert_eq!(town.crowd.progress(id), Some(Progress::Arrived));
+    town.physics.set_velocity(bridge, Vec3::NEG_Y).unwrap();
+    town.crowd.set_goal(&town.physics, id, Goal::at([-4.0, 0.0, 0.0])).unwrap();
+    town.step();
+    assert_eq!(town.crowd.progress(id), Some(Progress::Unreachable));
+}
+
+#[test]
+fn walkers_pass_each_other_and_a_cabin_on_a_ferry_that_turns() {
+    for frame in frames() {
+        let mut town = Town::bare(frame);
+        town.physics.set_gravity_fields(&[GravityField::uniform([0.0, -9.81, 0.0]).at(frame)]).unwrap();
+        let block = |half, y| Collider::new(Shape::cuboid(half).unwrap()).offset(Isometry::at(0.0, y, 0.0));
+        let [along, up] = [Vec3::X, Vec3::Y].map(|axis| frame.rotation * axis);
+        let body = Body::kinematic().velocity(8.0 * along).angular_velocity(0.2 * up);
+        let ferry = town.physics.add_body(frame, body, [block([6.0, 0.5, 4.0], -0.5), block([1.0; 3], 1.0)]).unwrap();
+        let walkers = [-4.0, 4.0].map(|x| (town.send([x, 0.0, 0.0], [-x, 0.0, 0.0]), Vec3::X * -x));
+        let mut news = 0;
+        for _ in 0..600 {
+            town.step();
+            town.frame = town.physics.precise_pose(ferry).unwrap();
+            for (id, goal) in walkers {
+                town.crowd.set_goal(&town.physics, id, Goal::at(Position(town.frame.transform_point(goal)))).unwrap();
+            }
+            news += town.crowd.take_news().count();
+        }
+        assert!(walkers.iter().all(|&(id, goal)| town.feet(id).distance(goal) < 0.06));
+        assert_eq!((town.count(Progress::Arrived), news), (2, 2));
+    }
+}
+
+#[test]
+fn large_and_small_swap_sides_at_any_tick_rate() {
+    for hz in [20.0, 240.0] {
+        let mut town = Town { seconds: 1.0 / hz, ..Town::new(DIsometry::IDENTITY, 12.0) };
+        town.wall(2.5);
+        let mut walkers = Vec::new();
+        for index in 0..12 {
+            let (side, z, size) = ([-5.0, 5.0][index % 2], (index / 2) as f32 * 1.5 - 4.0, [0.6, 1.0, 1.5][index % 3]);
+            let id = town.send([side, 0.0, z], [-side, 0.0, z]);
+            town.physics.set_walker(id, Walker::new().radius(0.3 * size).height(1.8 * size)).unwrap();
+            walkers.push((id, 0.3 * size));
+        }
+        town.finish(60.0, |town| {
+            for (index, &(a, own)) in walkers.iter().enumerate() {
+                assert!(
+                    walkers[..index].iter().all(|&(b, its)| town.feet(a).distance(town.feet(b)) > own + its - 0.05)
+                );
+            }
+        });
+        assert_eq!(town.count(Progress::Arrived), walkers.len());
+    }
 }

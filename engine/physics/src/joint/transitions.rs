@@ -61,14 +61,11 @@ impl State {
     }
 
     fn remove_pairs_between(&mut self, own: u32, other: u32) {
-        let mut edge = self.bodies.links[own as usize].first_edge;
-        while let Some(pair) = self.pairs.list.get(edge as usize / 2) {
-            let next = self.pairs.next_edge(edge);
+        self.for_each_pair(own, |state, place, pair, _| {
             if pair.bodies.contains(&other) {
-                self.pairs.remove(&mut self.bodies.links, edge / 2);
+                state.pairs.remove(&mut state.bodies.links, place);
             }
-            edge = next;
-        }
+        });
     }
 
     /// Adds the pairs that the broad phase passed over. It finds only those that begin to overlap.

@@ -13,7 +13,7 @@ use crate::shape::{Geometry, Surface};
 
 /// What a change of colliders comes to.
 pub(crate) struct Revision {
-    blueprint: Blueprint,
+    pub(crate) blueprint: Blueprint,
     sizes: Sizes,
     /// Each with the old piece that it is, if any.
     pieces: Vec<(Piece, Isometry, Option<u32>)>,
@@ -100,16 +100,12 @@ impl State {
 
     /// `removed` is sorted.
     fn remove_pieces(&mut self, slot: u32, removed: &[u32]) {
-        let mut edge = if removed.is_empty() { NONE } else { self.bodies.links[slot as usize].first_edge };
-        while let Some(&pair) = self.pairs.list.get(edge as usize / 2) {
-            let next = self.pairs.next_edge(edge);
-            if removed.binary_search(&pair.pieces[0]).is_ok() {
-                self.pairs.remove(&mut self.bodies.links, edge / 2);
-                if !pair.manifolds().is_empty() {
-                    self.wake(pair.bodies[1]);
+        if !removed.is_empty() {
+            self.for_each_pair(slot, |state, place, pair, _| {
+                if removed.binary_search(&pair.pieces[0]).is_ok() {
+                    state.end_pair(place, pair, 1);
                 }
-            }
-            edge = next;
+            });
         }
         for &piece in removed {
             self.pieces.list[piece as usize].next = NONE;
@@ -126,13 +122,11 @@ impl State {
         }
         for body in self.movable_bodies_in(change) {
             self.wake(body);
-            let mut edge = self.bodies.links[body as usize].first_edge;
-            while let Some(pair) = self.pairs.list.get(edge as usize / 2) {
+            self.for_each_pair(body, |state, place, pair, _| {
                 if pair.pieces[0] == field {
-                    self.pairs.spend_slack(edge / 2);
+                    state.pairs.spend_slack(place);
                 }
-                edge = self.pairs.next_edge(edge);
-            }
+            });
         }
     }
 

@@ -4,7 +4,7 @@ use glam::{DVec3, Quat, Vec3};
 use sinew_core::lanes::Row;
 use sinew_core::{Aabb, DIsometry, Isometry};
 
-use super::{BodyInfo, Piece, State, TreeKind, row_of};
+use super::{BodyInfo, Pair, Piece, State, TreeKind, row_of};
 use crate::error::check;
 use crate::geometry::{Convex, MassProperties};
 use crate::lists::NONE;
@@ -198,35 +198,44 @@ impl State {
         }
     }
 
+    /// Visits each of a body's pairs with its place, and the body's side in it. The visit may remove that pair.
+    pub(crate) fn for_each_pair(&mut self, slot: u32, mut visit: impl FnMut(&mut Self, u32, Pair, usize)) {
+        let mut edge = self.bodies.links[slot as usize].first_edge;
+        while let Some(&pair) = self.pairs.list.get(edge as usize / 2) {
+            let next = self.pairs.next_edge(edge);
+            visit(self, edge / 2, pair, edge as usize % 2);
+            edge = next;
+        }
+    }
+
+    /// Forgets a pair, and wakes the body on its `far` side if they touched.
+    pub(super) fn end_pair(&mut self, place: u32, pair: Pair, far: usize) {
+        self.pairs.remove(&mut self.bodies.links, place);
+        if !pair.manifolds().is_empty() {
+            self.wake(pair.bodies[far]);
+        }
+    }
+
     fn end_pairs(&mut self, slot: u32) {
         self.doubt_touches(slot);
         self.wake_partners(slot);
-        loop {
-            let edge = self.bodies.links[slot as usize].first_edge;
-            let Some(&pair) = self.pairs.list.get(edge as usize / 2) else { break };
-            self.pairs.remove(&mut self.bodies.links, edge / 2);
-            if !pair.manifolds().is_empty() {
-                self.wake(pair.bodies[1 - edge as usize % 2]);
-            }
-        }
+        self.for_each_pair(slot, |state, place, pair, side| state.end_pair(place, pair, 1 - side));
     }
 
     /// Has the next narrow phase look at each of a body's pairs anew. The body must be awake if it can be.
     pub(crate) fn doubt_pairs(&mut self, slot: u32) {
         self.doubt_touches(slot);
         self.wake_partners(slot);
-        let mut edge = self.bodies.links[slot as usize].first_edge;
-        while let Some(&pair) = self.pairs.list.get(edge as usize / 2) {
-            if !self.bodies.is_awake(slot) {
+        self.for_each_pair(slot, |state, place, pair, side| {
+            if !state.bodies.is_awake(slot) {
                 // A pair is found to have parted only through a body that is awake.
-                self.wake(pair.bodies[1]);
-                self.bodies.refitted[pair.bodies[1] as usize] = true;
+                state.wake(pair.bodies[1]);
+                state.bodies.refitted[pair.bodies[1] as usize] = true;
             } else if !pair.manifolds().is_empty() {
-                self.wake(pair.bodies[1 - edge as usize % 2]);
+                state.wake(pair.bodies[1 - side]);
             }
-            self.pairs.spend_slack(edge / 2);
-            edge = self.pairs.next_edge(edge);
-        }
+            state.pairs.spend_slack(place);
+        });
     }
 
     /// Sets the velocities as far as the body's kind and locks allow.
@@ -255,6 +264,7 @@ impl State {
         if self.bodies.is_awake(slot) || kind == BodyKind::Static || !self.bodies.info(slot).body.enabled {
             return;
         }
+        self.note_scenery_edit(slot);
         let mut body = slot;
         while !self.bodies.is_awake(body) {
             self.bodies.join_awake(body);
@@ -271,13 +281,11 @@ impl State {
     }
 
     fn wake_touching(&mut self, slot: u32) {
-        let mut edge = self.bodies.links[slot as usize].first_edge;
-        while let Some(&pair) = self.pairs.list.get(edge as usize / 2) {
+        self.for_each_pair(slot, |state, _, pair, _| {
             if !pair.manifolds().is_empty() {
-                self.wake(pair.bodies[1]);
+                state.wake(pair.bodies[1]);
             }
-            edge = self.pairs.next_edge(edge);
-        }
+        });
     }
 
     /// Puts an awake body to sleep in the island of `companion`, which sleeps already or is the body itself.
@@ -285,6 +293,7 @@ impl State {
         let links = &mut self.bodies.links;
         links[slot as usize].next_asleep = std::mem::replace(&mut links[companion as usize].next_asleep, slot);
         self.bodies.leave_awake(slot);
+        self.note_scenery_edit(slot);
         self.touch(slot);
         self.joints.note_sleep_of(&self.bodies, slot);
         self.bodies.velocity[slot as usize] = Row::ZERO;

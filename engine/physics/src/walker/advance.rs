@@ -39,6 +39,8 @@ pub(super) struct Advance<'a> {
     pub(super) carried: DVec3,
     /// The share of the step through which the ground has braked it.
     pub(super) braked: f64,
+    /// Its acceleration across its up in this step, in m/s².
+    pub(super) pull: DVec3,
 }
 
 impl<'a> Advance<'a> {
@@ -107,7 +109,8 @@ impl<'a> Advance<'a> {
         around.cover(
             &around.swept(state.feet + shift.min(DVec3::ZERO) - travel, state.feet + shift.max(DVec3::ZERO) + travel),
         );
-        Self { around, state: *state, ride, is_coupled: false, coasted: DVec3::ZERO, carried: DVec3::ZERO, braked: 0.0 }
+        let [coasted, carried, pull] = [DVec3::ZERO; 3];
+        Self { around, state: *state, ride, is_coupled: false, coasted, carried, braked: 0.0, pull }
     }
 
     /// Whether another walker is near enough for the order of their moves to matter.
@@ -123,21 +126,21 @@ impl<'a> Advance<'a> {
     pub(super) fn run(&mut self, acceleration: DVec3) {
         self.state.hits = Default::default();
         self.change_height();
-        let gravity = f64::from(self.state.gravity(self.around.walker, &self.around.physics.state));
+        let (gravity, across) = self.state.gravity(self.around.walker, &self.around.physics.state);
+        let gravity = f64::from(gravity);
         let is_lifted = self.around.up.height(acceleration) > (-gravity).max(0.0);
         if self.ride.is_none() || self.state.rise > 0.0 || is_lifted {
             self.leave_ground();
         }
+        // Ground that it can stand on holds it against all of gravity.
+        self.pull = self.around.up.level(acceleration) + self.state.ground.map_or(across, |_| DVec3::ZERO);
         let (start, seconds) = (self.state.feet, f64::from(self.around.seconds));
         let drift = self.be_carried();
         self.carried = self.state.feet - start;
         self.give_way(self.carried);
 
         let farthest = f64::from(self.around.physics.state.settings.max_speed) * seconds;
-        let (gait, skid) = (
-            self.around.up.level(self.around.walker.velocity) * seconds,
-            self.skid(self.around.up.level(acceleration)) + drift,
-        );
+        let (gait, skid) = (self.around.up.level(self.around.walker.velocity) * seconds, self.skid(self.pull) + drift);
         if self.is_coupled && skid != DVec3::ZERO {
             self.cross(gait.clamp_length_max(farthest), false);
             let before = self.state.feet;

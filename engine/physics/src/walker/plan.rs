@@ -66,7 +66,7 @@ impl Plan {
         advance.run(controller.acceleration());
         // It may have come down on a body that was too far below to count.
         let is_borne = advance.state.ground.is_some_and(|it| physics.state.is_loose(it.hit.collider.body.slot));
-        let coupling = (advance.is_coupled || is_borne).then(|| advance.coupling(&before, controller.acceleration()));
+        let coupling = (advance.is_coupled || is_borne).then(|| advance.coupling(&before));
         Some(Self { state: advance.state, coupling })
     }
 }
@@ -94,7 +94,7 @@ impl Advance<'_> {
         })
     }
 
-    fn coupling(&mut self, before: &WalkerState, acceleration: DVec3) -> Coupling {
+    fn coupling(&mut self, before: &WalkerState) -> Coupling {
         let seconds = f64::from(self.around.seconds);
         let [carried, coasting] = [self.carried, self.coasted].map(|shift| shift / seconds);
         let own = (self.state.feet - before.feet) / seconds - carried - coasting;
@@ -116,7 +116,7 @@ impl Advance<'_> {
             gait: self.harmless(own, carrying + coasting),
             coasting,
             carrying,
-            incoming: frame + before.knocked + self.around.up.level(acceleration) * seconds,
+            incoming: frame + before.knocked + self.pull * seconds,
             pace: self.around.up.level(own),
             spare_braking: 1.0 - self.braked,
             grip,

@@ -168,10 +168,11 @@ impl WalkerState {
         }
     }
 
-    /// The part of its gravity that is along its up, in m/s².
-    pub(super) fn gravity(&self, walker: &Walker, world: &State) -> f32 {
+    /// The parts of its gravity that are along its up and across that, in m/s².
+    pub(super) fn gravity(&self, walker: &Walker, world: &State) -> (f32, DVec3) {
         let middle = self.feet + self.vertical() * (0.5 * f64::from(walker.height_when(self.crouched)));
-        world.gravity_at(middle).dot(self.up()) * walker.gravity_scale
+        let gravity = world.gravity_at(middle);
+        (gravity.dot(self.up()) * walker.gravity_scale, self.vertical().level(gravity * walker.gravity_scale))
     }
 
     pub(super) fn pose(&self) -> DIsometry {

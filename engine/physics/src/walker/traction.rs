@@ -54,7 +54,7 @@ impl Physics {
         let mut excess = Vec3::ZERO;
         let (mut weight, up) = (Vec3::ZERO, state.up());
         if state.ground.is_some() {
-            weight = up * (walker.mass * state.gravity(&walker, &self.state) + controller.force.dot(up)).min(0.0);
+            weight = up * (walker.mass * state.gravity(&walker, &self.state).0 + controller.force.dot(up)).min(0.0);
             if bearer.is_some() {
                 excess = (coupling.incoming - coupling.carrying - state.knocked).as_vec3();
             }
@@ -143,7 +143,7 @@ impl Physics {
     /// Has dynamic ground feel the changes of a walker's gait, and its shove.
     fn pay_for_gait(&mut self, index: usize, pace: Vec3, bearer: Option<(u32, DVec3)>, shove: Vec3) {
         let Controller { walker, state, .. } = &self.state.walkers.list[index];
-        let (gravity, controller) = (state.gravity(walker, &self.state).abs(), &mut self.state.walkers.list[index]);
+        let (gravity, controller) = (state.gravity(walker, &self.state).0.abs(), &mut self.state.walkers.list[index]);
         let Some((ground, grip)) = bearer else { return controller.paid_gait = pace };
         let change = (pace - controller.paid_gait).clamp_length_max(GRIP * gravity * self.state.step_seconds);
         controller.paid_gait += change;

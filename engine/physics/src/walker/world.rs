@@ -81,9 +81,11 @@ impl Physics {
     pub fn climb(&mut self, id: BodyId, height: f32, seconds: f32) -> Result<(), Error> {
         let (index, speed) = (self.walker_index(id)?, check::finite("a climb's speed", height / seconds)?);
         let Controller { walker, state, .. } = &self.state.walkers.list[index];
-        let (gravity, state) = (state.gravity(walker, &self.state), &mut self.state.walkers.list[index].state);
+        let ((gravity, across), state) =
+            (state.gravity(walker, &self.state), &mut self.state.walkers.list[index].state);
         if speed > 0.0 || state.ground.is_none() {
             state.jump(speed - 0.5 * gravity * seconds);
+            state.knocked -= across * f64::from(seconds);
         }
         Ok(())
     }

@@ -34,7 +34,7 @@ impl Physics {
             self.refit.pieces(&Team::serial(self.level), &mut self.state, &added);
             self.state.touch(slot);
         } else {
-            self.redescribe(slot, body, colliders)?;
+            self.reinstall(slot, revision.blueprint);
         }
         self.lift(id, &standing)
     }

@@ -36,7 +36,8 @@ impl Physics {
         let filter = Filter::new().predicate(&is_ground);
         let bodies = state.movable_bodies_in(region).into_iter();
         let standing = bodies.filter(|&body| state.is_loose(body) || state.walker_moving(body).is_some()).map(|body| {
-            let up = self.up_at(Position(state.bodies.centre_pose(body).position)).unwrap_or(Vec3::Y);
+            let against_gravity = |_| -state.gravity_at(state.bodies.centre_pose(body).position);
+            let up = self.walker_up(state.bodies.id(body)).unwrap_or_else(against_gravity).normalize_or(Vec3::Y);
             let mut points = self.underside(body, colliders, up);
             points.retain(|&point| {
                 let is_over = self.cast_ray(Position(point), -up, f32::INFINITY, &filter).is_ok_and(|it| it.is_some());

@@ -218,3 +218,17 @@ fn one_collider_or_child_changes_alone_and_edits_roll_back() {
     assert_eq!([edit(&mut physics), edit(&mut loaded)], [first; 2]);
     assert!(physics.remove_collider(floor, 2).is_err());
 }
+
+#[test]
+fn ground_rises_against_the_worlds_own_gravity() {
+    let (mut physics, frame) = (Physics::new(), Isometry::new(Vec3::ZERO, Quat::from_rotation_arc(Vec3::Y, Vec3::Z)));
+    let mut settings = physics.settings();
+    settings.gravity = Vec3::new(0.0, 0.0, -9.81);
+    physics.set_settings(settings).unwrap();
+    let (ground, load) =
+        (physics.add_body(frame, Body::fixed(), [plain(0.0)]).unwrap(), cube(&mut physics, Vec3::Z * 0.3));
+    run(&mut physics, 10);
+    physics.set_colliders(ground, [plain(2.0)]).unwrap();
+    run(&mut physics, 60);
+    assert!(physics.pose(load).unwrap().position.distance(Vec3::Z * 2.3) < 0.02);
+}

@@ -126,7 +126,7 @@ impl Simulation {
         let spawned = fragments.into_iter().map(|Fragment { body, colliders, .. }| {
             let (mut builder, can_break) = (EntityBuilder::new(), colliders.len() > 1);
             builder.add_bundle((Transform::from(pose.rounded()), Position(pose.position), source));
-            builder.add_bundle((body.events(can_break), Colliders(colliders)));
+            builder.add_bundle((body.events(true), Colliders(colliders)));
             if can_break {
                 builder.add(breakable);
             }

@@ -105,7 +105,7 @@ impl Navigation {
                 cx.physics_mut().walk(walker, velocity.clamp_length_max(pace))?;
             }
         }
-        for &(walker, progress) in self.crowd.news() {
+        for (walker, progress) in self.crowd.take_news() {
             if let Some(member) = cx.registry().slot_of_body(walker).map(|slot| cx.registry().member(slot)) {
                 cx.parts().events.add(member.id, EventKind::Progress { entity: member.entity, progress });
             }

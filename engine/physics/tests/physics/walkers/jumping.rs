@@ -76,3 +76,16 @@ fn knock_back_skids_as_far_as_the_braking_allows() {
         stage.assert_at(blasted, [-1.0, 0.0, 20.0], 2e-3);
     }
 }
+
+#[test]
+fn gravity_across_its_up_bends_a_fall_and_leaves_a_stand_alone() {
+    for mut stage in stages() {
+        let mut settings = stage.physics.settings();
+        settings.gravity = Vec3::new(5.0, -GRAVITY, 0.0);
+        stage.physics.set_settings(settings).unwrap();
+        let [falling, standing] = [[0.0, 9.0, 0.0], [0.0, 0.0, 3.0]].map(|feet| stage.walker(feet, Walker::new()));
+        stage.run(1.0);
+        stage.assert_at(falling, [2.5, 9.0 - 0.5 * GRAVITY, 0.0], 1e-3);
+        stage.assert_at(standing, [0.0, 0.0, 3.0], 1e-3);
+    }
+}
