@@ -2,7 +2,7 @@
 
 use sinew::anim::humanoid;
 use sinew::glam::Vec3;
-use sinew::{Character, Error, Mode, StableId, Transform};
+use sinew::{Character, Collider, Error, Mode, Shape, StableId, Transform};
 
 use crate::rigid::place;
 use crate::{Times, least, new_game, seconds};
@@ -55,5 +55,22 @@ pub fn mixed_crowd() -> Times {
     least(ROUNDS, |case| {
         let (world, sim) = &mut games[case];
         seconds(|| sim.step(world))
+    })
+}
+
+/// Each is timed over a whole second, which holds every phase of the stride and of the decisions.
+pub fn balance() -> Times {
+    const STEPS: usize = 60;
+    let (figure, floor) = (walker()?.root_motion(true), Collider::new(Shape::cuboid([400.0, 0.5, 400.0])?));
+    let mut games = [Mode::Powered, Mode::Balanced].map(|mode| {
+        let (mut world, sim) = new_game();
+        world.spawn((Transform::at(0.0, -0.5, 0.0), floor.clone()));
+        let place = |index: usize| Transform::at((index % 10) as f32 * 8.0, 0.0, (index / 10) as f32 * 8.0);
+        world.extend((0..100).map(|index| (place(index), figure.clone().progress(index as f32 / 100.0).ragdoll(mode))));
+        (world, sim)
+    });
+    least(ROUNDS / 3, |case| {
+        let (world, sim) = &mut games[case];
+        Ok(seconds(|| (0..STEPS).try_for_each(|_| sim.step(world)))? / STEPS as f64)
     })
 }

@@ -27,6 +27,7 @@ const ROWS: &[(&str, fn() -> Times, f64)] = &[
     ("respawning a ragdoll beside its twin, and alone", characters::respawn, 3.0),
     ("a ray at hit boxes, among 100 characters and 2,500", characters::hit_boxes, 4.0),
     ("a step of 512 characters, with every ragdoll together and with every other one", characters::mixed_crowd, 1.1),
+    ("a step of 100 characters that walk powered, and balanced", characters::balance, 1.5),
     ("a step of a heap of 1,000, in bare physics and through the ECS layer", layer::overhead, 1.05),
     ("that step through the layer, alone and beside 100,000 of scenery", layer::scenery, 1.1),
     ("a frame of 32 characters, and one in which one puts on armour", layer::armour, 1.25),

@@ -129,6 +129,8 @@ pub(crate) struct Agent {
     pub obstacles: Vec<Obstacle>,
     /// What it was last told to do, in m/s.
     pub velocity: Vec3,
+    /// See [`Crowd::set_pace`](crate::Crowd::set_pace).
+    pub pace: Option<Vec3>,
     precedence: Precedence,
     /// That of the best who wait behind it.
     pub backing: Option<Precedence>,
@@ -156,6 +158,7 @@ impl Agent {
             obstacles,
             velocity,
             precedence,
+            pace: None,
             backing: None,
             held_up: 0.0,
             jam: None,
@@ -300,7 +303,10 @@ impl Agent {
             return;
         };
         let gathering = if others > 0 { own.radius * (1.0 + GATHERING * (others as f32).sqrt()) } else { AT_REST };
-        if self.is_whole && self.route.len() == 1 && is_within(next, self.goal.tolerance.max(gathering)) {
+        if self.is_whole
+            && self.route.len() == 1
+            && is_within(next, self.goal.tolerance.max(gathering).max(own.least_tolerance))
+        {
             self.set_progress(Progress::Arrived);
             own.rank = Rank::Standing;
             return;

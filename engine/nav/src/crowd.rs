@@ -62,6 +62,14 @@ impl Crowd {
         Ok(physics.walk(walker, Vec3::ZERO)?)
     }
 
+    /// Says that a walker whose body is disabled is carried by legs of its own in the coming step, at this velocity
+    /// against its ground, so that it is steered all the same. It then arrives within its width of its goal.
+    pub fn set_pace(&mut self, walker: BodyId, velocity: Vec3) {
+        if let Ok(index) = self.search(walker) {
+            self.agents[index].pace = Some(velocity);
+        }
+    }
+
     /// `None` for a body with no goal.
     pub fn progress(&self, walker: BodyId) -> Option<Progress> {
         Some(self.agent(walker)?.progress)
@@ -128,7 +136,8 @@ impl Crowd {
         for index in 0..self.agents.len() {
             let id = self.agents[index].body;
             let (body, walker, state) = (physics.body(id)?, physics.walker(id)?, physics.walker_state(id)?);
-            if !body.enabled || body.kind != BodyKind::Kinematic {
+            let pace = self.agents[index].pace.take();
+            if pace.is_none() && (!body.enabled || body.kind != BodyKind::Kinematic) {
                 self.agents[index].velocity = Vec3::ZERO;
                 continue;
             }
@@ -148,9 +157,10 @@ impl Crowd {
                 up: state.up(),
                 radius: walker.radius,
                 height: walker.height,
-                is_on_ground: state.ground().is_some(),
+                is_on_ground: state.ground().is_some() || pace.is_some(),
+                least_tolerance: pace.map_or(0.0, |_| 2.0 * walker.radius),
                 ground_velocity: state.ground_velocity(),
-                velocity: state.velocity() - state.ground_velocity(),
+                velocity: pace.unwrap_or(state.velocity() - state.ground_velocity()),
                 wanted: Vec3::ZERO,
                 heading: Vec3::ZERO,
                 precedence: self.agents[index].precedence(),
@@ -164,7 +174,8 @@ impl Crowd {
             }
             let counts = |it: ColliderId| self.search(it.body).is_err() && Some(it.body) != ground && !ignores(it.body);
             let reach = FORESIGHT * (self.agents[index].velocity.length() + OBSTACLE_SPEED);
-            physics.near_body(id, reach, &Filter::new().fixed(false).exclude(id).predicate(&counts), &mut hits)?;
+            let filter = Filter::new().fixed(false).exclude(id).predicate(&counts);
+            physics.near_body(id, reach, &filter, &mut hits)?;
             let agent = &mut self.agents[index];
             agent.obstacles.clear();
             let obstacles = hits.iter().filter_map(|hit| obstacle(physics, hit, &own, walker.step_height));

@@ -45,6 +45,8 @@ pub(crate) struct Mover {
     pub radius: f32,
     pub height: f32,
     pub is_on_ground: bool,
+    /// It stops no nearer to its goal, in metres.
+    pub least_tolerance: f32,
     pub ground_velocity: Vec3,
     /// In the last step.
     pub velocity: Vec3,

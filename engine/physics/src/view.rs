@@ -162,7 +162,8 @@ impl<P: Deref<Target = Physics>> View<P> {
 
     #[inline]
     pub fn state(&self, id: BodyId) -> Result<BodyState, Error> {
-        Ok(self.frame.back().state(self.physics.state(id)?))
+        let is_the_worlds = self.frame.origin == DVec3::ZERO && self.frame.rotation.is_none();
+        self.physics.state(id).map(|state| if is_the_worlds { state } else { self.frame.back().state(state) })
     }
 
     pub fn body(&self, id: BodyId) -> Result<Body, Error> {

@@ -98,6 +98,9 @@ pub enum Error {
     /// A character without root motion was to be warped.
     #[error("only a character with root motion can be warped")]
     NoRootMotion,
+    /// The walker of a balanced character was to jump or climb.
+    #[error("a balanced character moves by its own feet; give it another mode to jump or climb")]
+    MovesByItsFeet,
     /// A query looks further back than any character's hit boxes are kept.
     #[error("no character's hit boxes are kept for {0} steps")]
     HistoryTooShort(u16),

@@ -36,8 +36,10 @@ pub use sinew_anim as anim;
 pub use sinew_anim::{Animator, Graph, Model};
 #[cfg(feature = "import")]
 pub use sinew_assets as assets;
+#[doc(hidden)]
+pub use sinew_character::{Action, Observation, Weights};
 pub use sinew_character::{
-    Anatomy, BodyPart, Capsule, Cloth, Detail, DetailRanges, Hold, JointLimits, Mode, PlacedFoot, Ragdoll,
+    Anatomy, BodyPart, Capsule, Cloth, Detail, DetailRanges, Hold, JointLimits, Mode, PlacedFoot, Policy, Ragdoll,
     RagdollSettings, Segment, SpringBone, Warp, with_travel_from_feet,
 };
 #[doc(hidden)]
@@ -71,6 +73,7 @@ struct WaterAndPathsManual;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/characters.md")]
+#[doc = include_str!("../../../docs/balance.md")]
 #[doc = include_str!("../../../docs/retargeting.md")]
 #[doc = include_str!("../../../docs/rigging.md")]
 struct CharacterManual;

@@ -19,7 +19,7 @@ macro_rules! built_in {
 impl BuiltIn {
     /// Every built-in scene.
     pub const ALL: &[Self] =
-        built_in!("thousand", "crowd", "ragdolls", "pyramid", "pile", "soak", "ocean", "formation", "town");
+        built_in!("thousand", "crowd", "ragdolls", "pyramid", "pile", "soak", "ocean", "formation", "town", "balance");
 
     /// The scene of that name.
     pub fn named(name: &str) -> Result<Self, crate::Error> {

@@ -96,3 +96,9 @@ fn a_bone_map_and_lint_rules_open() {
     assert_eq!((hand, toes), (model.skeleton().joint("left_hand").ok(), None));
     assert_eq!(Lint::load(stored("rules.toml")).unwrap().max_bones, 10);
 }
+
+#[test]
+fn a_policy_opens() {
+    let policy = sinew::Policy::load(stored("policy-1.safetensors")).unwrap();
+    assert_eq!(policy.check(&sinew::Anatomy::fit(&humanoid::model()).unwrap()), Ok(()));
+}

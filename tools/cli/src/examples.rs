@@ -6,6 +6,7 @@ const EXAMPLES: &[&str] = &[
     "sinew run ragdolls --record ragdolls.html",
     "sinew sweep crowd --seeds 4 --set crowds.person.count=5,10 --steps 120 --out runs.csv",
     "sinew tune knight.glb --out knight-body.toml",
+    "sinew train knight.glb --motions walk.bvh run.fbx --minutes 10 --out knight.safetensors",
     "sinew view ragdolls",
     "sinew view knight.glb",
     "sinew pose knight.glb --clip 0 --time 0.5 --json",

@@ -7,7 +7,7 @@ use sinew::assets::{Asset, Importer, UpAxis};
 use crate::Result;
 
 /// How a model is read.
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Import {
     /// The file's unit of length [default: what it states; for BVH, inferred]
     #[arg(long, value_name = "METRES")]

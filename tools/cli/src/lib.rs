@@ -21,6 +21,7 @@ mod run;
 mod scenes;
 mod skin;
 mod sweep;
+mod train;
 mod tune;
 mod view;
 
@@ -30,6 +31,8 @@ use std::io::{self, Write};
 use clap::{CommandFactory, FromArgMatches, Parser};
 pub use files::check_output;
 pub use sweep::RayRequest;
+#[doc(hidden)]
+pub use train::repertoire;
 
 /// Rigid-body physics and character animation, without a window.
 ///
@@ -43,6 +46,8 @@ enum Command {
     Sweep(sweep::Arguments),
     /// Fit a powered ragdoll's masses, gains and number of bodies to a model's clips
     Tune(tune::Arguments),
+    /// Teach a humanoid to keep its balance in its clips, and write the policy
+    Train(train::Arguments),
     /// Show a model, a motion file or a scene in the browser
     View(view::Arguments),
     /// Evaluate a model as its file states it
@@ -104,6 +109,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Sweep(arguments) => sweep::execute(&arguments),
         Command::View(arguments) => view::execute(&arguments),
         Command::Tune(arguments) => tune::execute(&arguments),
+        Command::Train(arguments) => train::execute(&arguments),
         Command::Pose(arguments) => pose::execute(&arguments),
         Command::Inspect(arguments) => inspect::execute(&arguments),
         Command::Export(arguments) => export::execute(&arguments),

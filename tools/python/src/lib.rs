@@ -9,6 +9,7 @@ mod scene;
 mod shared;
 mod sweep;
 mod tracker;
+mod training;
 mod world;
 
 use std::ffi::OsString;
@@ -74,6 +75,7 @@ mod _native {
         scene::Scene,
         sweep::{Ledger, run_trial},
         tracker::{Tracker, retarget},
+        training::{Episodes, as_glb},
         usable_cpus,
         world::World,
     };

@@ -81,3 +81,12 @@ def test_the_command_resumes_a_local_sweep_on_a_ray_of_its_own(tmp_path: Path) -
     report(*sweep, "--seeds", 2)
     result = report(*sweep, "--seeds", 4, "--ray", "local")
     assert (result["runs"], result["resumed"]) == (4, 2)
+
+
+def test_seeds_train_side_by_side(tmp_path: Path) -> None:
+    model, motion = DATA / "gltf" / f"{LIBRARY}.gltf", DATA / "bvh" / "cmu_02_01_walk.bvh"
+    results = sinew.train(tmp_path, model, motions=[motion], seeds=2, minutes=0.5, trials=0)
+    assert list(results) == [tmp_path / "seed-0.safetensors", tmp_path / "seed-1.safetensors"]
+    assert all(result["finished"] and motion.stem in result["clips"] for result in results.values())
+    assert len({path.read_bytes() for path in results}) == 2
+    sinew.World(sinew.Scene({"characters": [{"file": model, "ragdoll": "balanced", "policy": next(iter(results))}]}))

@@ -34,6 +34,8 @@ pub struct Animator {
     model: ModelPose,
     state: AnimatorState,
     drawn: Drawn,
+    /// Its driver sets it anew before each step, so it is no state.
+    tempo: f32,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -63,7 +65,8 @@ impl Animator {
         let rest = graph.skeleton().rest_pose();
         let mut state = AnimatorState { pose: rest.clone(), previous_pose: rest.clone(), ..AnimatorState::default() };
         state.timing.speed = 1.0;
-        let mut animator = Self { graph: graph.clone(), model: ModelPose::default(), state, drawn: Drawn::default() };
+        let mut animator =
+            Self { graph: graph.clone(), model: ModelPose::default(), state, drawn: Drawn::default(), tempo: 1.0 };
         animator.start_graph(None);
         animator.snap();
         animator
@@ -99,7 +102,14 @@ impl Animator {
 
     #[inline]
     pub(crate) fn advance(&mut self, seconds: f32, scratch: &mut Scratch) {
-        self.state.advance(self.graph.compiled(), seconds, &mut scratch.control);
+        self.state.advance(self.graph.compiled(), seconds * self.tempo, &mut scratch.control);
+    }
+
+    /// Multiplies the time of the coming steps, beside its [`speed`](Self::speed), which is the game's.
+    #[doc(hidden)]
+    #[inline]
+    pub fn set_tempo(&mut self, tempo: f32) {
+        self.tempo = tempo;
     }
 
     /// Solves each character's goals, with limbs side by side in lanes, and then runs its graph's solvers.

@@ -3,7 +3,7 @@
 //! Directions are the template's: +Y up, facing +Z, with the left towards +X. The right side mirrors the left.
 
 use sinew_anim::Skeleton;
-use sinew_core::glam::Vec3;
+use sinew_core::glam::{Quat, Vec3};
 use sinew_core::{Aabb, math};
 use sinew_rig::{Bone, BoneMap, Side};
 
@@ -53,6 +53,18 @@ fn norm(segment: Segment) -> Norm {
         _ => (0.13, y, [0.12, 0.14], [y, x], Vec3::ZERO, [-20.0, 20.0], [40.0, 40.0]),
     };
     Norm { mass, along, size, axes, middle, twist, swing }
+}
+
+/// The turn from the T-pose to the middle of a joint's range, and the joint's frame, in the template's axes. `sign` is 1, or -1 for the right side.
+pub(super) fn joint_frames(segment: Segment, sign: f32) -> [Quat; 2] {
+    let (norm, turning) = (norm(segment), Vec3::new(1.0, sign, sign));
+    let frame = frame_along(norm.axes[0] * turning, norm.axes[1] * turning);
+    [math::rotation_from_vector((norm.middle * turning).map(f32::to_radians)), frame]
+}
+
+/// That of a bone of the left side in the T-pose.
+pub(super) fn usual_direction(segment: Segment) -> Vec3 {
+    norm(segment).along
 }
 
 struct Slot {
@@ -110,9 +122,7 @@ pub(super) fn parts(skeleton: &Skeleton, map: &BoneMap, surface: &Surface) -> Ve
         let parent =
             (!parts.is_empty()).then(|| owner(map.carrier(slot.joint)).filter(|&it| it < parts.len()).unwrap_or(0));
 
-        let turning = Vec3::new(1.0, slot.sign, slot.sign);
-        let frame = frame_along(norm.axes[0] * turning, norm.axes[1] * turning);
-        let middle = math::rotation_from_vector((norm.middle * turning).map(f32::to_radians));
+        let [middle, frame] = joint_frames(slot.segment, slot.sign);
         let limits = JointLimits {
             on_parent: own_axes(slots[parent.unwrap_or(0)].joint) * middle * frame,
             on_part: own_axes(slot.joint) * frame,

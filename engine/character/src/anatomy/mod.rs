@@ -1,5 +1,6 @@
 //! A character's body as capsules, with masses and joint limits, fitted to any skeleton and mesh.
 
+mod biped;
 mod capsule;
 mod creature;
 #[cfg(feature = "toml")]
@@ -11,6 +12,7 @@ mod surface;
 
 use std::sync::Arc;
 
+pub(crate) use biped::Biped;
 pub use capsule::Capsule;
 pub(crate) use limits::Bend;
 pub use limits::JointLimits;
@@ -50,6 +52,7 @@ struct Data {
     /// For each joint, the part whose own bone it is.
     part_with_bone: Vec<Option<usize>>,
     strangers: Vec<u64>,
+    biped: Option<Biped>,
     mass: f32,
     hash: u64,
 }
@@ -206,6 +209,7 @@ impl Anatomy {
             part_with_bone: (0..skeleton.joint_count())
                 .map(|it| parts.iter().position(|part| part.bone == it))
                 .collect(),
+            biped: Biped::find(skeleton, &parts),
             skeleton: skeleton.clone(),
             mass: parts.iter().map(|part| part.mass).sum(),
             parts,
@@ -242,6 +246,11 @@ impl Anatomy {
     /// A bit for each earlier part that this one may collide with: neither its parent, nor one that it rests in.
     pub(crate) fn strangers(&self, part: usize) -> u64 {
         self.0.strangers[part]
+    }
+
+    #[inline]
+    pub(crate) fn biped(&self) -> Option<&Biped> {
+        self.0.biped.as_ref()
     }
 
     /// The box round its capsules at rest, in model space.

@@ -53,6 +53,7 @@ impl Ragdoll {
             last_blow: 0.0,
             needs_clearing: false,
             is_pinned: false,
+            balance: None,
             aimed_at: placement.position,
         };
         let outcome = ragdoll.add_limbs(anatomy, pose, placement, user_data, physics);
@@ -71,6 +72,35 @@ impl Ragdoll {
         is_uniform.then_some(scale).ok_or_else(|| Error::invalid("ragdoll", "its scale must be positive and uniform"))
     }
 
+    fn capsule_of(&self, part: &BodyPart) -> Result<Collider, Error> {
+        let capsule = part.capsule.scaled(self.scale);
+        let shape = match 0.5 * capsule.from.distance(capsule.to) {
+            0.0 => Shape::sphere(capsule.radius),
+            half_height => Shape::capsule(capsule.radius, half_height),
+        };
+        let material = Material::default().friction(FRICTION).rolling_resistance(ROLLING_RESISTANCE * capsule.radius);
+        let offset = Isometry::new(capsule.centre(), arc(Vec3::Y, capsule.to - capsule.from));
+        Ok(Collider::new(shape?).offset(offset).material(material))
+    }
+
+    /// A balanced part has no damping, which would be a torque from nowhere, and a balanced foot has a flat sole.
+    pub(super) fn restate_build(
+        &self,
+        anatomy: &Anatomy,
+        part: usize,
+        before: Mode,
+        physics: &mut Physics,
+    ) -> Result<(), Error> {
+        let (id, is_balanced) = (self.limbs[part].body, self.limbs[part].driven == Mode::Balanced);
+        if is_balanced == (before == Mode::Balanced) {
+            return Ok(());
+        }
+        physics.set_body(id, physics.body(id)?.angular_damping(if is_balanced { 0.0 } else { ANGULAR_DAMPING }))?;
+        let Some(sole) = self.sole_of(anatomy, part)? else { return Ok(()) };
+        let collider = if is_balanced { sole } else { self.capsule_of(&anatomy.parts()[part])? };
+        Ok(physics.set_colliders(id, [collider.layers(self.settings.layers).mask(self.settings.mask)])?)
+    }
+
     fn add_limbs(
         &mut self,
         anatomy: &Anatomy,
@@ -80,21 +110,8 @@ impl Ragdoll {
         physics: &mut View<&mut Physics>,
     ) -> Result<(), Error> {
         for (index, part) in anatomy.parts().iter().enumerate() {
-            let (capsule, mass, frame) =
-                (part.capsule.scaled(self.scale), self.mass_of(anatomy, part), frame_of(part, pose, placement));
-            let half_height = 0.5 * capsule.from.distance(capsule.to);
-            let shape = if half_height > 0.0 {
-                Shape::capsule(capsule.radius, half_height)
-            } else {
-                Shape::sphere(capsule.radius)
-            };
-            let collider = Collider::new(shape?)
-                .offset(Isometry::new(capsule.centre(), arc(Vec3::Y, capsule.to - capsule.from)))
-                .material(
-                    Material::default().friction(FRICTION).rolling_resistance(ROLLING_RESISTANCE * capsule.radius),
-                )
-                .layers(self.settings.layers)
-                .mask(self.settings.mask);
+            let (mass, frame) = (self.mass_of(anatomy, part), frame_of(part, pose, placement));
+            let collider = self.capsule_of(part)?.layers(self.settings.layers).mask(self.settings.mask);
             let body = Body::kinematic()
                 .mass(mass)
                 .inertia([self.inertia_of(anatomy, part); 3])
@@ -136,7 +153,8 @@ impl Ragdoll {
         self.walker = walker;
         self.limbs.iter_mut().for_each(|limb| limb.collides_with = 0);
         physics.add_family(&self.bodies().chain(own).collect::<Vec<_>>())?;
-        self.match_masses(anatomy, physics)
+        self.match_masses(anatomy, physics)?;
+        if self.wants_balance() { self.park_walker(physics) } else { Ok(()) }
     }
 
     /// Takes its bodies out of the world, and gives its walker back.

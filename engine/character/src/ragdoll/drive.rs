@@ -31,31 +31,35 @@ const WIDEST_CONE: f32 = 3.0;
 
 impl Ragdoll {
     /// Reads the animator's pose as this step's target. It changes nothing in the physics world, so many characters
-    /// can do it at once. [`drive`](Self::drive) comes next.
+    /// can do it at once. [`drive`](Self::drive) comes next. A balanced body tries for `root_motion`, in m/s in its own axes.
     #[doc(hidden)]
     pub fn aim(
         &mut self,
         anatomy: &Anatomy,
         (animator, placement): (&mut Animator, &mut Transform),
         physics: View<&Physics>,
-        seconds: f32,
+        (root_motion, seconds): (Vec3, f32),
     ) {
         self.ride_ground(placement, physics, seconds);
         self.fit_rising_pose(anatomy, animator);
         (self.aimed_at, self.yielding) = (placement.position, (self.yielding - seconds).max(0.0));
         let walker = self.walker.filter(|_| !self.has_history).and_then(|walker| physics.walker_state(walker).ok());
         let pace = walker.map_or(Vec3::ZERO, |state| state.velocity());
+        let entry = self.begin_balance(anatomy, placement, physics);
+        let steps = self.added_steps(anatomy, placement.rotation);
+        let mut frames = [Isometry::IDENTITY; Anatomy::MAX_PARTS];
         // A bit for each part whose goal starts afresh from where its body is.
         let mut restarted = 0_u64;
         for (index, part) in anatomy.parts().iter().enumerate() {
             let frame = frame_of(part, animator.model_pose(), placement);
-            let parent_frame = |parent: usize| frame_of(&anatomy.parts()[parent], animator.model_pose(), placement);
-            let target = part.parent.map_or(frame, |parent| parent_frame(parent).inverse_mul(&frame));
+            let target = part.parent.map_or(frame, |parent| frames[parent].inverse_mul(&frame));
+            frames[index] = frame;
             let mode = self.mode_of(&self.limbs[index]);
             let above = part.parent.map_or(Isometry::IDENTITY, |parent| self.limbs[parent].goal_in_world);
 
             let limb = &mut self.limbs[index];
-            let is_handed_back = mode != limb.driven && (limb.driven == Mode::Limp || mode == Mode::Animated);
+            let is_handed_back =
+                mode != limb.driven && (matches!(limb.driven, Mode::Limp | Mode::Balanced) || mode == Mode::Animated);
             let opens_gap = is_handed_back && mode != Mode::Limp;
             if opens_gap {
                 limb.gap = Gap::opening(limb, &target, seconds);
@@ -70,7 +74,10 @@ impl Ragdoll {
             if mode == Mode::Limp && self.has_history {
                 continue;
             }
-            let goal = limb.gap.added_to(&target);
+            let mut goal = limb.gap.added_to(&target);
+            if let Some((_, turn)) = steps.iter().flatten().find(|&&(stepping, _)| stepping == index) {
+                goal.rotation = turn * goal.rotation;
+            }
             let in_world =
                 Isometry::new(above.transform_point(goal.position), (above.rotation * goal.rotation).normalize());
             let moved = if self.has_history {
@@ -79,6 +86,10 @@ impl Ragdoll {
                 [pace * seconds, Vec3::ZERO]
             };
             (limb.goal, limb.goal_in_world, limb.goal_motion) = (goal, in_world, moved.map(|change| change / seconds));
+        }
+        self.follow_intent(anatomy, (animator, placement.rotation), root_motion, physics, seconds);
+        if entry != Vec3::ZERO {
+            self.limbs.iter_mut().for_each(|limb| limb.goal_motion[0] += entry);
         }
         self.has_history = true;
     }
@@ -94,7 +105,7 @@ impl Ragdoll {
     ) -> Result<(), Error> {
         self.match_masses(anatomy, physics)?;
         self.keep_pace(anatomy, physics)?;
-        let has_changed = self.hand_over(physics)?;
+        let has_changed = self.hand_over(anatomy, physics)?;
         if !has_changed && self.is_asleep(physics) {
             return Ok(());
         }
@@ -118,21 +129,23 @@ impl Ragdoll {
                 physics.move_to(limb.body, limb.goal_in_world)?;
             }
             if let Some(parent) = part.parent {
-                self.drive_joint(index, part, parent, seconds, physics)?;
+                self.drive_joint(anatomy, [index, parent], seconds, physics)?;
             }
         }
         self.update_self_collision(anatomy, physics)
     }
 
     /// Gives each part the mode that is due, and says whether any has changed.
-    pub(super) fn hand_over(&mut self, physics: &mut View<&mut Physics>) -> Result<bool, Error> {
+    pub(super) fn hand_over(&mut self, anatomy: &Anatomy, physics: &mut View<&mut Physics>) -> Result<bool, Error> {
         let mut has_changed = false;
         for index in 0..self.limbs.len() {
             let mode = self.mode_of(&self.limbs[index]);
             let limb = &mut self.limbs[index];
-            has_changed |= std::mem::replace(&mut limb.driven, mode) != mode;
+            let before = std::mem::replace(&mut limb.driven, mode);
+            has_changed |= before != mode;
             self.needs_clearing |= !limb.is_dynamic && mode != Mode::Animated;
             limb.is_dynamic = mode != Mode::Animated;
+            self.restate_build(anatomy, index, before, physics)?;
         }
         if has_changed {
             (0..self.limbs.len()).try_for_each(|part| self.restate_body(part, physics))?;
@@ -142,14 +155,18 @@ impl Ragdoll {
 
     fn drive_joint(
         &mut self,
-        index: usize,
-        part: &BodyPart,
-        parent: usize,
+        anatomy: &Anatomy,
+        [index, parent]: [usize; 2],
         seconds: f32,
         physics: &mut View<&mut Physics>,
     ) -> Result<(), Error> {
         let (above, root_load, settings) = (self.limbs[parent], self.limbs[0].load, self.settings_in_force());
-        let (limb, limits) = (&mut self.limbs[index], &part.limits);
+        let (part @ BodyPart { limits, .. }, limb) = (&anatomy.parts()[index], &self.limbs[index]);
+        let spin =
+            (limb.goal_in_world.rotation * limits.on_part).conjugate() * (limb.goal_motion[1] - above.goal_motion[1]);
+        let is_balanced = limb.driven == Mode::Balanced;
+        let balancing = is_balanced.then(|| self.balancing_motor(anatomy, [index, parent], spin, seconds)).flatten();
+        let limb = &mut self.limbs[index];
         if !limb.is_dynamic && !above.is_dynamic {
             limb.slack = Vec3::ZERO;
             return Ok(limb.joint.take().map_or(Ok(()), |joint| physics.remove_joint(joint))?);
@@ -161,12 +178,13 @@ impl Ragdoll {
                 if limb.joint.is_some() { (limb.slack - LIMIT_CLOSING * seconds).max(Vec3::ZERO) } else { present };
             RotationMotor::speed(Vec3::ZERO)
                 .max_torque(JOINT_FRICTION[0] * limb.load[0] + JOINT_FRICTION[1] * limb.load[1])
+        } else if let Some(motor) = balancing {
+            limb.slack = excess(part, limb, 0.0).max(limb.slack - LIMIT_CLOSING * seconds);
+            motor
         } else {
             limb.slack = excess(part, limb, LIMIT_MARGIN).max(limb.slack - LIMIT_CLOSING * seconds);
             let [inertia, leverage] = [0, 1].map(|it| limb.load[it].max(LEAST_LOAD * root_load[it]));
             let rate = MOTOR_RATE * (settings.stiffness * (1.0 - (1.0 - STUNNED) * limb.stun)).sqrt();
-            let spin = (limb.goal_in_world.rotation * limits.on_part).conjugate()
-                * (limb.goal_motion[1] - above.goal_motion[1]);
             // The target is where the step ends, and the spring pulls throughout it.
             let midway = goal * math::rotation_from_vector(-0.5 * seconds * spin);
             // A limb that has been caught, and is far behind, comes back no faster than a person's.
@@ -201,15 +219,17 @@ impl Ragdoll {
         Ok(())
     }
 
-    /// Limp parts collide once they are clear of each other. Driven ones never do, since their targets may overlap.
+    /// Limp parts and balanced legs collide once they are clear of each other. Others never do, since their targets may
+    /// overlap.
     fn update_self_collision(&mut self, anatomy: &Anatomy, physics: &mut View<&mut Physics>) -> Result<(), Error> {
         for index in 0..self.limbs.len() {
             let Limb { body, driven, collides_with, .. } = self.limbs[index];
-            let mut due = if driven == Mode::Limp && !self.is_coarse {
-                anatomy.strangers(index) & !collides_with
-            } else {
-                collides_with
-            };
+            let mut due = collides_with
+                ^ match driven {
+                    Mode::Limp if !self.is_coarse => anatomy.strangers(index),
+                    Mode::Balanced => Self::leg_rivals(anatomy, index),
+                    _ => 0,
+                };
             while due != 0 {
                 let other = due.trailing_zeros() as usize;
                 due &= due - 1;

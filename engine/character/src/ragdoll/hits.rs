@@ -6,7 +6,7 @@ use sinew_anim::{Animator, ParameterKind};
 use sinew_core::glam::Vec3;
 use sinew_physics::{BodyId, Contact, Physics, View};
 
-use super::balance::PERSON_SIZE;
+use super::help::PERSON_SIZE;
 use super::{Mode, Ragdoll, RagdollSettings};
 use crate::{Anatomy, Error};
 
@@ -49,7 +49,7 @@ impl Ragdoll {
     /// It must have reacted to the blow.
     fn take_blow(&mut self, anatomy: &Anatomy, blow: Blow, physics: &mut View<&mut Physics>) -> Result<(), Error> {
         let Blow { part, impulse, point } = blow;
-        self.hand_over(physics)?;
+        self.hand_over(anatomy, physics)?;
         // A light part would fly off before its joint could share the blow, so its parents take what it cannot.
         let mut left = impulse;
         let point = point.map_or_else(|| physics.centre_of_mass(self.limbs[part].body), Ok)?;
@@ -82,10 +82,13 @@ impl Ragdoll {
         self.mass(anatomy) * speed * (self.size / PERSON_SIZE).sqrt()
     }
 
-    /// Stuns what a blow reaches. One that is getting up keeps its strength.
+    /// Stuns what a blow reaches. One that is getting up keeps its strength, and one that balances falls only if it must.
     fn react(&mut self, anatomy: &Anatomy, part: usize, impulse: f32) {
         let severity = impulse / self.knock_down_impulse(anatomy);
         self.hit = self.hit.max(severity.min(1.0));
+        if self.is_balanced() {
+            return;
+        }
         if severity >= 1.0 && self.settings.knock_down_speed.is_some() && !self.is_down() {
             self.knock_down();
         }
@@ -152,11 +155,12 @@ impl Ragdoll {
             self.react(anatomy, part, strength + earlier);
         }
         let lag = physics.state(self.limbs[0].body)?.pose.position.distance(self.limbs[0].goal_in_world.position);
-        let is_overpowered = on_parts != Vec3::ZERO && lag > OVERPOWERED * self.size && !self.is_struggling_up();
+        let is_overpowered =
+            on_parts != Vec3::ZERO && lag > OVERPOWERED * self.size && !self.is_helped_up() && !self.is_balanced();
         let is_crushed = is_pressed && state.is_some_and(|state| state.crushed());
         if (is_overpowered || is_crushed) && self.settings.reacts && self.settings.knock_down_speed.is_some() {
             self.knock_down();
-            self.hand_over(physics)?;
+            self.hand_over(anatomy, physics)?;
         }
 
         let Some(walker) = walker else { return Ok(()) };

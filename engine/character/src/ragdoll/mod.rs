@@ -7,6 +7,7 @@ mod balance;
 mod bodies;
 mod clearing;
 mod drive;
+mod help;
 mod hits;
 mod limb;
 mod mass;
@@ -16,6 +17,8 @@ mod settings;
 mod settle;
 mod yielding;
 
+use balance::Balance;
+pub use balance::{Action, FootObservation, Observation};
 use limb::{Limb, Limbs};
 pub use rising::GetUp;
 use rising::Phase;
@@ -69,6 +72,8 @@ pub struct Ragdoll {
     needs_clearing: bool,
     #[serde(default)]
     is_pinned: bool,
+    #[serde(default)]
+    balance: Option<Balance>,
     /// Where its character was when this step's targets were read.
     #[serde(skip)]
     #[state(shift)]
@@ -99,10 +104,23 @@ impl Ragdoll {
     fn mode_of(&self, limb: &Limb) -> Mode {
         match (self.phase, limb.mode) {
             (Phase::Down { .. }, _) => Mode::Limp,
-            _ if self.is_struggling_up() => Mode::Powered,
+            _ if self.is_helped_up() => Mode::Powered,
+            // A part that goes where it is told would hold the body up.
+            (_, Mode::Animated) if self.wants_balance() => Mode::Balanced,
+            (_, Mode::Balanced) if !self.wants_balance() => Mode::Powered,
             (_, Mode::Animated) if limb.stun > 0.0 || self.yielding > 0.0 => Mode::Powered,
             (_, mode) => mode,
         }
+    }
+
+    /// Whether it is balanced whenever it is up.
+    fn wants_balance(&self) -> bool {
+        self.limbs[0].mode == Mode::Balanced
+    }
+
+    /// Whether it is getting up, and powered for that. One that is to balance is helped until it stands.
+    fn is_helped_up(&self) -> bool {
+        self.is_struggling_up() || self.is_rising() && self.wants_balance()
     }
 
     /// Whether the whole body is limp.
@@ -124,7 +142,7 @@ impl Ragdoll {
     /// The settings that drive it now. Those that weaken a powered body do not weaken one that yields or gets up.
     fn settings_in_force(&self) -> RagdollSettings {
         let RagdollSettings { stiffness, strength, root_help, .. } = self.settings;
-        match self.is_struggling_up() || self.is_yielding() {
+        match self.is_helped_up() || self.is_yielding() {
             true => {
                 self.settings.stiffness(stiffness.max(1.0)).strength(strength.max(1.0)).root_help(root_help.max(1.0))
             }
@@ -149,6 +167,9 @@ impl Ragdoll {
         if part >= self.limbs.len() || !(0.0..=1.0).contains(&weight) {
             return Err(Error::invalid("ragdoll", "a mode needs one of its parts, and a weight from 0 to 1"));
         }
+        if mode == Mode::Balanced && part > 0 && !self.wants_balance() {
+            return Err(Error::invalid("ragdoll", "a part can be balanced only with the whole body"));
+        }
         for (index, limb) in self.limbs.iter_mut().enumerate() {
             if anatomy.lineage(index).any(|above| above == part) {
                 (limb.mode, limb.weight) = (mode, weight);
@@ -172,7 +193,13 @@ impl Ragdoll {
 
     /// Takes on another ragdoll's state and the states of its bodies, as a client does with a server's.
     #[doc(hidden)]
-    pub fn adopt(&mut self, other: &Self, states: &[BodyState], physics: &mut View<&mut Physics>) -> Result<(), Error> {
+    pub fn adopt(
+        &mut self,
+        anatomy: &Anatomy,
+        other: &Self,
+        states: &[BodyState],
+        physics: &mut View<&mut Physics>,
+    ) -> Result<(), Error> {
         if other.limbs.len() != self.limbs.len() || states.len() != self.limbs.len() {
             return Err(Error::invalid("ragdoll", "the state is that of another anatomy"));
         }
@@ -181,6 +208,7 @@ impl Ragdoll {
         for (index, (own, state)) in own.limbs.iter().zip(states).enumerate() {
             let limb = &mut self.limbs[index];
             (limb.body, limb.joint, limb.collides_with) = (own.body, own.joint, own.collides_with);
+            self.restate_build(anatomy, index, own.driven, physics)?;
             self.restate_body(index, physics)?;
             // The states are in world space.
             Physics::set_state(physics, own.body, state)?;
@@ -192,5 +220,6 @@ impl Ragdoll {
     #[doc(hidden)]
     pub fn carry(&mut self, by: &Isometry) {
         self.limbs.carry(by);
+        self.balance.iter_mut().for_each(Balance::forget_ground);
     }
 }

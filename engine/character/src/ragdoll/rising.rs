@@ -9,7 +9,7 @@ use sinew_core::{Isometry, SimdLevel, Transform, math};
 use sinew_physics::{ColliderId, Contact, Physics, View};
 use sinew_rig::{Rig, TemplateClip};
 
-use super::balance::PERSON_SIZE;
+use super::help::PERSON_SIZE;
 use super::room::Room;
 use super::{IsScenery, Mode, Ragdoll};
 use crate::ahead::motion_ahead;
@@ -22,7 +22,7 @@ const SLOT: u32 = u32::MAX;
 const STILL_SPEED: f32 = 0.3;
 const STILL_SECONDS: f32 = 0.4;
 /// A contact bears a body if its normal is within this cosine of straight up.
-const BEARING: f32 = 0.5;
+pub(super) const BEARING: f32 = 0.5;
 /// Seconds of blending from where it lies to the clip, from the clip to the graph, and straight to the graph.
 const BLEND_IN: f32 = 0.5;
 const BLEND_OUT: f32 = 0.4;
@@ -302,7 +302,7 @@ impl Ragdoll {
 }
 
 /// A conveyor's velocity against its body, in world axes.
-fn belt_velocity(physics: View<&Physics>, ground: ColliderId) -> Option<Vec3> {
+pub(super) fn belt_velocity(physics: View<&Physics>, ground: ColliderId) -> Option<Vec3> {
     let belt = physics.colliders(ground.body).ok()?.get(ground.index as usize)?.surface_velocity;
     Some(physics.pose(ground.body)?.rotation * belt)
 }

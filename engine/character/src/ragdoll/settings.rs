@@ -15,6 +15,9 @@ pub enum Mode {
     Powered,
     /// It has mass, and nothing but friction in its joint.
     Limp,
+    /// The whole of a humanoid is powered, with a person's strength and no help at its root. A learned
+    /// [`Policy`](crate::Policy) keeps it on its feet, and those take it where its animation goes.
+    Balanced,
 }
 
 /// How a ragdoll behaves. The defaults need no tuning at any scale.

@@ -78,6 +78,7 @@ impl Ragdoll {
         if is_passive {
             return Ok(false);
         }
+        self.feel_balance(anatomy, placement, physics, seconds)?;
         if self.is_down() {
             placement.position = self.limbs[0].shown.position.with_y(lowest);
         }
@@ -119,19 +120,25 @@ impl Ragdoll {
         self.walker = self.walker.filter(|&walker| physics.contains(walker));
         self.feel_collisions(anatomy, placement.position, physics)?;
         if let Some(walker) = self.walker.filter(|_| self.has_parked_walker()) {
-            // It goes along, to tell where the body lies and to come back there. It stands up if there is room.
+            // It goes along, to tell where the body is and to come back there. It stands up if there is room.
             physics.set_walker_state(walker, &sinew_physics::WalkerState::crouched_at(placement.position))?;
-            let is_parked = self.mobility() == 0.0;
-            if std::mem::replace(&mut self.has_parked_walker, is_parked) != is_parked {
-                physics.set_body(walker, physics.body(walker)?.enabled(!is_parked))?;
-            }
         }
-        Ok(())
+        self.park_walker(physics)
+    }
+
+    /// Takes its walker out of the world, or gives it back, as is due.
+    #[doc(hidden)]
+    pub fn park_walker(&mut self, physics: &mut Physics) -> Result<(), Error> {
+        let is_parked = self.mobility() == 0.0 || self.wants_balance();
+        match self.walker.filter(|_| std::mem::replace(&mut self.has_parked_walker, is_parked) != is_parked) {
+            Some(walker) => Ok(physics.set_body(walker, physics.body(walker)?.enabled(!is_parked))?),
+            None => Ok(()),
+        }
     }
 
     /// Whether its walker is out of the world, so that the placement does not follow it.
     #[doc(hidden)]
     pub fn has_parked_walker(&self) -> bool {
-        self.has_parked_walker || self.mobility() == 0.0
+        self.has_parked_walker || self.mobility() == 0.0 || self.wants_balance()
     }
 }

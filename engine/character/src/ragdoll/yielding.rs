@@ -32,7 +32,7 @@ impl Ragdoll {
         if self.limbs.iter().all(|limb| limb.is_dynamic) {
             return Ok(false);
         }
-        self.hand_over(physics)?;
+        self.hand_over(anatomy, physics)?;
         self.drive_parts(anatomy, physics, is_scenery, seconds)?;
         if !was_helped {
             self.help_root(anatomy, physics, seconds)?;
@@ -52,7 +52,8 @@ impl Ragdoll {
         let is_held = self.limbs[0].mode == Mode::Animated || self.settings.root_help >= HELP_THAT_HOLDS;
         physics.stand_for_family(walker, is_held)?;
         if self.has_parked_walker {
-            self.pace = self.ground_velocity(physics.shared()).unwrap_or_default();
+            let own = self.is_balanced().then(|| physics.state(self.limbs[0].body)).transpose()?.map(|it| it.velocity);
+            self.pace = own.or_else(|| self.ground_velocity(physics.shared())).unwrap_or_default();
             return Ok(());
         }
         let change = state.velocity() - std::mem::replace(&mut self.pace, state.velocity());

@@ -80,15 +80,20 @@ impl Navigation {
         // The ragdolls that these walkers carry are no obstacles beside them.
         let mut carried = Vec::new();
         self.characters.clear();
+        let mut paces = Vec::new();
         for walker in self.crowd.walkers().filter(|_| cx.character_count() > 0) {
             let member = cx.registry().slot_of_body(walker).map(|slot| cx.registry().member(slot));
             if let Some((member, gait)) = member.and_then(|it| Some((it, cx.characters().gait(it.id)?))) {
                 let pace =
                     if gait.has_root_motion { Some(cx.physics().walker(walker)?.velocity.length()) } else { None };
                 self.characters.push((member.entity, walker, if gait.is_down { Some(0.0) } else { pace }));
+                if gait.is_balanced {
+                    paces.push((walker, cx.velocity(member.entity)?.linear));
+                }
                 carried.extend(cx.ragdoll(member.entity).iter().filter(|_| !gait.is_down).flat_map(|it| it.bodies()));
             }
         }
+        paces.into_iter().for_each(|(walker, velocity)| self.crowd.set_pace(walker, velocity));
         carried.sort_unstable();
         self.crowd.steer(&mut self.mesh, cx.physics_mut(), team, seconds, &|it| carried.binary_search(&it).is_ok())?;
 

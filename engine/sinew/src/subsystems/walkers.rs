@@ -4,7 +4,7 @@ use hecs::{Entity, World};
 use serde::{Deserialize, Serialize};
 use sinew_core::glam::Vec3;
 use sinew_core::{Patch, SimState};
-use sinew_physics::{Walker, WalkerState};
+use sinew_physics::{BodyId, Walker, WalkerState};
 
 use super::bodies::{Bodies, check_one_body, forward};
 use crate::{Change, Context, Edit, Error, Identity, Member, Mirror, Registration, Simulation, Subsystem};
@@ -104,14 +104,35 @@ impl Simulation {
         /// Sets the horizontal velocity that a walker wants, in m/s against what it stands on. A character's
         /// [root motion](crate::Character::root_motion) sets it anew in each step.
         walk(velocity: impl Into<Vec3>);
-        /// Has a walker leave the ground at `speed`, in m/s.
-        jump(speed: f32);
-        /// Has a walker rise by `height` in the next step of `seconds` whatever gravity says, or sink if it is negative.
-        climb(height: f32, seconds: f32);
         /// Has a walker crouch, or stand up as soon as there is room.
         crouch(on: bool);
-        /// Throws a walker with an impulse, in N·s.
-        knock_back(impulse: impl Into<Vec3>);
+    }
+
+    /// Has a walker leave the ground at `speed`, in m/s.
+    pub fn jump(&mut self, entity: Entity, speed: f32) -> Result<(), Error> {
+        let walker = self.carrying_walker(entity)?;
+        Ok(self.parts().physics.jump(walker, speed)?)
+    }
+
+    /// Has a walker rise by `height` in the next step of `seconds` whatever gravity says, or sink if it is negative.
+    pub fn climb(&mut self, entity: Entity, height: f32, seconds: f32) -> Result<(), Error> {
+        let walker = self.carrying_walker(entity)?;
+        Ok(self.parts().physics.climb(walker, height, seconds)?)
+    }
+
+    /// Throws a walker with an impulse, in N·s. A balanced character takes it as a [`strike`](Self::strike).
+    pub fn knock_back(&mut self, entity: Entity, impulse: impl Into<Vec3>) -> Result<(), Error> {
+        match self.carrying_walker(entity) {
+            Err(Error::MovesByItsFeet) => self.strike(entity, None, impulse, None),
+            walker => Ok(self.parts().physics.knock_back(walker?, impulse)?),
+        }
+    }
+
+    /// A walker that is to be edited, unless its character is balanced and so is not carried by it.
+    fn carrying_walker(&mut self, entity: Entity) -> Result<BodyId, Error> {
+        let body = self.body_id(entity)?;
+        self.note_edit(self.member(entity, "body")?.slot);
+        if self.ragdoll(entity).is_ok_and(|it| it.is_balanced()) { Err(Error::MovesByItsFeet) } else { Ok(body) }
     }
 
     /// Whether the entity is a walker in the simulation.

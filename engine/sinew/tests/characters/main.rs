@@ -1,6 +1,7 @@
 //! Where physics meets animation: on the mannequin, and on real characters from `../shared`.
 
 mod anywhere;
+mod balance;
 mod blows;
 mod crowds;
 mod feet;

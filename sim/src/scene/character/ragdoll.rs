@@ -7,7 +7,7 @@ use sinew::{Mode, RagdollSettings};
 
 use crate::reader::{NonNegative, Positive, words};
 
-words!(RagdollMode for Mode: Animated, Powered, Limp);
+words!(RagdollMode for Mode: Animated, Powered, Limp, Balanced);
 
 /// `true` is an animated ragdoll.
 #[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]

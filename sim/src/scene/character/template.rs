@@ -8,7 +8,7 @@ use serde_inline_default::serde_inline_default;
 use sinew::anim::Clip;
 use sinew::anim::skin::Method;
 use sinew::assets::Asset;
-use sinew::{Anatomy, Character, Cloth, Graph, Model, SpringBone};
+use sinew::{Anatomy, Character, Cloth, Graph, Mode, Model, Policy, SpringBone};
 
 use super::lookup::{ClipRef, find_hips, joint_index, resolve_clip};
 use super::ragdoll::Ragdoll;
@@ -68,6 +68,9 @@ pub(crate) struct TemplateKeys {
     ragdoll: Option<Ragdoll>,
     /// A file that `sinew ragdoll` printed; fitted unless given.
     anatomy: Option<PathBuf>,
+    /// A file that `sinew train` wrote, for a balanced ragdoll; the built-in one unless given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    policy: Option<PathBuf>,
     /// Steps of history.
     hit_boxes: Option<u16>,
     #[serde(default)]
@@ -127,6 +130,7 @@ impl Template {
         keys.graph
             .iter_mut()
             .chain(&mut keys.anatomy)
+            .chain(&mut keys.policy)
             .chain(&mut keys.worn)
             .for_each(|path| *path = cache.folder.join(&*path));
         let (model, asset) = cache.model(&keys.source).map_err(|error| {
@@ -182,12 +186,23 @@ impl TemplateKeys {
 
     /// A character with its ragdoll, hit boxes, cape and springs.
     fn with_physics(&self, model: &Model, place: &Offsets) -> Result<Character, Fault> {
-        let mut character = Character::new(model);
-        character = self.ragdoll.and_then(Ragdoll::settings).into_iter().fold(character, Character::ragdoll);
+        let settings = self.ragdoll.and_then(Ragdoll::settings);
+        let mut character = settings.into_iter().fold(Character::new(model), Character::ragdoll);
         character = self.hit_boxes.into_iter().fold(character, Character::hit_boxes);
         let anatomy = self.anatomy.as_ref().map(|path| Anatomy::load(path, model.skeleton())).transpose();
         let anatomy = anatomy.map_err(|error| place.fault_at(&["anatomy"], error))?;
         character = anatomy.iter().fold(character, Character::anatomy);
+        let policy = self.policy.as_ref().map(Policy::load).transpose();
+        let policy = policy.map_err(|error| place.fault_at(&["policy"], error))?;
+        if policy.is_some() && settings.is_none() {
+            return Err(place.fault_at(&["policy"], "a `policy` needs a `ragdoll`"));
+        }
+        if policy.is_some() || settings.is_some_and(|it| it.mode == Mode::Balanced) {
+            let check = |anatomy: Anatomy| policy.as_ref().unwrap_or_else(|| Policy::built_in()).check(&anatomy);
+            let fits = anatomy.clone().map_or_else(|| Anatomy::fit(model), Ok).and_then(check);
+            fits.map_err(|error| place.fault_at(&["policy", "ragdoll"], error))?;
+        }
+        character = policy.iter().fold(character, Character::policy);
         if self.cape {
             let cape = anatomy.map_or_else(|| Anatomy::fit(model), Ok).and_then(|anatomy| Cloth::cape(&anatomy));
             character = character.cloth(&cape.map_err(|error| place.fault_at(&["cape"], error))?);

@@ -10,3 +10,4 @@ mod outputs;
 mod runs;
 mod sweep;
 mod tables;
+mod train;

@@ -14,6 +14,7 @@ from importlib.metadata import version
 from sinew._native import Batch, Hit, Scene, SinewError, Snapshot, Tracker, World, retarget
 from sinew._record import Replay, record
 from sinew._sweep import SweepResult, sweep
+from sinew._train import train
 
 __version__ = version("sinew-engine")
 __all__ = [
@@ -29,4 +30,5 @@ __all__ = [
     "record",
     "retarget",
     "sweep",
+    "train",
 ]

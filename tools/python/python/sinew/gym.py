@@ -9,13 +9,20 @@ import numpy as np
 from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
 
+from sinew._locomotion import Flags, Info, LocomotionEnv, LocomotionVectorEnv
 from sinew._native import Batch, Scene, SinewError
 from sinew._values import Floats
 
-Flags = NDArray[np.bool_]
-Info = dict[str, Any]
+__all__ = [
+    "CharacterEnv",
+    "CharacterVectorEnv",
+    "LocomotionEnv",
+    "LocomotionVectorEnv",
+    "Task",
+    "balance_scene",
+    "stay_upright",
+]
 LEGS = tuple(f"{side}_{bone}" for side in ("left", "right") for bone in ("thigh", "shin", "foot"))
 # Observations are clipped to this, in metres and m/s.
 OBSERVED_RANGE = 100.0
@@ -192,3 +199,4 @@ class CharacterEnv(gymnasium.Env[Floats, Floats]):
 
 
 gymnasium.register("sinew/Balance-v0", "sinew.gym:CharacterEnv", vector_entry_point="sinew.gym:CharacterVectorEnv")
+gymnasium.register("sinew/Locomotion-v0", "sinew.gym:LocomotionEnv", vector_entry_point="sinew.gym:LocomotionVectorEnv")

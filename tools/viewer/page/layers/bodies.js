@@ -17,7 +17,12 @@ const FIXTURE = linear(0xc9b28e);
 const TERRAIN = linear(0x7f9468);
 const SLEEPING = linear(0x70757f);
 /** @type {Record<string, number[]>} */
-const MODES = { animated: linear(0x3d8fff), powered: linear(0x3fd060), limp: linear(0xff5a3c) };
+const MODES = {
+  animated: linear(0x3d8fff),
+  powered: linear(0x3fd060),
+  limp: linear(0xff5a3c),
+  balanced: linear(0xf0c030),
+};
 /** Scenery that reaches this many metres both ways is ground. */
 const GROUND_HALF_WIDTH = 8;
 const SENSOR = linear(0x30d8ff);

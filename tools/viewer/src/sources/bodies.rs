@@ -75,6 +75,7 @@ fn mode(sim: &Simulation, id: BodyId) -> Option<&'static str> {
         Mode::Animated => "animated",
         Mode::Powered => "powered",
         Mode::Limp => "limp",
+        Mode::Balanced => "balanced",
         _ => return None,
     })
 }

@@ -1,8 +1,9 @@
-//! The models and graphs that snapshots from elsewhere may name.
+//! The models, graphs and policies that snapshots from elsewhere may name.
 
 use std::collections::BTreeMap;
 
 use sinew_anim::{Graph, Model};
+use sinew_character::Policy;
 
 use super::Characters;
 use super::measured::MeasuredModels;
@@ -12,6 +13,7 @@ use crate::{Error, Simulation};
 pub(super) struct Assets {
     models: BTreeMap<u64, Model>,
     graphs: BTreeMap<u64, Graph>,
+    policies: BTreeMap<u64, Policy>,
     pub measured: MeasuredModels,
 }
 
@@ -22,6 +24,11 @@ impl Simulation {
         let assets = &mut self.subsystem_mut::<Characters>().assets;
         assets.models.insert(model.content_hash(), model.clone());
         assets.graphs.extend(graphs.iter().map(|graph| (graph.content_hash(), graph.clone())));
+    }
+
+    /// The same for a balanced character's policy.
+    pub fn provide_policy(&mut self, policy: &Policy) {
+        self.subsystem_mut::<Characters>().assets.policies.insert(policy.content_hash(), policy.clone());
     }
 }
 
@@ -38,6 +45,12 @@ impl Characters {
         let exact = content_hash.and_then(|hash| known.clone().find(|model| model.is_named_by(hash)));
         let found = exact.or_else(|| known.find(|model| model.shape_hash() == shape_hash));
         found.ok_or_else(|| not_provided("model", content_hash.unwrap_or(shape_hash)))
+    }
+
+    pub(super) fn find_policy(&self, hash: u64) -> Result<&Policy, Error> {
+        let in_use = self.roster.instances.iter().filter_map(|instance| instance.features.policy.as_ref());
+        let found = self.assets.policies.values().chain(in_use).find(|policy| policy.content_hash() == hash);
+        found.ok_or_else(|| not_provided("policy", hash))
     }
 
     pub(super) fn find_graph(&self, hash: u64) -> Option<&Graph> {

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use sinew_anim::skin::Method;
 use sinew_anim::{Animator, Clip, Graph, Model, ParameterKind};
-use sinew_character::{Anatomy, Cloth, RagdollSettings, SpringBone};
+use sinew_character::{Anatomy, Cloth, Policy, RagdollSettings, SpringBone};
 use sinew_core::glam::Vec3;
 use sinew_core::{Patch, SimState, math, setters};
 
@@ -173,6 +173,11 @@ impl Character {
     /// Gives it a body for each of its parts. A [`Mode`](crate::Mode) stands for the default settings in that mode.
     pub fn ragdoll(self, settings: impl Into<RagdollSettings>) -> Self {
         self.with_features(|features| features.ragdoll = Some(settings.into()))
+    }
+
+    /// Sets what drives its ragdoll while that is [balanced](crate::Mode::Balanced), in place of the built-in policy.
+    pub fn policy(self, policy: &Policy) -> Self {
+        self.with_features(|it| (it.policy, it.policy_hash) = (Some(policy.clone()), Some(policy.content_hash())))
     }
 
     /// Sets the parts of its ragdoll, hit boxes and cloth, in place of those that are fitted to the model.

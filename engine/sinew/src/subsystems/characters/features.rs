@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use sinew_anim::Clip;
 use sinew_anim::skin::Method;
-use sinew_character::{Anatomy, BodyPart, GetUp, RagdollSettings, SpringBone};
+use sinew_character::{Anatomy, BodyPart, GetUp, Mode, Policy, RagdollSettings, SpringBone};
 
 use super::measured::Measured;
 use crate::Error;
@@ -43,16 +43,30 @@ pub(crate) struct Features {
     pub springs: Vec<SpringBone>,
     pub has_cloth: bool,
     pub vertical_root_motion: bool,
+    /// In place of the built-in one. A file names it by its hash.
+    #[serde(skip)]
+    pub policy: Option<Policy>,
+    pub policy_hash: Option<u64>,
 }
 
 impl PartialEq for Features {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        let Self { ragdoll, parts, get_up, hit_boxes, springs, has_cloth, vertical_root_motion } = self;
+        let Self {
+            ragdoll,
+            parts,
+            get_up,
+            hit_boxes,
+            springs,
+            has_cloth,
+            vertical_root_motion,
+            policy: _,
+            policy_hash,
+        } = self;
         std::ptr::eq(self, other)
             || (ragdoll, parts, get_up, hit_boxes) == (&other.ragdoll, &other.parts, &other.get_up, &other.hit_boxes)
-                && (springs, has_cloth, vertical_root_motion)
-                    == (&other.springs, &other.has_cloth, &other.vertical_root_motion)
+                && (springs, has_cloth, vertical_root_motion, policy_hash)
+                    == (&other.springs, &other.has_cloth, &other.vertical_root_motion, &other.policy_hash)
     }
 }
 
@@ -64,6 +78,10 @@ pub(super) struct Fitted {
 }
 
 impl Features {
+    pub fn policy(&self) -> &Policy {
+        self.policy.as_ref().unwrap_or_else(|| Policy::built_in())
+    }
+
     pub fn has_capsules(&self) -> bool {
         self.hit_boxes.is_some() || self.has_cloth || !self.springs.is_empty()
     }
@@ -75,6 +93,10 @@ impl Features {
             fitted.anatomy = Some(
                 self.parts.clone().map_or_else(|| measured.anatomy(), |parts| Anatomy::new(model.skeleton(), parts))?,
             );
+        }
+        Error::unless(self.policy.is_none() || self.ragdoll.is_some(), "a character with a policy", "given a ragdoll")?;
+        if self.policy.is_some() || self.ragdoll.is_some_and(|settings| settings.mode == Mode::Balanced) {
+            fitted.anatomy.iter().try_for_each(|anatomy| self.policy().check(anatomy))?;
         }
         if self.get_up.iter().any(|clip| clip.skeleton() != model.skeleton()) {
             return Err(Error::OtherSkeleton("clip for getting up"));

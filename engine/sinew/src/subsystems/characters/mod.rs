@@ -2,6 +2,7 @@
 
 mod access;
 mod assets;
+mod balance;
 mod component;
 mod detail;
 mod dynamics;
@@ -59,6 +60,7 @@ pub(super) struct Characters {
 pub(super) struct Gait {
     pub has_root_motion: bool,
     pub is_down: bool,
+    pub is_balanced: bool,
 }
 
 impl Subsystem for Characters {
@@ -138,7 +140,7 @@ impl Characters {
     pub fn gait(&self, id: StableId) -> Option<Gait> {
         let instance = self.roster.get(id)?;
         let is_down = instance.dynamics.ragdoll.as_ref().is_some_and(|ragdoll| ragdoll.mobility() == 0.0);
-        Some(Gait { has_root_motion: instance.options.root_motion, is_down })
+        Some(Gait { has_root_motion: instance.options.root_motion, is_down, is_balanced: instance.is_balanced() })
     }
 
     /// For what moves a character within a step.

@@ -141,16 +141,18 @@ impl Instance {
         if let Some(walker) = walker.filter(|_| mobility == 0.0) {
             physics.walk(walker, Vec3::ZERO)?;
         }
-        if !self.options.root_motion && self.options.turn_rate == 0.0 {
+        let is_balanced = self.is_balanced();
+        if !self.options.root_motion && self.options.turn_rate == 0.0 && !is_balanced {
             return Ok(None);
         }
-        let mut travel = if self.options.root_motion { animator.root_motion() } else { Isometry::IDENTITY };
-        travel.position *= self.placement.scale;
+        let travels = self.options.root_motion || is_balanced;
+        let mut travel = if travels { animator.root_motion() } else { Isometry::IDENTITY };
+        travel.position *= self.placement.scale / self.tempo();
         if mobility < 1.0 {
             travel = Isometry::IDENTITY.interpolate(&travel, mobility);
         }
         if let Some((walker, state)) =
-            walker.zip(state).filter(|_| self.options.foot_ik && self.dynamics.warp.is_none())
+            walker.zip(state).filter(|_| self.options.foot_ik && self.dynamics.warp.is_none() && !is_balanced)
         {
             let moved = state
                 .ground()
@@ -174,14 +176,20 @@ impl Instance {
         let steering = math::rotation_about(Vec3::Y, turn);
         let shift = place.rotation * travel.position;
         let target = Isometry::new(place.position + shift, (place.rotation * travel.rotation * steering).normalize());
+        self.root_velocity = travel.position / seconds;
         match (body, walker) {
+            // Only its feet move it.
+            (_, None) if is_balanced => self.placement.rotation = target.rotation,
             (None, _) => self.set_pose(target),
             (_, Some(walker)) => {
                 self.placement.rotation = target.rotation;
                 // Nothing brakes a body in the air, though its clip there may stay on the spot.
                 let (wanted, kept) = ((shift / seconds).with_y(0.0), physics.walker(walker)?.velocity.with_y(0.0));
-                let flies =
-                    state.is_some_and(|state| state.is_airborne()) && !self.is_wet && !is_vertical && !is_warped;
+                let flies = state.is_some_and(|state| state.is_airborne())
+                    && !self.is_wet
+                    && !is_vertical
+                    && !is_warped
+                    && !is_balanced;
                 if self.options.root_motion {
                     let keeps_speed = flies && kept.length() > wanted.length();
                     physics.walk(walker, if keeps_speed { steering * kept } else { shift / seconds })?;
@@ -265,7 +273,8 @@ impl Instance {
         let is_solid = |collider: ColliderId| is_scenery(physics, collider);
         let physics = physics.seen_from(dynamics.site);
         let filter = Filter::new().predicate(&is_solid);
-        let weight = dynamics.ragdoll.as_ref().map_or(1.0, Ragdoll::mobility);
+        // A balanced body finds the ground with its real feet.
+        let weight = dynamics.ragdoll.as_ref().map_or(1.0, |it| if it.is_balanced() { 0.0 } else { it.mobility() });
         let is_seen = dynamics.detail != Detail::Far;
         if let Some(feet) = self.options.foot_ik.then(|| self.measured.feet().ok()).flatten() {
             let walker = body.filter(|&body| physics.is_walker(body)).and_then(|body| physics.walker_state(body).ok());

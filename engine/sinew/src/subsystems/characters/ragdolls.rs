@@ -64,14 +64,25 @@ impl Simulation {
     /// # Ok::<(), sinew::Error>(())
     /// ```
     pub fn set_mode(&mut self, entity: Entity, mode: Mode) -> Result<(), Error> {
-        self.with_ragdoll(entity, None, |ragdoll, anatomy, root, _| ragdoll.set_mode(anatomy, root, mode, 1.0))
+        self.change_mode(entity, None, mode, 1.0)
     }
 
     /// Sets how the part that carries `joint` is driven, with all that hangs from it. `weight` is how much of their
     /// physical pose shows, from 0 to 1.
     pub fn set_part_mode(&mut self, entity: Entity, joint: usize, mode: Mode, weight: f32) -> Result<(), Error> {
-        self.with_ragdoll(entity, Some(joint), |ragdoll, anatomy, part, _| {
-            ragdoll.set_mode(anatomy, part, mode, weight)
+        self.change_mode(entity, Some(joint), mode, weight)
+    }
+
+    fn change_mode(&mut self, entity: Entity, joint: Option<usize>, mode: Mode, weight: f32) -> Result<(), Error> {
+        let was_balanced = self.ragdoll(entity)?.is_balanced();
+        if mode == Mode::Balanced {
+            let features = &self.characters().roster.instances[self.character_index(entity)?].features;
+            features.policy().check(self.anatomy(entity)?)?;
+        }
+        self.with_ragdoll(entity, joint, |ragdoll, anatomy, part, physics| {
+            ragdoll.set_mode(anatomy, part, mode, weight)?;
+            // Its walker must not miss a step, nor take one more.
+            if was_balanced || ragdoll.is_balanced() { ragdoll.park_walker(physics) } else { Ok(()) }
         })
     }
 
@@ -164,9 +175,9 @@ impl Instance {
     }
 
     pub(super) fn aim(&mut self, animator: &mut Animator, physics: &Physics, seconds: f32) {
-        let physics = physics.seen_from(self.dynamics.site);
+        let (physics, root_velocity) = (physics.seen_from(self.dynamics.site), self.root_velocity);
         if let Some((ragdoll, anatomy, placement)) = self.ragdoll() {
-            ragdoll.aim(anatomy, (animator, placement), physics, seconds);
+            ragdoll.aim(anatomy, (animator, placement), physics, (root_velocity, seconds));
         }
     }
 
@@ -196,7 +207,7 @@ impl Instance {
 
     pub(super) fn finish(&mut self, cx: &mut Context<'_>) -> Result<(), Error> {
         let Some(ragdoll) = &self.dynamics.ragdoll else { return Ok(()) };
-        let is_rising = ragdoll.is_rising() && ragdoll.has_parked_walker();
+        let leads = !ragdoll.is_down() && ragdoll.has_parked_walker();
         let was_passive = ragdoll.is_passive();
         let Parts { physics, registry, drawing, .. } = cx.parts();
         let begins_to_rise = std::mem::replace(&mut self.settled, Ok(false))?;
@@ -205,7 +216,7 @@ impl Instance {
         } else {
             drawing.restate(self.slot, self.world_pose());
         }
-        let own = registry.record(self.slot).body.filter(|&body| is_rising && !physics.is_walker(body));
+        let own = registry.record(self.slot).body.filter(|&body| leads && !physics.is_walker(body));
         own.map_or(Ok(()), |body| physics.place(body, self.world_pose()))?;
         let physics = &mut physics.seen_from_mut(self.dynamics.site);
         let Some((ragdoll, anatomy, placement)) = self.ragdoll() else { return Ok(()) };

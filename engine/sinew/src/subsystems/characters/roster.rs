@@ -49,6 +49,8 @@ pub(super) struct Instance {
     pub footing: Vec<Goal>,
     /// Its walker's, before it moved.
     pub heading: Option<f32>,
+    /// The root motion that a balanced body is to try for, in m/s and its own axes.
+    pub root_velocity: Vec3,
     /// Whether an attachment has placed it.
     pub is_seated: bool,
     /// Whether its walker or its hips are in water.
@@ -96,6 +98,7 @@ impl Instance {
             dynamics: Dynamics::default(),
             footing: Vec::new(),
             heading: None,
+            root_velocity: Vec3::ZERO,
             is_seated: false,
             is_wet: false,
             settled: Ok(false),

@@ -119,8 +119,8 @@ impl Characters {
         let roster = &mut *self.roster;
         let index = roster.search(id).expect("the caller found the character");
         let instance = &mut roster.instances[index];
-        if let Some((own, other)) = instance.dynamics.ragdoll.as_mut().zip(new.dynamics.ragdoll.as_ref()) {
-            own.adopt(other, parts, &mut physics.seen_from_mut(new.dynamics.site))?;
+        if let Some(((own, anatomy, _), other)) = instance.ragdoll().zip(new.dynamics.ragdoll.as_ref()) {
+            own.adopt(anatomy, other, parts, &mut physics.seen_from_mut(new.dynamics.site))?;
         }
         new.dynamics.ragdoll = instance.dynamics.ragdoll.take();
         (instance.placement, instance.options, instance.dynamics) = (new.placement, new.options, new.dynamics);
@@ -148,7 +148,11 @@ impl Characters {
             return Err(Error::OtherSkeleton("graph"));
         }
         let options = Options { turn_rate: state.turn_rate, ..options };
-        let instance = Instance::new(measured, options, features, state.transform)?;
+        let mut features = Arc::clone(features);
+        if let Some(hash) = features.policy_hash.filter(|_| features.policy.is_none()) {
+            Arc::make_mut(&mut features).policy = Some(self.find_policy(hash)?.clone());
+        }
+        let instance = Instance::new(measured, options, &features, state.transform)?;
         let anatomy = instance.fitted.anatomy.as_ref().filter(|_| features.ragdoll.is_some());
         let ragdoll = state.dynamics.ragdoll.as_ref();
         if !ragdoll.map_or(anatomy.is_none(), |ragdoll| anatomy.is_some_and(|it| ragdoll.fits(it))) {

@@ -13,7 +13,7 @@ use sinew_core::glam::DVec3;
 use sinew_core::{DIsometry, Isometry, SimdLevel, Stage, StageTimes, Transform, zone};
 
 use super::movement::WarpEnd;
-use super::{Characters, Instance, Roster};
+use super::{Characters, Instance, Roster, balance};
 use crate::host::Parts;
 use crate::subsystems::water::Waters;
 use crate::{Context, Error, EventKind, StableId};
@@ -47,6 +47,7 @@ impl Characters {
                     !waters.is_empty() && cx.registry().record(instance.slot).body.into_iter().chain(hips).any(is_wet);
             }
         }
+        instances.iter().zip(&mut *animators).for_each(|(instance, animator)| animator.set_tempo(instance.tempo()));
         crowd.control(cx.team(), &mut untimed(), animators, seconds);
         let Parts { physics, registry, events, .. } = cx.parts();
         instances.iter_mut().zip(animators).try_for_each(|(instance, animator)| {
@@ -129,11 +130,12 @@ impl Characters {
             return Ok(());
         }
         let (animators, instances) = (&mut roster.animators[group.clone()], &mut roster.instances[group]);
-        let (physics, registry) = (cx.physics(), cx.registry());
+        let (physics, registry, level) = (cx.physics(), cx.registry(), team.level());
         roster.crowd.secondary(team, &mut untimed(), animators, instances, |animators, instances, _| {
             for (instance, animator) in instances.iter_mut().zip(animators) {
                 instance.settle(animator, physics, registry, seconds);
             }
+            balance::decide(instances, physics, level, seconds);
         });
         instances.iter_mut().try_for_each(|instance| instance.finish(cx))
     }

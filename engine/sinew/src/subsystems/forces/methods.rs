@@ -13,14 +13,16 @@ use crate::{Error, Simulation, Velocity};
 pub(super) enum Target {
     /// Its own body or walker.
     Body(BodyId),
-    /// Its ragdoll, which is down or has no body to carry it.
+    /// Its ragdoll, which is down, is balanced or has no body to carry it.
     Ragdoll,
 }
 
 impl Simulation {
     pub(super) fn target(&self, entity: Entity) -> Result<Target, Error> {
         match (self.body_id(entity), self.ragdoll(entity)) {
-            (Ok(body), ragdoll) if !ragdoll.as_ref().is_ok_and(|it| it.is_down()) => Ok(Target::Body(body)),
+            (Ok(body), ragdoll) if !ragdoll.as_ref().is_ok_and(|it| it.is_down() || it.is_balanced()) => {
+                Ok(Target::Body(body))
+            }
             (Err(missing), Err(_)) => Err(missing),
             _ => Ok(Target::Ragdoll),
         }
@@ -41,7 +43,7 @@ impl Simulation {
         change(self.parts().physics)
     }
 
-    /// How a body or walker moves. For a ragdoll that is down or has neither, it is the mean of its free parts.
+    /// How a body or walker moves. For a ragdoll that is down, is balanced or has neither, it is the mean of its free parts.
     pub fn velocity(&self, entity: Entity) -> Result<Velocity, Error> {
         match self.target(entity)? {
             Target::Body(body) => Ok(self.physics().state(body)?.into()),

@@ -1,0 +1,140 @@
+//! Where a balanced body is trying to go.
+
+use serde::{Deserialize, Serialize};
+use sinew_anim::Animator;
+use sinew_core::glam::{Quat, Vec3};
+use sinew_core::{Transform, math};
+use sinew_physics::{ColliderId, Filter, Physics, View};
+
+use super::{Balance, Ragdoll, Units, heading_of};
+use crate::Anatomy;
+use crate::lag::closing;
+
+/// The wanted velocity follows with this time constant in seconds, and by at most so many m/s².
+const FOLLOWING_SECONDS: f32 = 0.15;
+const MOST_ACCELERATION: f32 = 4.0;
+/// An animation's foot is on its floor within so many metres.
+const ON_FLOOR: f32 = 0.025;
+/// What such a foot tells is smoothed over so many seconds.
+const FOOT_SECONDS: f32 = 0.05;
+/// No foot on the floor is faster, in m/s. Such a move is a cut.
+const FASTEST_FOOT: f32 = 12.0;
+/// A slower animation stands, in m/s.
+const STANDING_SPEED: f32 = 0.1;
+/// What a game can add to its animation's velocity, and the least that this leaves ahead, in m/s.
+const MOST_ADDED: Vec3 = Vec3::new(0.5, 0.0, 1.4);
+const BACKING_SPEED: f32 = 0.8;
+/// An animation that is faster has steps of its own, in m/s. It is played at a pace in this range to suit the game.
+const OWN_STEPS_SPEED: f32 = 0.5;
+const PACES: [f32; 2] = [0.5, 1.3];
+/// Ground that it is put on lies within so many metres below its hips.
+const GROUND_REACH: f32 = 1.3;
+
+/// Velocities are a person's at a tempo of 1, against the ground and in the character's own axes.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Intent {
+    /// Of the animation's origin, as its feet tell, and of its hips.
+    by_feet: Vec3,
+    pub animated: Vec3,
+    /// What the game's wish adds to that.
+    pub added: Vec3,
+    /// The sum, as far as a body can have followed it.
+    pub wanted: Vec3,
+    /// The heel and ball of each of the animation's feet in the step before, in model space.
+    soles: [[Vec3; 2]; 2],
+}
+
+impl Intent {
+    pub fn is_travelling(&self) -> bool {
+        self.animated.length() > STANDING_SPEED
+    }
+
+    pub fn has_own_steps(&self) -> bool {
+        self.animated.length() > OWN_STEPS_SPEED
+    }
+
+    /// How many times as fast as usual its animation must run to go as it is told.
+    pub fn pace(&self) -> f32 {
+        let pace = 1.0 + self.added.dot(self.animated) / self.animated.length_squared();
+        if self.has_own_steps() { pace.clamp(PACES[0], PACES[1]) } else { 1.0 }
+    }
+}
+
+impl Ragdoll {
+    /// Starts or ends its balance as its mode says. At a start, it gives the velocity that the bodies are to have.
+    pub(in crate::ragdoll) fn begin_balance(
+        &mut self,
+        anatomy: &Anatomy,
+        placement: &Transform,
+        physics: View<&Physics>,
+    ) -> Vec3 {
+        self.balance = self.balance.filter(|_| self.is_balanced());
+        let Some(biped) = anatomy.biped().filter(|_| self.is_balanced() && self.balance.is_none()) else {
+            return Vec3::ZERO;
+        };
+        let (units, mut balance) = (self.units(anatomy, biped), Balance::default());
+        let is_ground = |it: ColliderId| !self.has_part(it.body) && !physics.is_walker(it.body);
+        let filter = Filter::new().mask(self.settings.mask).predicate(&is_ground);
+        let hips = self.limbs[0].goal_in_world.position;
+        if let Ok(Some(hit)) = physics.cast_ray(hips, Vec3::NEG_Y, GROUND_REACH * units.length, &filter) {
+            balance.ground.velocity = physics.velocity_at(hit.collider.body, hit.point).unwrap_or_default();
+        }
+        let velocity =
+            if self.has_history { self.limbs[0].goal_motion[0].with_y(0.0) } else { balance.ground.velocity };
+        let own = placement.rotation.conjugate() * (velocity - balance.ground.velocity).with_y(0.0) / units.time;
+        balance.intent = Intent { by_feet: own, animated: own, wanted: own, ..Intent::default() };
+        self.balance = Some(balance);
+        velocity
+    }
+
+    /// Reads its wanted velocity from its walker, from `root_motion` in m/s, or from its animation's feet.
+    pub(in crate::ragdoll) fn follow_intent(
+        &mut self,
+        anatomy: &Anatomy,
+        (animator, rotation): (&Animator, Quat),
+        root_motion: Vec3,
+        physics: View<&Physics>,
+        seconds: f32,
+    ) {
+        let Some((mut balance, biped)) = self.balance.zip(anatomy.biped()) else { return };
+        let (units @ Units { time, .. }, tempo, intent) =
+            (self.units(anatomy, biped), self.tempo(), &mut balance.intent);
+        let soles = [0, 1].map(|side| {
+            let frame = anatomy.parts()[biped.legs[side][2]].frame_in(animator.model_pose());
+            biped.heel_and_ball(side).map(|point| frame.transform_point(point) * (self.scale / units.length))
+        });
+        let (before, own_seconds) = (std::mem::replace(&mut intent.soles, soles), seconds / time);
+        let points = soles.as_flattened().iter().zip(before.as_flattened());
+        let lowest = points.min_by(|a, b| a.0.y.total_cmp(&b.0.y)).filter(|(now, _)| now.y < ON_FLOOR);
+        let by_feet = lowest.map(|(now, before)| (before - now).with_y(0.0) / (own_seconds * tempo));
+        if let Some(by_feet) = by_feet.filter(|it| it.length() < FASTEST_FOOT && before != <[[Vec3; 2]; 2]>::default())
+        {
+            intent.by_feet += (by_feet - intent.by_feet) * closing(own_seconds, FOOT_SECONDS);
+        }
+        // Root motion is exact, but a clip that plays in place has none, or only its sway.
+        let by_root = root_motion.with_y(0.0) / time;
+        let is_borne_out = by_root != Vec3::ZERO
+            && 2.0 * by_root.distance(intent.by_feet) < by_root.length() + intent.by_feet.length();
+        let travel = if is_borne_out { by_root } else { intent.by_feet };
+        let sway = rotation.conjugate() * self.limbs[0].goal_motion[0].with_y(0.0) / (time * tempo);
+        let share = closing(own_seconds, FOLLOWING_SECONDS);
+        intent.animated += (travel + sway.clamp_length_max(FASTEST_FOOT) - intent.animated) * share;
+
+        let told = self.walker.and_then(|id| physics.walker(id).ok()).map(|it| it.velocity.with_y(0.0));
+        let added = told.filter(|&it| it != Vec3::ZERO).map_or(Vec3::ZERO, |told| {
+            let told = rotation.conjugate() * told / time;
+            if intent.has_own_steps() && travel != Vec3::ZERO {
+                let pace = (told.dot(travel) / travel.length_squared()).clamp(PACES[0], PACES[1]);
+                return travel * (pace - 1.0);
+            }
+            let hips = rotation.conjugate() * self.limbs[0].goal_in_world.rotation * biped.axes[0];
+            let facing = math::rotation_about(Vec3::Y, heading_of(hips));
+            let lack = facing.conjugate() * (told - travel);
+            let least = (-BACKING_SPEED - (facing.conjugate() * travel).z).clamp(-MOST_ADDED.z, 0.0);
+            facing * lack.clamp((-MOST_ADDED).with_z(least), MOST_ADDED)
+        });
+        intent.added = intent.added.move_towards(added, MOST_ACCELERATION * own_seconds);
+        intent.wanted = intent.wanted.move_towards(intent.animated + intent.added, MOST_ACCELERATION * own_seconds);
+        self.balance = Some(balance);
+    }
+}

@@ -1,0 +1,200 @@
+//! `sinew train`.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+use sinew::Policy;
+use sinew::anim::{SourceClip, humanoid};
+use sinew::rayon::ThreadPoolBuilder;
+use sinew::rig::{Rig, TemplateClip};
+use sinew_sim::AtomicFile;
+use sinew_train::{CurvePoint, Repertoire, Report, Training};
+
+use crate::files::{Import, printable};
+use crate::{Outcome, Result, bones};
+
+/// Between checkpoints.
+const SAVING_SECONDS: f32 = 20.0;
+const MOST_MINUTES: f32 = 1e5;
+/// The length of the bar for a reward of 1, in characters.
+const BAR: f32 = 40.0;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A humanoid [default: the built-in one, in several builds unless there are motions]
+    model: Option<PathBuf>,
+    /// glTF, FBX or BVH files whose clips it learns, beside its own
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    motions: Vec<PathBuf>,
+    /// The policy to write. Its checkpoint is kept beside it, with `.checkpoint` added to the name
+    #[arg(long, value_name = "FILE.safetensors")]
+    out: PathBuf,
+    /// How long the whole run trains, with what it did before it was resumed
+    #[arg(long, value_name = "N", default_value_t = 10.0)]
+    minutes: f32,
+    /// Go on from the checkpoint
+    #[arg(long, conflicts_with_all = ["from", "from_scratch", "seed"])]
+    resume: bool,
+    /// The policy to start from, which may be another body's [default: the built-in one]
+    #[arg(long, value_name = "FILE.safetensors")]
+    from: Option<PathBuf>,
+    /// Start from nothing
+    #[arg(long, conflicts_with = "from")]
+    from_scratch: bool,
+    /// Another seed gives another run
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// For each figure of the report
+    #[arg(long, value_name = "N", default_value_t = 200)]
+    trials: u16,
+    /// How many threads to use [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten, next_help_heading = "Reading the model")]
+    import: Import,
+}
+
+/// A model's file, or the built-in humanoid, with the clips of motion files fitted to it.
+pub fn repertoire(model: Option<&Path>, motions: &[PathBuf], import: &Import) -> Result<Repertoire> {
+    let (name, model) = match model {
+        Some(path) => (path, import.read(path)?.model().clone()),
+        None if motions.is_empty() => return Ok(Repertoire::built_in()?),
+        None => (Path::new("the built-in humanoid"), humanoid::model()),
+    };
+    let target = bones::rig(&model, name, None)?;
+    let by_file = motions.iter().map(|path| retargeted(path, &target)).collect::<Result<_>>()?;
+    let (added, file_name) = (sinew_sim::join_clips(motions, by_file)?, name.file_name().unwrap_or_default());
+    Ok(Repertoire::new(&file_name.to_string_lossy(), &model, &added)
+        .map_err(|error| format!("{}: {error}", name.display()))?)
+}
+
+fn retargeted(path: &Path, target: &Rig) -> Result<Vec<SourceClip>> {
+    let motion = Import::default().read(path)?;
+    if motion.model().clips().is_empty() {
+        return Err(format!("{}: it has no clips", path.display()).into());
+    }
+    let source = bones::rig(motion.model(), path, None)?;
+    let fitted = motion.model().clips().iter().map(|clip| TemplateClip::new(&source, clip)?.onto(target));
+    Ok(fitted.collect::<std::result::Result<_, _>>().map_err(|error| format!("{}: {error}", path.display()))?)
+}
+
+pub fn execute(arguments: &Arguments) -> Result<Outcome> {
+    let pool = ThreadPoolBuilder::new().num_threads(arguments.threads.map_or(0, usize::from)).build()?;
+    pool.install(|| train(arguments))
+}
+
+fn train(arguments: &Arguments) -> Result<Outcome> {
+    let Arguments { model, motions, out, minutes, .. } = arguments;
+    if !(0.0..=MOST_MINUTES).contains(minutes) {
+        return Err(format!("--minutes must be from 0 to {MOST_MINUTES}").into());
+    }
+    let (checkpoint, inputs) =
+        (out.with_added_extension("checkpoint"), Vec::from_iter(model.iter().chain(motions).map(PathBuf::as_path)));
+    for path in [out, &checkpoint] {
+        sinew_sim::check_not_an_input(path, &inputs)?;
+        AtomicFile::create(path)?;
+    }
+    let repertoire = Arc::new(repertoire(model.as_deref(), motions, &arguments.import)?);
+    if !repertoire.left_out().is_empty() {
+        eprintln!(
+            "left out, as too short, too fast or not on its feet: {}",
+            printable(&repertoire.left_out().join(", "))
+        );
+    }
+    let mut training = if arguments.resume {
+        let in_file = |error: &dyn std::fmt::Display| format!("{}: {error}", checkpoint.display());
+        Training::resume(&repertoire, &std::fs::read(&checkpoint).map_err(|it| in_file(&it))?)
+            .map_err(|it| in_file(&it))?
+    } else {
+        let from = arguments.from.as_ref().map(Policy::load).transpose()?;
+        let start = from.as_ref().or_else(|| (!arguments.from_scratch).then(Policy::built_in));
+        Training::new(&repertoire, start, arguments.seed)?
+    };
+    let save = |training: &Training| -> Result<()> {
+        sinew_sim::write_file(&checkpoint, &training.checkpoint())?;
+        Ok(sinew_sim::write_file(out, &training.policy()?.to_bytes()?)?)
+    };
+    let is_whole = run(&mut training, 60.0 * minutes, save)?;
+    let trials = if is_whole { arguments.trials.into() } else { 0 };
+    let report = (trials > 0).then(|| Report::measure(&repertoire, &training.policy()?, trials)).transpose()?;
+    let text = if arguments.json {
+        let (clips, left_out) = (Vec::from_iter(repertoire.clips()), repertoire.left_out());
+        json!({ "version": 1, "finished": is_whole, "clips": clips, "left_out": left_out, "curve": training.curve(), "report": report })
+            .to_string()
+    } else {
+        let ending = if is_whole { "" } else { "; it was stopped, and goes on with --resume" };
+        format!(
+            "{}{}wrote {}{ending}",
+            curve_text(training.curve()),
+            report.as_ref().map(report_text).unwrap_or_default(),
+            out.display()
+        )
+    };
+    Ok(text.into())
+}
+
+/// Says whether it has trained for all of `seconds`. Ctrl-C stops it sooner, and nothing is lost.
+fn run(training: &mut Training, seconds: f32, save: impl Fn(&Training) -> Result<()>) -> Result<bool> {
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        flag::register_conditional_default(signal, Arc::clone(&stop))?;
+        flag::register(signal, Arc::clone(&stop))?;
+    }
+    let bar =
+        ProgressBar::new(seconds as u64).with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} s {msg}")?);
+    let mut saved = training.latest().seconds;
+    while training.latest().seconds < seconds && !stop.load(Ordering::Relaxed) {
+        training.round(seconds)?;
+        let CurvePoint { seconds: so_far, reward, falls_per_minute, shove, .. } = training.latest();
+        let message =
+            format!("reward {reward:.3}, {falls_per_minute:.1} falls a minute at shoves of up to {shove:.1} m/s");
+        if so_far - saved > SAVING_SECONDS {
+            saved = so_far;
+            save(training)?;
+            bar.is_hidden().then(|| eprintln!("{so_far:.0}/{seconds:.0} s: {message}"));
+        }
+        bar.set_position(so_far as u64);
+        bar.set_message(message);
+    }
+    bar.finish_and_clear();
+    // From here on, a signal ends the program.
+    save(training).map(|()| !stop.swap(true, Ordering::Relaxed))
+}
+
+fn curve_text(curve: &[CurvePoint]) -> String {
+    let mut text = "minutes  million samples  shove, m/s  falls a minute  reward\n".to_owned();
+    for CurvePoint { seconds, samples, reward, falls_per_minute, shove, .. } in curve {
+        let (minutes, millions, bar) = (seconds / 60.0, *samples as f32 / 1e6, "#".repeat((BAR * reward) as usize));
+        _ = writeln!(text, "{minutes:7.1}{millions:17.1}{shove:12.1}{falls_per_minute:16.1}{reward:8.3} {bar}");
+    }
+    text
+}
+
+fn report_text(report: &Report) -> String {
+    let rows = [
+        ("survives 1.5 m/s, standing", report.standing_at_1_5, 100.0, "%"),
+        ("  with both feet in the air", report.hops, 100.0, "%"),
+        ("survives 1.0 m/s, walking", report.walking_at_1_0, 100.0, "%"),
+        ("survives 1.5 m/s, walking", report.walking_at_1_5, 100.0, "%"),
+        ("walks a minute on 10° slopes", report.slopes, 100.0, "%"),
+        ("walks a minute on 5 cm bumps", report.bumps, 100.0, "%"),
+        ("runs a minute", report.running, 100.0, "%"),
+        ("the walk's joint error", report.joint_error_degrees, 1.0, "°"),
+        ("its planted feet's sliding", report.sliding, 100.0, " cm/s"),
+        ("its speed, of the clip's", report.speed_share, 100.0, "%"),
+    ];
+    let clips = Vec::from_iter(report.clips.iter().flatten().map(|name| printable(name)));
+    let row = |(label, value, factor, unit): (&str, Option<f32>, f32, &str)| {
+        format!("{label:<30}{}\n", value.map_or("not measured".to_owned(), |it| format!("{:5.1}{unit}", it * factor)))
+    };
+    format!("\n{} trials each, in {}\n{}", report.trials, clips.join(", "), rows.map(row).concat())
+}
