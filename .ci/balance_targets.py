@@ -1,4 +1,4 @@
-"""Judges what `sinew train --json` printed, on standard input, by the targets for a `built-in` or a `trained` policy."""
+"""Judges what `sinew train --json` printed, on standard input, by the targets `built-in` or `trained`."""
 
 import json
 import sys

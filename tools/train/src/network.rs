@@ -3,7 +3,7 @@
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis};
 use serde::{Deserialize, Serialize};
-use sinew::Random;
+use sinew::{Random, math};
 
 const MOMENTUM_DECAY: f32 = 0.9;
 const VARIANCE_DECAY: f32 = 0.999;
@@ -99,7 +99,8 @@ impl Network {
     pub fn descend(&mut self, gradient: &[f32], rate: f32) {
         self.updates += 1;
         let cut = (LONGEST_GRADIENT / ArrayView1::from(gradient).dot(&ArrayView1::from(gradient)).sqrt()).min(1.0);
-        let rate = rate * (1.0 - VARIANCE_DECAY.powi(self.updates)).sqrt() / (1.0 - MOMENTUM_DECAY.powi(self.updates));
+        let rate = rate * (1.0 - math::pow(VARIANCE_DECAY, self.updates as f32)).sqrt()
+            / (1.0 - math::pow(MOMENTUM_DECAY, self.updates as f32));
         let moments = self.momentum.iter_mut().zip(&mut self.variance);
         for ((parameter, slope), (momentum, variance)) in self.parameters.iter_mut().zip(gradient).zip(moments) {
             // The floor keeps an unused parameter's moments from becoming denormal, which is slow.

@@ -15,6 +15,8 @@ const HIDDEN: [usize; 2] = [192, 128];
 const DISCOUNT: f32 = 0.975;
 const TRACE_DECAY: f32 = 0.92;
 const CLIP: f32 = 0.2;
+/// Keeps one unlikely sample from ruling a minibatch.
+const MOST_LOG_RATIO: f32 = 2.0;
 const EPOCHS: usize = 3;
 /// Samples in one task of a minibatch.
 const CHUNK: usize = 256;
@@ -174,7 +176,7 @@ impl Learner {
                 let moved: [f32; Action::LENGTH] =
                     std::array::from_fn(|it| (means[it] - sample.mean[it]) / schedule.noise);
                 let gain = moved.iter().zip(sample.noise).map(|(moved, noise)| moved * (noise - 0.5 * moved));
-                let ratio = gain.sum::<f32>().min(2.0).exp();
+                let ratio = math::exp(gain.sum::<f32>().min(MOST_LOG_RATIO));
                 let is_clipped = (ratio - 1.0) * sample.advantage.signum() > CLIP;
                 let pull = if is_clipped { 0.0 } else { -share * ratio * sample.advantage / schedule.noise };
                 (0..Action::LENGTH).for_each(|it| means[it] = pull * (sample.noise[it] - moved[it]));
@@ -203,5 +205,5 @@ impl Learner {
 fn mean_and_deviation(values: impl ExactSizeIterator<Item = f32> + Clone) -> (f32, f32) {
     let count = values.len().max(1) as f32;
     let mean = values.clone().sum::<f32>() / count;
-    (mean, (values.map(|value| (value - mean).powi(2)).sum::<f32>() / count).sqrt())
+    (mean, (values.map(|value| (value - mean) * (value - mean)).sum::<f32>() / count).sqrt())
 }

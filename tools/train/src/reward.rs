@@ -5,10 +5,11 @@ use sinew::{Action, Observation, math};
 
 const ALIVE: f32 = 0.1;
 /// Each term's weight, and how fast it falls with its error.
-const VELOCITY: [f32; 2] = [0.45, 2.2];
-const POSE: [f32; 2] = [0.2, 2.0];
+const VELOCITY: [f32; 2] = [0.38, 2.2];
+const POSE: [f32; 2] = [0.17, 2.0];
 const FEET: [f32; 2] = [0.08, 20.0];
-const TRUNK: [f32; 2] = [0.17, 4.0];
+const TRUNK: [f32; 2] = [0.1, 4.0];
+const HEADING: [f32; 2] = [0.17, 1.8];
 /// A body that is off its velocity by this many m/s is held half as strictly to its pose.
 const LENIENT_SPEED: f32 = 0.5;
 /// The costs: of each m/s of sliding, up to so many; of the mean square of the change of action; of the square of the
@@ -23,6 +24,10 @@ const STEPPING: f32 = 0.05;
 const ON_FLOOR: f32 = 0.02;
 const LOADED: f32 = 0.02;
 
+fn square(value: f32) -> f32 {
+    value * value
+}
+
 pub(crate) fn is_airborne(seen: &Observation) -> bool {
     seen.feet.iter().all(|foot| foot.load < LOADED)
 }
@@ -36,19 +41,21 @@ pub(crate) fn hops(seen: &Observation) -> bool {
 pub(crate) fn reward(before: &Observation, action: &Action, seen: &Observation, sliding: f32) -> f32 {
     let term = |[weight, rate]: [f32; 2], error: f32| weight * math::exp(-rate * error);
     let speeding = seen.velocity.xz().distance(seen.wanted_velocity);
-    let strictness = 1.0 / (1.0 + (speeding / LENIENT_SPEED).powi(2));
+    let strictness = 1.0 / (1.0 + square(speeding / LENIENT_SPEED));
     let pose = seen.joint_errors.iter().map(|error| error * error).sum::<f32>();
     let feet = seen.feet.iter().map(|foot| foot.place.distance_squared(foot.animated_place)).sum::<f32>();
-    let trunk =
-        seen.tilt.distance_squared(seen.animated_tilt) + seen.chest_error.length_squared() + seen.heading_error.powi(2);
-    let likeness =
-        term(VELOCITY, speeding) + term(POSE, strictness * pose) + term(FEET, strictness * feet) + term(TRUNK, trunk);
+    let trunk = seen.tilt.distance_squared(seen.animated_tilt) + seen.chest_error.length_squared();
+    let likeness = term(VELOCITY, speeding)
+        + term(POSE, strictness * pose)
+        + term(FEET, strictness * feet)
+        + term(TRUNK, trunk)
+        + term(HEADING, seen.heading_error.abs());
 
     let jerk =
-        action.0.iter().zip(before.action.0).map(|(new, old)| (new - old).powi(2)).sum::<f32>() / Action::LENGTH as f32;
+        action.0.iter().zip(before.action.0).map(|(new, old)| square(new - old)).sum::<f32>() / Action::LENGTH as f32;
     let costs = SLIDING * strictness * sliding.min(MOST_SLIDING)
         + JERK * jerk
-        + TEMPO * strictness * (seen.action.tempo() - 1.0).powi(2)
+        + TEMPO * strictness * square(seen.action.tempo() - 1.0)
         + AIRBORNE * f32::from(hops(seen)) / (1.0 + seen.wanted_velocity.length_squared())
         + STEPPING * seen.stepping.x;
     (ALIVE + likeness - costs).max(0.0)

@@ -35,7 +35,7 @@ const BLENDED: f32 = 0.12;
 const WITH_WALKER: [f32; 3] = [0.3, 0.16, 0.0];
 const UNDER_WAY: f32 = 0.6;
 const CALM: f32 = 0.25;
-const UNORDERED: f32 = 0.45;
+const UNORDERED: f32 = 0.3;
 /// The share of shoves that strike the chest, and not the hips. A runner's are weaker by this factor.
 const ON_CHEST: f32 = 0.2;
 const RUNNERS_SHOVE: f32 = 0.6;
@@ -50,8 +50,8 @@ const STOPPING_SECONDS: f32 = 3.0;
 /// The range of an animation's speed.
 const PLAYBACK: [f32; 2] = [0.8, 1.2];
 /// For each gait, the fastest steady turn in rad/s. A turn to face somewhere is up to so many times as fast.
-const TURN_RATES: [f32; 3] = [1.5, 1.5, 0.9];
-const FACING_FACTOR: f32 = 4.0;
+const TURN_RATES: [f32; 3] = [1.8, 1.8, 1.0];
+const FACING_FACTOR: f32 = 2.0;
 /// The range of the velocities that a walker is told, in m/s and by its facing.
 const TOLD: [Vec3; 2] = [Vec3::new(-0.6, 0.0, -0.9), Vec3::new(0.6, 0.0, 1.6)];
 /// The range of how fast a blend's parameter moves, in m/s².
@@ -272,7 +272,7 @@ impl Task {
             *told = if happens(random, 0.8) { anywhere * performer.size.sqrt() } else { Vec3::ZERO };
         }
         let (most, (sine, cosine)) = (TURN_RATES[episode.gait as usize], math::sin_cos(random.between(0.0, TAU)));
-        Ok(match random.below(4) {
+        Ok(match random.below(3) {
             0 => sim.face(entity, [sine, 0.0, cosine], most * random.between(1.0, FACING_FACTOR)),
             1 => sim.steer(entity, random.between(-most, most)),
             _ => sim.steer(entity, 0.0),

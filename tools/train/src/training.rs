@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use sinew::rayon::prelude::*;
-use sinew::{Policy, Random, StateHasher, rayon};
+use sinew::{Policy, Random, StateHasher, math, rayon};
 
 use crate::ppo::{Learner, Schedule};
 use crate::{DECISION_SECONDS, Error, Repertoire, Result, Task};
@@ -148,7 +148,7 @@ impl Training {
         let (began, before, state) = (Instant::now(), self.latest(), &mut self.state);
         let start = if state.has_head_start { HEAD_START } else { 0.0 };
         let progress = start + (1.0 - start) * (before.seconds / total_seconds).min(1.0);
-        let due = |[first, last]: [f32; 2]| first * (last / first).powf(progress);
+        let due = |[first, last]: [f32; 2]| first * math::pow(last / first, progress);
         let decisions = (due(SAMPLES) as usize / (self.tasks.len() * Task::MOST_CHARACTERS))
             .max(SAMPLES[0] as usize / (LEAST_TASKS * Task::MOST_CHARACTERS));
         let shove = SHOVES[0] + (SHOVES[1] - SHOVES[0]) * (progress / SHOVES_GROWN).min(1.0);

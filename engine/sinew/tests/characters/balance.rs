@@ -211,6 +211,23 @@ fn it_goes_and_faces_as_it_is_told() {
 }
 
 #[test]
+fn it_turns_as_fast_as_it_is_steered() {
+    for (clip, rate) in [("idle", 2.0), ("walk", -1.2), ("run", 0.5)] {
+        let (mut game, hero) = Game::with_hero(balanced(clip));
+        game.stay_up(hero, 3.0);
+        game.sim.steer(hero, rate).unwrap();
+        game.stay_up(hero, 2.0);
+        let mut turned = 0.0;
+        for _ in 0..8 {
+            let before = game.joints(hero)[1].rotation;
+            game.stay_up(hero, 0.51);
+            turned += math::rotation_to_vector(game.joints(hero)[1].rotation * before.conjugate()).y;
+        }
+        assert_near(turned / 4.0, rate, 0.15 * rate.abs());
+    }
+}
+
+#[test]
 fn it_finds_its_way_round_a_wall() {
     let model = humanoid::model();
     let [idle, walk] = ["idle", "walk"].map(|name| model.clip_named(name).unwrap());

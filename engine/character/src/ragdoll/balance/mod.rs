@@ -9,6 +9,7 @@ mod motors;
 mod observation;
 mod posture;
 mod stepping;
+mod turning;
 
 pub use action::Action;
 pub use observation::{FootObservation, Observation};
@@ -62,6 +63,8 @@ pub(super) struct Balance {
     intent: intent::Intent,
     /// The phase of the steps that it adds to its animation, in strides from the lifting of its left foot.
     stride: Option<f32>,
+    /// What it adds to each thigh's turn about its hips' up, in radians.
+    twists: [f32; 2],
     ground: posture::Ground,
     /// Of its chest over its feet, against the animation's.
     lean: Vec3,
@@ -144,6 +147,7 @@ impl Ragdoll {
             balance.falling = Some(balance.falling.map_or(0.0, |so_far| so_far + own_seconds));
             (balance.action, balance.stride) = Default::default();
         } else {
+            balance.twist_legs(posture.heading_error, own_seconds);
             balance.decide_on_steps(&posture, placement.rotation, units, own_seconds);
         }
         let [left, right] = biped.legs.map(|[.., foot]| self.limbs[foot].goal_in_world.position.y / units.length);

@@ -49,24 +49,31 @@ impl Balance {
 }
 
 impl Ragdoll {
-    /// The turn that its added steps give each part of each leg, in that part's parent's frame.
+    /// The turn that its own steps and its turning add to each part of each leg, in that part's parent's frame.
     pub(in crate::ragdoll) fn added_steps(&self, anatomy: &Anatomy, rotation: Quat) -> Option<[(usize, Quat); 6]> {
         let (balance, biped) = self.balance.zip(anatomy.biped())?;
-        let (phase, hips) = (balance.stride?, self.limbs[0].goal_in_world.rotation * biped.axes[0]);
+        let hips = self.limbs[0].goal_in_world.rotation * biped.axes[0];
         // How far a foot goes each way from under its hip, in leg lengths.
         let reach = hips.conjugate() * rotation * balance.intent.added * (0.25 * STRIDE_SECONDS / PERSON_LEG);
+        let turns = [0, 1].map(|side| balance.stride.map_or([Vec3::ZERO; 3], |phase| step(phase, side, reach)));
         Some(std::array::from_fn(|index| {
             let (side, place) = (index / 3, index % 3);
-            let own_phase = (phase + 0.5 * side as f32).fract();
-            let (sine, cosine) = math::sin_cos(PI * (2.0 * own_phase).fract());
-            let (lift, along) =
-                if own_phase < 0.5 { (LIFT * sine * sine.abs().sqrt(), -cosine) } else { (0.0, 3.0 - 4.0 * own_phase) };
-            // Going sideways, the feet close up but never cross.
-            let outwards = 0.5 * reach.x.abs() * [1.0, -1.0][side];
-            let swing = Vec3::new(-reach.z * along, 0.0, reach.x * along + outwards);
-            let turn = [swing - Vec3::X * lift, Vec3::X * (2.0 * lift), -swing - Vec3::X * lift][place];
-            let parent = if place == 0 { 0 } else { biped.legs[side][place - 1] };
-            (biped.legs[side][place], math::rotation_from_vector(biped.axes[parent] * turn))
+            let (parent, twist) =
+                if place == 0 { (0, balance.twists[side]) } else { (biped.legs[side][place - 1], 0.0) };
+            let [twist, turn] = [Vec3::Y * twist, turns[side][place]].map(|it| biped.axes[parent] * it);
+            (biped.legs[side][place], math::rotation_from_vector(twist) * math::rotation_from_vector(turn))
         }))
     }
+}
+
+/// The rotation vectors of one leg's hip, knee and ankle at a phase of the stride.
+fn step(phase: f32, side: usize, reach: Vec3) -> [Vec3; 3] {
+    let own_phase = (phase + 0.5 * side as f32).fract();
+    let (sine, cosine) = math::sin_cos(PI * (2.0 * own_phase).fract());
+    let (lift, along) =
+        if own_phase < 0.5 { (LIFT * sine * sine.abs().sqrt(), -cosine) } else { (0.0, 3.0 - 4.0 * own_phase) };
+    // Going sideways, the feet close up but never cross.
+    let outwards = 0.5 * reach.x.abs() * [1.0, -1.0][side];
+    let swing = Vec3::new(-reach.z * along, 0.0, reach.x * along + outwards);
+    [swing - Vec3::X * lift, Vec3::X * (2.0 * lift), -swing - Vec3::X * lift]
 }
