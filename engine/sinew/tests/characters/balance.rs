@@ -59,7 +59,8 @@ fn it_stands_walks_and_runs_as_its_clip_says_at_any_tick_rate() {
     {
         let (mut game, hero) = Game::with_hero(balanced(clip));
         game.sim = Simulation::with(FixedClock::new(hz).unwrap(), Workers::serial());
-        game.stay_up(hero, 3.0);
+        // A run takes this long to gather its speed from rest.
+        game.stay_up(hero, 6.0);
         let velocity = game.stay_up(hero, 4.0);
         assert!(velocity.distance(Vec3::Z * speed) < 0.02 + 0.1 * speed, "{clip} at {hz} Hz: {velocity}");
         let gap = game.transform(hero).position - game.momenta(hero)[0];
