@@ -22,7 +22,7 @@ fn a_walker_takes_goals_and_speeds() {
         assert_near(position.x, x, 0.07);
         assert_near(position.z, z, 0.07);
     }
-    assert_eq!(words(&text), ["arrive", "unreachable"]);
+    assert_eq!(words(&text), ["arrive", "set_off", "unreachable"]);
 }
 
 #[test]

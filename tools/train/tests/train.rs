@@ -11,10 +11,10 @@ fn mannequin() -> Arc<Repertoire> {
     Repertoire::new("mannequin", &humanoid::model(), &[]).unwrap().into()
 }
 
-/// With 24 trials, the targets allow for two or three falls more than their shares.
+/// These bounds catch a regression. `.ci/slow train` holds the policy to its targets.
 #[test]
 fn the_built_in_policy_keeps_its_figures() {
-    let report = Report::measure(&mannequin(), Policy::built_in(), 24).unwrap();
+    let report = Report::measure(&mannequin(), Policy::built_in(), 200).unwrap();
     let shares = [report.standing_at_1_5, report.walking_at_1_0, report.slopes, report.bumps, report.running];
     assert!(shares.iter().all(|share| share.unwrap() > 0.87) && report.walking_at_1_5.unwrap() > 0.7, "{report:?}");
     assert!(report.hops.unwrap() < 0.13 && report.joint_error_degrees.unwrap() < 5.0, "{report:?}");
