@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 __all__ = [
     "Batch",
+    "Episodes",
     "Hit",
     "Ledger",
     "Scene",
@@ -15,6 +16,7 @@ __all__ = [
     "Snapshot",
     "Tracker",
     "World",
+    "as_glb",
     "main",
     "retarget",
     "run_trial",
