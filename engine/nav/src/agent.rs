@@ -130,7 +130,7 @@ pub(crate) struct Agent {
     /// What it was last told to do, in m/s.
     pub velocity: Vec3,
     /// See [`Crowd::set_pace`](crate::Crowd::set_pace).
-    pub pace: Option<Vec3>,
+    pub pace: Option<(Vec3, Option<(BodyId, Vec3)>)>,
     precedence: Precedence,
     /// That of the best who wait behind it.
     pub backing: Option<Precedence>,

@@ -62,11 +62,12 @@ impl Crowd {
         Ok(physics.walk(walker, Vec3::ZERO)?)
     }
 
-    /// Says that a walker whose body is disabled is carried by legs of its own in the coming step, at this velocity
-    /// against its ground, so that it is steered all the same. It then arrives within its width of its goal.
-    pub fn set_pace(&mut self, walker: BodyId, velocity: Vec3) {
+    /// Says that a walker whose body is disabled is carried by legs of its own in the coming step, at this velocity,
+    /// so that it is steered all the same. It then arrives within its width of its goal. `footing` is the body that
+    /// those stand on, and the velocity of its surface.
+    pub fn set_pace(&mut self, walker: BodyId, velocity: Vec3, footing: Option<(BodyId, Vec3)>) {
         if let Ok(index) = self.search(walker) {
-            self.agents[index].pace = Some(velocity);
+            self.agents[index].pace = Some((velocity, footing));
         }
     }
 
@@ -142,7 +143,10 @@ impl Crowd {
                 continue;
             }
             let feet = state.precise_feet().0;
-            let (agent, ground) = (&mut self.agents[index], state.ground().map(|hit| hit.collider.body));
+            let own_footing = state.ground().map(|hit| (hit.collider.body, state.ground_velocity()));
+            let (velocity, footing) = pace.unwrap_or((state.velocity(), own_footing));
+            let (ground, ground_velocity) = (footing.map(|it| it.0), footing.map_or(Vec3::ZERO, |it| it.1));
+            let agent = &mut self.agents[index];
             let deck = ground.or(agent.deck());
             let aboard = deck.map(|it| mesh.charts.find_aboard(physics, (&walker, &state), it, agent.goal.point.0));
             let aboard = aboard.transpose()?.flatten();
@@ -159,8 +163,8 @@ impl Crowd {
                 height: walker.height,
                 is_on_ground: state.ground().is_some() || pace.is_some(),
                 least_tolerance: pace.map_or(0.0, |_| 2.0 * walker.radius),
-                ground_velocity: state.ground_velocity(),
-                velocity: pace.unwrap_or(state.velocity() - state.ground_velocity()),
+                ground_velocity,
+                velocity: velocity - ground_velocity,
                 wanted: Vec3::ZERO,
                 heading: Vec3::ZERO,
                 precedence: self.agents[index].precedence(),

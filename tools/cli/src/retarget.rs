@@ -22,21 +22,28 @@ pub struct Arguments {
     /// The character, with these clips as its only ones
     #[arg(long, value_name = "FILE.glb")]
     out: PathBuf,
-    /// Take only the clips of this name; may be repeated [default: all]
-    #[arg(long, value_name = "NAME")]
-    clip: Vec<String>,
     /// Corrections to the character's bone map
     #[arg(long, value_name = "FILE.toml")]
     map: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    taking: Taking,
+}
+
+/// How clips are taken from a motion's file.
+#[derive(clap::Args, Default)]
+pub struct Taking {
+    /// Take only the clips of this name; may be repeated [default: all]
+    #[arg(long, value_name = "NAME")]
+    clip: Vec<String>,
     /// Corrections to the motion's bone map
     #[arg(long, value_name = "FILE.toml")]
     motion_map: Option<PathBuf>,
     /// Leave the feet free where the motion's are planted
     #[arg(long)]
     no_pin: bool,
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
     #[command(flatten, next_help_heading = "Reading the motion")]
     import: Import,
 }
@@ -46,16 +53,17 @@ type Fitted = (SourceClip, f32);
 
 pub fn execute(arguments: &Arguments) -> Result<Outcome> {
     let models = arguments.motion.iter().chain([&arguments.to]);
-    let inputs: Vec<&Path> = models.chain(&arguments.map).chain(&arguments.motion_map).map(PathBuf::as_path).collect();
+    let inputs: Vec<&Path> =
+        models.chain(&arguments.map).chain(&arguments.taking.motion_map).map(PathBuf::as_path).collect();
     files::check_output(&arguments.out, &inputs)?;
     let character = Importer::new().asset(&arguments.to)?;
     let target = bones::rig(character.model(), &arguments.to, arguments.map.as_deref())?;
 
     let by_file: Vec<Result<Vec<Fitted>>> =
-        arguments.motion.par_iter().map(|path| fit(path, &target, arguments)).collect();
+        arguments.motion.par_iter().map(|path| fit(path, &target, &arguments.taking)).collect();
     let by_file = by_file.into_iter().collect::<Result<Vec<_>>>()?;
     let is_found = |name: &String| by_file.iter().flatten().any(|(clip, _)| clip.name() == name);
-    if let Some(name) = arguments.clip.iter().find(|name| !is_found(name)) {
+    if let Some(name) = arguments.taking.clip.iter().find(|name| !is_found(name)) {
         return Err(format!("no motion file has a clip `{name}`").into());
     }
     let planted: Vec<f32> = by_file.iter().flatten().map(|&(_, planted)| planted).collect();
@@ -77,19 +85,19 @@ pub fn execute(arguments: &Arguments) -> Result<Outcome> {
     Ok(format!("{}wrote {}", fitted.iter().map(line).collect::<String>(), arguments.out.display()).into())
 }
 
-fn fit(path: &Path, target: &Rig, arguments: &Arguments) -> Result<Vec<Fitted>> {
-    let motion = arguments.import.read(path)?;
+pub fn fit(path: &Path, target: &Rig, taking: &Taking) -> Result<Vec<Fitted>> {
+    let motion = taking.import.read(path)?;
     if motion.units().inferred {
         eprintln!("{}: {}", path.display(), motion.units());
     }
     if motion.model().clips().is_empty() {
         return Err(format!("{}: it has no clips", path.display()).into());
     }
-    let source = bones::rig(motion.model(), path, arguments.motion_map.as_deref())?;
-    let is_wanted = |clip: &&SourceClip| arguments.clip.is_empty() || arguments.clip.iter().any(|it| it == clip.name());
+    let source = bones::rig(motion.model(), path, taking.motion_map.as_deref())?;
+    let is_wanted = |clip: &&SourceClip| taking.clip.is_empty() || taking.clip.iter().any(|it| it == clip.name());
     let fit = |clip| {
         let template = TemplateClip::new(&source, clip)?;
-        let template = if arguments.no_pin { template.unpinned() } else { template };
+        let template = if taking.no_pin { template.unpinned() } else { template };
         Ok((template.onto(target)?, template.planted_share()))
     };
     let fitted: Result<_> = motion.model().clips().par_iter().filter(is_wanted).map(fit).collect();

@@ -10,13 +10,13 @@ use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 use sinew::Policy;
-use sinew::anim::{SourceClip, humanoid};
+use sinew::anim::humanoid;
 use sinew::rayon::ThreadPoolBuilder;
-use sinew::rig::{Rig, TemplateClip};
 use sinew_sim::AtomicFile;
 use sinew_train::{CurvePoint, Repertoire, Report, Training};
 
 use crate::files::{Import, printable};
+use crate::retarget::{Taking, fit};
 use crate::{Outcome, Result, bones};
 
 /// Between checkpoints.
@@ -32,9 +32,12 @@ pub struct Arguments {
     /// glTF, FBX or BVH files whose clips it learns, beside its own
     #[arg(long, value_name = "FILE", num_args = 1..)]
     motions: Vec<PathBuf>,
-    /// The policy to write. Its checkpoint is kept beside it, with `.checkpoint` added to the name
-    #[arg(long, value_name = "FILE.safetensors")]
-    out: PathBuf,
+    /// The policy to write. Until the run ends, a checkpoint lies beside it, with `.checkpoint` added to the name
+    #[arg(long, value_name = "FILE.safetensors", required_unless_present = "measure")]
+    out: Option<PathBuf>,
+    /// Train nothing, and report on the policy that it would start from
+    #[arg(long, conflicts_with_all = ["out", "minutes", "resume", "from_scratch", "seed"])]
+    measure: bool,
     /// How long the whole run trains, with what it did before it was resumed
     #[arg(long, value_name = "N", default_value_t = 10.0)]
     minutes: f32,
@@ -71,59 +74,73 @@ pub fn repertoire(model: Option<&Path>, motions: &[PathBuf], import: &Import) ->
         None => (Path::new("the built-in humanoid"), humanoid::model()),
     };
     let target = bones::rig(&model, name, None)?;
-    let by_file = motions.iter().map(|path| retargeted(path, &target)).collect::<Result<_>>()?;
+    let clips = |path: &PathBuf| Ok(fit(path, &target, &Taking::default())?.into_iter().map(|it| it.0).collect());
+    let by_file = motions.iter().map(clips).collect::<Result<_>>()?;
     let (added, file_name) = (sinew_sim::join_clips(motions, by_file)?, name.file_name().unwrap_or_default());
     Ok(Repertoire::new(&file_name.to_string_lossy(), &model, &added)
         .map_err(|error| format!("{}: {error}", name.display()))?)
 }
 
-fn retargeted(path: &Path, target: &Rig) -> Result<Vec<SourceClip>> {
-    let motion = Import::default().read(path)?;
-    if motion.model().clips().is_empty() {
-        return Err(format!("{}: it has no clips", path.display()).into());
-    }
-    let source = bones::rig(motion.model(), path, None)?;
-    let fitted = motion.model().clips().iter().map(|clip| TemplateClip::new(&source, clip)?.onto(target));
-    Ok(fitted.collect::<std::result::Result<_, _>>().map_err(|error| format!("{}: {error}", path.display()))?)
-}
-
 pub fn execute(arguments: &Arguments) -> Result<Outcome> {
     let pool = ThreadPoolBuilder::new().num_threads(arguments.threads.map_or(0, usize::from)).build()?;
-    pool.install(|| train(arguments))
+    pool.install(|| arguments.out.as_deref().map_or_else(|| measure(arguments), |out| train(arguments, out)))
 }
 
-fn train(arguments: &Arguments) -> Result<Outcome> {
-    let Arguments { model, motions, out, minutes, .. } = arguments;
-    if !(0.0..=MOST_MINUTES).contains(minutes) {
-        return Err(format!("--minutes must be from 0 to {MOST_MINUTES}").into());
+impl Arguments {
+    fn repertoire(&self) -> Result<Repertoire> {
+        let repertoire = repertoire(self.model.as_deref(), &self.motions, &self.import)?;
+        if !repertoire.left_out().is_empty() {
+            eprintln!(
+                "left out, as too short, too fast or not on its feet: {}",
+                printable(&repertoire.left_out().join(", "))
+            );
+        }
+        Ok(repertoire)
+    }
+
+    fn start(&self) -> Result<Policy> {
+        Ok(self.from.as_ref().map_or_else(|| Ok(Policy::built_in().clone()), Policy::load)?)
+    }
+}
+
+fn measure(arguments: &Arguments) -> Result<Outcome> {
+    if arguments.trials == 0 {
+        return Err("--measure needs at least one trial".into());
+    }
+    let report = Report::measure(&arguments.repertoire()?, &arguments.start()?, arguments.trials.into())?;
+    let json = || json!({ "version": 1, "report": report }).to_string();
+    Ok(if arguments.json { json() } else { report_text(&report).trim().to_owned() }.into())
+}
+
+fn train(arguments: &Arguments, out: &Path) -> Result<Outcome> {
+    let Arguments { model, motions, minutes, .. } = arguments;
+    if !(f32::MIN_POSITIVE..=MOST_MINUTES).contains(minutes) {
+        return Err(format!("--minutes must be over 0, and at most {MOST_MINUTES}").into());
     }
     let (checkpoint, inputs) =
         (out.with_added_extension("checkpoint"), Vec::from_iter(model.iter().chain(motions).map(PathBuf::as_path)));
+    let in_checkpoint = |error: &dyn std::fmt::Display| format!("{}: {error}", checkpoint.display());
     for path in [out, &checkpoint] {
         sinew_sim::check_not_an_input(path, &inputs)?;
         AtomicFile::create(path)?;
     }
-    let repertoire = Arc::new(repertoire(model.as_deref(), motions, &arguments.import)?);
-    if !repertoire.left_out().is_empty() {
-        eprintln!(
-            "left out, as too short, too fast or not on its feet: {}",
-            printable(&repertoire.left_out().join(", "))
-        );
+    if checkpoint.exists() && !arguments.resume {
+        return Err(in_checkpoint(&"this run is not finished; go on with --resume, or delete the file").into());
     }
+    let repertoire = Arc::new(arguments.repertoire()?);
     let mut training = if arguments.resume {
-        let in_file = |error: &dyn std::fmt::Display| format!("{}: {error}", checkpoint.display());
-        Training::resume(&repertoire, &std::fs::read(&checkpoint).map_err(|it| in_file(&it))?)
-            .map_err(|it| in_file(&it))?
+        let bytes = std::fs::read(&checkpoint).map_err(|it| in_checkpoint(&it))?;
+        Training::resume(&repertoire, &bytes).map_err(|it| in_checkpoint(&it))?
     } else {
-        let from = arguments.from.as_ref().map(Policy::load).transpose()?;
-        let start = from.as_ref().or_else(|| (!arguments.from_scratch).then(Policy::built_in));
-        Training::new(&repertoire, start, arguments.seed)?
+        let start = (!arguments.from_scratch).then(|| arguments.start()).transpose()?;
+        Training::new(&repertoire, start.as_ref(), arguments.seed)?
     };
     let save = |training: &Training| -> Result<()> {
         sinew_sim::write_file(&checkpoint, &training.checkpoint())?;
         Ok(sinew_sim::write_file(out, &training.policy()?.to_bytes()?)?)
     };
     let is_whole = run(&mut training, 60.0 * minutes, save)?;
+    is_whole.then(|| std::fs::remove_file(&checkpoint)).transpose().map_err(|it| in_checkpoint(&it))?;
     let trials = if is_whole { arguments.trials.into() } else { 0 };
     let report = (trials > 0).then(|| Report::measure(&repertoire, &training.policy()?, trials)).transpose()?;
     let text = if arguments.json {

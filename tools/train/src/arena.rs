@@ -166,11 +166,13 @@ impl Arena {
         Ok(())
     }
 
-    /// An instant blow from a random side that changes the whole body's speed by so many m/s.
-    pub fn shove(&mut self, entity: Entity, segment: Segment, speed: f32, random: &mut Random) -> Result<()> {
-        let (anatomy, (sine, cosine)) = (self.sim.anatomy(entity)?, math::sin_cos(random.between(0.0, TAU)));
+    /// An instant blow that changes the whole body's velocity by so many m/s, at an angle from the way that it faces.
+    pub fn shove(&mut self, entity: Entity, segment: Segment, speed: f32, angle: f32) -> Result<()> {
+        let (anatomy, facing) =
+            (self.sim.anatomy(entity)?, self.sim.pose(entity)?.rotation * self.sim.facing_of_model(entity)?);
+        let way = facing * math::rotation_about(Vec3::Y, angle) * Vec3::Z;
         let joint = anatomy.parts().iter().find(|part| part.segment == segment).map(|part| part.bone);
-        let impulse = Vec3::new(sine, 0.0, cosine) * (speed * self.sim.ragdoll(entity)?.mass(anatomy));
+        let impulse = way * (speed * self.sim.ragdoll(entity)?.mass(anatomy));
         Ok(self.sim.strike(entity, joint, impulse, None)?)
     }
 

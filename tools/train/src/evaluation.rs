@@ -1,5 +1,7 @@
 //! A policy's figures, measured as a game would run it.
 
+use std::f32::consts::TAU;
+
 use serde::Serialize;
 use sinew::glam::{Quat, Vec3};
 use sinew::hecs::Entity;
@@ -75,6 +77,7 @@ impl Report {
     /// Measures the first body of a repertoire in its plain clips. Every trial starts at rest, at a random phase.
     pub fn measure(repertoire: &Repertoire, policy: &Policy, trials: usize) -> Result<Self> {
         let performer = &repertoire.performers[0];
+        policy.check(&performer.anatomy).map_err(engine)?;
         let [stand, walk, run] = Gait::ALL.map(|gait| performer.plain(gait));
         let try_out = |motion: Option<&Motion>, floor, shove, seconds| {
             let batches = motion
@@ -136,7 +139,9 @@ fn run_trials(
             }
             going.push((place, entity, shove_at));
             match setting.shove {
-                Some(speed) if decision == shove_at => arena.shove(entity, Segment::Pelvis, speed, &mut random)?,
+                Some(speed) if decision == shove_at => {
+                    arena.shove(entity, Segment::Pelvis, speed, random.between(0.0, TAU))?
+                }
                 Some(_) if decision > shove_at => {
                     let flies = arena.sim.observe(entity)?.is_some_and(|seen| is_airborne(&seen));
                     trial.flight = if flies { trial.flight + DECISION_SECONDS } else { 0.0 };

@@ -6,6 +6,8 @@ mod network;
 mod ppo;
 mod repertoire;
 mod reward;
+mod shoves;
+mod styles;
 mod task;
 mod training;
 

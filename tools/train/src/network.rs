@@ -96,6 +96,11 @@ impl Network {
         gradient
     }
 
+    /// Moves its parameters by a share of the way to those of another of its shape.
+    pub fn approach(&mut self, other: &Self, share: f32) {
+        self.parameters.iter_mut().zip(&other.parameters).for_each(|(own, other)| *own += (other - *own) * share);
+    }
+
     pub fn descend(&mut self, gradient: &[f32], rate: f32) {
         self.updates += 1;
         let cut = (LONGEST_GRADIENT / ArrayView1::from(gradient).dot(&ArrayView1::from(gradient)).sqrt()).min(1.0);

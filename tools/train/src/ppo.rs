@@ -35,6 +35,8 @@ pub(crate) struct Schedule {
     /// The Kullback-Leibler divergence that one round is to make. With none, only the critic learns.
     pub divergence: Option<f32>,
     pub minibatch: usize,
+    /// This round's share of the policy that is given out.
+    pub freshness: f32,
     /// Whether the inputs' scaling still follows what is seen.
     pub rescales: bool,
 }
@@ -59,6 +61,8 @@ pub(crate) struct Experience {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Learner {
     actor: Network,
+    /// Its mean over the latest rounds, which is steadier (Polyak and Juditsky 1992).
+    mean_actor: Network,
     critic: Network,
     mean: Vec<f32>,
     scale: Vec<f32>,
@@ -80,11 +84,19 @@ impl Learner {
             Some(it) => (Network::of_layers(INPUTS, &it.layers), it.mean.clone(), it.scale.clone()),
             None => (new(Action::LENGTH), vec![0.0; INPUTS], vec![1.0; INPUTS]),
         };
-        Self { actor, critic: new(1), mean, scale, rescalings: 0, actor_rate: (ACTOR_RATES[0] * ACTOR_RATES[1]).sqrt() }
+        Self {
+            mean_actor: actor.clone(),
+            actor,
+            critic: new(1),
+            mean,
+            scale,
+            rescalings: 0,
+            actor_rate: (ACTOR_RATES[0] * ACTOR_RATES[1]).sqrt(),
+        }
     }
 
     pub fn weights(&self) -> Weights {
-        Weights { mean: self.mean.clone(), scale: self.scale.clone(), layers: self.actor.layers() }
+        Weights { mean: self.mean.clone(), scale: self.scale.clone(), layers: self.mean_actor.layers() }
     }
 
     fn inputs(&self, observation: &Observation) -> [f32; INPUTS] {
@@ -160,6 +172,7 @@ impl Learner {
             let change = (wanted / divergence).sqrt().clamp(RATE_CHANGE.recip(), RATE_CHANGE);
             self.actor_rate = (self.actor_rate * change).clamp(ACTOR_RATES[0], ACTOR_RATES[1]);
         }
+        self.mean_actor.approach(&self.actor, schedule.freshness);
         if schedule.rescales {
             self.rescale(samples);
         }

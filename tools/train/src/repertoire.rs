@@ -3,8 +3,9 @@
 use sinew::anim::{Clip, ModelPose, RootMotion, SourceClip, humanoid};
 use sinew::glam::Vec3;
 use sinew::rig::{Physique, Rig};
-use sinew::{Anatomy, Graph, Model, Policy, Segment, SimdLevel, math, with_travel_from_feet};
+use sinew::{Anatomy, Graph, Model, Policy, Random, Segment, SimdLevel, math, with_travel_from_feet};
 
+use crate::styles::restyled;
 use crate::{Error, Result, engine};
 
 /// Of a person, in metres. Speeds here are a person's too, in m/s.
@@ -36,6 +37,8 @@ const PHYSIQUES: [[f32; 4]; 6] = [
     [1.65, -0.3, 0.88, 1.1],
     [1.9, 0.6, 1.08, 0.9],
 ];
+/// The styles of each gait: for the built-in humanoid itself, and for each of those.
+const STYLES: [usize; 2] = [24, 6];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Gait {
@@ -91,12 +94,15 @@ impl Repertoire {
         Ok(Self { name: name.to_owned(), performers, left_out })
     }
 
-    /// The built-in humanoid in a range of sizes and proportions, with its own clips.
+    /// The built-in humanoid in a range of sizes and proportions, with its own clips in many styles.
     pub fn built_in() -> Result<Self> {
         let mut all = Self::new("the built-in humanoid", &humanoid::model(), &[])?;
         for [height, build, legs, arms] in PHYSIQUES {
             let model = Physique::new().height(height).build(build).legs(legs).arms(arms).model()?;
             all.performers.push(Performer::new(&model, &[], &mut Vec::new())?);
+        }
+        for (index, performer) in all.performers.iter_mut().enumerate() {
+            performer.add_styles(STYLES[index.min(1)], &mut Random::new(index as u64))?;
         }
         Ok(all)
     }
@@ -143,6 +149,16 @@ impl Performer {
         let plain = Vec::from_iter(Gait::ALL.iter().filter_map(|&gait| own.plain(gait)).map(|it| (it.speed, &it.clip)));
         own.blend = (plain.len() > 1).then(|| Graph::blend_1d("speed", &plain).ok()).flatten();
         Ok(own)
+    }
+
+    fn add_styles(&mut self, count: usize, random: &mut Random) -> Result<()> {
+        for (gait, number) in Gait::ALL.into_iter().flat_map(|gait| (1..=count).map(move |number| (gait, number))) {
+            let name = gait.words()[0];
+            let clip = &self.model.clips()[self.model.find_clip(name).map_err(engine)?];
+            let motion = self.motion(&restyled(clip, gait, format!("{name} in style {number}"), random)?, false)?;
+            self.motions.extend(motion);
+        }
+        Ok(())
     }
 
     /// Its most ordinary clip of a gait, by its name and then by its course. One that was added comes first.

@@ -3,17 +3,20 @@
 use sinew::glam::Vec3Swizzles;
 use sinew::{Action, Observation, math};
 
-const ALIVE: f32 = 0.1;
+const ALIVE: f32 = 0.06;
 /// Each term's weight, and how fast it falls with its error.
-const VELOCITY: [f32; 2] = [0.38, 2.2];
+const VELOCITY: [f32; 2] = [0.26, 3.2];
+/// This one still tells a runner that is far behind to catch up.
+const ROUGH_VELOCITY: [f32; 2] = [0.16, 0.7];
 const POSE: [f32; 2] = [0.17, 2.0];
 const FEET: [f32; 2] = [0.08, 20.0];
 const TRUNK: [f32; 2] = [0.1, 4.0];
 const HEADING: [f32; 2] = [0.17, 1.8];
-/// A body that is off its velocity by this many m/s is held half as strictly to its pose.
+/// A body that is off its velocity by this many m/s, and by this share of it, is held half as strictly to its pose.
 const LENIENT_SPEED: f32 = 0.5;
+const LENIENT_SHARE: f32 = 0.2;
 /// The costs: of each m/s of sliding, up to so many; of the mean square of the change of action; of the square of the
-/// tempo's change; of being in the air where the animation is not, less so at speed; and of steps that nobody asked for.
+/// tempo's change; of being in the air where the animation is not, less so at speed; and of steps that the animation lacks.
 const SLIDING: f32 = 0.5;
 const MOST_SLIDING: f32 = 0.4;
 const JERK: f32 = 0.1;
@@ -41,11 +44,12 @@ pub(crate) fn hops(seen: &Observation) -> bool {
 pub(crate) fn reward(before: &Observation, action: &Action, seen: &Observation, sliding: f32) -> f32 {
     let term = |[weight, rate]: [f32; 2], error: f32| weight * math::exp(-rate * error);
     let speeding = seen.velocity.xz().distance(seen.wanted_velocity);
-    let strictness = 1.0 / (1.0 + square(speeding / LENIENT_SPEED));
+    let strictness = 1.0 / (1.0 + square(speeding / (LENIENT_SPEED + LENIENT_SHARE * seen.wanted_velocity.length())));
     let pose = seen.joint_errors.iter().map(|error| error * error).sum::<f32>();
     let feet = seen.feet.iter().map(|foot| foot.place.distance_squared(foot.animated_place)).sum::<f32>();
     let trunk = seen.tilt.distance_squared(seen.animated_tilt) + seen.chest_error.length_squared();
     let likeness = term(VELOCITY, speeding)
+        + term(ROUGH_VELOCITY, speeding)
         + term(POSE, strictness * pose)
         + term(FEET, strictness * feet)
         + term(TRUNK, trunk)

@@ -10,14 +10,15 @@ use sinew::{Action, Graph, Observation, Policy, Random, Segment, math};
 use crate::arena::{Arena, Entry, Floor, PLACES};
 use crate::repertoire::{Gait, Motion, Performer};
 use crate::reward::{hops, reward};
+use crate::shoves::{Risks, Shove, weighted};
 use crate::{DECISION_SECONDS, Error, Repertoire, Result, engine};
 
 /// In seconds: an episode's length, and the ranges of the times between shoves and between orders.
 const EPISODE_SECONDS: f32 = 15.0;
 const BETWEEN_SHOVES: [f32; 2] = [1.5, 3.5];
 const BETWEEN_ORDERS: [f32; 2] = [1.5, 5.0];
-const FADE_SECONDS: [f32; 2] = [0.15, 0.5];
-const GAITS: [(Gait, f32); 3] = [(Gait::Stand, 0.33), (Gait::Walk, 0.47), (Gait::Run, 0.2)];
+const FADE_SECONDS: [f32; 2] = [0.05, 0.5];
+const GAITS: [(Gait, f32); 3] = [(Gait::Stand, 0.38), (Gait::Walk, 0.42), (Gait::Run, 0.2)];
 const FLOORS: [(Floor, f32); 6] = [
     (Floor::Flat, 0.4),
     (Floor::Grippy, 0.15),
@@ -29,17 +30,19 @@ const FLOORS: [(Floor, f32); 6] = [
 /// The shares of episodes that have the first of the bodies, a gait's plain clip, no clip, a blend of gaits, a walker (by gait),
 /// a start at speed, no shoves, and no orders.
 const FIRST_BODY: f32 = 0.45;
-const PLAIN: f32 = 0.5;
+const PLAIN: f32 = 0.45;
 const NO_CLIP: f32 = 0.02;
 const BLENDED: f32 = 0.12;
 const WITH_WALKER: [f32; 3] = [0.3, 0.16, 0.0];
 const UNDER_WAY: f32 = 0.6;
 const CALM: f32 = 0.25;
 const UNORDERED: f32 = 0.3;
+/// The share of orders that keep their clip and jump within it.
+const CUT: f32 = 0.2;
 /// The share of shoves that strike the chest, and not the hips. A runner's are weaker by this factor.
 const ON_CHEST: f32 = 0.2;
 const RUNNERS_SHOVE: f32 = 0.6;
-const WEAKEST_SHOVE: f32 = 0.3;
+const WEAKEST_SHOVE: f32 = 0.15;
 /// A start's height over the floor, in metres.
 const DROP: [f32; 2] = [-0.01, 0.04];
 /// To be in the air for so many decisions while it is to stand counts as a fall, once it has had so many seconds to land
@@ -76,11 +79,13 @@ struct Episode {
     entity: Entity,
     performer: usize,
     gait: Gait,
+    loops: bool,
     left: f32,
     until_landed: f32,
     until_shove: f32,
     until_order: f32,
     hopping: u32,
+    last_shove: Option<Shove>,
     /// A blend's parameter, where that is going, and how fast.
     blend: Option<[f32; 3]>,
     /// What its walker is told, in its own axes.
@@ -92,6 +97,7 @@ pub struct Task {
     repertoire: Arc<Repertoire>,
     arena: Arena,
     random: Random,
+    risks: Risks,
     episodes: Vec<Option<Episode>>,
     outcomes: Vec<Outcome>,
     /// The hardest shove, as the change of a person's speed in m/s.
@@ -104,15 +110,6 @@ fn happens(random: &mut Random, share: f32) -> bool {
 
 fn within(random: &mut Random, [low, high]: [f32; 2]) -> f32 {
     random.between(low, high)
-}
-
-fn weighted<T: Copy>(random: &mut Random, choices: &[(T, f32)]) -> T {
-    let mut left = random.between(0.0, 1.0);
-    let is_reached = |&&(_, share): &&(T, f32)| {
-        left -= share;
-        left < 0.0
-    };
-    choices.iter().find(is_reached).unwrap_or(&choices[0]).0
 }
 
 fn any_motion<'a>(performer: &'a Performer, random: &mut Random) -> &'a Motion {
@@ -140,6 +137,7 @@ impl Task {
             repertoire: Arc::clone(repertoire),
             arena,
             random: Random::new(seed),
+            risks: Risks::default(),
             episodes,
             outcomes,
             shove: 1.0,
@@ -188,6 +186,7 @@ impl Task {
             outcome.is_over = !is_new && !outcome.has_fallen && episode.left <= 0.0;
             outcome.reward =
                 if is_new || outcome.has_fallen { 0.0 } else { reward(&before, action, &outcome.observation, sliding) };
+            episode.last_shove.filter(|_| outcome.has_fallen).into_iter().for_each(|it| self.risks.note(it, true));
             self.episodes[place].take_if(|_| outcome.has_fallen || outcome.is_over);
         }
         Ok(&self.outcomes)
@@ -213,6 +212,7 @@ impl Task {
             entity: self.arena.enter(place, &entry, random)?,
             performer: index,
             gait,
+            loops: !ends,
             left: if ends {
                 (1.0 - progress) * motion.clip.duration() - 2.0 * DECISION_SECONDS
             } else {
@@ -220,6 +220,7 @@ impl Task {
             },
             until_landed: LANDING_SECONDS,
             hopping: 0,
+            last_shove: None,
             until_shove: if happens(random, CALM) { f32::INFINITY } else { random.between(0.0, BETWEEN_SHOVES[1]) },
             until_order: if takes_orders { random.between(0.0, BETWEEN_ORDERS[0]) } else { f32::INFINITY },
             blend: is_blended.then_some([0.0; 3]),
@@ -248,7 +249,11 @@ impl Task {
             let random = &mut self.random;
             let segment = if happens(random, ON_CHEST) { Segment::Chest } else { Segment::Pelvis };
             let most = self.shove * performer.size.sqrt() * if episode.gait == Gait::Run { RUNNERS_SHOVE } else { 1.0 };
-            self.arena.shove(entity, segment, most * random.between(WEAKEST_SHOVE, 1.0), random)?;
+            // Hard ones are likelier.
+            let share = WEAKEST_SHOVE + (1.0 - WEAKEST_SHOVE) * random.between(0.0, 1.0).sqrt();
+            let shove = self.risks.draw(episode.gait, random);
+            self.arena.shove(entity, segment, most * share, shove.angle)?;
+            episode.last_shove.replace(shove).into_iter().for_each(|it| self.risks.note(it, false));
             episode.until_shove = within(random, BETWEEN_SHOVES);
         }
         Ok(())
@@ -265,6 +270,8 @@ impl Task {
             animator.set_graph(&next.graph, within(random, FADE_SECONDS)).map_err(engine)?;
             animator.set_speed(if happens(random, 0.5) { 1.0 } else { within(random, PLAYBACK) }).map_err(engine)?;
             (episode.gait, episode.until_landed) = (next.gait, STOPPING_SECONDS);
+        } else if episode.loops && happens(random, CUT) {
+            sim.animator_mut(entity)?.seek(random.between(0.0, 1.0));
         }
         if let Some(told) = &mut episode.told {
             let across = if episode.gait == Gait::Stand { 1.0 } else { 0.5 } * f32::from(happens(random, 0.5));

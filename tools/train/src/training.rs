@@ -6,6 +6,7 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 use sinew::rayon::prelude::*;
 use sinew::{Policy, Random, StateHasher, math, rayon};
+use sinew_core::Envelope;
 
 use crate::ppo::{Learner, Schedule};
 use crate::{DECISION_SECONDS, Error, Repertoire, Result, Task};
@@ -16,8 +17,10 @@ const LEAST_TASKS: usize = 4;
 /// actions' noise, and the divergence that a round makes.
 const SAMPLES: [f32; 2] = [4096.0, 24_576.0];
 const NOISE: [f32; 2] = [0.35, 0.14];
-const DIVERGENCE: [f32; 2] = [0.03, 0.012];
+const DIVERGENCE: [f32; 2] = [0.03, 0.01];
 const MINIBATCHES: usize = 8;
+/// The policy is a mean over about this share of the rounds so far.
+const AVERAGED_SHARE: f32 = 0.025;
 /// A run that starts from a policy starts this far along that schedule, and first trains its critic for so many rounds.
 const HEAD_START: f32 = 0.4;
 const CRITIC_ROUNDS: u64 = 12;
@@ -29,7 +32,7 @@ const SHOVES_GROWN: f32 = 0.45;
 /// A point of the curve sums up this share of a run.
 const CURVE_SHARE: f32 = 0.05;
 
-const CHECKPOINT_VERSION: u32 = 1;
+const CHECKPOINT: Envelope = Envelope { magic: *b"SINEWTRN", noun: "checkpoint", version: 1 };
 
 /// A stretch of training, with its noise and its shoves.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -110,21 +113,14 @@ impl Training {
 
     /// All that [`resume`](Self::resume) needs.
     pub fn checkpoint(&self) -> Vec<u8> {
-        let state = rmp_serde::to_vec_named(&self.state).expect("the state is plain data");
-        let checksum = StateHasher::new().add_slice(&state).finish();
-        [&CHECKPOINT_VERSION.to_le_bytes()[..], &checksum.to_le_bytes(), &state].concat()
+        CHECKPOINT.seal(&self.state).expect("the state is plain data")
     }
 
     /// Goes on from a checkpoint of the same repertoire.
     pub fn resume(repertoire: &Arc<Repertoire>, checkpoint: &[u8]) -> Result<Self> {
-        let refuse = |cause: &str| Error::Usage(format!("the checkpoint {cause}"));
-        let body = checkpoint.strip_prefix(&CHECKPOINT_VERSION.to_le_bytes()).and_then(<[u8]>::split_first_chunk);
-        let body =
-            body.filter(|(checksum, state)| **checksum == StateHasher::new().add_slice(state).finish().to_le_bytes());
-        let state = body.and_then(|(_, state)| rmp_serde::from_slice::<State>(state).ok());
-        match state.ok_or_else(|| refuse("is damaged, or of another version"))? {
+        match CHECKPOINT.open(checkpoint).and_then(|(_, body)| CHECKPOINT.read::<State>(body)).map_err(Error::Usage)? {
             state if state.repertoire == hash_of(repertoire) => Self::of(repertoire, state),
-            _ => Err(refuse("is of another body, or of other clips")),
+            _ => Err(Error::Usage("the checkpoint is of another body, or of other clips".to_owned())),
         }
     }
 
@@ -162,6 +158,7 @@ impl Training {
             noise: due(NOISE),
             divergence: (!state.has_head_start || state.rounds >= CRITIC_ROUNDS).then(|| due(DIVERGENCE)),
             minibatch: samples.len() / MINIBATCHES,
+            freshness: 1.0 / (1.0 + AVERAGED_SHARE * state.rounds as f32),
             rescales: !state.has_head_start && state.rounds < RESCALING_ROUNDS,
         };
         state.learner.learn(&mut samples, schedule, &mut self.random);

@@ -48,12 +48,14 @@ impl Ragdoll {
         let entry = self.begin_balance(anatomy, placement, physics);
         let steps = self.added_steps(anatomy, placement.rotation);
         let mut frames = [Isometry::IDENTITY; Anatomy::MAX_PARTS];
+        for (frame, part) in frames.iter_mut().zip(anatomy.parts()) {
+            *frame = frame_of(part, animator.model_pose(), placement);
+        }
+        let is_cut = self.is_cut(anatomy, &frames, seconds);
         // A bit for each part whose goal starts afresh from where its body is.
         let mut restarted = 0_u64;
         for (index, part) in anatomy.parts().iter().enumerate() {
-            let frame = frame_of(part, animator.model_pose(), placement);
-            let target = part.parent.map_or(frame, |parent| frames[parent].inverse_mul(&frame));
-            frames[index] = frame;
+            let target = part.parent.map_or(frames[index], |parent| frames[parent].inverse_mul(&frames[index]));
             let mode = self.mode_of(&self.limbs[index]);
             let above = part.parent.map_or(Isometry::IDENTITY, |parent| self.limbs[parent].goal_in_world);
 
@@ -63,6 +65,8 @@ impl Ragdoll {
             let opens_gap = is_handed_back && mode != Mode::Limp;
             if opens_gap {
                 limb.gap = Gap::opening(limb, &target, seconds);
+            } else if is_cut {
+                limb.gap.bridge(&limb.target, &target);
             }
             if opens_gap || part.parent.is_some_and(|parent| restarted >> parent & 1 == 1) {
                 // The jump from the old goal is no motion, which a part that turns dynamic would take on.
@@ -160,6 +164,11 @@ impl Ragdoll {
         seconds: f32,
         physics: &mut View<&mut Physics>,
     ) -> Result<(), Error> {
+        if !self.limbs[index].is_dynamic && !self.limbs[parent].is_dynamic {
+            let limb = &mut self.limbs[index];
+            limb.slack = Vec3::ZERO;
+            return Ok(limb.joint.take().map_or(Ok(()), |joint| physics.remove_joint(joint))?);
+        }
         let (above, root_load, settings) = (self.limbs[parent], self.limbs[0].load, self.settings_in_force());
         let (part @ BodyPart { limits, .. }, limb) = (&anatomy.parts()[index], &self.limbs[index]);
         let spin =
@@ -167,10 +176,6 @@ impl Ragdoll {
         let is_balanced = limb.driven == Mode::Balanced;
         let balancing = is_balanced.then(|| self.balancing_motor(anatomy, [index, parent], spin, seconds)).flatten();
         let limb = &mut self.limbs[index];
-        if !limb.is_dynamic && !above.is_dynamic {
-            limb.slack = Vec3::ZERO;
-            return Ok(limb.joint.take().map_or(Ok(()), |joint| physics.remove_joint(joint))?);
-        }
         let goal = limits.joint_rotation(limb.goal.rotation);
         let motor = if limb.driven == Mode::Limp {
             let present = excess(part, limb, 0.0);

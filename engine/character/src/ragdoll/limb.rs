@@ -35,7 +35,7 @@ pub(super) struct Limb {
     pub load: [f32; 2],
     /// What the animation says.
     pub target: Isometry,
-    /// What is left of a hand-over.
+    /// What is left of a hand-over, or of a cut in the animation.
     pub gap: Gap,
     /// The target with the gap.
     pub goal: Isometry,
@@ -123,6 +123,11 @@ impl Gap {
             change[1] = offset[1];
         }
         Self { offset, rate: [0, 1].map(|part| (change[part] - offset[part]) / seconds) }
+    }
+
+    /// Takes up a jump of the target, so that the goal stays where it is.
+    pub fn bridge(&mut self, from: &Isometry, to: &Isometry) {
+        self.offset = difference(&self.added_to(from), to);
     }
 
     pub fn advance(&mut self, seconds: f32) {

@@ -9,6 +9,7 @@ use sinew_core::{Isometry, SimdLevel, Transform, math};
 use sinew_physics::{ColliderId, Contact, Physics, View};
 use sinew_rig::{Rig, TemplateClip};
 
+use super::balance::heading_of;
 use super::help::PERSON_SIZE;
 use super::room::Room;
 use super::{IsScenery, Mode, Ragdoll};
@@ -216,7 +217,7 @@ impl Ragdoll {
         let aligned = |start: &ModelPose| {
             let start = root.frame_in(start);
             let turn = lying.rotation * start.rotation.conjugate();
-            let rotation = math::rotation_about(Vec3::Y, 2.0 * math::atan2(turn.y, turn.w));
+            let rotation = math::rotation_about(Vec3::Y, heading_of(turn));
             (lying.position - rotation * (start.position * self.scale), rotation)
         };
         let (wanted, mut rotation) = aligned(best.map_or(animator.model_pose(), |(_, start)| start));

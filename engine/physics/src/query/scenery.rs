@@ -77,9 +77,11 @@ impl Physics {
 
     /// Whether a body's colliders reach `radius` to each side of their middle along two of its axes.
     pub fn is_wider_than(&self, radius: f32, id: BodyId) -> bool {
-        let boxes = self.colliders(id).into_iter().flatten().map(|it| it.shape.bounds().transformed(&it.offset));
-        let all = boxes.fold(Aabb::EMPTY, |all, own| all.union(&own));
-        all.half_extents().cmpge(Vec3::splat(radius)).bitmask().count_ones() >= 2
+        let (mut all, colliders) = (Aabb::EMPTY, self.colliders(id).into_iter().flatten());
+        colliders.map(|it| it.shape.bounds().transformed(&it.offset)).any(|own| {
+            all = all.union(&own);
+            all.half_extents().cmpge(Vec3::splat(radius)).bitmask().count_ones() >= 2
+        })
     }
 
     /// Visits the triangles that a walker would meet and that may lie in an upright box around the origin of `frame`.

@@ -88,12 +88,12 @@ impl Navigation {
                     if gait.has_root_motion { Some(cx.physics().walker(walker)?.velocity.length()) } else { None };
                 self.characters.push((member.entity, walker, if gait.is_down { Some(0.0) } else { pace }));
                 if gait.is_balanced {
-                    paces.push((walker, cx.velocity(member.entity)?.linear));
+                    paces.push((walker, cx.velocity(member.entity)?.linear, gait.footing));
                 }
                 carried.extend(cx.ragdoll(member.entity).iter().filter(|_| !gait.is_down).flat_map(|it| it.bodies()));
             }
         }
-        paces.into_iter().for_each(|(walker, velocity)| self.crowd.set_pace(walker, velocity));
+        paces.into_iter().for_each(|(walker, velocity, footing)| self.crowd.set_pace(walker, velocity, footing));
         carried.sort_unstable();
         self.crowd.steer(&mut self.mesh, cx.physics_mut(), team, seconds, &|it| carried.binary_search(&it).is_ok())?;
 

@@ -1,11 +1,13 @@
 //! Balanced characters, with the built-in policy.
 
 use sinew::anim::humanoid::{self, RUN_SPEED, WALK_SPEED};
+use sinew::anim::{Clip, Interpolation, Target, Track};
 use sinew::glam::{DVec3, Vec3};
 use sinew::hecs::Entity;
 use sinew::rig::Physique;
 use sinew::{
-    Action, Anatomy, Character, Collider, DIsometry, FixedClock, Goal, Graph, GravityField, Mode, Observation,
+    Action, Anatomy, Body, Character, Collider, DIsometry, FixedClock, Goal, Graph, GravityField, Isometry, Mode,
+    Observation,
 };
 use sinew::{Policy, Position, Progress, Random, Shape, SimdLevel, Simulation, Snapshot, Transform, Walker, Weights};
 use sinew::{Workers, math};
@@ -239,6 +241,53 @@ fn it_finds_its_way_round_a_wall() {
         game.stay_up(hero, 15.0);
         assert_eq!(game.sim.progress(hero), Ok(Progress::Arrived));
         assert!(game.stay_up(hero, 2.0).length() < 0.05 && game.transform(hero).position.distance(Vec3::Z * 6.0) < 1.0);
+    }
+}
+
+#[test]
+fn it_finds_its_way_round_a_wall_on_a_moving_deck() {
+    let (mut game, velocity) = (Game::new(), Vec3::new(3.0, 0.0, -1.0));
+    let parts = [([0.0, -0.5, 0.0], [9.0, 0.5, 9.0]), ([0.0, 1.0, 3.0], [1.5, 1.0, 0.1])];
+    let shape = Shape::compound(parts.map(|(at, half)| (Isometry::from(Vec3::from(at)), Shape::cuboid(half).unwrap())));
+    let deck = (Transform::default(), Body::kinematic().velocity(velocity), Collider::new(shape.unwrap()));
+    let deck = game.world.spawn(deck);
+    let hero = game.world.spawn((balanced("idle"), Walker::new().radius(0.45)));
+    game.stay_up(hero, 1.0);
+    for _ in 0..900 {
+        game.world.insert_one(hero, Goal::at(game.transform(deck).position + Vec3::Z * 6.0)).unwrap();
+        game.stay_up(hero, 0.02);
+    }
+    assert_eq!(game.sim.progress(hero), Ok(Progress::Arrived));
+    let aboard = game.transform(hero).position - game.transform(deck).position;
+    assert!(aboard.distance(Vec3::Z * 6.0) < 1.0, "{aboard}");
+}
+
+#[test]
+fn a_clip_whose_feet_hover_is_walked_all_the_same() {
+    let model = humanoid::model();
+    let walk = &model.clips()[model.find_clip("walk").unwrap()];
+    let hips = Target::Translation(model.skeleton().joint("hips").unwrap());
+    let track = walk.tracks().iter().find(|track| track.target() == hips).unwrap();
+    let raised = track.times().iter().flat_map(|&time| (track.sample(time).truncate() + Vec3::Y * 0.07).to_array());
+    let raised = Track::new(hips, Interpolation::Linear, track.times(), &Vec::from_iter(raised)).unwrap();
+    let graph = Graph::clip(&Clip::new(&walk.with_track(raised).unwrap()).unwrap()).unwrap();
+    let (mut game, hero) = Game::with_hero(Character::new(&model).graph(&graph).ragdoll(Mode::Balanced));
+    game.stay_up(hero, 3.0);
+    assert_near(game.stay_up(hero, 4.0).z, WALK_SPEED, 0.1 * WALK_SPEED);
+}
+
+#[test]
+fn a_cut_in_its_animation_is_eased_over() {
+    for steps in [180, 195, 210, 225] {
+        let (mut game, hero) = Game::with_hero(balanced("walk"));
+        game.run(steps);
+        let targets = |game: &Game| Vec::from_iter(game.sim.ragdoll(hero).unwrap().targets().map(|it| it.position));
+        let (before, animator) = (targets(&game), game.sim.animator_mut(hero).unwrap());
+        let progress = animator.active_states()[0].progress;
+        animator.seek((progress as f32 + 0.5).fract());
+        game.run(1);
+        assert!(before.iter().zip(targets(&game)).all(|(before, after)| before.distance(after) < 0.1));
+        game.stay_up(hero, 4.0);
     }
 }
 

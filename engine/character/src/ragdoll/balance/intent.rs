@@ -15,6 +15,8 @@ const FOLLOWING_SECONDS: f32 = 0.15;
 const MOST_ACCELERATION: f32 = 4.0;
 /// An animation's foot is on its floor within so many metres.
 const ON_FLOOR: f32 = 0.025;
+/// That floor is as low as its feet have been, and rises by so many m/s, since captured feet drift and retargeted ones hover.
+const FLOOR_RISE: f32 = 0.08;
 /// What such a foot tells is smoothed over so many seconds.
 const FOOT_SECONDS: f32 = 0.05;
 /// No foot on the floor is faster, in m/s. Such a move is a cut.
@@ -42,6 +44,8 @@ pub(super) struct Intent {
     pub wanted: Vec3,
     /// The heel and ball of each of the animation's feet in the step before, in model space.
     soles: [[Vec3; 2]; 2],
+    /// The height there of what they stand on.
+    pub floor: f32,
 }
 
 impl Intent {
@@ -105,10 +109,11 @@ impl Ragdoll {
         });
         let (before, own_seconds) = (std::mem::replace(&mut intent.soles, soles), seconds / time);
         let points = soles.as_flattened().iter().zip(before.as_flattened());
-        let lowest = points.min_by(|a, b| a.0.y.total_cmp(&b.0.y)).filter(|(now, _)| now.y < ON_FLOOR);
-        let by_feet = lowest.map(|(now, before)| (before - now).with_y(0.0) / (own_seconds * tempo));
-        if let Some(by_feet) = by_feet.filter(|it| it.length() < FASTEST_FOOT && before != <[[Vec3; 2]; 2]>::default())
-        {
+        let (now, was) = points.min_by(|a, b| a.0.y.total_cmp(&b.0.y)).unwrap_or((&Vec3::ZERO, &Vec3::ZERO));
+        let is_first = before == <[[Vec3; 2]; 2]>::default();
+        intent.floor = if is_first { now.y } else { now.y.min(intent.floor + FLOOR_RISE * own_seconds) };
+        let by_feet = (was - now).with_y(0.0) / (own_seconds * tempo);
+        if !is_first && now.y < intent.floor + ON_FLOOR && by_feet.length() < FASTEST_FOOT {
             intent.by_feet += (by_feet - intent.by_feet) * closing(own_seconds, FOOT_SECONDS);
         }
         // Root motion is exact, but a clip that plays in place has none, or only its sway.

@@ -17,7 +17,7 @@ use posture::Posture;
 use serde::{Deserialize, Serialize};
 use sinew_core::glam::Vec3;
 use sinew_core::{Isometry, Transform, math};
-use sinew_physics::{Physics, View};
+use sinew_physics::{BodyId, Physics, View};
 
 use super::{Mode, Ragdoll};
 use crate::anatomy::Biped;
@@ -79,7 +79,7 @@ impl Balance {
 }
 
 /// The turn about +Y that is nearest to a rotation, in radians.
-fn heading_of(rotation: sinew_core::glam::Quat) -> f32 {
+pub(super) fn heading_of(rotation: sinew_core::glam::Quat) -> f32 {
     2.0 * math::atan2(rotation.y * rotation.w.signum(), rotation.w.abs())
 }
 
@@ -105,6 +105,13 @@ impl Ragdoll {
     pub fn tempo(&self) -> f32 {
         let walks = |balance: &Balance| self.is_balanced() && balance.intent.is_travelling();
         self.balance.filter(walks).map_or(1.0, |balance| balance.smoothed.tempo() * balance.intent.pace())
+    }
+
+    /// The body that its feet last stood on while it is balanced, and the velocity of that surface.
+    #[doc(hidden)]
+    pub fn footing(&self) -> Option<(BodyId, Vec3)> {
+        let ground = self.balance.filter(|_| self.is_balanced())?.ground;
+        Some((ground.body?, ground.velocity))
     }
 
     fn units(&self, anatomy: &Anatomy, biped: &Biped) -> Units {

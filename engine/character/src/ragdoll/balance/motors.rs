@@ -5,12 +5,12 @@ use sinew_core::glam::{Quat, Vec3};
 use sinew_core::{Isometry, math};
 use sinew_physics::{Collider, RotationMotor, Shape, Spring};
 
-use super::Ragdoll;
+use super::{Mode, Ragdoll};
 use crate::{Anatomy, Error, Segment};
 
 /// A motor's damping over its stiffness, in seconds.
 const DAMPING_SECONDS: f32 = 0.07;
-/// A target that turns faster has been cut, in rad/s.
+/// No joint is told to turn faster, in rad/s. A leg's target whose spin changes by more in one step has been cut.
 const FASTEST_TURN: f32 = 20.0;
 const SOLE_FRICTION: f32 = 1.0;
 /// Its arms begin to reach out at a lean of so many metres, and are out at so many.
@@ -36,6 +36,22 @@ fn stiffness_and_strength(segment: Segment) -> [f32; 2] {
 }
 
 impl Ragdoll {
+    /// Whether a balanced body's animation jumps to these frames, as at the end of a take that is no true loop.
+    pub(in crate::ragdoll) fn is_cut(&self, anatomy: &Anatomy, frames: &[Isometry], seconds: f32) -> bool {
+        let Some(biped) = anatomy.biped().filter(|_| self.has_history && self.limbs[0].driven == Mode::Balanced) else {
+            return false;
+        };
+        let most = FASTEST_TURN / self.units(anatomy, biped).time * seconds;
+        biped.legs.into_iter().flatten().any(|part| {
+            let parent = anatomy.parts()[part].parent.unwrap_or(0);
+            let (limb, above) = (&self.limbs[part], &self.limbs[parent]);
+            let spin = above.goal_in_world.rotation.conjugate() * (limb.goal_motion[1] - above.goal_motion[1]);
+            let turn = frames[parent].rotation.conjugate() * frames[part].rotation * limb.target.rotation.conjugate();
+            // For angles this small, twice the vector part is the rotation vector.
+            (2.0 * turn.w.signum() * turn.xyz()).distance(spin * seconds) > most
+        })
+    }
+
     /// `spin` is that of the part's goal in its joint's frame.
     pub(in crate::ragdoll) fn balancing_motor(
         &self,

@@ -29,7 +29,7 @@ pub struct FootObservation {
     pub animated_place: Vec3,
     pub animated_velocity: Vec3,
     pub animated_pitch: f32,
-    /// Over the character's origin.
+    /// Over the animation's floor.
     pub animated_height: f32,
 }
 
@@ -107,7 +107,8 @@ impl Ragdoll {
                 animated_place: vector(its, animated.feet[side] - animated.hips) / units.length,
                 animated_velocity: vector(its, limb.goal_motion[0] - self.limbs[0].goal_motion[0]) / units.time,
                 animated_pitch: (its * up(part, limb.goal_in_world.rotation)).z,
-                animated_height: (animated.sole_heights[side] - placement.position.y) / units.length,
+                animated_height: (animated.sole_heights[side] - placement.position.y) / units.length
+                    - balance.intent.floor,
             })
         };
         let [mut errors, mut speed_errors] = [Action::default(); 2];

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use sinew_core::glam::{Quat, Vec3};
 use sinew_core::{Isometry, math};
-use sinew_physics::{Physics, View};
+use sinew_physics::{BodyId, Physics, View};
 
 use super::{Ragdoll, heading_of};
 use crate::anatomy::Biped;
@@ -107,6 +107,7 @@ impl Posture {
 /// What its feet have felt. It keeps that while they are in the air.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Ground {
+    pub body: Option<BodyId>,
     /// In m/s, and in rad/s about +Y.
     pub velocity: Vec3,
     pub turn_rate: f32,
@@ -136,6 +137,7 @@ impl Ground {
                     self.turn_rate += (physics.state(other.body)?.angular_velocity.y - self.turn_rate) * share;
                     self.tilt += (contact.normal.with_y(0.0) - self.tilt) * share;
                     self.loads[side] += load;
+                    self.body = Some(other.body);
                 }
             }
         }

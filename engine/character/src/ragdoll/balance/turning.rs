@@ -1,6 +1,7 @@
 //! Turning at the hips, which an animation that goes straight lacks.
 
-use super::Balance;
+use super::{Balance, Ragdoll};
+use crate::Anatomy;
 use crate::lag::closing;
 
 /// It turns at so many rad/s for each radian by which its heading is off beyond this slack, and at most so fast.
@@ -14,6 +15,15 @@ const SWINGING_SECONDS: f32 = 0.08;
 const MOST_TWIST: f32 = 0.5;
 /// A foot is planted under this share of the body's weight.
 const PLANTED: f32 = 0.1;
+
+impl Ragdoll {
+    /// How fast it can be steered, in rad/s. Only a balanced one has a limit.
+    #[doc(hidden)]
+    pub fn fastest_turn(&self, anatomy: &Anatomy) -> f32 {
+        let biped = anatomy.biped().filter(|_| self.is_balanced());
+        biped.map_or(f32::MAX, |biped| MOST_RATE / self.units(anatomy, biped).time)
+    }
+}
 
 impl Balance {
     /// Has a planted leg turn the hips towards their heading, and a swinging one turn its foot that way.

@@ -32,8 +32,10 @@ pub(super) use saved::{SavedCharacter, saved_in};
 pub use secondary::DrawnCloth;
 pub(super) use secondary::WornCloth;
 use serde::{Deserialize, Serialize};
+use sinew_character::Ragdoll;
 use sinew_core::glam::Vec3;
 use sinew_core::{DIsometry, SimState, Stage};
+use sinew_physics::BodyId;
 
 use crate::debug::Layer;
 use crate::{Context, Edit, Error, Member, Registration, Scratch, Simulation, StableId, Subsystem, When};
@@ -61,6 +63,8 @@ pub(super) struct Gait {
     pub has_root_motion: bool,
     pub is_down: bool,
     pub is_balanced: bool,
+    /// What a balanced one stands on, and the velocity of its surface.
+    pub footing: Option<(BodyId, Vec3)>,
 }
 
 impl Subsystem for Characters {
@@ -140,7 +144,14 @@ impl Characters {
     pub fn gait(&self, id: StableId) -> Option<Gait> {
         let instance = self.roster.get(id)?;
         let is_down = instance.dynamics.ragdoll.as_ref().is_some_and(|ragdoll| ragdoll.mobility() == 0.0);
-        Some(Gait { has_root_motion: instance.options.root_motion, is_down, is_balanced: instance.is_balanced() })
+        let footing = instance.dynamics.ragdoll.as_ref().and_then(Ragdoll::footing);
+        let footing = footing.map(|(body, velocity)| (body, instance.dynamics.site.rotation * velocity));
+        Some(Gait {
+            has_root_motion: instance.options.root_motion,
+            is_down,
+            is_balanced: instance.is_balanced(),
+            footing,
+        })
     }
 
     /// For what moves a character within a step.

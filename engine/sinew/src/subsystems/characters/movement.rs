@@ -15,8 +15,6 @@ use crate::{Error, Simulation};
 
 /// How far above and below its root a character that follows the ground looks for it, in its own metres.
 const GROUND_REACH: f32 = 1.0;
-/// Feet turn a body no faster, in rad/s.
-const BALANCED_TURN_RATE: f32 = 2.5;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum WarpEnd {
@@ -174,7 +172,8 @@ impl Instance {
         }
         self.dynamics.warp.take_if(|_| end.is_some());
 
-        let fastest = if is_balanced { BALANCED_TURN_RATE } else { f32::MAX };
+        let ragdoll = self.dynamics.ragdoll.as_ref().zip(self.fitted.anatomy.as_ref());
+        let fastest = ragdoll.map_or(f32::MAX, |(ragdoll, anatomy)| ragdoll.fastest_turn(anatomy));
         let turn_rate = self.options.turn_rate.clamp(-fastest, fastest);
         let turn = self.turn_from(place.rotation * travel.rotation, turn_rate * seconds * mobility);
         let steering = math::rotation_about(Vec3::Y, turn);
