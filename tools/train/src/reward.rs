@@ -3,9 +3,9 @@
 use sinew::glam::Vec3Swizzles;
 use sinew::{Action, Observation, math};
 
-const ALIVE: f32 = 0.06;
+const ALIVE: f32 = 0.02;
 /// Each term's weight, and how fast it falls with its error.
-const VELOCITY: [f32; 2] = [0.26, 3.2];
+const VELOCITY: [f32; 2] = [0.3, 3.0];
 /// This one still tells a runner that is far behind to catch up.
 const ROUGH_VELOCITY: [f32; 2] = [0.16, 0.7];
 const POSE: [f32; 2] = [0.17, 2.0];

@@ -14,7 +14,7 @@ const FRAMES: usize = 48;
 const SLOWNESS: [f32; 2] = [0.9, 1.3];
 const STRIDES: [[f32; 2]; 3] = [[1.0, 1.0], [0.65, 1.12], [0.7, 1.3]];
 const WIDTHS: [[f32; 2]; 3] = [[0.7, 2.4], [0.45, 1.5], [0.45, 1.3]];
-const LIFT: [f32; 2] = [0.65, 1.25];
+const LIFT: [f32; 2] = [0.5, 1.25];
 const SWAY: [f32; 2] = [0.4, 1.8];
 const HIP_TURNS: [f32; 2] = [0.5, 2.2];
 const ARM_SWING: [f32; 2] = [0.2, 1.3];
@@ -22,9 +22,9 @@ const ARM_SWING: [f32; 2] = [0.2, 1.3];
 const CROUCH: [f32; 2] = [-0.01, 0.07];
 const AHEAD: [f32; 2] = [-0.03, 0.05];
 const STAGGER: [f32; 2] = [-0.3, 0.3];
-/// Ranges in radians: the lean of the hips and of the spine, the toes' turning out, and the bend of a carrying arm.
-const HIP_LEAN: [f32; 2] = [-0.1, 0.2];
-const SPINE_LEAN: [f32; 2] = [-0.15, 0.15];
+/// Ranges in radians: the hips' pitch, yaw and roll, the spine's lean, the toes' turning out, and the bend of a carrying arm.
+const HIP_SET: [[f32; 2]; 3] = [[-0.1, 0.3], [-0.2, 0.2], [-0.06, 0.06]];
+const SPINE_LEAN: [f32; 2] = [-0.1, 0.25];
 const TOES_OUT: [f32; 2] = [-0.05, 0.35];
 const CARRYING: [f32; 2] = [0.0, 1.3];
 /// The share of arms that carry something.
@@ -38,7 +38,8 @@ struct Style {
     sway: f32,
     shift: Vec3,
     hip_turns: f32,
-    leans: [f32; 2],
+    hip_set: Vec3,
+    spine_lean: f32,
     arm_swing: f32,
     /// For each arm, the raise of the upper part and the bend of the elbow.
     carrying: [[f32; 2]; 2],
@@ -54,7 +55,8 @@ pub(crate) fn restyled(clip: &SourceClip, gait: Gait, name: String, random: &mut
         sway: within(SWAY),
         shift: Vec3::new(0.0, -within(CROUCH), within(AHEAD)),
         hip_turns: within(HIP_TURNS),
-        leans: [within(HIP_LEAN), within(SPINE_LEAN)],
+        hip_set: HIP_SET.map(&mut within).into(),
+        spine_lean: within(SPINE_LEAN),
         arm_swing: within(ARM_SWING),
         carrying: [(); 2]
             .map(|()| if within([0.0, 1.0]) < CARRIERS { [CARRYING; 2].map(&mut within) } else { [0.0; 2] }),
@@ -99,11 +101,11 @@ impl Style {
         let scaled = |rotation, factor: f32| math::rotation_from_vector(math::rotation_to_vector(rotation) * factor);
         let (plain, hips, spine) = (ModelPose::new(skeleton, pose), skeleton.joint("hips")?, skeleton.joint("spine")?);
         pose.set_position(hips, middle + (pose.position(hips) - middle) * self.sway + self.shift);
-        let turned = scaled(pose.rotation(hips), self.hip_turns);
+        let turned = math::rotation_from_vector(self.hip_set) * scaled(pose.rotation(hips), self.hip_turns);
         // The chest keeps its own turn.
         let undone = turned.conjugate() * pose.rotation(hips);
-        pose.set_rotation(hips, math::rotation_about(Vec3::X, self.leans[0]) * turned);
-        pose.set_rotation(spine, math::rotation_about(Vec3::X, self.leans[1]) * undone * pose.rotation(spine));
+        pose.set_rotation(hips, turned);
+        pose.set_rotation(spine, math::rotation_about(Vec3::X, self.spine_lean) * undone * pose.rotation(spine));
         for ((side, outwards), [raise, bend]) in [("left", 1.0), ("right", -1.0)].into_iter().zip(self.carrying) {
             let joint = |name: &str| skeleton.joint(&format!("{side}_{name}"));
             let (arm, forearm, foot) = (joint("upper_arm")?, joint("forearm")?, joint("foot")?);

@@ -15,10 +15,10 @@ use crate::{DECISION_SECONDS, Error, Repertoire, Result, engine};
 
 /// In seconds: an episode's length, and the ranges of the times between shoves and between orders.
 const EPISODE_SECONDS: f32 = 15.0;
-const BETWEEN_SHOVES: [f32; 2] = [1.5, 3.5];
+const BETWEEN_SHOVES: [f32; 2] = [1.8, 4.0];
 const BETWEEN_ORDERS: [f32; 2] = [1.5, 5.0];
 const FADE_SECONDS: [f32; 2] = [0.05, 0.5];
-const GAITS: [(Gait, f32); 3] = [(Gait::Stand, 0.38), (Gait::Walk, 0.42), (Gait::Run, 0.2)];
+const GAITS: [(Gait, f32); 3] = [(Gait::Stand, 0.38), (Gait::Walk, 0.39), (Gait::Run, 0.23)];
 const FLOORS: [(Floor, f32); 6] = [
     (Floor::Flat, 0.4),
     (Floor::Grippy, 0.15),
@@ -33,15 +33,15 @@ const FIRST_BODY: f32 = 0.45;
 const PLAIN: f32 = 0.45;
 const NO_CLIP: f32 = 0.02;
 const BLENDED: f32 = 0.12;
-const WITH_WALKER: [f32; 3] = [0.3, 0.16, 0.0];
+const WITH_WALKER: [f32; 3] = [0.38, 0.16, 0.0];
 const UNDER_WAY: f32 = 0.6;
-const CALM: f32 = 0.25;
+const CALM: f32 = 0.28;
 const UNORDERED: f32 = 0.3;
 /// The share of orders that keep their clip and jump within it.
 const CUT: f32 = 0.2;
 /// The share of shoves that strike the chest, and not the hips. A runner's are weaker by this factor.
 const ON_CHEST: f32 = 0.2;
-const RUNNERS_SHOVE: f32 = 0.6;
+const RUNNERS_SHOVE: f32 = 0.5;
 const WEAKEST_SHOVE: f32 = 0.15;
 /// A start's height over the floor, in metres.
 const DROP: [f32; 2] = [-0.01, 0.04];

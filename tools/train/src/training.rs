@@ -27,7 +27,7 @@ const CRITIC_ROUNDS: u64 = 12;
 /// A new network's inputs are rescaled for so many rounds.
 const RESCALING_ROUNDS: u64 = 150;
 /// The hardest shove grows through this range, in m/s, by this share of the schedule.
-const SHOVES: [f32; 2] = [0.5, 1.9];
+const SHOVES: [f32; 2] = [0.5, 1.8];
 const SHOVES_GROWN: f32 = 0.45;
 /// A point of the curve sums up this share of a run.
 const CURVE_SHARE: f32 = 0.05;

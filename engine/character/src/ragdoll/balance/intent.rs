@@ -57,6 +57,11 @@ impl Intent {
         self.animated.length() > OWN_STEPS_SPEED
     }
 
+    /// How much of a step can be added to its animation: less, the more that has of its own.
+    pub fn room_for_steps(&self) -> f32 {
+        math::smoothstep(2.0 - 2.0 * self.animated.length() / OWN_STEPS_SPEED)
+    }
+
     /// How many times as fast as usual its animation must run to go as it is told.
     pub fn pace(&self) -> f32 {
         let pace = 1.0 + self.added.dot(self.animated) / self.animated.length_squared();
@@ -108,16 +113,21 @@ impl Ragdoll {
             biped.heel_and_ball(side).map(|point| frame.transform_point(point) * (self.scale / units.length))
         });
         let (before, own_seconds) = (std::mem::replace(&mut intent.soles, soles), seconds / time);
+        let (is_first, by_root) = (before == <[[Vec3; 2]; 2]>::default(), root_motion.with_y(0.0) / time);
+        let lowest = soles.as_flattened().iter().map(|point| point.y).fold(f32::MAX, f32::min);
+        intent.floor = if is_first { lowest } else { lowest.min(intent.floor + FLOOR_RISE * own_seconds) };
+        // A swinging foot may graze the floor, so the point that best keeps to the old velocity counts.
         let points = soles.as_flattened().iter().zip(before.as_flattened());
-        let (now, was) = points.min_by(|a, b| a.0.y.total_cmp(&b.0.y)).unwrap_or((&Vec3::ZERO, &Vec3::ZERO));
-        let is_first = before == <[[Vec3; 2]; 2]>::default();
-        intent.floor = if is_first { now.y } else { now.y.min(intent.floor + FLOOR_RISE * own_seconds) };
-        let by_feet = (was - now).with_y(0.0) / (own_seconds * tempo);
-        if !is_first && now.y < intent.floor + ON_FLOOR && by_feet.length() < FASTEST_FOOT {
+        let velocities = (points.filter(|(now, _)| !is_first && now.y < intent.floor + ON_FLOOR))
+            .map(|(now, was)| (was - now).with_y(0.0) / (own_seconds * tempo));
+        let likeliest = velocities.min_by(|a, b| a.distance(intent.by_feet).total_cmp(&b.distance(intent.by_feet)));
+        if let Some(by_feet) = likeliest.filter(|it| it.length() < FASTEST_FOOT) {
             intent.by_feet += (by_feet - intent.by_feet) * closing(own_seconds, FOOT_SECONDS);
         }
+        if is_first && by_root != Vec3::ZERO {
+            (intent.by_feet, intent.animated) = (by_root, by_root);
+        }
         // Root motion is exact, but a clip that plays in place has none, or only its sway.
-        let by_root = root_motion.with_y(0.0) / time;
         let is_borne_out = by_root != Vec3::ZERO
             && 2.0 * by_root.distance(intent.by_feet) < by_root.length() + intent.by_feet.length();
         let travel = if is_borne_out { by_root } else { intent.by_feet };

@@ -23,7 +23,7 @@ const TURNED: f32 = 0.3;
 const LEAST_ADDED: f32 = 0.05;
 
 impl Balance {
-    /// Starts, carries on or ends its steps. They end only with both feet down.
+    /// Starts, carries on or ends its steps. They end with both feet down, or give way to the animation's own.
     pub(super) fn decide_on_steps(&mut self, posture: &Posture, rotation: Quat, units: Units, own_seconds: f32) {
         let Posture { real, animated, heading_error } = posture;
         let wanted = animated.heading.conjugate() * rotation * self.intent.wanted;
@@ -31,14 +31,14 @@ impl Balance {
         let offset = (real.over_feet(real.centre) - animated.over_feet(animated.centre)) / units.length;
         let stray = offset + speeding.with_y(0.0) * (PERSON_LEG / GRAVITY).sqrt();
         let misplaced = 2.0 * (real.over_feet(real.feet[0]) - animated.over_feet(animated.feet[0])) / units.length;
-        let is_needed = !self.intent.has_own_steps()
-            && (stray.length() > STRAY
-                || misplaced.length() > MISPLACED
-                || heading_error.abs() > TURNED
-                || self.intent.added.length() > LEAST_ADDED);
+        let is_needed = stray.length() > STRAY
+            || misplaced.length() > MISPLACED
+            || heading_error.abs() > TURNED
+            || self.intent.added.length() > LEAST_ADDED;
         let tempo = self.smoothed.tempo() * (1.0 + QUICKENING * self.intent.added.length());
         let advance = own_seconds * tempo / STRIDE_SECONDS;
         self.stride = match self.stride {
+            _ if self.intent.has_own_steps() => None,
             Some(phase) if (2.0 * phase).fract() + 2.0 * advance < 1.0 || is_needed => Some((phase + advance).fract()),
             // The foot that the body leaves is the free one.
             None if is_needed => Some(if stray.x > 0.0 { 0.5 } else { 0.0 }),
@@ -56,11 +56,12 @@ impl Ragdoll {
         // How far a foot goes each way from under its hip, in leg lengths.
         let reach = hips.conjugate() * rotation * balance.intent.added * (0.25 * STRIDE_SECONDS / PERSON_LEG);
         let turns = [0, 1].map(|side| balance.stride.map_or([Vec3::ZERO; 3], |phase| step(phase, side, reach)));
+        let room = balance.intent.room_for_steps();
         Some(std::array::from_fn(|index| {
             let (side, place) = (index / 3, index % 3);
             let (parent, twist) =
                 if place == 0 { (0, balance.twists[side]) } else { (biped.legs[side][place - 1], 0.0) };
-            let [twist, turn] = [Vec3::Y * twist, turns[side][place]].map(|it| biped.axes[parent] * it);
+            let [twist, turn] = [Vec3::Y * twist, turns[side][place] * room].map(|it| biped.axes[parent] * it);
             (biped.legs[side][place], math::rotation_from_vector(twist) * math::rotation_from_vector(turn))
         }))
     }
