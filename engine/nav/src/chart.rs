@@ -34,7 +34,8 @@ const HEIGHT_WEIGHT: f64 = 2.0;
 pub(crate) struct Build {
     pub radius: f32,
     pub height: f32,
-    pub step_height: f32,
+    /// The highest step, in whole [`cell_height`](Self::cell_height)s.
+    pub climb: f32,
     pub least_cosine: f32,
     layers: [u32; 2],
 }
@@ -42,15 +43,16 @@ pub(crate) struct Build {
 impl Build {
     pub fn of(walker: &Walker) -> Self {
         let spare = u32::MAX >> (u32::BITS - f32::MANTISSA_DIGITS + SIZE_BITS);
-        let [up, down] = [spare, 0].map(|carry| move |size: f32| f32::from_bits((size.to_bits() + carry) & !spare));
+        let up = |size: f32| f32::from_bits((size.to_bits() + spare) & !spare);
         let height = if walker.crouching { walker.crouch_height.min(walker.height) } else { walker.height };
-        Self {
+        let build = Self {
             radius: up(walker.radius),
             height: up(height.max(2.0 * walker.radius)),
-            step_height: down(walker.step_height.min(height)),
+            climb: 0.0,
             least_cosine: math::cos(walker.max_slope) - SLOPE_SLACK,
             layers: [walker.layers, walker.mask],
-        }
+        };
+        Self { climb: (walker.step_height.min(height) / build.cell_height()).floor(), ..build }
     }
 
     /// One that meets what this does.

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 
 use glam::{DVec3, Vec3Swizzles};
+use sinew_core::Position;
 use sinew_physics::Physics;
 
 use crate::Error;
@@ -16,8 +17,10 @@ pub(crate) const BESIDE: f64 = 2.0 * RADIUS_CELLS as f64;
 const EAGERNESS: f64 = 1.1;
 /// A search gives up after so many tiles, and goes as far as it has come.
 const MOST_TILES: usize = 2048;
-/// A part of the way is worth walking if it gains so many cells.
+/// A part of the way is worth walking if it gains so many cells, or half of the way to the horizon.
 const LEAST_GAIN: f64 = 16.0;
+/// A goal on the far half of a planet is sought as if it lay so many horizons away on the level.
+const FAR_SIDE: f64 = 4.0;
 /// A goal whose ground ends within so many tiles is known to be cut off without a search from the start.
 const ISLAND_TILES: i32 = 2;
 /// To pass within so many cells of a jam costs as much as so many more.
@@ -58,6 +61,19 @@ fn crossing(link: &Link, from: DVec3, to: DVec3) -> DVec3 {
     let [before, after] = [from, to].map(|point| (point - link.ends[0]).xz().dot(link.normal).abs());
     let share = if before > 0.0 { before / (before + after) } else { 0.0 };
     from.lerp(to, share).clamp(link.ends[0], link.ends[1])
+}
+
+/// The point to make for, on the way to a goal that is not charted. A first step hardly nears one that is underfoot.
+fn bearing((chart, physics): (&Chart, &Physics), start: DVec3, goal: DVec3, horizon: f64) -> DVec3 {
+    let ups = [start, goal].map(|point| physics.up_at(Position(chart.in_world(point))));
+    match ups {
+        [Some(own), Some(its)] if horizon.is_finite() && own.dot(its) < 0.0 => {
+            let way = its.reject_from_normalized(own).try_normalize().unwrap_or(own.any_orthonormal_vector());
+            let ahead = chart.in_chart(chart.in_world(start) + way.as_dvec3()) - start;
+            start + ahead.normalize() * (FAR_SIDE * horizon)
+        }
+        _ => goal,
+    }
 }
 
 fn passes([from, to]: [DVec3; 2], jam: DVec3) -> bool {
@@ -103,9 +119,9 @@ impl Search {
         if is_charted && end.map_or(Ok(true), |end| self.is_island((chart, physics), end.rectangle, start.rectangle))? {
             return Ok(None);
         }
-        let goal = end.map_or(goal, |end| end.point);
+        let goal = end.map_or_else(|| bearing((chart, physics), start.point, goal, horizon), |end| end.point);
         let (mut tiles, mut is_cut_short) = (HashSet::new(), !is_charted);
-        let mut nearest = (start.point.distance(goal) - LEAST_GAIN, None);
+        let mut nearest = (start.point.distance(goal) - LEAST_GAIN.min(0.5 * horizon), None);
         self.begin(start);
         while let Some(Reverse((_, index))) = self.open.pop() {
             let Node { spot, cost, is_done, .. } = self.nodes[index];

@@ -71,7 +71,7 @@ impl Floors {
         let aabb = Aabb3d::new(Vec3::ZERO, [half, build.half_column(), half]);
         let mut spans = HeightfieldBuilder { aabb, cell_size: build.cell(), cell_height }.build()?;
         // Heights are rounded up, so one cell less keeps out every step that is too high.
-        let climb = ((build.step_height / cell_height) as u16).saturating_sub(1).max(build.rise_in_a_cell());
+        let climb = (build.climb as u16).saturating_sub(1).max(build.rise_in_a_cell());
         let headroom = (build.height / cell_height).ceil() as u16;
         for &[a, b, c] in triangles {
             let is_level = (b - a).cross(c - a).normalize_or_zero().y >= build.least_cosine;

@@ -190,6 +190,29 @@ fn a_walker_finds_the_far_side_of_a_planet() {
 }
 
 #[test]
+fn a_walker_finds_the_antipode_of_a_planet_of_any_size() {
+    for radius in [5.0, 10.0, 25.0] {
+        let mut town = Town::bare(DIsometry::IDENTITY);
+        town.physics.set_gravity_fields(&[GravityField::planet(radius, 9.81)]).unwrap();
+        town.physics.add_body([0.0; 3], Body::fixed(), [Shape::sphere(radius).unwrap()]).unwrap();
+        let id = town.send([0.0, radius, 0.0], [0.0, -radius, 0.0]);
+        town.finish(1.3 * std::f32::consts::PI * radius / Goal::default().speed, |_| {});
+        assert!(town.feet(id).distance(Vec3::NEG_Y * radius) < 0.1, "{}", town.feet(id));
+    }
+}
+
+#[test]
+fn a_ledge_just_under_the_step_height_is_a_way() {
+    for (ledge, has_way) in [(0.32, true), (1.0, true), (1.0, false)] {
+        let mut town = Town::new(DIsometry::IDENTITY, 6.0);
+        town.block([3.0, 0.5 * ledge, 0.0], [3.0, 0.5 * ledge, 6.0]);
+        let walker = Walker::new().step_height(ledge + if has_way { 0.03 } else { -0.01 });
+        let path = town.mesh.find_path(&town.physics, &walker, [-3.0, 0.0, 0.0], [3.0, ledge, 0.0]);
+        assert_eq!(path.unwrap().is_some(), has_way, "{ledge}");
+    }
+}
+
+#[test]
 fn crowds_swap_sides_through_a_doorway() {
     for frame in frames() {
         let mut town = Town::new(frame, 20.0);

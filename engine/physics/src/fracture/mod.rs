@@ -30,7 +30,8 @@ pub struct Blow {
 }
 
 impl Blow {
-    /// One that no body dealt.
+    /// One that no body dealt. If the struck body is not dynamic, the pieces that it knocks loose take what their
+    /// bonds to the rest could not.
     pub fn new(collider: usize, point: impl Into<Position>, impulse: impl Into<Vec3>) -> Self {
         Self { collider, point: point.into(), impulse: impulse.into(), striker: None }
     }
@@ -51,23 +52,31 @@ fn mass_of<'a>(colliders: impl IntoIterator<Item = &'a Collider>) -> MassPropert
     MassProperties::sum(solid.map(|it| it.shape.unit_mass().times(it.density.into()).moved(&it.offset)))
 }
 
+/// In which a piece is bonded to those that are not loose, in m².
+fn bonded_area(bonds: &Bonds<'_>, is_loose: &[bool], piece: usize) -> f32 {
+    bonds.of(piece).iter().filter(|(other, _)| !is_loose[*other]).map(|(_, area)| area).sum()
+}
+
 /// Knocks loose the struck collider and then the nearest others, while the blow has enough left for their bonds. Gives
-/// what the first held, in N·s, unless it still does.
-fn knock_loose(bonds: &Bonds<'_>, is_loose: &mut [bool], blow: (usize, Vec3, f32), strength: f32) -> Option<f32> {
-    let (struck, point, mut left) = blow;
-    let hold = |piece: usize, is_loose: &[bool]| {
-        strength * bonds.of(piece).iter().filter(|(other, _)| !is_loose[*other]).map(|(_, area)| area).sum::<f32>()
-    };
+/// what the first held, in N·s, and all of them, unless it still holds.
+fn knock_loose(
+    bonds: &Bonds<'_>,
+    is_loose: &mut [bool],
+    (struck, point, mut left): (usize, Vec3, f32),
+    strength: f32,
+) -> Option<(f32, Vec<usize>)> {
+    let (hold, mut freed) = (|piece, is_loose: &[bool]| strength * bonded_area(bonds, is_loose, piece), Vec::new());
     let first = Some(hold(struck, is_loose)).filter(|&first| first < left)?;
     let (mut edge, distance) = (vec![struck], |piece: usize| bonds.bounds(piece).centre().distance_squared(point));
     while let Some(piece) = edge.pop().filter(|&piece| hold(piece, is_loose) < left) {
         left -= hold(piece, is_loose);
         is_loose[piece] = true;
+        freed.push(piece);
         edge.extend(bonds.of(piece).iter().map(|&(other, _)| other).filter(|&other| !is_loose[other]));
         edge.sort_by(|&a, &b| distance(b).total_cmp(&distance(a)).then(a.cmp(&b)));
         edge.dedup();
     }
-    Some(first)
+    Some((first, freed))
 }
 
 /// The sets of colliders that still hold together, each in order.
@@ -100,17 +109,27 @@ impl Physics {
         let is_solid = |index: &usize| colliders.get(*index).is_some_and(|it| !it.sensor && it.shape.volume() > 0.0);
         let (bonds, pose) = (Bonds::new(&colliders), self.state.bodies.frame_pose(id.slot));
         let (mut is_loose, mut excesses) = (vec![false; colliders.len()], Vec::new());
+        let (body, whole) = (self.body(id)?, mass_of(&colliders).mass);
+        let weigh = |own: f64| body.mass.map_or(own as f32, |mass| mass * (own / whole) as f32);
+        let mut kicks = vec![Vec3::ZERO; colliders.len()];
         for blow in blows {
             check::that(blow.collider < colliders.len(), "a blow's collider", "one of the body's", blow.collider)?;
             let (point, size) = (check::point("point", blow.point)?, check::vector("impulse", blow.impulse)?.length());
             let local = (blow.collider, pose.inverse_transform_point(point), size);
-            let held = is_solid(&blow.collider).then(|| knock_loose(&bonds, &mut is_loose, local, strength)).flatten();
-            excesses.extend(held.zip(blow.striker).map(|(held, striker)| (striker, blow, 1.0 - held / size)));
+            let knocked = is_solid(&blow.collider).then(|| knock_loose(&bonds, &mut is_loose, local, strength));
+            let Some((first, freed)) = knocked.flatten() else { continue };
+            if let Some(striker) = blow.striker {
+                excesses.push((striker, blow, 1.0 - first / size));
+            } else if body.kind != BodyKind::Dynamic {
+                let held = strength * freed.iter().map(|&piece| bonded_area(&bonds, &is_loose, piece)).sum::<f32>();
+                let mass = weigh(mass_of(freed.iter().map(|&piece| &colliders[piece])).mass);
+                freed.iter().for_each(|&piece| kicks[piece] += blow.impulse * ((1.0 - held / size) / mass));
+            }
         }
         if !is_loose.contains(&true) {
             return Ok(None);
         }
-        let (lumps, body) = (lumps(&bonds, &is_loose, (0..colliders.len()).filter(is_solid)), self.body(id)?);
+        let lumps = lumps(&bonds, &is_loose, (0..colliders.len()).filter(is_solid));
         let mut stays = vec![false; lumps.len()];
         if body.kind == BodyKind::Static {
             let is_held = |&piece: &usize| !is_loose[piece] && self.touches_scenery(id, piece, &colliders);
@@ -133,18 +152,19 @@ impl Physics {
                 }
             }
         }
-        let (body, whole) = (self.body(id)?, mass_of(&colliders).mass);
-        let part_of = |colliders: Vec<Collider>, kind: BodyKind| {
+        let body = self.body(id)?;
+        let part_of = |pieces: &[usize], kind: BodyKind| {
+            let (colliders, kick) = (pick(pieces), pieces.iter().map(|&piece| kicks[piece]).sum::<Vec3>());
             let own = mass_of(&colliders);
-            let velocity = self.velocity_at(id, Position(pose.transform_point(own.centre.as_vec3())))?;
-            let mass = body.mass.map(|mass| mass * (own.mass / whole) as f32);
+            let velocity = self.velocity_at(id, Position(pose.transform_point(own.centre.as_vec3())))? + kick;
+            let mass = body.mass.map(|_| weigh(own.mass));
             let body = Body { kind, velocity, mass, centre_of_mass: None, inertia: None, ..body };
             Ok::<_, Error>(Fragment { body, colliders })
         };
         let gone = Vec::from_iter(lumps.iter().zip(&stays).filter(|(_, stays)| !**stays).map(|(lump, _)| lump));
-        let fragments = gone.iter().map(|lump| part_of(pick(lump), BodyKind::Dynamic)).collect::<Result<_, _>>()?;
+        let fragments = gone.iter().map(|lump| part_of(lump, BodyKind::Dynamic)).collect::<Result<_, _>>()?;
         let kept = Vec::from_iter((0..colliders.len()).filter(|piece| gone.iter().all(|lump| !lump.contains(piece))));
-        let rest = part_of(pick(&kept), if falls { BodyKind::Dynamic } else { body.kind })?;
+        let rest = part_of(&kept, if falls { BodyKind::Dynamic } else { body.kind })?;
         match rest.body.kind {
             BodyKind::Dynamic => self.redescribe(id.slot, rest.body, rest.colliders.into())?,
             _ => self.set_colliders(id, rest.colliders)?,

@@ -69,6 +69,11 @@ impl Walkers {
         self.list.binary_search_by_key(&body, |controller| controller.body).ok()
     }
 
+    /// The body that each walker stands on, with the walker's own.
+    pub(crate) fn riders(&self) -> impl Iterator<Item = [u32; 2]> {
+        self.list.iter().filter_map(|it| Some([it.state.ground()?.collider.body.slot, it.body]))
+    }
+
     /// The description that callers see of a walker's body, while that is dynamic for the solver.
     #[inline]
     pub(crate) fn coupled(&self, body: u32) -> Option<&Body> {

@@ -34,14 +34,17 @@ impl Physics {
         }
         let (state, is_ground) = (&self.state, |it: ColliderId| it.body == ground);
         let filter = Filter::new().predicate(&is_ground);
+        // Voxels bury what they come to hold, whatever that stood on.
+        let is_solid = colliders.iter().filter(|it| can_bury(it)).all(|it| it.shape.voxel_size().is_some());
         let bodies = state.movable_bodies_in(region).into_iter();
         let standing = bodies.filter(|&body| state.is_loose(body) || state.walker_moving(body).is_some()).map(|body| {
             let against_gravity = |_| -state.gravity_at(state.bodies.centre_pose(body).position);
             let up = self.walker_up(state.bodies.id(body)).unwrap_or_else(against_gravity).normalize_or(Vec3::Y);
             let mut points = self.underside(body, colliders, up);
             points.retain(|&point| {
-                let is_over = self.cast_ray(Position(point), -up, f32::INFINITY, &filter).is_ok_and(|it| it.is_some());
-                is_over && self.depth_under(ground, point, up) == 0.0
+                let is_over =
+                    || self.cast_ray(Position(point), -up, f32::INFINITY, &filter).is_ok_and(|it| it.is_some());
+                (is_solid || is_over()) && self.depth_under(ground, point, up) == 0.0
             });
             Standing { body, up, points }
         });
@@ -104,7 +107,11 @@ impl Physics {
             let depth = points.iter().map(|&point| self.depth_under(ground, point, *up)).fold(0.0, f64::max);
             waiting.extend((depth > 0.0).then(|| ((depth + SUNK).to_bits(), *body, index)));
         }
-        let mut shifts = BTreeMap::new();
+        let (mut shifts, mut riders) = (BTreeMap::new(), Vec::new());
+        if !waiting.is_empty() {
+            riders.extend(self.state.walkers.riders());
+            riders.sort_unstable();
+        }
         while let Some((rise, body, index)) = waiting.pop() {
             let (state, up) = (&self.state, standing[index].up);
             if shifts.contains_key(&body) {
@@ -114,7 +121,8 @@ impl Physics {
             let loads = self.contacts(state.bodies.id(body))?.filter(|it| it.normal.dot(up) < -SUPPORTS);
             let others = loads.map(|it| it.other.body.slot).chain(state.joints.partners(body));
             let loose = others.filter(|&it| state.bodies.info.get(it as usize).is_some() && state.is_loose(it));
-            waiting.extend(loose.map(|other| (rise, other, index)));
+            let aboard = riders[riders.partition_point(|it| it[0] < body)..].iter().take_while(|it| it[0] == body);
+            waiting.extend(loose.chain(aboard.map(|it| it[1])).map(|other| (rise, other, index)));
         }
         shifts.into_iter().try_for_each(|(body, shift)| {
             let pose = self.state.bodies.frame_pose(body);

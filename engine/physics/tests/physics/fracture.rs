@@ -48,6 +48,22 @@ fn a_hull_of_points_that_scatter_about_its_faces_has_the_right_volume() {
 }
 
 #[test]
+fn pieces_that_are_knocked_off_a_fixed_body_take_what_it_could_not() {
+    for body in [Body::fixed(), Body::kinematic()] {
+        let mut physics = Physics::new();
+        physics.add_body([0.0, -0.5, 0.0], Body::fixed(), [Shape::cuboid([9.0, 0.5, 9.0]).unwrap()]).unwrap();
+        let brick = Collider::new(Shape::cuboid([0.25, 0.5, 0.25]).unwrap());
+        let id =
+            physics.add_body([0.0; 3], body, (0..5).map(|level| brick.clone().offset([0.0, 0.5 + level as f32, 0.0])));
+        // Each bond holds 1,000 N·s, so two bricks of 250 kg come off, and one bond takes its part to the rest.
+        let pieces =
+            break_up(&mut physics, id.unwrap(), Blow::new(4, [0.0, 4.5, 0.0], Vec3::X * 2500.0), 4000.0).unwrap();
+        assert_eq!(pieces.len(), 2);
+        assert!(pieces.iter().all(|&it| physics.state(it).unwrap().velocity.distance(Vec3::X * 3.0) < 1e-3));
+    }
+}
+
+#[test]
 fn a_bond_holds_up_to_its_strength_and_what_lost_its_support_falls() {
     let mut physics = Physics::new();
     physics.add_body([0.0, -0.5, 0.0], Body::fixed(), [Shape::cuboid([9.0, 0.5, 9.0]).unwrap()]).unwrap();

@@ -61,6 +61,7 @@ fn what_stands_on_ground_that_rises_or_sinks_goes_with_it() {
                 )
                 .unwrap();
             things.push((physics.add_walker(at(-2.0, 0.0), Walker::new()).unwrap(), 0.0));
+            things.push((physics.add_walker(at(0.0, 1.8), Walker::new()).unwrap(), 1.8));
             run(&mut physics, 60);
             physics.set_colliders(ground, [ground_at(rise)]).unwrap();
             for _ in 0..120 {
@@ -73,6 +74,20 @@ fn what_stands_on_ground_that_rises_or_sinks_goes_with_it() {
                 assert!((now - height - rise).abs() < 0.01, "ground {kind}, rise {rise}: {now} from {height}");
             }
         }
+    }
+}
+
+#[test]
+fn voxels_lift_what_stood_on_another_body() {
+    let mut physics = Physics::new();
+    physics.add_body([0.0; 3], Body::fixed(), [slab(0)]).unwrap();
+    let above = physics.add_body([0.0, 2.0, 0.0], Body::fixed(), [Shape::voxels([0.5; 3], [[8, -4, 8]]).unwrap()]);
+    let things = [cube(&mut physics, [0.0, 0.3, 0.0]), physics.add_walker([2.0, 0.0, 0.0], Walker::new()).unwrap()];
+    run(&mut physics, 30);
+    physics.set_colliders(above.unwrap(), [slab(0)]).unwrap();
+    run(&mut physics, 30);
+    for (body, height) in things.into_iter().zip([2.3, 2.0]) {
+        assert!((physics.pose(body).unwrap().position.y - height).abs() < 0.01);
     }
 }
 

@@ -70,11 +70,12 @@ impl Breaking {
         blows.sort_by_key(|&(id, ..)| id);
         let mut broken = Vec::<BodyId>::new();
         for own in blows.chunk_by(|a, b| a.0 == b.0) {
-            // Where both break, the first has given back what was too much.
-            let mut blows = Vec::from_iter(own.iter().map(|&(.., blow)| blow));
-            blows.iter_mut().for_each(|blow| _ = blow.striker.take_if(|striker| broken.contains(striker)));
+            // Where both break, the first has given back what was too much, so the second keeps its own.
+            let (mut blows, body) = (Vec::from_iter(own.iter().map(|&(.., blow)| blow)), cx.body_id(own[0].1)?);
+            let strikers = blows.iter_mut().filter_map(|blow| blow.striker.as_mut());
+            strikers.filter(|striker| broken.contains(striker)).for_each(|striker| *striker = body);
             if cx.part(world, own[0].1, &blows)?.is_some() {
-                broken.push(cx.body_id(own[0].1)?);
+                broken.push(body);
                 cx.sync_after_step();
             }
         }

@@ -72,6 +72,20 @@ fn a_character_follows_the_ground_up_a_ramp() {
 }
 
 #[test]
+fn a_character_follows_ground_that_jumps_and_keeps_off_a_roof() {
+    let (mut game, terrain) =
+        (Game::new(), |height| Collider::new(Shape::heightfield(&[height; 4], 2, [9.0; 2]).unwrap()));
+    let ground = game.world.spawn((terrain(0.0),));
+    game.world.spawn((Transform::at(0.0, 5.0, 0.0), Collider::new(Shape::cuboid([3.0, 0.1, 3.0]).unwrap())));
+    let hero = game.world.spawn((playing("idle").follow_ground(true),));
+    for height in [0.0, 3.0, -3.0] {
+        game.world.insert_one(ground, terrain(height)).unwrap();
+        game.run(2);
+        assert_near(game.transform(hero).position.y, height, 1e-4);
+    }
+}
+
+#[test]
 fn drawn_vertices_are_interpolated_and_lie_in_their_bounds() {
     let mut game = Game::new();
     let hero = game.world.spawn((Transform::at(5.0, 0.0, 0.0), playing("run").root_motion(true).skin(true)));

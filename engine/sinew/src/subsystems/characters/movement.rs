@@ -13,8 +13,10 @@ use super::component::turning;
 use crate::host::Registry;
 use crate::{Error, Simulation};
 
-/// How far above and below its root a character that follows the ground looks for it, in its own metres.
+/// How far above and below its root a character that follows the ground first looks for it, in its own metres.
 const GROUND_REACH: f32 = 1.0;
+/// Two sides that are nearer than this share of that are of one surface.
+const THIN: f32 = 0.01;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum WarpEnd {
@@ -241,19 +243,28 @@ impl Instance {
         } else if let Some(state) = body.and_then(|body| physics.state(body).ok()) {
             self.set_pose(state.pose);
         } else if self.options.follow_ground {
-            let reach = GROUND_REACH * self.placement.scale.y.abs();
-            let height = self.ground_below(self.placement.position + Vec3::Y * reach, 2.0 * reach, physics, registry);
-            self.placement.position.y = height.unwrap_or(self.placement.position.y);
+            self.placement.position.y = self.ground_height(physics, registry).unwrap_or(self.placement.position.y);
         }
     }
 
-    /// The height of the static or kinematic ground within `depth` below a point.
-    fn ground_below(&self, point: Vec3, depth: f32, physics: View<&Physics>, registry: &Registry) -> Option<f32> {
+    /// That of the static or kinematic ground near its root, or else of the nearest above or below.
+    fn ground_height(&self, physics: View<&Physics>, registry: &Registry) -> Option<f32> {
         let is_ground =
             |it: ColliderId| is_scenery(it, &physics, registry) && physics.group(it.body) != Ok(Some(self.id.0));
-        let filter =
-            Filter::new().mask(self.options.ground_mask).dynamic(false).starting_overlaps(false).back_faces(false);
-        Some(physics.cast_ray(point, Vec3::NEG_Y, depth, &filter.predicate(&is_ground)).ok()??.point.y)
+        let filter = Filter::new().mask(self.options.ground_mask).dynamic(false).starting_overlaps(false);
+        let (root, reach) = (self.placement.position, GROUND_REACH * self.placement.scale.y.abs());
+        let cast = |height: f32, way: Vec3, length: f32| {
+            let filter = filter.back_faces(way == Vec3::Y).predicate(&is_ground);
+            Some(physics.cast_ray(root.with_y(height), way, length, &filter).ok()??.point.y)
+        };
+        let near = |height: f32| cast(height + reach, Vec3::NEG_Y, 2.0 * reach);
+        near(root.y).or_else(|| {
+            // A roof's underside is no ground, but the back of a terrain's triangle has it.
+            let above = cast(root.y, Vec3::Y, f32::INFINITY)
+                .filter(|&height| near(height).is_some_and(|top| (top - height).abs() < THIN * reach));
+            let all = above.into_iter().chain(cast(root.y, Vec3::NEG_Y, f32::INFINITY));
+            all.min_by(|a, b| (a - root.y).abs().total_cmp(&(b - root.y).abs()))
+        })
     }
 
     /// Leaves in `footing` the goals of its feet and hands.
