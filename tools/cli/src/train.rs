@@ -56,6 +56,9 @@ pub struct Arguments {
     /// For each figure of the report
     #[arg(long, value_name = "N", default_value_t = 200)]
     trials: u16,
+    /// How many of those share a world. The solver is exact for up to about 8, and slower
+    #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u8).range(1..=32))]
+    crowd: u8,
     /// How many threads to use [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -107,7 +110,12 @@ fn measure(arguments: &Arguments) -> Result<Outcome> {
     if arguments.trials == 0 {
         return Err("--measure needs at least one trial".into());
     }
-    let report = Report::measure(&arguments.repertoire()?, &arguments.start()?, arguments.trials.into())?;
+    let report = Report::measure(
+        &arguments.repertoire()?,
+        &arguments.start()?,
+        arguments.trials.into(),
+        arguments.crowd.into(),
+    )?;
     let json = || json!({ "version": 1, "report": report }).to_string();
     Ok(if arguments.json { json() } else { report_text(&report).trim().to_owned() }.into())
 }
@@ -142,7 +150,9 @@ fn train(arguments: &Arguments, out: &Path) -> Result<Outcome> {
     let is_whole = run(&mut training, 60.0 * minutes, save)?;
     is_whole.then(|| std::fs::remove_file(&checkpoint)).transpose().map_err(|it| in_checkpoint(&it))?;
     let trials = if is_whole { arguments.trials.into() } else { 0 };
-    let report = (trials > 0).then(|| Report::measure(&repertoire, &training.policy()?, trials)).transpose()?;
+    let report = (trials > 0)
+        .then(|| Report::measure(&repertoire, &training.policy()?, trials, arguments.crowd.into()))
+        .transpose()?;
     let text = if arguments.json {
         let (clips, left_out) = (Vec::from_iter(repertoire.clips()), repertoire.left_out());
         json!({ "version": 1, "finished": is_whole, "clips": clips, "left_out": left_out, "curve": training.curve(), "report": report })

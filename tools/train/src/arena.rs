@@ -150,8 +150,8 @@ impl Arena {
         Ok(entity)
     }
 
-    /// Steps from one decision to the next.
-    pub fn advance(&mut self) -> Result<()> {
+    /// Steps from one decision to the next, and shows `watch` each step.
+    pub fn advance(&mut self, mut watch: impl FnMut(&Simulation) -> Result<()>) -> Result<()> {
         for _ in 0..STEPS_PER_DECISION {
             let seconds = self.sim.steps() as f64 * f64::from(DECISION_SECONDS) / STEPS_PER_DECISION as f64;
             let swing = DECK_RATES.map(|rate| math::cos((f64::from(rate) * seconds % f64::from(TAU)) as f32));
@@ -162,6 +162,7 @@ impl Arena {
                     self.sim.set_mode(entity, Mode::Balanced)?;
                 }
             }
+            watch(&self.sim)?;
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use sinew::{Policy, Random, Segment, Simulation, math};
 use crate::arena::{Arena, Entry, Floor, PLACES};
 use crate::repertoire::{Gait, Motion, Performer};
 use crate::reward::is_airborne;
-use crate::{DECISION_SECONDS, Repertoire, Result, engine};
+use crate::{DECISION_SECONDS, Error, Repertoire, Result, engine};
 
 /// A shove comes in this range of seconds after the start, and must be survived for so many.
 const SHOVE_SECONDS: [f32; 2] = [2.0, 4.0];
@@ -75,16 +75,21 @@ struct Trial {
 
 impl Report {
     /// Measures the first body of a repertoire in its plain clips. Every trial starts at rest, at a random phase.
-    pub fn measure(repertoire: &Repertoire, policy: &Policy, trials: usize) -> Result<Self> {
+    ///
+    /// A `crowd` of 1 to 32 shares each world. The solver is exact for up to about 8, and takes several times as long.
+    pub fn measure(repertoire: &Repertoire, policy: &Policy, trials: usize, crowd: usize) -> Result<Self> {
+        if !(1..=PLACES).contains(&crowd) {
+            return Err(Error::Usage(format!("a crowd has 1 to {PLACES} characters, not {crowd}")));
+        }
         let performer = &repertoire.performers[0];
         policy.check(&performer.anatomy).map_err(engine)?;
         let [stand, walk, run] = Gait::ALL.map(|gait| performer.plain(gait));
         let try_out = |motion: Option<&Motion>, floor, shove, seconds| {
             let batches = motion
                 .into_par_iter()
-                .flat_map(|motion| (0..trials.div_ceil(PLACES)).into_par_iter().map(move |it| (motion, it)));
+                .flat_map(|motion| (0..trials.div_ceil(crowd)).into_par_iter().map(move |it| (motion, it)));
             let batch = |(motion, index): (&Motion, usize)| {
-                let count = (trials - index * PLACES).min(PLACES);
+                let count = (trials - index * crowd).min(crowd);
                 run_trials((performer, policy), Setting { motion, floor, shove, seconds }, count, index as u64)
             };
             batches.map(batch).collect::<Result<Vec<_>>>().map(|all| all.concat())
@@ -129,7 +134,8 @@ fn run_trials(
         going.push((place, arena.enter(place, &entry, &mut random)?, (shove_at / DECISION_SECONDS) as usize));
     }
     for decision in 0.. {
-        arena.advance()?;
+        let shoved = || going.iter().filter(|&&(.., shove_at)| setting.shove.is_some() && decision > shove_at);
+        arena.advance(|sim| shoved().try_for_each(|&(place, entity, _)| trials[place].watch_flight(sim, entity)))?;
         for (place, entity, shove_at) in std::mem::take(&mut going) {
             let trial = &mut trials[place];
             trial.has_fallen = arena.has_fallen(entity)?;
@@ -141,11 +147,6 @@ fn run_trials(
             match setting.shove {
                 Some(speed) if decision == shove_at => {
                     arena.shove(entity, Segment::Pelvis, speed, random.between(0.0, TAU))?
-                }
-                Some(_) if decision > shove_at => {
-                    let flies = arena.sim.observe(entity)?.is_some_and(|seen| is_airborne(&seen));
-                    trial.flight = if flies { trial.flight + DECISION_SECONDS } else { 0.0 };
-                    trial.has_hopped |= trial.flight > HOP_SECONDS + 0.5 * DECISION_SECONDS;
                 }
                 None if (SETTLING_SECONDS..STYLE_SECONDS).contains(&(decision as f32 * DECISION_SECONDS)) => {
                     trial.judge_style(&mut arena, place, entity)?;
@@ -161,6 +162,13 @@ fn run_trials(
 }
 
 impl Trial {
+    fn watch_flight(&mut self, sim: &Simulation, entity: Entity) -> Result<()> {
+        let (flies, step) = (sim.observe(entity)?.is_some_and(|seen| is_airborne(&seen)), sim.clock().step_seconds());
+        self.flight = if flies { self.flight + step } else { 0.0 };
+        self.has_hopped |= self.flight > HOP_SECONDS + 0.5 * step;
+        Ok(())
+    }
+
     fn judge_style(&mut self, arena: &mut Arena, place: usize, entity: Entity) -> Result<()> {
         let add = |[sum, count]: &mut [f32; 2], value: f32| (*sum, *count) = (*sum + value, *count + 1.0);
         arena.sliding(place)?.into_iter().flatten().for_each(|speed| add(&mut self.sliding, speed));

@@ -18,7 +18,7 @@ const EPISODE_SECONDS: f32 = 15.0;
 const BETWEEN_SHOVES: [f32; 2] = [1.8, 4.0];
 const BETWEEN_ORDERS: [f32; 2] = [1.5, 5.0];
 const FADE_SECONDS: [f32; 2] = [0.05, 0.5];
-const GAITS: [(Gait, f32); 3] = [(Gait::Stand, 0.38), (Gait::Walk, 0.39), (Gait::Run, 0.23)];
+const GAITS: [(Gait, f32); 3] = [(Gait::Stand, 0.45), (Gait::Walk, 0.35), (Gait::Run, 0.2)];
 const FLOORS: [(Floor, f32); 6] = [
     (Floor::Flat, 0.4),
     (Floor::Grippy, 0.15),
@@ -33,7 +33,7 @@ const FIRST_BODY: f32 = 0.45;
 const PLAIN: f32 = 0.45;
 const NO_CLIP: f32 = 0.02;
 const BLENDED: f32 = 0.12;
-const WITH_WALKER: [f32; 3] = [0.38, 0.16, 0.0];
+const WITH_WALKER: [f32; 3] = [0.33, 0.16, 0.0];
 const UNDER_WAY: f32 = 0.6;
 const CALM: f32 = 0.28;
 const UNORDERED: f32 = 0.3;
@@ -46,10 +46,11 @@ const WEAKEST_SHOVE: f32 = 0.15;
 /// A start's height over the floor, in metres.
 const DROP: [f32; 2] = [-0.01, 0.04];
 /// To be in the air for so many decisions while it is to stand counts as a fall, once it has had so many seconds to land
-/// after its start, or to stop after an order.
+/// after its start, or to stop after it was to go at over so many m/s.
 const HOP_DECISIONS: u32 = 3;
 const LANDING_SECONDS: f32 = 0.5;
-const STOPPING_SECONDS: f32 = 3.0;
+const STOPPING_SECONDS: f32 = 1.5;
+const GOING_SPEED: f32 = 0.3;
 /// The range of an animation's speed.
 const PLAYBACK: [f32; 2] = [0.8, 1.2];
 /// For each gait, the fastest steady turn in rad/s. A turn to face somewhere is up to so many times as fast.
@@ -172,15 +173,18 @@ impl Task {
                 None => self.begin(&repertoire, place)?,
             });
         }
-        self.arena.advance()?;
+        self.arena.advance(|_| Ok(()))?;
         for (place, (outcome, action)) in self.outcomes.iter_mut().zip(actions).enumerate() {
             let Some(episode) = &mut self.episodes[place] else { continue };
             let (seen, is_new) = (self.arena.sim.observe(episode.entity)?, outcome.has_fallen || outcome.is_over);
             let before = std::mem::replace(&mut outcome.observation, seen.unwrap_or_default());
             let pace = repertoire.performers[episode.performer].size.sqrt();
             let sliding = self.arena.sliding(place)?.iter().flatten().sum::<f32>() / pace;
-            let stands = episode.gait == Gait::Stand && episode.until_landed < 0.0 && episode.told.is_none();
-            episode.hopping = if stands && hops(&outcome.observation) { episode.hopping + 1 } else { 0 };
+            if outcome.observation.wanted_velocity.length() > GOING_SPEED {
+                episode.until_landed = STOPPING_SECONDS;
+            }
+            let has_hopped = episode.until_landed < 0.0 && hops(&outcome.observation);
+            episode.hopping = if has_hopped { episode.hopping + 1 } else { 0 };
             outcome.has_fallen =
                 !is_new && (episode.hopping >= HOP_DECISIONS || self.arena.has_fallen(episode.entity)?);
             outcome.is_over = !is_new && !outcome.has_fallen && episode.left <= 0.0;
@@ -264,12 +268,12 @@ impl Task {
         let next = any_motion(performer, random);
         if let Some([_, target, rate]) = &mut episode.blend {
             (*target, *rate) = (next.speed * within(random, [0.4, 1.3]), within(random, BLEND_RATES));
-            (episode.gait, episode.until_landed) = (next.gait, STOPPING_SECONDS);
+            episode.gait = next.gait;
         } else if next.loops && happens(random, 0.5) && episode.told.is_none() {
             let animator = sim.animator_mut(entity)?;
             animator.set_graph(&next.graph, within(random, FADE_SECONDS)).map_err(engine)?;
             animator.set_speed(if happens(random, 0.5) { 1.0 } else { within(random, PLAYBACK) }).map_err(engine)?;
-            (episode.gait, episode.until_landed) = (next.gait, STOPPING_SECONDS);
+            episode.gait = next.gait;
         } else if episode.loops && happens(random, CUT) {
             sim.animator_mut(entity)?.seek(random.between(0.0, 1.0));
         }

@@ -11,8 +11,11 @@ use sinew_core::Envelope;
 use crate::ppo::{Learner, Schedule};
 use crate::{DECISION_SECONDS, Error, Repertoire, Result, Task};
 
-/// There are at least so many tasks, and one for each thread.
-const LEAST_TASKS: usize = 4;
+/// There are at least so many crowds, and one for each thread.
+const LEAST_CROWDS: usize = 4;
+/// The solver is exact in a world of so few, which feels otherwise and is several times as slow. One joins each crowd
+/// from the head start on.
+const FEW: usize = 8;
 /// Each of these goes from its first value to its second through a run, by equal factors: the samples of a round, the
 /// actions' noise, and the divergence that a round makes.
 const SAMPLES: [f32; 2] = [4096.0, 24_576.0];
@@ -22,7 +25,7 @@ const MINIBATCHES: usize = 8;
 /// The policy is a mean over about this share of the rounds so far.
 const AVERAGED_SHARE: f32 = 0.025;
 /// A run that starts from a policy starts this far along that schedule, and first trains its critic for so many rounds.
-const HEAD_START: f32 = 0.4;
+const HEAD_START: f32 = 0.65;
 const CRITIC_ROUNDS: u64 = 12;
 /// A new network's inputs are rescaled for so many rounds.
 const RESCALING_ROUNDS: u64 = 150;
@@ -105,9 +108,11 @@ impl Training {
     fn of(repertoire: &Arc<Repertoire>, state: State) -> Result<Self> {
         let seed = |stream: usize| StateHasher::new().add(&[state.seed, state.rounds, stream as u64]).finish();
         let task = |index| {
-            Ok((Task::new(repertoire, Task::MOST_CHARACTERS, seed(2 * index))?, Random::new(seed(2 * index + 1))))
+            let characters = [Task::MOST_CHARACTERS, FEW][index % 2];
+            Ok((Task::new(repertoire, characters, seed(2 * index))?, Random::new(seed(2 * index + 1))))
         };
-        let tasks = (0..LEAST_TASKS.next_multiple_of(rayon::current_num_threads())).map(task).collect::<Result<_>>()?;
+        let crowds = LEAST_CROWDS.next_multiple_of(rayon::current_num_threads());
+        let tasks = (0..2 * crowds).map(task).collect::<Result<_>>()?;
         Ok(Self { repertoire: Arc::clone(repertoire), tasks, random: Random::new(seed(usize::MAX)), state })
     }
 
@@ -145,14 +150,16 @@ impl Training {
         let start = if state.has_head_start { HEAD_START } else { 0.0 };
         let progress = start + (1.0 - start) * (before.seconds / total_seconds).min(1.0);
         let due = |[first, last]: [f32; 2]| first * math::pow(last / first, progress);
-        let decisions = (due(SAMPLES) as usize / (self.tasks.len() * Task::MOST_CHARACTERS))
-            .max(SAMPLES[0] as usize / (LEAST_TASKS * Task::MOST_CHARACTERS));
+        let is_due = |task: &Task| progress >= HEAD_START || task.outcomes().len() > FEW;
+        let tasks = Vec::from_iter(self.tasks.iter_mut().filter(|(task, _)| is_due(task)));
+        let decisions = (due(SAMPLES) as usize / tasks.iter().map(|(task, _)| task.outcomes().len()).sum::<usize>())
+            .max(SAMPLES[0] as usize / (LEAST_CROWDS * Task::MOST_CHARACTERS));
         let shove = SHOVES[0] + (SHOVES[1] - SHOVES[0]) * (progress / SHOVES_GROWN).min(1.0);
         let explore = |(task, random): &mut (Task, Random)| {
             task.shove = shove;
             state.learner.explore(task, decisions, due(NOISE), random)
         };
-        let all = self.tasks.par_iter_mut().map(explore).collect::<Result<Vec<_>>>()?;
+        let all = tasks.into_par_iter().map(explore).collect::<Result<Vec<_>>>()?;
         let mut samples = Vec::from_iter(all.iter().flat_map(|it| it.samples.iter().copied()));
         let schedule = Schedule {
             noise: due(NOISE),

@@ -11,13 +11,13 @@ fn mannequin() -> Arc<Repertoire> {
     Repertoire::new("mannequin", &humanoid::model(), &[]).unwrap().into()
 }
 
-/// These bounds catch a regression. `.ci/slow train` holds the policy to its targets.
 #[test]
-fn the_built_in_policy_keeps_its_figures() {
-    let report = Report::measure(&mannequin(), Policy::built_in(), 200).unwrap();
-    let shares = [report.standing_at_1_5, report.walking_at_1_0, report.slopes, report.bumps, report.running];
-    assert!(shares.iter().all(|share| share.unwrap() > 0.87) && report.walking_at_1_5.unwrap() > 0.7, "{report:?}");
-    assert!(report.hops.unwrap() < 0.13 && report.joint_error_degrees.unwrap() < 5.0, "{report:?}");
+fn the_built_in_policy_meets_its_targets() {
+    let report = Report::measure(&mannequin(), Policy::built_in(), 200, 32).unwrap();
+    let shares = [report.standing_at_1_5, report.slopes, report.bumps, report.running];
+    assert!(shares.iter().all(|share| share.unwrap() >= 0.95), "{report:?}");
+    assert!(report.walking_at_1_0.unwrap() >= 0.97 && report.walking_at_1_5.unwrap() >= 0.85, "{report:?}");
+    assert!(report.hops.unwrap() < 0.05 && report.joint_error_degrees.unwrap() < 5.0, "{report:?}");
     assert!(report.sliding.unwrap() < 0.03 && (report.speed_share.unwrap() - 1.0).abs() < 0.1, "{report:?}");
 }
 
@@ -27,7 +27,7 @@ fn a_policy_that_knows_nothing_falls() {
     assert_eq!(Vec::from_iter(repertoire.clips()), ["idle", "walk", "run"]);
     assert_eq!(repertoire.left_out(), ["get_up_face_up", "get_up_face_down"]);
     let report =
-        Report::measure(&repertoire, &Training::new(&repertoire, None, 0).unwrap().policy().unwrap(), 8).unwrap();
+        Report::measure(&repertoire, &Training::new(&repertoire, None, 0).unwrap().policy().unwrap(), 8, 8).unwrap();
     assert_eq!([report.standing_at_1_5, report.walking_at_1_0, report.running], [Some(0.0); 3]);
 }
 

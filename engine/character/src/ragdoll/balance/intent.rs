@@ -26,6 +26,9 @@ const STANDING_SPEED: f32 = 0.1;
 /// What a game can add to its animation's velocity, and the least that this leaves ahead, in m/s.
 const MOST_ADDED: Vec3 = Vec3::new(0.5, 0.0, 1.4);
 const BACKING_SPEED: f32 = 0.8;
+/// Steps of its own are asked to make up what they have fallen short by: in so many seconds, and by up to this share.
+const MAKING_UP_SECONDS: f32 = 1.5;
+const MOST_MADE_UP: f32 = 0.4;
 /// An animation that is faster has steps of its own, in m/s. It is played at a pace in this range to suit the game.
 const OWN_STEPS_SPEED: f32 = 0.5;
 const PACES: [f32; 2] = [0.5, 1.3];
@@ -42,6 +45,9 @@ pub(super) struct Intent {
     pub added: Vec3,
     /// The sum, as far as a body can have followed it.
     pub wanted: Vec3,
+    /// The body's own, and the sum of what that has lacked of the game's wish.
+    pub real: Vec3,
+    shortfall: Vec3,
     /// The heel and ball of each of the animation's feet in the step before, in model space.
     soles: [[Vec3; 2]; 2],
     /// The height there of what they stand on.
@@ -136,15 +142,17 @@ impl Ragdoll {
         intent.animated += (travel + sway.clamp_length_max(FASTEST_FOOT) - intent.animated) * share;
 
         let told = self.walker.and_then(|id| physics.walker(id).ok()).map(|it| it.velocity.with_y(0.0));
-        let added = told.filter(|&it| it != Vec3::ZERO).map_or(Vec3::ZERO, |told| {
-            let told = rotation.conjugate() * told / time;
+        let told = told.map_or(Vec3::ZERO, |told| rotation.conjugate() * told / time);
+        let shortfall = intent.shortfall + (told - intent.real) * (own_seconds / MAKING_UP_SECONDS);
+        intent.shortfall = shortfall.clamp_length_max(MOST_MADE_UP * told.length() * intent.room_for_steps());
+        let added = Some(told).filter(|&it| it != Vec3::ZERO).map_or(Vec3::ZERO, |told| {
             if intent.has_own_steps() && travel != Vec3::ZERO {
                 let pace = (told.dot(travel) / travel.length_squared()).clamp(PACES[0], PACES[1]);
                 return travel * (pace - 1.0);
             }
             let hips = rotation.conjugate() * self.limbs[0].goal_in_world.rotation * biped.axes[0];
             let facing = math::rotation_about(Vec3::Y, heading_of(hips));
-            let lack = facing.conjugate() * (told - travel);
+            let lack = facing.conjugate() * (told + intent.shortfall - travel);
             let least = (-BACKING_SPEED - (facing.conjugate() * travel).z).clamp(-MOST_ADDED.z, 0.0);
             facing * lack.clamp((-MOST_ADDED).with_z(least), MOST_ADDED)
         });

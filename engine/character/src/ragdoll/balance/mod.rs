@@ -149,6 +149,8 @@ impl Ragdoll {
         let (own_seconds, posture) = (seconds / units.time, Posture::of(self, anatomy, biped, physics)?);
         balance.ground.feel(self, (anatomy, biped), physics, [seconds, own_seconds])?;
         balance.wait -= seconds;
+        let velocity = (posture.real.velocity - balance.ground.velocity).with_y(0.0);
+        balance.intent.real = placement.rotation.conjugate() * velocity / units.time;
         balance.lean = posture.lean() / units.length;
         if balance.falling.is_some() || posture.height_share() < FALLEN_HEIGHT || balance.lean.length() > FALLEN_LEAN {
             balance.falling = Some(balance.falling.map_or(0.0, |so_far| so_far + own_seconds));
