@@ -14,6 +14,7 @@ mod hit_boxes;
 mod lag;
 mod policy;
 mod ragdoll;
+mod seat;
 mod springs;
 mod warp;
 
@@ -26,5 +27,6 @@ pub use hands::{Arm, Hold, Reach};
 pub use hit_boxes::{HitBoxes, PartHit};
 pub use policy::{Policy, Weights};
 pub use ragdoll::{Action, FootObservation, GetUp, Mode, Observation, Ragdoll, RagdollSettings};
+pub use seat::{Seat, Sitter};
 pub use springs::{SpringBone, Springs, Surroundings};
 pub use warp::{Warp, Warping};

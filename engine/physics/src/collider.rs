@@ -1,56 +1,11 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use serde::{Deserialize, Serialize};
 use sinew_core::{Isometry, Patch, StateHasher, setters};
 
 use crate::error::check;
 use crate::shape::Scaling;
-use crate::{Error, Shape};
-
-/// How a surface grips and bounces.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Patch)]
-#[serde(default)]
-#[non_exhaustive]
-#[must_use]
-pub struct Material {
-    /// A pair uses the geometric mean. The default is 0.6.
-    pub friction: f32,
-    /// From 0 to 1. A pair uses the larger. The default is 0.
-    pub restitution: f32,
-    /// The torque that resists rolling, over the normal force, in metres. A pair uses the larger. The default is 0.
-    pub rolling_resistance: f32,
-}
-
-impl Default for Material {
-    fn default() -> Self {
-        Self { friction: 0.6, restitution: 0.0, rolling_resistance: 0.0 }
-    }
-}
-
-impl Material {
-    setters! {
-        friction(coefficient: f32) => coefficient;
-        restitution(coefficient: f32) => coefficient;
-        rolling_resistance(metres: f32) => metres;
-    }
-
-    #[inline]
-    pub(crate) fn against(&self, other: &Self) -> Self {
-        Self {
-            friction: (self.friction * other.friction).sqrt(),
-            restitution: self.restitution.max(other.restitution),
-            rolling_resistance: self.rolling_resistance.max(other.rolling_resistance),
-        }
-    }
-
-    pub(crate) fn validate(&self) -> Result<(), Error> {
-        check::non_negative("friction", self.friction)?;
-        check::that((0.0..=1.0).contains(&self.restitution), "restitution", "from 0 to 1", self.restitution)?;
-        check::non_negative("rolling_resistance", self.rolling_resistance)?;
-        Ok(())
-    }
-}
+use crate::{Error, Material, Shape};
 
 /// A shape on a body, with its material and what it collides with.
 ///
@@ -126,9 +81,7 @@ impl Collider {
         hasher.add(density).add(&[*layers, *mask]).add(&[*sensor, *one_sided, *hooks]);
         hasher.add(&[*surface_velocity, one_way.unwrap_or_default()]);
         let materials = [material].into_iter().chain(triangle_materials.as_deref().unwrap_or_default());
-        for &Material { friction, restitution, rolling_resistance } in materials {
-            hasher.add(&[friction, restitution, rolling_resistance]);
-        }
+        materials.for_each(|material| material.hash_into(hasher));
     }
 
     /// A solid collider with the default material.
@@ -219,7 +172,8 @@ impl Collider {
 
     /// Whether its contacts need more than the two materials.
     pub(crate) fn is_special(&self) -> bool {
-        self.hooks || self.one_way.is_some() || self.surface_velocity != Vec3::ZERO || self.triangle_materials.is_some()
+        let has_materials = self.triangle_materials.is_some() || self.material.sticks();
+        self.hooks || self.one_way.is_some() || self.surface_velocity != Vec3::ZERO || has_materials
     }
 
     /// The material of a triangle with the given material index.

@@ -40,6 +40,7 @@ mod hooks;
 mod id;
 mod joint;
 mod lists;
+mod material;
 mod narrow;
 mod query;
 mod settings;
@@ -56,8 +57,9 @@ mod wide;
 mod world;
 
 pub use body::{Body, BodyKind, BodyState};
-pub use collider::{Collider, Material};
-pub use constraint::{ConstraintId, ConstraintRow, RowImpulse, RowMeasure, SubStep, SubStepForce};
+pub use collider::Collider;
+pub use constraint::{ConstraintId, ConstraintRow, ConstraintSolver, RowImpulse, RowMeasure, SolverPass};
+pub use constraint::{SubStep, SubStepForce};
 pub use error::Error;
 pub use events::{Contact, Event, EventKind};
 pub use fracture::{Blow, Fragment};
@@ -65,13 +67,15 @@ pub use gravity::GravityField;
 pub use hooks::{ColliderId, ContactEdit, ContactHooks};
 pub use id::{BodyId, JointId};
 pub use joint::{Joint, JointAxis, JointBreak, JointKind, JointState, Motor, RotationMotor, Spring};
+pub use material::{Combine, Material};
 #[doc(hidden)]
 pub use query::BoxTree;
 #[doc(hidden)]
 pub use query::explosion::Blast;
-pub use query::{Filter, Gap, Hit};
+pub use query::{Filter, Gap, Hit, WheelCast, WheelCaster, WheelHit};
 pub use settings::{BroadPhaseKind, Settings};
 pub use shape::{Decomposition, Form, Shape};
+pub use solver::SolverBodies;
 pub use store::Chunk;
 pub use view::View;
 pub use walker::{Walker, WalkerState};

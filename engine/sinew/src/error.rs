@@ -27,6 +27,12 @@ pub enum Error {
     /// An entity has a goal, and nothing to walk with.
     #[error("a goal needs a walker; give the entity a `Walker` too")]
     GoalWithoutWalker,
+    /// A vehicle, or what it is told, is wrong.
+    #[error(transparent)]
+    Vehicle(#[from] sinew_vehicle::Error),
+    /// A model has no wheels that can be used.
+    #[error("{0}")]
+    ModelWheels(String),
     /// Some water is wrong.
     #[error(transparent)]
     Water(#[from] sinew_water::Error),

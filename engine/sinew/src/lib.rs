@@ -40,7 +40,7 @@ pub use sinew_assets as assets;
 pub use sinew_character::{Action, Observation, Weights};
 pub use sinew_character::{
     Anatomy, BodyPart, Capsule, Cloth, Detail, DetailRanges, Hold, JointLimits, Mode, PlacedFoot, Policy, Ragdoll,
-    RagdollSettings, Segment, SpringBone, Warp, with_travel_from_feet,
+    RagdollSettings, Seat, Segment, SpringBone, Warp, with_travel_from_feet,
 };
 #[doc(hidden)]
 pub use sinew_core::input;
@@ -52,16 +52,17 @@ pub use sinew_nav::{self as nav, Goal, Progress};
 pub use sinew_paths::{self as paths, Camera, Follower, Formation, Path, Timing, Trail};
 pub use sinew_physics as physics;
 pub use sinew_physics::{
-    Body, BodyKind, BodyState, Chunk, Collider, Filter, GravityField, Joint, JointAxis, JointState, Material, Motor,
-    RotationMotor, Settings, Shape, Spring, Walker, WalkerState,
+    Body, BodyKind, BodyState, Chunk, Collider, Combine, Filter, GravityField, Joint, JointAxis, JointState, Material,
+    Motor, RotationMotor, Settings, Shape, Spring, Walker, WalkerState,
 };
 pub use sinew_rig::{self as rig, Side};
+pub use sinew_vehicle::{self as vehicle, Drive, Vehicle, VehicleKind, Wheel};
 pub use sinew_water::{self as water, Sea, Water, Wave};
 #[cfg(feature = "live")]
 pub use subsystems::live;
 pub use subsystems::{
     Attachment, BoneHit, Breakable, BrokeFrom, Character, CharacterState, Colliders, Connection, DrawnCharacter,
-    DrawnCloth, EntityState, ExternalForce, Hit, KeptState,
+    DrawnCloth, EntityState, ExternalForce, Hit, KeptState, Mechanism, MechanismKind, Pulley, Rail, find_wheels,
 };
 
 #[cfg(doctest)]
@@ -69,6 +70,8 @@ pub use subsystems::{
 #[doc = include_str!("../../../docs/worlds.md")]
 #[doc = include_str!("../../../docs/paths.md")]
 #[doc = include_str!("../../../docs/crowds.md")]
+#[doc = include_str!("../../../docs/vehicles.md")]
+#[doc = include_str!("../../../docs/mechanisms.md")]
 struct WaterAndPathsManual;
 
 #[cfg(doctest)]

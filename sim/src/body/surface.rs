@@ -3,9 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_inline_default::serde_inline_default;
-use sinew::{Collider, Material, Shape};
+use sinew::{Collider, Combine, Material, Shape};
 
-use crate::reader::{Direction, NonNegative, Positive, Share, Vector};
+use crate::reader::{Direction, NonNegative, Positive, Share, Vector, words};
+
+words!(CombineWord for Combine: GeometricMean, Average, Min, Multiply, Max);
 
 /// What a shape is made of and what it meets.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -34,10 +36,18 @@ pub(crate) struct Surface {
 #[serde_inline_default]
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct MaterialKeys {
-    /// A pair uses the geometric mean.
+    /// While it slides.
     #[serde_inline_default(NonNegative(Material::default().friction))]
     pub friction: NonNegative,
-    /// A pair uses the larger.
+    /// At rest, where that is greater.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub static_friction: Option<NonNegative>,
+    /// How a pair's friction follows from its two; the geometric mean unless given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub friction_combine: Option<CombineWord>,
+    /// The same for restitution; the larger unless given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub restitution_combine: Option<CombineWord>,
     #[serde_inline_default(Share(Material::default().restitution))]
     pub restitution: Share,
     /// A pair uses the larger.
@@ -47,8 +57,12 @@ pub(crate) struct MaterialKeys {
 
 impl MaterialKeys {
     fn build(&self) -> Material {
-        let material = Material::default().friction(self.friction.0).restitution(self.restitution.0);
-        material.rolling_resistance(self.rolling_resistance.0)
+        let mut material = Material::default().friction(self.friction.0).restitution(self.restitution.0);
+        material.friction_combine = self.friction_combine.map(Into::into);
+        material.restitution_combine = self.restitution_combine.map(Into::into);
+        material
+            .rolling_resistance(self.rolling_resistance.0)
+            .static_friction(self.static_friction.unwrap_or_default().0)
     }
 }
 

@@ -40,7 +40,7 @@ fn gap(scene: &Scene, joint: &JointSpec, frame: &[Option<Motion>]) -> Option<f32
     let apart = carried(b, anchor_b.unwrap_or(anchor))? - on_a;
     match joint.kind {
         JointKind::Slider(_) => Some(apart.reject_from(carried(a, anchor + joint.axis?)? - on_a).length()),
-        JointKind::Distance { limits, motor: None, .. } => {
+        JointKind::Distance { limits, motor: None, .. } if joint.options.limit_spring.is_none() => {
             let length = anchor.distance(anchor_b?);
             let [low, high] = limits.map_or([length; 2], |limits| limits.0);
             Some((low - apart.length()).max(apart.length() - high).max(0.0))
@@ -50,5 +50,6 @@ fn gap(scene: &Scene, joint: &JointSpec, frame: &[Option<Motion>]) -> Option<f32
         }
         JointKind::Ball(_) | JointKind::Hinge(_) | JointKind::Fixed | JointKind::SwingTwist(_) => Some(apart.length()),
         JointKind::Distance { .. } | JointKind::Spring { .. } | JointKind::SixAxis { .. } => None,
+        JointKind::Pulley(_) | JointKind::Path(_) => None,
     }
 }

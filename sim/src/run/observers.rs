@@ -145,6 +145,7 @@ fn write_events(table: &mut Table, playing: &Playing<'_>, labels: &[String]) -> 
                 (progress_word(progress), name(entity), "", [None; 3], 0.0)
             }
             &EventKind::Broke { entity, fragments, .. } => ("fracture", name(entity), "", [None; 3], fragments as f32),
+            &EventKind::ThrownOut { entity, .. } => ("thrown_out", name(entity), "", [None; 3], 0.0),
             _ => continue,
         };
         let (word, first, second, point, size) = row;

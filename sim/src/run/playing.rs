@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use sinew::anim::OneShot;
 use sinew::hecs::{Entity, World};
 use sinew::{
-    DIsometry, Filter, FixedClock, Goal, Hold, Isometry, Mode, Position, Shape, Simulation, StableId, Warp, Workers,
+    DIsometry, Filter, FixedClock, Goal, Hold, Isometry, Mechanism, MechanismKind, Mode, Position, Shape, Simulation,
+    StableId, Warp, Workers,
 };
 
 use crate::health::Motion;
@@ -127,6 +128,17 @@ impl<'a> Playing<'a> {
                 impulse,
                 &Filter::new().exclude(sim.body_id(entity)?),
             ),
+            Change::Drive(keys) => sim.drive(entity, keys.drive()),
+            Change::Wheels(ref lists) => {
+                sim.drive_wheels(entity, &lists.inputs(sim.vehicle(entity)?.wheels().count())?)
+            }
+            Change::Motor(motor) if self.world.satisfies::<&Mechanism>(entity) => {
+                match self.world.query_one_mut::<&mut Mechanism>(entity).map(|it| &mut it.kind) {
+                    Ok(MechanismKind::Rail(rail)) => rail.motor = Some(motor.into()),
+                    _ => return Err(sinew::Error::OutOfRange { name: "what has a `motor`", wanted: "no pulley" }),
+                }
+                Ok(())
+            }
             // A joint that has broken takes no orders.
             Change::Motor(_) if sim.joint_id(entity).is_err() => Ok(()),
             Change::Motor(motor) => sim.set_motor(entity, motor.into()),

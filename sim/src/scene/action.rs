@@ -11,6 +11,7 @@ use sinew::rig::Side;
 use super::character::{
     CharacterSpec, ClipRef, Parameters, RagdollMode, Template, joint_index, resolve_clip, resolve_parameters,
 };
+use super::keys::{DriveKeys, WheelLists};
 use super::motor::MotorSpec;
 use super::names::{Group, Names, Target};
 use super::overrides::Overrides;
@@ -82,6 +83,8 @@ pub(crate) enum Change {
     Heights(HeightsEdit),
     Voxels(VoxelsEdit),
     Motor(MotorSpec),
+    Drive(DriveKeys),
+    Wheels(WheelLists),
     Parameters(Parameters),
     /// A character's playback, or a walker's on the way to a goal.
     Speed(NonNegative),

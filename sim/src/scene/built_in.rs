@@ -18,8 +18,19 @@ macro_rules! built_in {
 
 impl BuiltIn {
     /// Every built-in scene.
-    pub const ALL: &[Self] =
-        built_in!("thousand", "crowd", "ragdolls", "pyramid", "pile", "soak", "ocean", "formation", "town", "balance");
+    pub const ALL: &[Self] = built_in!(
+        "thousand",
+        "crowd",
+        "ragdolls",
+        "pyramid",
+        "pile",
+        "soak",
+        "ocean",
+        "formation",
+        "town",
+        "balance",
+        "traffic"
+    );
 
     /// The scene of that name.
     pub fn named(name: &str) -> Result<Self, crate::Error> {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use sinew::glam::{DVec3, Quat, Vec3};
 use sinew::{Isometry, Joint, JointAxis, Position};
 
+use super::mechanism::{PulleyKeys, RailKeys};
 use super::motor::{MotorSpec, RotationMotorSpec, SpringSpec};
 use super::names::{Names, Target};
 use crate::body::BodySpec;
@@ -34,6 +35,10 @@ pub(crate) struct JointOptions {
     break_force: Option<Positive>,
     /// In N·m.
     break_torque: Option<Positive>,
+    /// Of a hinge, slider or distance joint, in N·m or N.
+    friction: Option<NonNegative>,
+    /// Pushes it back past its limits, in place of a hard stop.
+    pub limit_spring: Option<SpringSpec>,
     /// Whether its two bodies collide.
     #[serde(default)]
     pub collide: bool,
@@ -52,6 +57,8 @@ pub(crate) enum JointKind {
     Spring { anchor_b: Option<Point>, spring: Option<SpringSpec>, limits: Option<Interval> },
     SwingTwist(BallKeys),
     SixAxis { rotation: Option<Rotation>, axes: Option<Box<FreeAxes>> },
+    Pulley(PulleyKeys),
+    Path(RailKeys),
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
@@ -103,7 +110,7 @@ pub(crate) struct JointSpec {
 
 impl JointSpec {
     pub(super) fn new(keys: Placed<JointKeys>, names: &Names, bodies: &[BodySpec]) -> Result<Self, Fault> {
-        let Placed { value: JointKeys { name, a, b, anchor, axis, mut kind, options }, place } = keys;
+        let Placed { value: JointKeys { name, a, b, anchor, axis, mut kind, mut options }, place } = keys;
         let (a, b) = (a.map(|a| names.body(&a)).transpose()?, names.body(&b)?);
         if a.as_ref() == Some(&b) {
             return Err(place.fault(format!("a joint cannot join `{}` to itself", b.name)));
@@ -112,25 +119,34 @@ impl JointSpec {
         let (usual_anchor, anchor_b) = match &mut kind {
             JointKind::Distance { anchor_b, .. }
             | JointKind::Rope { anchor_b, .. }
-            | JointKind::Spring { anchor_b, .. } => {
+            | JointKind::Spring { anchor_b, .. }
+            | JointKind::Pulley(PulleyKeys { anchor_b, .. }) => {
                 (a.as_ref().map_or(DVec3::ZERO, origin_of), Some(anchor_b.get_or_insert(Point(origin_of(&b))).0))
             }
             _ => (origin_of(&b), None),
         };
+        if matches!(kind, JointKind::Pulley(_) | JointKind::Path(_)) {
+            let unusable = ["axis", "break_force", "break_torque", "friction", "limit_spring"];
+            if let Some(key) = unusable.into_iter().find(|&key| place.members.contains_key(key)) {
+                return Err(place.fault_at(&[key], format!("`{key}` does not apply to a pulley or a path joint")));
+            }
+            options.collide = true;
+        }
         let needs_axis = matches!(kind, JointKind::Hinge(_) | JointKind::Slider(_) | JointKind::SwingTwist(_));
         let anchor = anchor.map_or(usual_anchor, |anchor| anchor.0);
         let axis = axis.map(|axis| axis.0).or(needs_axis.then_some(Vec3::Y));
         Ok(Self { offset: place.value, removed_at: None, name, a, b, anchor, anchor_b, axis, kind, options })
     }
 
-    pub fn joint(&self) -> Joint {
+    /// `None` for a pulley or a path joint, which are mechanisms.
+    pub fn joint(&self) -> Option<Joint> {
         let origin = if super::is_far(self.anchor) { self.anchor } else { DVec3::ZERO };
         let [anchor, far_anchor] =
             [self.anchor, self.anchor_b.unwrap_or(self.anchor)].map(|it| (it - origin).as_vec3());
-        self.joint_at(anchor, far_anchor).relative_to(Position(origin))
+        Some(self.joint_at(anchor, far_anchor)?.relative_to(Position(origin)))
     }
 
-    fn joint_at(&self, anchor: Vec3, far_anchor: Vec3) -> Joint {
+    fn joint_at(&self, anchor: Vec3, far_anchor: Vec3) -> Option<Joint> {
         let axis = self.axis.unwrap_or(Vec3::X);
         let mut joint = match self.kind {
             JointKind::Ball(_) if self.axis.is_none() => Joint::ball(anchor),
@@ -149,6 +165,7 @@ impl JointSpec {
                 let frame = rotation.map_or(Quat::from_rotation_arc(Vec3::X, axis), |given| given.0);
                 Joint::six_axis(Isometry::new(anchor, frame))
             }
+            JointKind::Pulley(_) | JointKind::Path(_) => return None,
         };
         let AxisSpec { limits, motor } = self.main_axis();
         joint = limits.map_or(joint, |Interval([low, high])| joint.limits(low, high));
@@ -161,10 +178,11 @@ impl JointSpec {
             joint = limits.map_or(joint.free(axis), |Interval([low, high])| joint.axis_limits(axis, low, high));
             joint = motor.map_or(joint, |motor| joint.axis_motor(axis, motor.into()));
         }
-        let JointOptions { break_force, break_torque, collide } = self.options;
+        let JointOptions { break_force, break_torque, friction, limit_spring, collide } = self.options;
+        (joint.friction, joint.limit_spring) = (friction.unwrap_or_default().0, limit_spring.map(Into::into));
         (joint.break_force, joint.break_torque) = (break_force.map(f32::from), break_torque.map(f32::from));
         joint.collide = collide;
-        joint
+        Some(joint)
     }
 
     fn ball(&self) -> Option<BallKeys> {
@@ -175,6 +193,7 @@ impl JointSpec {
         match self.kind {
             JointKind::Hinge(axis) | JointKind::Slider(axis) => axis,
             JointKind::Distance { limits, motor, .. } => AxisSpec { limits, motor },
+            JointKind::Path(RailKeys { motor, .. }) => AxisSpec { limits: None, motor },
             JointKind::Spring { limits, .. } => AxisSpec { limits, motor: None },
             _ => AxisSpec { limits: self.ball().and_then(|ball| ball.limits), motor: None },
         }

@@ -104,6 +104,7 @@ impl SceneKeys {
             let file: SceneFile = reader::deserialize(&checked, &root)?;
             let mut scene = file.build(path, text, overrides, fingerprint(&root))?;
             self.read(&checked, &root, &mut scene, folder_of(path))?;
+            scene.check_across_keys()?;
             Ok(scene)
         };
         read().map_err(|fault: Fault| fault.locate(&path.to_string_lossy(), text))

@@ -143,11 +143,13 @@ impl SceneKeys {
             let registered = vec![
                 Registration::of::<keys::WaterKey>(),
                 Registration::of::<keys::Paths>(),
+                Registration::of::<keys::Vehicles>(),
                 Registration::of::<keys::Followers>(),
                 Registration::of::<keys::Formations>(),
                 Registration::of::<keys::Shots>(),
                 Registration::of::<keys::Trails>(),
                 Registration::of::<keys::Attachments>(),
+                Registration::of::<keys::Couplings>(),
             ];
             SceneKeys::of(registered).expect("Sinew's own keys differ, and their schemas are derived")
         });

@@ -109,9 +109,13 @@ impl Scene {
         }
         for spec in &self.joints {
             let body = |index| spawner.entity(self.id(Group::Body, index));
-            let mut connection = Connection::to_world(body(spec.b.index)?, spec.joint());
-            connection.a = spec.a.as_ref().map(|a| body(a.index)).transpose()?;
-            spawner.spawn_at(spec.offset, (connection,));
+            let (a, b) = (spec.a.as_ref().map(|a| body(a.index)).transpose()?, body(spec.b.index)?);
+            let connection =
+                spec.joint().map(|joint| a.map_or(Connection::to_world(b, joint), |a| Connection::new(a, b, joint)));
+            let mut builder = EntityBuilder::new();
+            connection.map(|connection| builder.add(connection));
+            spec.mechanism(self, a, b)?.map(|mechanism| builder.add(mechanism));
+            spawner.spawn_at(spec.offset, builder.build());
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ mod shared;
 mod sweep;
 mod tracker;
 mod training;
+mod vehicles;
 mod world;
 
 use std::ffi::OsString;

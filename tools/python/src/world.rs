@@ -15,7 +15,7 @@ use crate::characters::{self, Key};
 use crate::results::{Hit, Snapshot, found};
 use crate::scene::{Scene, to_json};
 use crate::shared::Shared;
-use crate::{Failure, Outcome, interruptibly, threads_or_all};
+use crate::{Failure, Outcome, interruptibly, threads_or_all, vehicles};
 
 /// A running scene: `World(scene, threads=None)`, from a `Scene`, a file or a built-in scene's name.
 ///
@@ -130,6 +130,12 @@ impl World {
         action.set_item("target", target)?;
         let text = to_json(&action)?;
         Ok(self.shared.with(|playing| Ok(playing.act(&text)?))?)
+    }
+
+    /// A vehicle's `speed`, `gear` and `engine_speed`, and each of its `wheels`. `act` drives it.
+    fn vehicle<'py>(&self, py: Python<'py>, target: &str) -> PyResult<Bound<'py, PyAny>> {
+        let text = self.shared.with(|playing| Ok(vehicles::describe(playing, named(playing, target)?)?.to_string()))?;
+        py.import("json")?.call_method1("loads", (text,))
     }
 
     /// The components of a named thing that hold their own state, whichever subsystem registered them.

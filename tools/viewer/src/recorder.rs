@@ -28,7 +28,7 @@ const SMALL_SCENE: usize = 64;
 /// The page draws these from the poses that it holds, so it has them at every step.
 const DRAWN_BY_THE_PAGE: [Layer; 3] = [Layer::ISLANDS, Layer::VELOCITIES, Layer::SKELETONS];
 /// These are part of the scene, and are recorded at every step.
-const ALWAYS: [Layer; 2] = [Layer::FOLLOWERS, Layer::TRAILS];
+const ALWAYS: [Layer; 3] = [Layer::FOLLOWERS, Layer::TRAILS, Layer::MECHANISMS];
 /// This seldom changes, so every chunk starts with it, and the page holds it.
 const LASTING: [Layer; 1] = [Layer::PATHS];
 

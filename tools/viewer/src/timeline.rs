@@ -34,6 +34,7 @@ impl Timeline {
         let fallen = down.iter().filter(|it| self.down.as_ref().is_some_and(|before| !before.contains(it)));
         let raised = sim.events().iter().filter_map(|event| match &event.kind {
             EventKind::JointBroke { entity, .. } | EventKind::Broke { entity, .. } => Some((*entity, "broke")),
+            EventKind::ThrownOut { entity, .. } => Some((*entity, "was thrown out")),
             EventKind::Progress { entity, progress: Progress::Unreachable, .. } => {
                 Some((*entity, "has no way to its goal"))
             }

@@ -88,7 +88,8 @@ impl GetUp {
 
 impl Ragdoll {
     /// Lets the whole body fall, as a hard hit does.
-    pub(crate) fn knock_down(&mut self) {
+    #[doc(hidden)]
+    pub fn knock_down(&mut self) {
         self.phase = Phase::Down { still: 0.0, patience: self.settings.gets_up.then_some(STILL_SECONDS) };
         self.is_pinned = false;
     }

@@ -1,11 +1,11 @@
 //! The constraints of one step, and what they do to sleep.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use sinew_core::DIsometry;
 
-use super::{ConstraintRow, RowImpulse};
+use super::{ConstraintRow, ConstraintSolver, RowImpulse};
 use crate::lists::NONE;
 use crate::store::{Bodies, State};
 use crate::{BodyId, Error, Physics};
@@ -27,7 +27,7 @@ pub struct ConstraintId {
 /// It runs on worker threads, under the rules of a [`SubStepForce`](crate::SubStepForce).
 pub type RowMeasure = dyn Fn([DIsometry; 2], &mut [ConstraintRow]) + Send + Sync;
 
-/// The rows between two bodies.
+/// The rows between two bodies. With none, it only has them sleep together.
 pub(crate) struct RowSet {
     a: Option<BodyId>,
     b: BodyId,
@@ -44,6 +44,7 @@ pub(crate) struct RowSets {
     pub(crate) rows: Vec<ConstraintRow>,
     /// By row.
     pub(crate) impulses: Vec<RowImpulse>,
+    pub(crate) solvers: Vec<Arc<Mutex<dyn ConstraintSolver>>>,
 }
 
 impl RowSet {
@@ -60,6 +61,7 @@ impl RowSets {
         self.list.clear();
         self.rows.clear();
         self.impulses.clear();
+        self.solvers.clear();
     }
 
     /// Adds a set of valid rows, and gives the index of its first.

@@ -11,6 +11,7 @@ pub(crate) mod hull;
 mod mass;
 mod point;
 mod ray;
+mod wheel;
 
 pub(crate) use cast::cast;
 pub(crate) use convex::{Convex, ConvexKind};
@@ -23,6 +24,7 @@ pub(crate) use hull::{Face, Hull};
 pub(crate) use mass::{MassProperties, point_inertia};
 pub(crate) use ray::Ray;
 use sinew_core::DIsometry;
+pub(crate) use wheel::Cylinder;
 
 use crate::lists::best_by;
 

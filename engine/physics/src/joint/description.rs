@@ -61,13 +61,20 @@ pub struct Joint {
     /// Whether the frames are in the bodies' spaces.
     pub(super) local: bool,
     /// The point from which its frames in world space are measured.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(super) origin: Position,
     /// By [`JointAxis`]. Equal limits lock the axis.
     pub(crate) limits: [Option<[f32; 2]>; 6],
     pub(super) motors: [Option<Motor>; 6],
     pub(crate) cone: Option<[f32; 2]>,
     pub(crate) rotation_motor: Option<RotationMotor>,
+    /// The force in N, or torque in N·m, that resists a hinge, slider or distance joint, beside any motor.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub friction: f32,
+    /// Past its limits, this pushes it back in place of a hard stop. Locked axes stay rigid.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[doc(alias = "soft limit")]
+    pub limit_spring: Option<Spring>,
     /// It breaks when its mean force over a step is greater, in N.
     pub break_force: Option<f32>,
     /// It breaks when its mean torque over a step is greater, in N·m.
@@ -76,6 +83,11 @@ pub struct Joint {
     pub collide: bool,
     /// A number of the caller's, which the engine only keeps.
     pub user_data: u64,
+}
+
+/// Entities' ids follow from a joint's serialised form, so a field that is left at its default must not change that.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// The frame whose X is `axis`, turned there the short way. A bad axis gives a rotation that is refused later.
@@ -99,6 +111,8 @@ impl Joint {
             motors: [None; 6],
             cone: None,
             rotation_motor: None,
+            friction: 0.0,
+            limit_spring: None,
             break_force: None,
             break_torque: None,
             collide: false,
@@ -224,6 +238,8 @@ impl Joint {
     }
 
     setters! {
+        friction(force: f32) => force;
+        limit_spring(spring: Spring) => Some(spring);
         break_force(newtons: f32) => Some(newtons);
         break_torque(newton_metres: f32) => Some(newton_metres);
         collide(on: bool) => on;
@@ -302,9 +318,21 @@ impl Joint {
             check::that(CONE_ANGLES.contains(&angle), "a cone's half angle", "from 0.01 to π", angle)?;
         }
         self.rotation_motor = self.rotation_motor.map(RotationMotor::validated).transpose()?;
+        self.validate_resistance()?;
         self.break_force.map(|force| check::non_negative("break_force", force)).transpose()?;
         self.break_torque.map(|torque| check::non_negative("break_torque", torque)).transpose()?;
         Ok(self)
+    }
+
+    fn validate_resistance(&self) -> Result<(), Error> {
+        let can_rub = matches!(self.kind, JointKind::Hinge | JointKind::Slider | JointKind::Distance);
+        let is_allowed = check::non_negative("a joint's friction", self.friction)? == 0.0 || can_rub;
+        let rule = "zero but on a hinge, slider or distance joint; elsewhere a capped motor of speed 0 does that";
+        check::that(is_allowed, "a joint's friction", rule, self.friction)?;
+        let Some(spring) = self.limit_spring else { return Ok(()) };
+        let has_limits = self.cone.is_some() || self.limits.iter().flatten().any(|[low, high]| low < high);
+        check::that(has_limits, "a `limit_spring`", "on a joint that has limits", self.kind)?;
+        spring.validate()
     }
 
     fn validate_limits(&self) -> Result<(), Error> {

@@ -66,6 +66,10 @@ pub(crate) struct Pattern {
     present: u16,
     locked: u16,
     driven: u16,
+    /// The one that has friction, if any.
+    rubbing: u16,
+    /// Its limits are springs.
+    pub(crate) springy: bool,
     /// The anchors coincide, so the first three rows run along the world's axes.
     pub(crate) pinned: bool,
     /// The frames' X axes coincide.
@@ -75,8 +79,16 @@ pub(crate) struct Pattern {
 }
 
 impl Pattern {
-    pub(crate) const BALL: Self =
-        Self { present: POINT, locked: POINT, driven: 0, pinned: true, axle: false, counts_turns: false };
+    pub(crate) const BALL: Self = Self {
+        present: POINT,
+        locked: POINT,
+        driven: 0,
+        rubbing: 0,
+        springy: false,
+        pinned: true,
+        axle: false,
+        counts_turns: false,
+    };
     pub(crate) const LIMITED_HINGE: Self = Self {
         present: POINT | SWINGS | Twist.bit(),
         locked: POINT | SWINGS,
@@ -96,6 +108,7 @@ impl Pattern {
             pinned: at_zero(&joint.limits[..twist]),
             axle: at_zero(&joint.limits[twist + 1..]),
             counts_turns: !joint.is_locked(twist) && (!swivels || joint.limits[twist].is_some()),
+            springy: joint.limit_spring.is_some(),
             ..Self::default()
         };
         let first = if joint.kind == JointKind::Distance { Length } else { X };
@@ -104,6 +117,9 @@ impl Pattern {
                 pattern.locked |= coordinate.bit();
             } else if joint.motors[axis].is_some() {
                 pattern.driven |= coordinate.bit();
+            }
+            if joint.friction > 0.0 && axis == joint.main_axis() as usize && !joint.is_locked(axis) {
+                pattern.rubbing = coordinate.bit();
             }
             if joint.limits[axis].is_some() {
                 pattern.present |= coordinate.bit();
@@ -115,7 +131,7 @@ impl Pattern {
         if joint.cone.is_some() {
             pattern.present |= Cone.bit();
         }
-        pattern.present |= pattern.driven;
+        pattern.present |= pattern.driven | pattern.rubbing;
         pattern
     }
 
@@ -178,6 +194,17 @@ impl Layout {
     #[inline(always)]
     pub(crate) fn is_driven(&self, row: usize) -> bool {
         self.pattern.driven & self.coordinates[row].bit() != 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_friction(&self, row: usize) -> bool {
+        self.pattern.rubbing & self.coordinates[row].bit() != 0
+    }
+
+    /// Whether the row's limits are springs.
+    #[inline(always)]
+    pub(crate) fn is_springy(&self, row: usize) -> bool {
+        self.pattern.springy && row >= self.locked && !self.coordinates[row].is_turn()
     }
 
     /// Whether the row runs along the world's axis of the same number.

@@ -132,7 +132,8 @@ impl Physics {
         let Isometry { position: offset, rotation } = a.frame.inverse_mul(&b.frame);
         let (axis_a, axis_b) = (a.frame.rotation * Vec3::X, b.frame.rotation * Vec3::X);
 
-        let [low, high] = joint.limits_of(JointAxis::Twist).unwrap_or([f32::MIN, f32::MAX]);
+        let [low, high] =
+            joint.limits_of(JointAxis::Twist).filter(|_| joint.limit_spring.is_none()).unwrap_or([f32::MIN, f32::MAX]);
         let before = self.state.joints.twist(slot).clamp(low, high);
         let angle = 2.0 * math::atan2(rotation.x, rotation.w);
         let twist = angle + TAU * ((before - angle) / TAU).round();

@@ -8,6 +8,7 @@ use super::finish::{Finished, finish};
 use super::foresee::{SAME_PLANE, Verdict, judge};
 use super::job::{Due, for_lanes};
 use super::patch::whole_face;
+use super::review::slides;
 use super::task::Task;
 use super::{Scene, recycle, review};
 use crate::divided::OneThread;
@@ -161,7 +162,11 @@ impl Task {
             let Some((material, velocity)) = review(state, scene.hooks, job.pieces, triangle_material, contact) else {
                 return;
             };
-            manifold.set_material(&material);
+            let slides = material.sticks() && slides(state, [a.body, b.body], manifold, velocity);
+            // It must notice the step in which it stops.
+            due.restless |= slides;
+            let friction = if slides { material.friction } else { material.friction.max(material.static_friction) };
+            manifold.set_material(&material.friction(friction));
             manifold.set_surface_velocity(velocity);
         } else {
             manifold.set_material(&a.material.against(&b.material));

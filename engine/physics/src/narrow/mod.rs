@@ -37,7 +37,7 @@ pub(crate) use foresee::course;
 use job::Job;
 use order::PairOrder;
 pub(crate) use recycle::UNWATCHED_GAP;
-pub(crate) use review::review;
+pub(crate) use review::{ONE_WAY_COSINE, review};
 use sinew_core::lanes::{Row, prefetch, prefetch_all};
 use sinew_core::{Isometry, PerWorker, SimdLevel, Team, zone};
 pub(crate) use solid::axis_holds_afar;

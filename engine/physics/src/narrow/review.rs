@@ -2,13 +2,25 @@
 
 use glam::Vec3;
 
-use crate::store::State;
+use crate::store::{Manifold, State};
 use crate::{ContactEdit, ContactHooks, Material};
 
 /// A one-way collider stops what pushes within this cosine of its side.
-const ONE_WAY_COSINE: f32 = 0.5;
+pub(crate) const ONE_WAY_COSINE: f32 = 0.5;
 /// What is further into a one-way collider than this is on its way through, in metres.
 const ONE_WAY_DEPTH: f32 = 0.05;
+/// A contact that slips more slowly has its static friction, in m/s.
+const STUCK_SPEED: f32 = 0.005;
+
+/// Whether a manifold's bodies slip or twist on each other, beyond what its surfaces carry them.
+#[inline]
+pub(super) fn slides(state: &State, bodies: [u32; 2], manifold: &Manifold, surface_velocity: Vec3) -> bool {
+    let [(a, a_spin), (b, b_spin)] = bodies.map(|body| state.bodies.velocities(body));
+    let [on_a, on_b] = [manifold.head.back(), manifold.tail.front()].map(|lever| lever.truncate());
+    let slip = (b + b_spin.cross(on_b)) - (a + a_spin.cross(on_a)) - surface_velocity;
+    let twist = (b_spin - a_spin).dot(manifold.normal()) * manifold.twist_radius();
+    slip.reject_from_normalized(manifold.normal()).length() + twist.abs() > STUCK_SPEED
+}
 
 /// The combined material and the surface velocity of a contact between two pieces, or `None` if it does not count.
 ///

@@ -12,6 +12,7 @@ mod overlapping;
 mod ray_cast;
 mod scenery;
 mod shape_cast;
+mod wheel;
 
 pub use boxes::BoxTree;
 pub use capsule::Gap;
@@ -20,6 +21,7 @@ use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 pub(crate) use shape_cast::first_touch;
 use sinew_core::{DIsometry, Isometry, Position, SimState};
+pub use wheel::{WheelCast, WheelCaster, WheelHit};
 
 use crate::error::check;
 use crate::geometry::{Frame, Placed};

@@ -162,10 +162,13 @@ impl BodyBlock {
     }
 
     /// Counts a change in one body's velocities among those that no constraint gave.
+    #[inline]
     pub(super) fn count_push_as_free(&mut self, lane: usize, (linear, angular): (Vec3, Vec3)) {
-        for (lane, axis) in with_repeats(lane, self.count).flat_map(|lane| (0..3).map(move |axis| (lane, axis))) {
-            self.free_linear[axis].0[lane] += linear[axis];
-            self.free_angular[axis].0[lane] += angular[axis];
+        for lane in with_repeats(lane, self.count) {
+            for axis in 0..3 {
+                self.free_linear[axis].0[lane] += linear[axis];
+                self.free_angular[axis].0[lane] += angular[axis];
+            }
         }
     }
 

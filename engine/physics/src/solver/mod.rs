@@ -8,6 +8,7 @@ mod batch;
 mod bodies;
 mod cluster;
 mod contact;
+mod custom;
 mod friction;
 mod joints;
 pub(crate) mod newton;
@@ -25,6 +26,7 @@ use batch::Batch;
 use bodies::BodyBlock;
 use cluster::{Clusters, Seed};
 pub(crate) use cluster::{GENTLE_SPEED, Phase};
+pub use custom::SolverBodies;
 use joints::JointSolver;
 use overflow::{Overflow, Run};
 use row_sets::RowSolver;
@@ -33,12 +35,12 @@ pub(crate) use rows::{SharedColumn, SharedRows, Symmetric};
 use sinew_core::lanes::BLOCK;
 use sinew_core::{Team, dispatch, zone};
 
-use crate::Settings;
 use crate::constraint::{RowSets, SubStepForces};
 use crate::divided::Divided;
 use crate::hooks::HeldPanic;
 use crate::lists::set_bits;
 use crate::store::{State, row_of};
+use crate::{Settings, SolverPass};
 
 const BATCHES_PER_TASK: usize = 8;
 const BODY_BLOCKS_PER_TASK: usize = 16;
@@ -196,6 +198,7 @@ impl Solver {
             let [start, end] = [sub_step, sub_step + 1].map(|count| count as f32 * step.sub_step_seconds);
             self.apply_forces(team, state, forces, held_panic, start, &step);
             self.integrate_velocities(team, state, &step, sub_step > 0);
+            self.run_custom(team, state, (row_sets, held_panic), &step, SolverPass::WarmStart);
             if sub_step == 0 {
                 self.joints.warm_start(team, &SharedRows::new(&mut state.bodies));
                 row_pass!(team, self, state, |rows, set| set.warm_start(rows));
@@ -205,6 +208,7 @@ impl Solver {
             for iteration in 0..step.settings.iterations {
                 self.joints.correct(team, &SharedRows::new(&mut state.bodies), sub_step > 0 && iteration == 0);
                 row_pass!(team, self, state, |rows, set| set.solve(rows, &step, start, true));
+                self.run_custom(team, state, (row_sets, held_panic), &step, SolverPass::Correct);
                 self.push_apart(team, state, &step);
             }
             self.clusters.correct(team, &SharedRows::new(&mut state.bodies), &self.joints, &step);
@@ -215,6 +219,7 @@ impl Solver {
                 self.row_sets.remeasure(team, row_sets, &state.bodies, held_panic, end);
                 self.clusters.follow(team, &self.row_sets.sets);
             }
+            self.run_custom(team, state, (row_sets, held_panic), &step, SolverPass::Relax);
             self.joints.relax(team, &SharedRows::new(&mut state.bodies));
             row_pass!(team, self, state, |rows, set| set.solve(rows, &step, end, false));
             self.relax(team, state, &step);

@@ -32,7 +32,7 @@ pub(super) struct Caches<'a> {
 
 impl<'a> Caches<'a> {
     /// Caches under any other name are ignored.
-    pub(super) const LAYOUT: &'static str = concat!("sinew-physics ", env!("CARGO_PKG_VERSION"), " layout 7");
+    pub(super) const LAYOUT: &'static str = concat!("sinew-physics ", env!("CARGO_PKG_VERSION"), " layout 8");
 
     pub(super) fn of(state: &'a State, joints: JointCaches) -> Self {
         // Naming every field makes a new one a compile error here.

@@ -107,6 +107,13 @@ pub enum EventKind {
         /// How many entities were spawned, each with a [`BrokeFrom`](crate::BrokeFrom).
         fragments: u32,
     },
+    /// A crash threw a character out of its [`Seat`](crate::Seat).
+    #[non_exhaustive]
+    ThrownOut {
+        /// The character.
+        #[serde(skip, default = "nobody")]
+        entity: Entity,
+    },
 }
 
 /// Two colliders that meet.
@@ -145,6 +152,7 @@ impl EventKind {
             | Self::WarpEnded { entity, .. }
             | Self::Progress { entity, .. }
             | Self::Broke { entity, .. }
+            | Self::ThrownOut { entity, .. }
             | Self::Custom { entity, .. } => Err(entity),
         }
     }

@@ -1,6 +1,6 @@
 //! The debug layers of the built-in subsystems.
 
-use super::{bodies, characters, joints, navigation, paths};
+use super::{bodies, characters, joints, mechanisms, navigation, paths, vehicles};
 use crate::debug::Layer;
 
 impl Layer {
@@ -28,6 +28,10 @@ impl Layer {
     pub const TRAILS: Self = Self::new("trails", paths::layers::trails);
     /// The rectangles of the navigation mesh that have been built, each walker's route, and in red a goal out of reach.
     pub const NAVIGATION: Self = Self::new("navigation", navigation::layer);
+    /// Pulleys' ropes, rails, and a line between each two coupled joints.
+    pub const MECHANISMS: Self = Self::new("mechanisms", mechanisms::layer);
+    /// Each wheel's travel, and its load as an arrow that turns red while it skids.
+    pub const TYRES: Self = Self::new("tyres", vehicles::layer);
 
     /// Every layer of the engine's. [`Simulation::layers`](crate::Simulation::layers) has added subsystems' too.
     pub const ALL: &[Self] = &[
@@ -43,5 +47,7 @@ impl Layer {
         Self::FOLLOWERS,
         Self::TRAILS,
         Self::NAVIGATION,
+        Self::MECHANISMS,
+        Self::TYRES,
     ];
 }

@@ -10,10 +10,12 @@ mod joints;
 mod layers;
 #[cfg(feature = "live")]
 pub mod live;
+mod mechanisms;
 mod migration;
 mod navigation;
 mod paths;
 mod queries;
+mod vehicles;
 mod walkers;
 mod water;
 
@@ -24,8 +26,10 @@ pub use characters::{BoneHit, Character, CharacterState, DrawnCharacter, DrawnCl
 pub use entity_state::{EntityState, KeptState};
 pub use forces::ExternalForce;
 pub use joints::Connection;
+pub use mechanisms::{Mechanism, MechanismKind, Pulley, Rail};
 pub use queries::Hit;
 use sinew_core::{FixedClock, Workers};
+pub use vehicles::find_wheels;
 
 use crate::{Error, Simulation};
 
@@ -67,6 +71,8 @@ impl Simulation {
         self.add_subsystem(navigation::Navigation::default())?;
         self.add_subsystem(forces::Forces::default())?;
         self.add_subsystem(attachments::Attachments::default())?;
+        self.add_subsystem(mechanisms::Mechanisms::default())?;
+        self.add_subsystem(vehicles::Vehicles::default())?;
         self.add_subsystem(breaking::Breaking)?;
         #[cfg(feature = "live")]
         self.add_subsystem(live::LiveInput)?;

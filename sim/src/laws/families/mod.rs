@@ -11,6 +11,7 @@ mod mirrored;
 mod people;
 mod shapes;
 mod structures;
+mod vehicles;
 
 use builder::SceneBuilder;
 
@@ -75,6 +76,10 @@ const FAMILIES: &[Family] = &[
     family("misfit", conflicts::misfit, &[Conflict], Parts::Any),
     family("wrestle", conflicts::wrestle, &[Conflict], Parts::Any),
     family("jam", conflicts::jam, &[Conflict], Parts::Any),
+    family("parked", vehicles::parked, STABLE, Parts::None),
+    family("drive", vehicles::drive, &[Translation, Rotation, Anywhere, Deck], Parts::None),
+    family("coast", vehicles::coast, &[Energy, Solidity], Parts::Last),
+    family("derby", vehicles::derby, &[Finite], Parts::None),
     family("props", people::props, &[Strength], Parts::Last),
     family("pinned", people::pinned, &[Strength, Confinement], Parts::Last),
     family("footing", people::footing, &[Strength], Parts::None),

@@ -9,7 +9,7 @@ use crate::geometry::PieceTree;
 use crate::laws::Law;
 use crate::laws::solid::Solid;
 use crate::reader::Vector;
-use crate::scene::{Action, Change, Group, JointSpec};
+use crate::scene::{Action, Change, Group, JointSpec, Vehicles};
 
 /// An overlap of this share of the largest dynamic body's size is rounding.
 const TOUCHING: f64 = 1e-4;
@@ -41,7 +41,13 @@ pub(in crate::laws) fn check(law: Law, scene: &Scene, solids: &[Solid]) -> Resul
     need(scene.walkers.is_empty() && scene.characters.is_empty() && scene.soak.is_none(), "only bodies and joints")?;
     need(all(|options| options.centre_of_mass.is_none()), "centres of mass that follow from the shapes")?;
     need(!starts_overlapping(scene, solids), "bodies that do not overlap at the start")?;
-    need(law == Law::Solidity || scene.actions.is_empty(), "a scene with no actions")?;
+    let is_compared =
+        matches!(law, Law::Translation | Law::Rotation | Law::Anywhere | Law::Deck | Law::Sleep | Law::Balance);
+    let drives = |action: &Action| is_compared && matches!(action.change, Change::Drive(_) | Change::Wheels(_));
+    need(law == Law::Solidity || scene.actions.iter().all(drives), "a scene with no actions")?;
+    let vehicles = || scene.key::<Vehicles>().into_iter().flat_map(Vehicles::all);
+    let needs_no_air = matches!(law, Law::Deck | Law::LinearMomentum | Law::AngularMomentum);
+    need(!needs_no_air || vehicles().all(|it| it.drag == Some(0.0) && it.downforce == 0.0), "vehicles with no drag")?;
     match law {
         Law::Energy => {
             need(scene.bodies.iter().all(is_passive), "a scene with no moving kinematic body or conveyor")?;

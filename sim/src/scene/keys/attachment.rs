@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sinew::hecs::{Entity, World};
-use sinew::{Attachment, Isometry, Simulation, StableId};
+use sinew::{Attachment, Isometry, Seat, Simulation, StableId};
 
 use crate::body::Kind;
 use crate::error::Fault;
-use crate::reader::{Placed, PoseKeys, Positive};
+use crate::reader::{Placed, PoseKeys, Positive, Vector};
 use crate::scene::character::joint_index;
 use crate::scene::{Group, KeyContext, SceneKey, Spawner, Target};
 
@@ -28,12 +28,34 @@ pub(crate) struct AttachmentKeys {
     max_force: Option<Positive>,
     /// In metres. A carried body that is further from its place is dropped.
     max_gap: Option<Positive>,
+    seat: Option<Placed<SeatKeys>>,
     /// It is attached before this step, and otherwise at the start.
     #[schemars(range(min = 1))]
     from: Option<u32>,
     /// It is let go before this step.
     #[schemars(range(min = 1))]
     until: Option<u32>,
+}
+
+/// Has a humanoid sit, with the attachment's `position` on the floor under its hips.
+#[derive(Deserialize, JsonSchema)]
+struct SeatKeys {
+    /// Of its hips over that floor, in metres.
+    height: Option<Positive>,
+    /// Whether it holds a steering wheel; true unless given.
+    steers: Option<bool>,
+    /// That wheel's centre, from the floor under its hips.
+    steering_wheel: Option<Vector>,
+    /// The change of velocity in a crash that throws it out, in m/s; 8 unless given.
+    throw_speed: Option<Positive>,
+}
+
+impl SeatKeys {
+    fn build(&self) -> Seat {
+        let mut seat = if self.steers == Some(false) { Seat::passenger() } else { Seat::driver() };
+        (seat.height, seat.steering_wheel) = (self.height.map(f32::from), self.steering_wheel.map(|it| it.0));
+        seat.throw_speed(self.throw_speed.map(f32::from).or(seat.throw_speed))
+    }
 }
 
 #[derive(Debug)]
@@ -44,6 +66,7 @@ struct Entry {
     parent: StableId,
     /// With no parent yet.
     attachment: Attachment,
+    seat: Option<Seat>,
     /// Steps, with 0 for the start.
     from: u64,
     until: u64,
@@ -68,6 +91,13 @@ impl Entry {
         if keys.max_gap.is_some() && keys.max_force.is_none() {
             return Err(keys.fault("`max_gap` needs `max_force`"));
         }
+        if let Some(seat) = keys.seat.as_ref().filter(|_| target.group != Group::Character) {
+            return Err(seat.fault(format!(
+                "`{}` is a {}, and only a character can sit",
+                target.name,
+                target.group.noun()
+            )));
+        }
         let (from, until) = (keys.from.map_or(0, u64::from), keys.until.map_or(u64::MAX, u64::from));
         if until <= from {
             return Err(keys.fault("`until` must be later than `from`"));
@@ -77,6 +107,7 @@ impl Entry {
             target: scene.id(&target),
             parent: scene.id(&parent),
             attachment,
+            seat: keys.seat.as_ref().map(|seat| seat.build()),
             from,
             until,
         })
@@ -87,6 +118,10 @@ impl Entry {
         let removed = || Fault::new(self.offset, format!("its target or parent is removed before step {}", self.from));
         let (target, mut attachment) = (found(self.target).ok_or_else(removed)?, self.attachment);
         attachment.parent = found(self.parent).ok_or_else(removed)?;
+        match self.seat {
+            Some(seat) => world.insert_one(target, seat)?,
+            None => _ = world.remove_one::<Seat>(target),
+        }
         Ok(world.insert_one(target, attachment)?)
     }
 }

@@ -20,11 +20,11 @@ words!(FacingWord for Facing: Fixed, Upright, Along);
 /// Moves something along a path.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct FollowerKeys {
-    /// The name of a kinematic body, walker or character, which starts on the path.
+    /// The name of a kinematic body, vehicle, walker or character, which starts on the path.
     target: Placed<String>,
     #[serde(flatten)]
     timing: TimingKeys,
-    /// Unless given, `fixed` for a body and otherwise `upright`.
+    /// Unless given, `fixed` for a kinematic body and otherwise `upright`.
     facing: Option<FacingWord>,
     /// The share of the way at which it starts.
     #[serde(default)]
@@ -34,6 +34,10 @@ pub(crate) struct FollowerKeys {
 /// By the ids of what they move, each with the path whose edits it takes.
 #[derive(Debug, Default)]
 pub(crate) struct Followers(BTreeMap<StableId, (Follower, Option<Arc<NamedPath>>)>);
+
+fn is_vehicle(id: StableId, scene: &KeyContext<'_>) -> bool {
+    scene.key::<super::Vehicles>().is_some_and(|vehicles| vehicles.contains(id))
+}
 
 impl Followers {
     pub(super) fn ids(&self) -> impl Iterator<Item = StableId> {
@@ -48,8 +52,12 @@ impl Followers {
         scene: &KeyContext<'_>,
     ) -> Result<(), String> {
         let (Target { name, group, index }, id, bodies) = (target, scene.id(target), &scene.scene.bodies);
-        if *group == Group::Joint || (*group == Group::Body && bodies[*index].options.kind != Kind::Kinematic) {
-            return Err(format!("`{name}` cannot follow a path: only kinematic bodies, walkers and characters can"));
+        let is_unfit =
+            *group == Group::Body && bodies[*index].options.kind != Kind::Kinematic && !is_vehicle(id, scene);
+        if *group == Group::Joint || is_unfit {
+            return Err(format!(
+                "`{name}` cannot follow a path: only kinematic bodies, vehicles, walkers and characters can"
+            ));
         }
         let is_listed = scene.key::<Self>().is_some_and(|listed| listed.0.contains_key(&id));
         if is_listed || self.0.insert(id, (follower, path)).is_some() {
@@ -66,8 +74,12 @@ impl SceneKey for Followers {
     fn read(list: Self::Value, scene: &KeyContext<'_>) -> Result<Self, Fault> {
         let mut followers = Self::default();
         for keys in list {
-            let (target, path) = (scene.scene.names.target(&keys.target)?, path::find(&keys.timing.path, scene)?);
-            let usual = if target.group == Group::Body { Facing::Fixed } else { Facing::Upright };
+            let (target, path) = (scene.scene.names.target(&keys.target)?, path::find(&keys.timing.path, scene.scene)?);
+            let usual = if target.group == Group::Body && !is_vehicle(scene.id(&target), scene) {
+                Facing::Fixed
+            } else {
+                Facing::Upright
+            };
             let follower = Follower::new(path.after(0), keys.timing.timing()?)
                 .and_then(|follower| follower.facing(keys.facing.map_or(usual, Into::into)).at(keys.progress.into()))
                 .map_err(|error| keys.fault(error))?;

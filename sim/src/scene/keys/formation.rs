@@ -58,7 +58,7 @@ impl SceneKey for Formations {
         let mut followers = Followers::default();
         for keys in list {
             let units = keys.units.targets(scene)?;
-            let (formation, route) = (keys.formation(units.len(), scene)?, path::find(&keys.path, scene)?);
+            let (formation, route) = (keys.formation(units.len(), scene)?, path::find(&keys.path, scene.scene)?);
             let marching = formation.march(route.after(0), keys.speed.0).map_err(|error| match error {
                 paths::Error::Blocked { unit, obstacle } => {
                     let (unit, obstacle) = (&units[unit].name, &*keys.obstacles[obstacle]);

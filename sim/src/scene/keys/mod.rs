@@ -1,23 +1,43 @@
-//! Sinew's own registered keys: water, motion along paths, and attachments.
+//! Sinew's own registered keys: water, motion along paths, attachments, vehicles and couplings.
 
 mod attachment;
+mod coupling;
 mod follower;
 mod formation;
 mod path;
 mod shot;
+mod vehicle;
 mod water;
 
 pub(super) use attachment::Attachments;
+pub(super) use coupling::Couplings;
 pub(super) use follower::Followers;
 pub(super) use formation::Formations;
-pub(super) use path::Paths;
+pub(super) use path::{Paths, find as find_path};
 pub(super) use shot::{Shots, Trails};
+use sinew::hecs::Entity;
 use sinew::{Camera, Path, Trail, Water};
+pub(crate) use vehicle::Vehicles;
+pub(super) use vehicle::{DriveKeys, WheelLists};
 pub(super) use water::WaterKey;
 
-use super::{Scene, SceneKey};
+use super::{Change, Group, JointKind, Scene, SceneKey};
+use crate::error::Fault;
 
 impl Scene {
+    /// Checks the joints and actions that name what these keys hold.
+    pub(super) fn check_across_keys(&self) -> Result<(), Fault> {
+        self.joints.iter().try_for_each(|joint| joint.mechanism(self, None, Entity::DANGLING).map(drop))?;
+        self.actions.iter().try_for_each(|action| {
+            let is_on_a_pulley = action.target.group == Group::Joint
+                && matches!(self.joints[action.target.index].kind, JointKind::Pulley(_));
+            match &action.change {
+                Change::Motor(_) if is_on_a_pulley => Err(Fault::new(action.offset, "a pulley has no `motor`")),
+                _ => vehicle::check_action(self, action),
+            }
+        })
+    }
+
     /// What was guessed or left out in the files of its characters, each with its file's name.
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
         let all = self.characters.iter().flat_map(|character| &character.template.warnings);

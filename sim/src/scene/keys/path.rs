@@ -9,7 +9,7 @@ use sinew::paths::{Curve, Ease, Kind, Path, Repeat, Spacing, Timing};
 
 use crate::error::{Fault, suggestion};
 use crate::reader::{NonNegative, Placed, Positive, Vector, exclusive, points, words};
-use crate::scene::{KeyContext, SceneKey, Spawner};
+use crate::scene::{KeyContext, Scene, SceneKey, Spawner};
 
 words!(CurveKind for Kind: Lagrange5, Lagrange4, Polynomial, CatmullRom, Bezier, Linear);
 words!(NodeSpacing for Spacing: ChordLength, Uniform, Chebyshev);
@@ -82,7 +82,7 @@ impl SceneKey for Paths {
     }
 }
 
-pub(super) fn find<'a>(name: &Placed<String>, scene: &'a KeyContext<'_>) -> Result<&'a Arc<NamedPath>, Fault> {
+pub(in crate::scene) fn find<'a>(name: &Placed<String>, scene: &'a Scene) -> Result<&'a Arc<NamedPath>, Fault> {
     let paths = scene.key::<Paths>().map_or(&[][..], |paths| &paths.0);
     paths.iter().find(|path| path.name == name.value).ok_or_else(|| {
         let hint = suggestion(name, paths.iter().map(|path| path.name.as_str()));

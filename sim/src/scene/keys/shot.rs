@@ -54,10 +54,10 @@ impl SceneKey for Shots {
                 FieldOfView::Fixed(angle) => vec![angle.0.to_radians()],
                 FieldOfView::Changing(angles) => angles.iter().map(|angle| angle.0.to_radians()).collect(),
             };
-            let shot = Shot::new(path::find(&keys.timing.path, scene)?.after(0), keys.timing.timing()?);
+            let shot = Shot::new(path::find(&keys.timing.path, scene.scene)?.after(0), keys.timing.timing()?);
             let shot = shot.and_then(|shot| shot.field_of_view(&angles)).map_err(|error| keys.fault(error))?;
             match &keys.look_at {
-                Some(LookAt::Path(name)) => Ok(shot.look_along(path::find(name, scene)?.after(0))),
+                Some(LookAt::Path(name)) => Ok(shot.look_along(path::find(name, scene.scene)?.after(0))),
                 Some(LookAt::Point(point)) => shot.look_at(point.0).map_err(|it| keys.place.fault_at(&["look_at"], it)),
                 None => Ok(shot),
             }
@@ -96,7 +96,7 @@ impl SceneKey for Trails {
 
     fn read(list: Self::Value, scene: &KeyContext<'_>) -> Result<Self, Fault> {
         let trail = |keys: &Placed<TrailKeys>| {
-            let path = path::find(&keys.timing.path, scene)?.after(0);
+            let path = path::find(&keys.timing.path, scene.scene)?.after(0);
             let trail = Trail::new(path, keys.timing.timing()?, keys.count, keys.lag.0);
             trail.and_then(|trail| trail.spread(keys.spread.0)).map_err(|error| keys.fault(error))
         };

@@ -15,6 +15,7 @@ const OF_CHARACTERS = "character_colliders";
 const SCENERY = linear(0x9da3ab);
 const FIXTURE = linear(0xc9b28e);
 const TERRAIN = linear(0x7f9468);
+const TYRE = linear(0x3a3d44);
 const SLEEPING = linear(0x70757f);
 /** @type {Record<string, number[]>} */
 const MODES = {
@@ -81,6 +82,7 @@ function styleOf(moment, body, part, isTerrain) {
     const colour = isGround || opacity < 1 ? SCENERY : FIXTURE;
     return { colour: isTerrain ? TERRAIN : colour, opacity, pattern: PATTERNS.grid };
   }
+  if (body.kind === "wheel") return { colour: TYRE, opacity: 1, pattern: PATTERNS.quarters };
   const ofIsland = body.flags & ASLEEP || body.kind !== "dynamic" ? SLEEPING : numbered(body.island);
   return {
     colour: moment.shows("sleep_and_islands") ? ofIsland : (MODES[body.mode] ?? named(body.name)),
@@ -134,7 +136,7 @@ function layerOfTable(name, solids, assets) {
 
 /** @type {LayerMaker} */
 export default function (gl, recording) {
-  const tables = ["bodies", OF_CHARACTERS].filter((name) => recording.has(name));
+  const tables = ["bodies", "wheels", OF_CHARACTERS].filter((name) => recording.has(name));
   const layers = tables.map((name) => layerOfTable(name, new Solids(gl, recording), recording.assets));
   if (recording.isOfClips || tables.length === 0) return layers;
   const hasWalls = [...recording.assets.values()].some((asset) => Array.isArray(asset) && asset.some(isWall));

@@ -11,7 +11,7 @@ const KINDS = ["lines", "boxes", "points", "labels"];
 const LEVEL = 2 ** 24;
 const ALL_LEVELS = -1;
 /** These are part of the scene: they are on at first, and what is in front hides them. */
-const SCENERY = ["paths", "trails"];
+const SCENERY = ["paths", "trails", "mechanisms"];
 
 /**
  * @param {string} name

@@ -16,7 +16,7 @@ use sinew::assets::Asset;
 use sinew::glam::Quat;
 use sinew::hecs::Entity;
 use sinew::physics::BodyId;
-use sinew::{BodyKind, DrawnCharacter, Frame, Model, Simulation, Transform};
+use sinew::{BodyKind, Collider, DrawnCharacter, Frame, Isometry, Model, Simulation, Transform};
 use spool::Spool;
 
 use crate::bone_mesh;
@@ -37,12 +37,13 @@ type Look = [u64; 2];
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Subject {
     Body(BodyId),
+    Wheel(BodyId, usize),
     Character(Entity),
 }
 
 /// Streams a simulation into binary glTF, one [`capture`](Self::capture) a step. The keys wait in a temporary file.
 ///
-/// Every body is a node, and every character a skinned copy of its model. One that is absent has a scale of zero.
+/// Every body and wheel is a node, and every character a skinned copy of its model. One that is absent has a scale of zero.
 ///
 /// ```
 /// use sinew::{Body, Collider, Shape, Simulation, hecs};
@@ -114,24 +115,42 @@ impl<W: Write> Baker<W> {
         if !body.enabled || colliders.iter().all(|collider| collider.sensor) {
             return Ok(());
         }
-        let is_static = body.kind == BodyKind::Static;
+        let (pose, is_static) = (sim.physics().state(id)?.pose, body.kind == BodyKind::Static);
+        self.capture_solid(Subject::Body(id), (colliders, is_static), pose, |catalogue| {
+            catalogue.name_of_body(sim, id).into()
+        })?;
+        let vehicle = sim.entity_of_body(id).and_then(|entity| sim.vehicle(entity).ok());
+        for (index, wheel) in vehicle.into_iter().flat_map(|vehicle| vehicle.wheels()).enumerate() {
+            let name = |catalogue: &Catalogue| format!("{} wheel {index}", catalogue.name_of_body(sim, id));
+            self.capture_solid(
+                Subject::Wheel(id, index),
+                (&[looks::of_wheel(&wheel)?], false),
+                pose * wheel.pose,
+                name,
+            )?;
+        }
+        Ok(())
+    }
+
+    fn capture_solid(
+        &mut self,
+        subject: Subject,
+        (colliders, is_static): (&[Collider], bool),
+        pose: Isometry,
+        name: impl FnOnce(&Catalogue) -> String,
+    ) -> Result<(), Failure> {
         let look = [looks::hash(colliders), is_static.into()];
         if let Entry::Vacant(place) = self.prefabs.entry(look) {
             place.insert(self.document.add(solids::asset(colliders, is_static)?.to_gltf()?));
         }
-        let root = *self.instances.entry((Subject::Body(id), look)).or_insert_with(|| {
+        let root = *self.instances.entry((subject, look)).or_insert_with(|| {
             let prefab = &self.prefabs[&look];
             let node = self.document.instantiate(prefab) + prefab.joint_nodes[0];
-            self.document.list("nodes")[node]["name"] = json!(self.catalogue.name_of_body(sim, id));
+            self.document.list("nodes")[node]["name"] = json!(name(&self.catalogue));
             self.document.roots.push(node);
             add_channels(&mut self.spool, node)
         });
-        let pose = sim.physics().state(id)?.pose;
-        set(
-            &mut self.spool,
-            root,
-            Transform { position: pose.position, rotation: pose.rotation, ..Transform::IDENTITY },
-        );
+        set(&mut self.spool, root, pose.into());
         Ok(())
     }
 

@@ -1,7 +1,9 @@
-//! The tables of rigid bodies: characters' walkers and ragdolls, and all others.
+//! The tables of rigid bodies: characters' walkers and ragdolls, all others, and vehicles' wheels.
 
-use sinew::glam::Vec4;
+use sinew::glam::{Vec3, Vec4};
+use sinew::hecs::Entity;
 use sinew::physics::{BodyId, Error};
+use sinew::vehicle::VehicleState;
 use sinew::{BodyKind, Mode, Simulation};
 
 use super::{Capture, QUANTUM, Source, looks};
@@ -43,6 +45,11 @@ impl Source for Bodies {
             }
             capture.chunk.table(table, &COLUMNS, &rows);
         }
+        let mut rows = Rows::default();
+        for (entity, vehicle) in sim.vehicles() {
+            add_wheels(capture, entity, vehicle, &mut rows).expect("a vehicle's body exists");
+        }
+        capture.chunk.table("wheels", &COLUMNS, &rows);
     }
 }
 
@@ -65,6 +72,29 @@ fn add_row(capture: &mut Capture<'_>, id: BodyId, island: usize, rows: &mut Rows
     rows.number(island as f64).number(mass).numbers(centre).numbers(state.pose.position);
     rows.numbers(Vec4::from(state.pose.rotation) * looks::reach(colliders).max(MIN_REACH));
     rows.numbers(state.velocity).numbers(state.angular_velocity);
+    Ok(())
+}
+
+/// Each is drawn as a body is, and tells its own state when it is clicked.
+fn add_wheels(capture: &mut Capture<'_>, entity: Entity, vehicle: &VehicleState, rows: &mut Rows) -> Result<(), Error> {
+    let (physics, owner) = (capture.sim.physics(), capture.name(entity));
+    let (state, is_enabled) = (physics.state(vehicle.body())?, physics.body(vehicle.body())?.enabled);
+    let readings =
+        [("speed", vehicle.speed()), ("gear", vehicle.gear().into()), ("engine speed", vehicle.engine_speed())];
+    readings.into_iter().for_each(|(key, value)| capture.property(&owner, "Vehicle", key, value));
+    for (index, wheel) in vehicle.wheels().enumerate().filter(|_| is_enabled) {
+        let (name, pose, look) =
+            (format!("{owner} wheel {index}"), state.pose * wheel.pose, [looks::of_wheel(&wheel)?]);
+        rows.number(capture.chunk.text(&name)).number(looks::number(capture.assets, &look));
+        rows.number(capture.chunk.text("wheel")).number(capture.chunk.text("")).number(u8::from(state.asleep) * ASLEEP);
+        rows.number(0).number(0).numbers(Vec3::ZERO).numbers(pose.position);
+        rows.numbers(Vec4::from(pose.rotation) * wheel.radius.max(MIN_REACH));
+        rows.numbers(physics.velocity_at(vehicle.body(), pose.position)?).numbers(pose.rotation * Vec3::X * wheel.spin);
+        if capture.is_detailed {
+            let readings = [("load", wheel.load), ("slip ratio", wheel.slip_ratio), ("slip angle", wheel.slip_angle)];
+            readings.into_iter().for_each(|(key, value)| capture.property(&name, "Wheel", key, value));
+        }
+    }
     Ok(())
 }
 

@@ -1,9 +1,10 @@
 //! A body's colliders as the page draws them: primitives by their sizes, and all else as triangles.
 
 use serde_json::{Value, json};
-use sinew::glam::Vec3;
-use sinew::physics::Form;
-use sinew::{Collider, Isometry, StateHasher};
+use sinew::glam::{Quat, Vec3};
+use sinew::physics::{Error, Form};
+use sinew::vehicle::WheelState;
+use sinew::{Collider, Isometry, Shape, StateHasher};
 
 use crate::assets::Assets;
 
@@ -14,6 +15,12 @@ pub(crate) fn hash(colliders: &[Collider]) -> u64 {
         hasher.add(&collider.offset.position).add(&collider.offset.rotation);
     }
     hasher.finish()
+}
+
+/// A cylinder on the wheel's axle.
+pub(crate) fn of_wheel(wheel: &WheelState) -> Result<Collider, Error> {
+    let on_axle = Isometry::new(Vec3::ZERO, Quat::from_rotation_arc(Vec3::Y, Vec3::X));
+    Ok(Collider::new(Shape::cylinder(wheel.radius, 0.5 * wheel.width)?).offset(on_axle))
 }
 
 /// The asset that is the list of these colliders' parts.

@@ -25,6 +25,7 @@ const CONE_STEADYING: f64 = 16.0;
 enum Role {
     Lock,
     Motor,
+    Friction,
     LowLimit,
     HighLimit,
 }
@@ -48,6 +49,9 @@ macro_rules! for_each_term {
             }
             if layout.is_driven(row) {
                 visit(row, Role::Motor);
+            }
+            if layout.has_friction(row) {
+                visit(row, Role::Friction);
             }
             for (limit, role) in terms.block.limits[row].iter().zip([Role::LowLimit, Role::HighLimit]) {
                 if limit.0[terms.lane].abs() < UNLIMITED {
@@ -145,6 +149,7 @@ impl Terms<'_> {
             let impulse = match role {
                 Role::Lock => load,
                 Role::Motor if !is_limited => load,
+                Role::Friction if !is_limited && !self.block.layout.is_driven(row) => load,
                 Role::LowLimit if below => load.max(0.0),
                 Role::HighLimit if above => load.min(0.0),
                 _ => 0.0,
@@ -206,6 +211,20 @@ impl Terms<'_> {
                 _ if has_locks && self.number(&self.block.rows[row].mass) == 0.0 => (0.0, 0.0, 0.0),
                 Role::Lock if layout.is_world_axis(row) => (correction(position), -most, most),
                 Role::Lock => (correction(self.room(row)[0]), -most, most),
+                Role::Friction if phase == Phase::Impact => (0.0, 0.0, 0.0),
+                Role::Friction => {
+                    let most = (self.number(&self.block.friction) * seconds).min(most);
+                    (0.0, -most, most)
+                }
+                Role::LowLimit | Role::HighLimit if layout.is_springy(row) => {
+                    let (spring, side) = (&self.block.limit_springs[row], usize::from(role == Role::HighLimit));
+                    let (sign, depth) = ([1.0, -1.0][side], (-self.room(row)[side]).max(0.0));
+                    term.soften(self.number(&spring.softness));
+                    let goal =
+                        if phase == Phase::Correct { sign * self.number(&spring.pull) * depth } else { term.target };
+                    let most = if goal != 0.0 && phase != Phase::Impact { sign * most } else { 0.0 };
+                    (goal, most.min(0.0), most.max(0.0))
+                }
                 Role::LowLimit => (retreat(self.room(row)[0]), 0.0, most),
                 Role::HighLimit => (-retreat(self.room(row)[1]), -most, 0.0),
                 Role::Motor => {

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 pub(super) use passes::Solving;
 use passes::{MOST_FORCE, rows_in};
-pub(super) use prepared::PreparedRow;
+pub(super) use prepared::{PreparedRow, mobility_of};
 use prepared::{dot, halves};
 use sinew_core::{Team, zone};
 
@@ -59,7 +59,7 @@ impl RowSolver {
         self.order.clear();
         self.taken.clear();
         self.taken.resize(bodies.awake.len(), 0);
-        for (index, set) in given.list.iter().enumerate() {
+        for (index, set) in given.list.iter().enumerate().filter(|(_, set)| !set.rows.is_empty()) {
             let Some(slots) = set.slots(bodies) else { continue };
             let dynamic = slots.iter().filter(|&&slot| slot != NONE && bodies.is_dynamic(slot));
             let places = dynamic.map(|&slot| bodies.links[slot as usize].awake);

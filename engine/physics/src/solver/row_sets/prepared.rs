@@ -22,6 +22,13 @@ pub(super) fn dot([a, b]: &Motions, [c, d]: &Motions) -> f32 {
     (a[0].dot(c[0]) + a[1].dot(c[1])) + (b[0].dot(d[0]) + b[1].dot(d[1]))
 }
 
+/// From a body's `response` row: its inverse mass along each axis, and its inverse inertia.
+#[inline]
+pub(crate) fn mobility_of(Row([xx, yy, zz, xy, xz, yz, inverse_mass, free]): Row) -> (Vec3, Mat3) {
+    let along = Vec3::from([0, 1, 2].map(|axis| f32::from(free as u8 >> axis & 1) * inverse_mass));
+    (along, Mat3::from_cols_array(&[xx, xy, xz, xy, yy, yz, xz, yz, zz]))
+}
+
 /// Two bodies' inverse masses along each axis, and inverse inertias.
 pub(super) struct Mobility([(Vec3, Mat3); 2]);
 
@@ -29,10 +36,7 @@ impl Mobility {
     /// From their `response` rows.
     #[inline]
     pub(super) fn new(responses: [Row; 2]) -> Self {
-        Self(responses.map(|Row([xx, yy, zz, xy, xz, yz, inverse_mass, free])| {
-            let along = Vec3::from([0, 1, 2].map(|axis| f32::from(free as u8 >> axis & 1) * inverse_mass));
-            (along, Mat3::from_cols_array(&[xx, xy, xz, xy, yy, yz, xz, yz, zz]))
-        }))
+        Self(responses.map(mobility_of))
     }
 
     /// What a unit impulse along a row adds to their velocities.

@@ -3,6 +3,7 @@
 mod carry;
 mod follow;
 mod groups;
+mod seats;
 mod weld;
 
 use groups::Parting;
@@ -13,6 +14,7 @@ use sinew_core::{DIsometry, Isometry, Patch, SimState, Stage, Transform, setters
 use sinew_physics::BodyKind;
 use weld::Weld;
 
+use super::characters::Characters;
 use crate::{Context, Edit, Error, Identity, Member, Mirror, Registration, Scratch, Simulation, StableId};
 use crate::{Subsystem, Velocity, When};
 
@@ -105,6 +107,8 @@ struct Child {
     suspended: Option<(BodyKind, bool)>,
     #[serde(default)]
     weld: Option<Weld>,
+    #[serde(default)]
+    sitting: Option<seats::Sitting>,
 }
 
 #[derive(Default, SimState, Serialize, Deserialize)]
@@ -199,12 +203,14 @@ impl Attachments {
             scale: None,
             suspended: None,
             weld: None,
+            sitting: None,
         };
         match old
             .filter(|old| (old.parent, old.bone, old.max_force.is_some()) == (parent_id, bone, max_force.is_some()))
         {
             Some(old) => {
-                (child.measured, child.expected, child.suspended) = (old.measured, old.expected, old.suspended)
+                (child.measured, child.expected, child.suspended) = (old.measured, old.expected, old.suspended);
+                child.sitting = old.sitting;
             }
             None => self.detach(cx, member.id),
         }
@@ -233,7 +239,10 @@ impl Attachments {
             cx.set_shown::<Attachment>(member, false);
             cx.parts().drawing.unpin(member.slot);
         }
-        self.part(cx, Parting { id, bearer: child.parent });
+        if child.sitting.is_some() {
+            cx.subsystem_mut::<Characters>().sit(id, None);
+        }
+        self.part(cx, Parting { id, bearer: child.parent, is_thrown: false });
     }
 }
 
@@ -242,11 +251,18 @@ impl Subsystem for Attachments {
 
     fn register(registration: &mut Registration<Self>) {
         registration.mirror::<Attachment>().pass(When::Before(Stage::Control), Self::prepare);
+        registration.component::<crate::Seat>("sinew/seat").pass(When::Before(Stage::Control), Self::sit);
         registration.pass(When::After(Stage::Walkers), Self::lead_characters);
         registration.pass(When::After(Stage::Ragdolls), Self::match_welds);
         registration.pass(When::After(Stage::NarrowPhase), Self::yield_holders);
-        registration.pass(When::After(Stage::Solve), Self::seat_characters);
+        registration
+            .pass(When::After(Stage::Solve), Self::throw_out)
+            .pass(When::After(Stage::Solve), Self::seat_characters);
         registration.pass(When::After(Stage::Secondary), Self::follow).pass(When::After(Stage::Skin), Self::draw);
+    }
+
+    fn apply(&mut self, cx: &mut Context<'_>, world: &World, edit: &Edit) -> Result<(), Error> {
+        seats::check(cx, world, edit)
     }
 
     fn link(&mut self, cx: &mut Context<'_>, world: &mut World, edit: &Edit) -> Result<(), Error> {

@@ -1,7 +1,7 @@
 //! The state that joins a character's animation to the physics world.
 
 use serde::{Deserialize, Serialize};
-use sinew_character::{Detail, Footwork, HitBoxes, Ragdoll, Reach, Slope, Springs, Warping};
+use sinew_character::{Detail, Footwork, HitBoxes, Ragdoll, Reach, Seat, Slope, Springs, Warping};
 use sinew_core::{DIsometry, Isometry, SimState};
 
 #[derive(Debug, Default, SimState, Serialize, Deserialize)]
@@ -15,6 +15,8 @@ pub(crate) struct Dynamics {
     pub slope: Slope,
     #[state(shift)]
     pub hands: [Reach; 2],
+    /// While it sits, with how far it steers.
+    pub seat: Option<(Seat, f32)>,
     #[state(shift)]
     pub warp: Option<Warping>,
     /// The heading that its turn rate takes it to and no further, in radians from +Z about +Y.

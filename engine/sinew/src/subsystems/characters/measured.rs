@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use sinew_anim::skin::BoneSets;
 use sinew_anim::{Graph, Model};
-use sinew_character::{Anatomy, Arm, Feet, GetUp};
+use sinew_character::{Anatomy, Arm, Feet, GetUp, Sitter};
 use sinew_core::glam::{Quat, Vec3};
 use sinew_core::math;
 use sinew_rig::{Rig, Side};
@@ -23,6 +23,7 @@ struct Measurements {
     get_up: Lazy<GetUp>,
     feet: Lazy<Feet>,
     arms: OnceLock<[Option<Arm>; 2]>,
+    sitter: OnceLock<Option<Sitter>>,
     bone_sets: OnceLock<BoneSets>,
 }
 
@@ -105,6 +106,10 @@ impl Measured {
     pub fn arm(&self, side: Side) -> Option<&Arm> {
         let find = |side| Arm::find(self.model.skeleton(), self.rig()?.map()?, side);
         self.measured.arms.get_or_init(|| Side::BOTH.map(find))[side as usize].as_ref()
+    }
+
+    pub fn sitter(&self) -> Option<&Sitter> {
+        self.measured.sitter.get_or_init(|| Sitter::find(self.model.skeleton(), self.rig()?.map()?)).as_ref()
     }
 
     pub fn bone_sets(&self) -> &BoneSets {

@@ -16,6 +16,7 @@ mod movement;
 mod ragdolls;
 mod roster;
 mod saved;
+mod seats;
 mod secondary;
 mod site;
 mod stages;

@@ -277,7 +277,13 @@ impl Instance {
             } else {
                 0.0
             };
-        if animator.is_holding_pose() || !(self.options.foot_ik || dynamics.hands.iter().any(Reach::is_active)) {
+        if let Some(((seat, steer), sitter)) =
+            dynamics.seat.filter(|_| !animator.is_holding_pose()).and_then(|it| Some((it, self.measured.sitter()?)))
+        {
+            sitter.goals(&seat, steer, (animator.model_pose(), self.placement.scale.y.abs()), &mut self.footing);
+        }
+        let plants_feet = self.options.foot_ik && dynamics.seat.is_none();
+        if animator.is_holding_pose() || !(plants_feet || dynamics.hands.iter().any(Reach::is_active)) {
             return;
         }
         let (is_scenery, dynamics) = (self.scenery(physics, registry), &mut self.dynamics);
@@ -290,7 +296,7 @@ impl Instance {
         // A balanced body finds the ground with its real feet.
         let weight = dynamics.ragdoll.as_ref().map_or(1.0, |it| if it.is_balanced() { 0.0 } else { it.mobility() });
         let is_seen = dynamics.detail != Detail::Far;
-        if let Some(feet) = self.options.foot_ik.then(|| self.measured.feet().ok()).flatten() {
+        if let Some(feet) = plants_feet.then(|| self.measured.feet().ok()).flatten() {
             let walker = body.filter(|&body| physics.is_walker(body)).and_then(|body| physics.walker_state(body).ok());
             let stands = is_seen && walker.as_ref().is_none_or(|state| state.ground().is_some());
             let ground = stands.then(|| filter.mask(self.options.ground_mask));

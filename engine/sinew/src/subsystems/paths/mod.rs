@@ -127,6 +127,9 @@ impl Paths {
         let (Ok(id), Ok(pose)) = (cx.id(entity), cx.pose(entity)) else { return Ok(()) };
         let body = cx.body_id(entity).ok();
         let description = body.map(|body| cx.physics().body(body)).transpose()?;
+        if description.is_some_and(|body| body.kind == BodyKind::Dynamic) && cx.vehicle(entity).is_ok() {
+            return super::vehicles::follow(cx, entity, follower, seconds);
+        }
         if description.is_some_and(|body| body.kind == BodyKind::Dynamic || !body.enabled) {
             return Ok(());
         }

@@ -124,6 +124,10 @@ pub(in crate::solver::joints) struct Block {
     pub(in crate::solver::joints) strain: Column,
     pub(super) strain_seconds: Column,
     pub(in crate::solver::joints) drives: [Drive; MAX_ROWS],
+    /// In N or N·m.
+    pub(in crate::solver::joints) friction: Column,
+    /// By row, if the limits are springs. Each acts as a motor whose target is the limit that has been passed.
+    pub(in crate::solver::joints) limit_springs: Vec<Drive>,
 }
 
 /// Where two rows' coupling is kept.

@@ -99,7 +99,7 @@ fn opens<S: Simd>(part: Part<S>, block: &Block, layout: &Layout, timing: &Timing
     }
     for row in 0..layout.rows {
         let coordinate = layout.coordinates[row];
-        if !layout.is_world_axis(row) && !coordinate.is_turn() {
+        if !layout.is_world_axis(row) && !coordinate.is_turn() && !layout.is_springy(row) {
             let [low, high] = [part.load(&block.limits[row][0]), part.load(&block.limits[row][1])];
             let (now, most) = (part.load(&block.rows[row].position), allowed(coordinate));
             let next = now + speeds[row] * timing.seconds;
@@ -120,7 +120,7 @@ fn stopping<S: Simd>(
 ) -> PerRow<S> {
     let (mut impulses, gap) = ([Wide::zero(part.simd); MAX_ROWS], gap(part, block).length());
     for row in 0..layout.rows {
-        if layout.coordinates[row].is_turn() {
+        if layout.coordinates[row].is_turn() || layout.is_springy(row) {
             continue;
         }
         let (position, [low, high]) = (part.load(&block.rows[row].position), &block.limits[row]);

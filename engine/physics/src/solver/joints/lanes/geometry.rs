@@ -63,7 +63,7 @@ impl<S: Simd> Rows<'_, S> {
     #[inline(always)]
     fn twist(&mut self, relative: WideQuat<S>, direction: WideVec3<S>) {
         let mut reference = self.part.load(&self.block.twist);
-        if self.layout.pattern.has(Twist) {
+        if self.layout.pattern.has(Twist) && !self.layout.pattern.springy {
             let [low, high] = &self.block.limits[self.layout.row_of(Twist)];
             reference = reference.clamp(self.part.load(low), self.part.load(high));
         }

@@ -103,6 +103,11 @@ impl Block {
             };
             set_lane(&mut self.limits[row], lane, limits.unwrap_or([-UNLIMITED, UNLIMITED]));
         }
+        self.friction.0[lane] = joint.friction;
+        if let Some(spring) = joint.limit_spring {
+            self.limit_springs.resize_with(self.layout.rows, Drive::default);
+            self.limit_springs.iter_mut().for_each(|drive| drive.load(lane, &Motor::position(0.0, spring)));
+        }
         if let Some(angles) = joint.cone {
             set_lane(&mut self.cone, lane, angles.map(|angle| (angle * angle).recip()));
         }

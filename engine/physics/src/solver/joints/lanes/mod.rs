@@ -81,7 +81,7 @@ pub(super) fn prepare(
         });
         measure(level, block, shared);
         dispatch!(level, simd => for part in Part::covering(simd, block[0].count) {
-            if block[0].layout.pattern.has_motor() {
+            if block[0].layout.pattern.has_motor() || block[0].layout.pattern.springy {
                 prepare::tune_motors(part, &mut block[0], timing);
             }
             let seconds_left = part.load(&block[0].strain_seconds);

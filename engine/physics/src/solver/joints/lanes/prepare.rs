@@ -2,7 +2,7 @@
 
 use sinew_core::lanes::{Part, Row, Simd, Wide};
 
-use super::block::Block;
+use super::block::{Block, Drive};
 use super::timing::Timing;
 use crate::joint::Joints;
 use crate::joint::layout::{Coordinate, MAX_ROWS};
@@ -54,7 +54,7 @@ pub(super) fn begin<S: Simd>(
 pub(super) fn tune_motors<S: Simd>(part: Part<S>, block: &mut Block, timing: &Timing) {
     let layout = block.layout;
     for row in layout.locked..layout.rows {
-        if !layout.is_driven(row) {
+        if !layout.is_driven(row) && !layout.is_springy(row) {
             continue;
         }
         let inverse_inertia = block.coupling(part, row, row);
@@ -64,20 +64,29 @@ pub(super) fn tune_motors<S: Simd>(part: Part<S>, block: &mut Block, timing: &Ti
             _ => Wide::zero(part.simd),
         };
         let inertia = mobility.gt(0.0).select(mobility, inverse_inertia).recip().min(MOST_INERTIA);
-        let drive = &mut block.drives[row];
-        let scale = part.load(&drive.per_inertia).gt(0.0).select(inertia, 1.0);
-        let (stiffness, damping) = (part.load(&drive.stiffness) * scale, part.load(&drive.damping) * scale);
-
-        let phase_squared = stiffness * inverse_inertia * (timing.seconds * timing.seconds);
-        let look_ahead = phase_squared.clamp(LEAST_LOOK_AHEAD, MOST_LOOK_AHEAD) * timing.seconds;
-        let compliance = (damping + stiffness * look_ahead).recip_above(LEAST_DAMPING);
-        let drift = part.load(&drive.speed) * (damping * compliance);
-        let max_impulse = compliance.gt(0.0).select(part.load(&drive.max_force) * timing.seconds, 0.0);
-        part.store(&mut drive.pull, stiffness * compliance);
-        part.store(&mut drive.drift, drift);
-        part.store(&mut drive.softness, compliance * timing.rate);
-        part.store(&mut drive.max_impulse, max_impulse);
+        if layout.is_driven(row) {
+            tune(part, &mut block.drives[row], [inertia, inverse_inertia], timing);
+        }
+        if layout.is_springy(row) {
+            tune(part, &mut block.limit_springs[row], [inertia, inverse_inertia], timing);
+        }
     }
+}
+
+#[inline(always)]
+fn tune<S: Simd>(part: Part<S>, drive: &mut Drive, [inertia, inverse_inertia]: [Wide<S>; 2], timing: &Timing) {
+    let scale = part.load(&drive.per_inertia).gt(0.0).select(inertia, 1.0);
+    let (stiffness, damping) = (part.load(&drive.stiffness) * scale, part.load(&drive.damping) * scale);
+
+    let phase_squared = stiffness * inverse_inertia * (timing.seconds * timing.seconds);
+    let look_ahead = phase_squared.clamp(LEAST_LOOK_AHEAD, MOST_LOOK_AHEAD) * timing.seconds;
+    let compliance = (damping + stiffness * look_ahead).recip_above(LEAST_DAMPING);
+    let drift = part.load(&drive.speed) * (damping * compliance);
+    let max_impulse = compliance.gt(0.0).select(part.load(&drive.max_force) * timing.seconds, 0.0);
+    part.store(&mut drive.pull, stiffness * compliance);
+    part.store(&mut drive.drift, drift);
+    part.store(&mut drive.softness, compliance * timing.rate);
+    part.store(&mut drive.max_impulse, max_impulse);
 }
 
 #[inline(always)]

@@ -142,7 +142,7 @@ impl<S: Simd> Rows<S> {
         }
     }
 
-    /// Solves a row's motor and limits as one, so that they never wind up against each other.
+    /// Solves a row's friction, motor and limits as one, so that they never wind up against each other.
     #[inline(always)]
     fn drive_and_limit(
         &mut self,
@@ -158,19 +158,38 @@ impl<S: Simd> Rows<S> {
         let mut speed = self.speeds[row] - own * self.impulses[row];
         let mut impulse = Wide::zero(part.simd);
 
-        if layout.is_driven(row) {
+        if layout.is_driven(row) && pass.biased {
             let drive = &mut block.drives[row];
-            if pass.biased {
-                let goal = part.load(&drive.pull) * (part.load(&drive.target) - position) + part.load(&drive.drift);
-                part.store(&mut drive.goal, goal);
-            }
-            let wanted = (part.load(&drive.goal) - speed) / (own + part.load(&drive.softness));
-            let cap = part.load(&drive.max_impulse);
-            impulse = (mass.gt(0.0) & cap.gt(0.0)).select(wanted, 0.0);
-            if !coordinate.is_turn() {
-                impulse = impulse.clamp(-cap, cap);
-            }
+            let goal = part.load(&drive.pull) * (part.load(&drive.target) - position) + part.load(&drive.drift);
+            part.store(&mut drive.goal, goal);
+        }
+        if layout.is_springy(row) && pass.biased {
+            let ([low, high], spring) = (&block.limits[row], &mut block.limit_springs[row]);
+            let goal = part.load(&spring.pull) * (position.clamp(part.load(low), part.load(high)) - position);
+            part.store(&mut spring.goal, goal);
+        }
+        if layout.has_friction(row) {
+            // What it takes to stand still, against the bodies and against what else pushes then.
+            let zero = Wide::zero(part.simd);
+            let holding = -(mass * speed)
+                - motor_impulse(part, block, layout, row, [zero; 2])
+                - limit_spring_impulse(part, block, layout, row, [zero; 2]);
+            let most = mass.gt(0.0).select(part.load(&block.friction) * timing.seconds, 0.0);
+            impulse = holding.clamp(-most, most);
             speed += own * impulse;
+        }
+        if layout.is_springy(row) {
+            // The spring's share comes first, as if the motor gave what it would at a standstill.
+            let resting = motor_impulse(part, block, layout, row, [Wide::zero(part.simd); 2]);
+            let pushed = limit_spring_impulse(part, block, layout, row, [speed + own * resting, own]);
+            let driven = motor_impulse(part, block, layout, row, [speed + own * pushed, own]);
+            let pushed = limit_spring_impulse(part, block, layout, row, [speed + own * driven, own]);
+            return self.replace(part, block, layout, row, impulse + driven + pushed);
+        }
+        if layout.is_driven(row) {
+            let driven = motor_impulse(part, block, layout, row, [speed, own]);
+            impulse += driven;
+            speed += own * driven;
         }
         if !coordinate.is_turn() {
             let [low, high] = &block.limits[row];
@@ -240,6 +259,42 @@ impl<S: Simd> Rows<S> {
             self.speeds[other] += block.coupling(part, row, other) * change;
         }
     }
+}
+
+/// What a row's motor gives, if without it the row has `speed`, to which each unit of impulse adds `own`.
+#[inline(always)]
+fn motor_impulse<S: Simd>(
+    part: Part<S>,
+    block: &Block,
+    layout: &Layout,
+    row: usize,
+    [speed, own]: [Wide<S>; 2],
+) -> Wide<S> {
+    if !layout.is_driven(row) {
+        return Wide::zero(part.simd);
+    }
+    let drive = &block.drives[row];
+    let (wanted, cap) =
+        ((part.load(&drive.goal) - speed) / (own + part.load(&drive.softness)), part.load(&drive.max_impulse));
+    let impulse = (part.load(&block.rows[row].mass).gt(0.0) & cap.gt(0.0)).select(wanted, 0.0);
+    if layout.coordinates[row].is_turn() { impulse } else { impulse.clamp(-cap, cap) }
+}
+
+/// The same for the spring at a limit that it has passed, which never pulls.
+#[inline(always)]
+fn limit_spring_impulse<S: Simd>(
+    part: Part<S>,
+    block: &Block,
+    layout: &Layout,
+    row: usize,
+    [speed, own]: [Wide<S>; 2],
+) -> Wide<S> {
+    if !layout.is_springy(row) {
+        return Wide::zero(part.simd);
+    }
+    let (spring, goal) = (&block.limit_springs[row], part.load(&block.limit_springs[row].goal));
+    let wanted = (goal - speed) / (own + part.load(&spring.softness));
+    (part.load(&block.rows[row].mass).gt(0.0) & (wanted * goal).gt(0.0)).select(wanted, 0.0)
 }
 
 /// How fast a row may move towards a limit that is `room` away, or that it has passed if that is negative.
