@@ -20,7 +20,7 @@ pub enum VehicleKind {
     Tracked,
     /// Two wheels that neither drive nor steer.
     Trailer,
-    /// A propeller, a rudder, and no wheels.
+    /// A propeller, a rudder, a keel, and no wheels.
     Boat,
 }
 
@@ -56,8 +56,10 @@ pub struct Vehicle {
     pub stability_control: bool,
     /// What drives it in water.
     pub propeller: Option<Propeller>,
-    /// What steers it there.
-    pub rudder: Option<Rudder>,
+    /// What steers it there. It turns by up to `max_steer`, in the water's flow and in the propeller's jet.
+    pub rudder: Option<Blade>,
+    /// What keeps it from sliding sideways there.
+    pub keel: Option<Blade>,
 }
 
 impl Default for Vehicle {
@@ -83,6 +85,7 @@ impl Vehicle {
             stability_control: true,
             propeller: None,
             rudder: None,
+            keel: None,
         }
     }
 
@@ -103,7 +106,8 @@ impl Vehicle {
         traction_control(on: bool) => on;
         stability_control(on: bool) => on;
         propeller(propeller: Propeller) => Some(propeller);
-        rudder(rudder: Rudder) => Some(rudder);
+        rudder(rudder: Blade) => Some(rudder);
+        keel(keel: Blade) => Some(keel);
     }
 }
 
@@ -286,17 +290,17 @@ impl Propeller {
     }
 }
 
-/// A blade that turns by up to the vehicle's `max_steer`, in the water's flow and in the propeller's wash.
+/// An upright plate along the body, which acts while it is under water.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Rudder {
+pub struct Blade {
     /// In the body's frame.
     pub position: Vec3,
     /// In m².
     pub area: f32,
 }
 
-impl Rudder {
+impl Blade {
     /// At that place, with that area.
     pub fn new(position: impl Into<Vec3>, area: f32) -> Self {
         Self { position: position.into(), area }

@@ -202,6 +202,7 @@ impl VehicleState {
                 self.shaft_speed(),
             );
             let train = self.setup.powertrain.as_ref();
+            self.step.steering_grip = self.steering_grip();
             self.step.output = train.map_or(Output { brake: drive.brake, ..Output::default() }, |it| {
                 self.drivetrain.step(it, &drive, speeds, seconds)
             });
@@ -251,6 +252,7 @@ impl VehicleState {
         self.step.is_solved = false;
         let Ok(state) = physics.state(self.body) else { return };
         self.speed = (state.velocity - self.ground_velocity()).dot(state.pose.rotation * glam::Vec3::Z);
+        self.yaw_rate = state.angular_velocity.dot(state.pose.rotation * glam::Vec3::Y);
         if let Some(train) = &self.setup.powertrain {
             self.drivetrain.follow(train, self.shaft_speed());
         }

@@ -1,15 +1,17 @@
-//! What acts on a vehicle beside its wheels: the air, a propeller and a rudder, and a rider's balance.
+//! What acts on a vehicle beside its wheels: the air, a propeller, a rudder and a keel, and a rider's balance.
 
 use glam::Vec3;
 use sinew_core::{Position, math};
 use sinew_physics::{ConstraintRow, Physics, Spring};
 
-use crate::{Error, VehicleState};
+use crate::{Blade, Error, VehicleState};
 
 /// In kg/m³.
 const AIR: f32 = 1.225;
-/// A rudder's coefficient of force for each unit of the sine of its angle to the flow.
-const RUDDER_LIFT: f32 = 3.0;
+/// A blade's coefficient of force for each unit of the sine of its angle to the flow.
+const LIFT: f32 = 3.0;
+/// The share of a propeller's jet that meets the rudder.
+const IN_JET: f32 = 0.5;
 /// A rider's stiffness and greatest torque, over the weight times the height of the centre of mass.
 const BALANCE_STIFFNESS: f32 = 12.0;
 const BALANCE_TORQUE: f32 = 1.5;
@@ -61,20 +63,18 @@ impl VehicleState {
                 .min(propeller.thrust);
             physics.apply_field(self.body, forward * thrust, lever.cross(forward * thrust))?;
         }
-        if let Some(rudder) = self.setup.rudder
-            && let Some((lever, flow)) = wet(rudder.position)
-        {
-            // By momentum theory, for a propeller whose disc has the rudder's area.
-            let (mut motion, wash) =
-                (step.velocity_at(lever) - flow.velocity, 2.0 * thrust.max(0.0) / (flow.density * rudder.area));
-            let ahead = motion.dot(forward);
-            motion += forward * ((ahead * ahead + wash).sqrt() - ahead.abs());
-            let (sine, cosine) = math::sin_cos(drive.steer * self.setup.max_steer);
+        let turn = drive.steer * self.setup.max_steer;
+        for (blade, angle, jet) in [(self.setup.rudder, turn, thrust.max(0.0)), (self.setup.keel, 0.0, 0.0)] {
+            let Some((Blade { area, .. }, (lever, flow))) = blade.and_then(|it| Some((it, wet(it.position)?))) else {
+                continue;
+            };
+            let (motion, (sine, cosine)) = (step.velocity_at(lever) - flow.velocity, math::sin_cos(angle));
             let normal = step.pose.rotation * Vec3::new(cosine, 0.0, sine);
             let ((inverse_mass, inverse_inertia), moment) = (physics.mobility(self.body)?, lever.cross(normal));
             let response = normal.dot(inverse_mass * normal) + moment.dot(inverse_inertia * moment);
-            let damping = 0.5 * flow.density * rudder.area * RUDDER_LIFT * motion.length();
-            let force = -damping * motion.dot(normal) / (1.0 + damping * response * seconds);
+            let damping = 0.5 * flow.density * area * LIFT * motion.length();
+            // A plate in a jet takes the part of its momentum that is square to it.
+            let force = -(damping * motion.dot(normal) + IN_JET * jet * sine) / (1.0 + damping * response * seconds);
             physics.apply_field(self.body, normal * force, moment * force)?;
         }
         Ok(())
@@ -87,7 +87,9 @@ impl VehicleState {
         let contact = self.wheels.iter().find_map(|wheel| wheel.contact.filter(|_| wheel.compression > 0.0));
         let Some(contact) = contact.filter(|_| gravity > 0.0 && own_up.dot(up) > FALLEN) else { return Ok(()) };
         let axis = (step.pose.rotation * Vec3::Z).reject_from_normalized(up).normalize_or_zero();
-        let turning = (up * step.angular_velocity.dot(up)).cross(step.road_velocity).reject_from_normalized(axis);
+        // To lean into a turn that is not steered for would tighten it.
+        let (rate, asked) = (step.angular_velocity.dot(up), self.steered_curvature() * self.speed / own_up.dot(up));
+        let turning = (up * rate.max(asked.min(0.0)).min(asked.max(0.0))).cross(step.road_velocity).reject_from_normalized(axis);
         let wanted = up + (turning / gravity).clamp_length_max(MOST_LEAN);
         let error = math::atan2(wanted.cross(own_up).dot(axis), wanted.dot(own_up));
         let toppling = setup.mass * gravity * setup.height;

@@ -122,6 +122,8 @@ pub(crate) struct Step {
     pub road_velocity: Vec3,
     pub gravity: Vec3,
     pub output: Output,
+    /// The share of their grip across that stability control leaves the steered wheels.
+    pub steering_grip: f32,
     /// Its block and lane in the solver.
     pub place: (u32, u8),
 }
@@ -137,6 +139,8 @@ pub struct VehicleState {
     /// The curvature that its wheels are set to, in 1/m; for tracks, the rate of turn in rad/s.
     pub(crate) steering: f32,
     pub(crate) speed: f32,
+    /// About its own +Y, in rad/s.
+    pub(crate) yaw_rate: f32,
     /// Whether it has yet to take a step, in which its wheels start rolling.
     pub(crate) is_new: bool,
     /// In the order of the setup's.
@@ -194,6 +198,7 @@ impl VehicleState {
             drivetrain: Drivetrain::idling(setup.powertrain.as_ref()),
             steering: 0.0,
             speed: 0.0,
+            yaw_rate: 0.0,
             is_new: true,
             wheels: vec![wheel; setup.wheels.len()],
             setup: Arc::new(setup),

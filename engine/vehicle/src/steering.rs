@@ -5,8 +5,8 @@ use sinew_core::math;
 
 use crate::{Drive, GRAVITY, VehicleKind, VehicleState};
 
-/// From straight ahead to full lock, for a car.
-const STEERING_SECONDS: f32 = 0.25;
+/// From straight ahead to full lock, for a car and for a motorcycle of its length, which must lean as it goes.
+const STEERING_SECONDS: [f32; 2] = [0.25, 0.6];
 /// Stability control steers for no more than so many times gravity sideways, less on a motorcycle, and for no more than
 /// this share of what the tyres can give.
 const MOST_CORNERING: [f32; 2] = [0.85, 0.6];
@@ -23,6 +23,11 @@ const AIM_SECONDS: f32 = 0.45;
 const CAUTION: f32 = 0.6;
 /// Pedals are right down at this error of speed, in a car's m/s.
 const PEDAL_BAND: f32 = 1.0;
+/// It steers further by this share of the curvature that it lacks, and by less below this speed in a car's m/s.
+const CORRECTION: f32 = 0.6;
+const LEAST_SPEED: f32 = 5.0;
+/// Full steering takes this share from its braking, since they share the tyres.
+const TRAILING: f32 = 0.7;
 /// It has arrived within this share of its length.
 const ARRIVED: f32 = 0.05;
 
@@ -55,12 +60,22 @@ impl VehicleState {
     /// Moves the steering towards what is asked, with each wheel square to one centre (Ackermann's rule).
     pub(crate) fn steer(&mut self, share: f32, seconds: f32) {
         let (setup, full) = (&*self.setup, self.full_steering(self.step.gravity.length()));
-        let most = full.max(self.steering.abs()) * seconds / (STEERING_SECONDS * setup.pace);
+        let swing = STEERING_SECONDS[usize::from(setup.kind == VehicleKind::Motorcycle)] * setup.pace;
+        let most = full.max(self.steering.abs()) * seconds / swing;
         self.steering += (share * full - self.steering).max(-most).min(most);
         for (own, wheel) in setup.wheels.iter().zip(&mut self.wheels) {
             let arm = (own.position - setup.pivot) * self.steering;
             wheel.heading = if own.steers { Vec2::new(arm.z, 1.0 - arm.x).normalize_or(Vec2::Y) } else { Vec2::Y };
         }
+    }
+
+    /// Of the circle that its wheels would roll on.
+    pub(crate) fn steered_curvature(&self) -> f32 {
+        let steered = self.setup.wheels.iter().zip(&self.wheels).find(|(own, _)| own.steers);
+        steered.map_or(0.0, |(own, wheel)| {
+            let arm = own.position - self.setup.pivot;
+            wheel.heading.x / (arm.z * wheel.heading.y + arm.x * wheel.heading.x)
+        })
     }
 
     /// How far apart the points for [`follow`](Self::follow) are to be, in metres. The first is as far as its aim.
@@ -94,11 +109,14 @@ impl VehicleState {
                 curvature * self.speed.abs().max(PEDAL_BAND * setup.pace) / self.full_steering(GRAVITY)
             }
             VehicleKind::Boat => 2.0 * curvature * setup.length,
-            _ => curvature / self.full_steering(GRAVITY),
+            _ => {
+                let lack = (curvature * self.speed - self.yaw_rate) / self.speed.abs().max(LEAST_SPEED * setup.pace);
+                (curvature + CORRECTION * lack) / self.full_steering(GRAVITY)
+            }
         };
         let allowed = allowed.min((braking * (2.0 * way).min(curvature.abs().recip())).sqrt());
         let pedal = ((allowed - self.speed) / (PEDAL_BAND * setup.pace)).clamp(-1.0, 1.0);
         let steer = if steer.is_nan() { 0.0 } else { steer.clamp(-1.0, 1.0) };
-        Drive::default().throttle(pedal.max(0.0)).brake((-pedal).max(0.0)).steer(steer)
+        Drive::default().throttle(pedal.max(0.0)).brake((-pedal).clamp(0.0, 1.0 - TRAILING * steer.abs())).steer(steer)
     }
 }

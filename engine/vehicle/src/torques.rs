@@ -12,6 +12,9 @@ const AIDED_SLIP: f32 = 0.8;
 const BEARING_LOAD: f32 = 0.2;
 /// Stability control leaves wheels that do not steer this many times the grip, so that the front slides first.
 const REAR_GRIP: f32 = 1.1;
+/// Load may move to the steered wheels by this factor before they lose any grip, and they keep at least this share.
+const SPARE_UNDERSTEER: f32 = 1.2;
+const LEAST_STEERING_GRIP: f32 = 0.1;
 /// Tracks slip as they turn, so their speeds differ by this many times what a turn alone asks.
 const TRACK_SLIP: f32 = 1.3;
 /// One side pulls on the other with at most this many resting loads.
@@ -37,6 +40,16 @@ pub(crate) struct Torques {
 }
 
 impl VehicleState {
+    /// Braking moves load to the steered wheels, which would then spin it. This share of their grip across undoes that.
+    pub(crate) fn steering_grip(&self) -> f32 {
+        let [fixed, steered] = [false, true].map(|steers| {
+            let wheels = self.setup.wheels.iter().zip(&self.wheels).filter(|(own, _)| own.steers == steers);
+            let (load, resting) = wheels.fold((0.0, 0.0), |sum, (own, it)| (sum.0 + it.load, sum.1 + own.resting_load));
+            load / resting
+        });
+        if fixed < steered { (SPARE_UNDERSTEER * fixed / steered).clamp(LEAST_STEERING_GRIP, 1.0) } else { 1.0 }
+    }
+
     pub(crate) fn torques(&self, at: usize) -> Torques {
         let (setup, own, wheel) = (&*self.setup, &self.setup.wheels[at], &self.wheels[at]);
         let lever = own.rolling_resistance * own.radius + wheel.contact.map_or(0.0, |it| it.rolling_resistance);
@@ -73,7 +86,8 @@ impl VehicleState {
         if setup.stability_control {
             let [along, across] = setup.safe_friction;
             let across = if own.steers { across } else { REAR_GRIP * across };
-            torques.friction = [torques.friction[0].min(along), torques.friction[1].min(across)];
+            let kept = if own.steers { self.step.steering_grip } else { 1.0 };
+            torques.friction = [torques.friction[0].min(along), torques.friction[1].min(across) * kept];
         }
         torques
     }

@@ -88,10 +88,16 @@ impl GetUp {
 
 impl Ragdoll {
     /// Lets the whole body fall, as a hard hit does.
-    #[doc(hidden)]
-    pub fn knock_down(&mut self) {
+    pub(crate) fn knock_down(&mut self) {
         self.phase = Phase::Down { still: 0.0, patience: self.settings.gets_up.then_some(STILL_SECONDS) };
         self.is_pinned = false;
+    }
+
+    /// The same at once, with the velocities that its parts have.
+    #[doc(hidden)]
+    pub fn throw(&mut self, anatomy: &Anatomy, physics: &mut View<&mut Physics>) -> Result<(), Error> {
+        self.knock_down();
+        self.hand_over(anatomy, physics).map(drop)
     }
 
     /// Has a body that is down try to get up at the end of the next step.

@@ -28,6 +28,7 @@ pub struct ConstraintRow {
     pub(crate) jacobian: [[Vec3; 2]; 2],
     pub(crate) error: Option<f32>,
     pub(crate) speed: f32,
+    pub(crate) centripetal: f32,
     pub(crate) spring: Option<Spring>,
     pub(crate) bound: Bound,
     pub(crate) warm_start: f32,
@@ -48,7 +49,7 @@ impl ConstraintRow {
     /// centre of mass and by its angular velocity; the row's speed is the sum. A positive force adds to that speed.
     pub fn new(a: [Vec3; 2], b: [Vec3; 2]) -> Self {
         let bound = Bound::Between([f32::NEG_INFINITY, f32::INFINITY]);
-        Self { jacobian: [a, b], error: None, speed: 0.0, spring: None, bound, warm_start: 0.0 }
+        Self { jacobian: [a, b], error: None, speed: 0.0, centripetal: 0.0, spring: None, bound, warm_start: 0.0 }
     }
 
     /// The speed along a unit `direction` of a point of `b` against a point of `a`. Each lever leads from that body's
@@ -73,6 +74,12 @@ impl ConstraintRow {
     /// Sets the speed to hold, at which any position that it holds moves too.
     pub fn speed(self, speed: f32) -> Self {
         Self { speed, ..self }
+    }
+
+    /// For one that is [remeasured](crate::Physics::remeasure_constraint): the acceleration along it that keeps the bodies
+    /// on their curve, such as v²/r. They then move along chords, and lose no energy as the row turns.
+    pub fn centripetal(self, acceleration: f32) -> Self {
+        Self { centripetal: acceleration, ..self }
     }
 
     /// Makes it a spring on its error and a damper on its speed, in place of rigid. It is stable at any stiffness.
@@ -112,6 +119,7 @@ impl ConstraintRow {
         self.jacobian.as_flattened().iter().try_for_each(|&part| check::vector("a row's Jacobian", part).map(drop))?;
         check::finite("a row's error", self.error.unwrap_or(0.0))?;
         check::finite("a row's speed", self.speed)?;
+        check::finite("a row's centripetal acceleration", self.centripetal)?;
         check::finite("a row's warm start", self.warm_start)?;
         self.spring.map(Spring::validate).transpose()?;
         match self.bound {

@@ -26,6 +26,9 @@ pub enum SolverPass {
 pub trait ConstraintSolver: Send {
     /// Changes the bodies' velocities.
     fn solve(&mut self, team: &Team<'_>, bodies: &mut SolverBodies<'_>, pass: SolverPass);
+
+    /// Whether it may change this body's. A cluster takes that body's joints and contacts for all that holds it otherwise.
+    fn pushes(&self, body: BodyId) -> bool;
 }
 
 impl Physics {

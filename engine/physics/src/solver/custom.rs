@@ -66,6 +66,12 @@ impl SolverBodies<'_> {
 }
 
 impl Solver {
+    pub(super) fn note_custom(&mut self, state: &State, (given, held_panic): (&RowSets, &HeldPanic)) {
+        for solver in given.solvers.iter().map(|solver| solver.lock().unwrap_or_else(PoisonError::into_inner)) {
+            held_panic.catch(|| self.clusters.note_pushes(|slot| solver.pushes(state.bodies.id(slot))));
+        }
+    }
+
     pub(super) fn run_custom(
         &mut self,
         team: &Team<'_>,

@@ -192,7 +192,7 @@ impl Solver {
         self.begin(team, state, &step);
         self.joints.prepare(team, state);
         self.row_sets.prepare(row_sets, &state.bodies, &step);
-        self.form_clusters(team, state, &step);
+        self.form_clusters(team, state, (row_sets, held_panic), &step);
         let is_remeasured = row_sets.list.iter().any(|set| set.measure.is_some());
         for sub_step in 0..state.slicing().sub_steps {
             let [start, end] = [sub_step, sub_step + 1].map(|count| count as f32 * step.sub_step_seconds);
@@ -288,11 +288,12 @@ impl Solver {
     }
 
     /// Takes the strained joints and manifolds, and those about them, out of the passes.
-    fn form_clusters(&mut self, team: &Team<'_>, state: &mut State, step: &StepContext) {
+    fn form_clusters(&mut self, team: &Team<'_>, state: &mut State, callers: (&RowSets, &HeldPanic), step: &StepContext) {
         let contacts = self.batches[..self.batch_count].iter().flat_map(Batch::seeds);
         let joints = self.joints.strained().map(|(joint, strain)| Seed::of_joint(joint, strain, &state.joints));
         let seeds = joints.chain(self.row_sets.seeds(&state.bodies, step)).chain(contacts);
         self.clusters.select(seeds, state, &self.joints, &self.row_sets.sets, step);
+        self.note_custom(state, callers);
         self.clusters.prepare(team, state, &self.joints, &self.row_sets.sets, step);
         self.clusters.row_sets().for_each(|set| self.row_sets.sets[set as usize].is_handed_over = true);
         self.joints.hand_over(self.clusters.joints(), step.price);

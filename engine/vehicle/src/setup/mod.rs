@@ -11,7 +11,7 @@ use sinew_core::{Aabb, math};
 use sinew_physics::{BodyId, BodyKind, Physics};
 pub(crate) use wheels::{SAG, TRAVEL, WheelSetup};
 
-use crate::{Check, Error, GRAVITY, Propeller, Rudder, Vehicle, VehicleKind};
+use crate::{Check, Error, GRAVITY, Propeller, Blade, Vehicle, VehicleKind};
 
 /// Of the car for which times and speeds are given, in metres.
 const CAR_LENGTH: f32 = 4.2;
@@ -21,9 +21,10 @@ const MOST_STEER: f32 = 1.2;
 /// Stability control leaves the tyres this share of the friction that would tip a rigid body, and no less friction than the second number.
 const TIPPING_MARGIN: f32 = 0.7;
 const LEAST_FRICTION: f32 = 0.25;
-/// A boat's thrust over its weight, and its rudder's area over the square of the side of the water that it displaces.
-const THRUST: f32 = 0.25;
+/// A boat's thrust over its weight, and its blades' areas over the square of the side of the water that it displaces.
+const THRUST: f32 = 0.45;
 const RUDDER_AREA: f32 = 0.08;
+const KEEL_AREA: f32 = 0.6;
 /// In kg/m³.
 const FRESH_WATER: f32 = 1000.0;
 
@@ -50,7 +51,8 @@ pub(crate) struct Setup {
     pub traction_control: bool,
     pub stability_control: bool,
     pub propeller: Option<Propeller>,
-    pub rudder: Option<Rudder>,
+    pub rudder: Option<Blade>,
+    pub keel: Option<Blade>,
     pub mass: f32,
     pub length: f32,
     /// How many times a car's its times and speeds are.
@@ -102,7 +104,7 @@ impl Setup {
         let room = (stance.max - chassis.centre).min(chassis.centre - stance.min);
         // What has its wheels in one line is held up by something else.
         let safe = |room: f32| if room > 0.0 { (TIPPING_MARGIN * room / height).max(LEAST_FRICTION) } else { f32::MAX };
-        let (propeller, rudder) = water_gear(vehicle, &chassis)?;
+        let (propeller, [rudder, keel]) = water_gear(vehicle, &chassis)?;
         Ok(Self {
             kind: vehicle.kind,
             powertrain: Powertrain::new(vehicle, &wheels, chassis.mass, pace)?,
@@ -117,6 +119,7 @@ impl Setup {
             stability_control: vehicle.stability_control,
             propeller,
             rudder,
+            keel,
             mass: chassis.mass,
             length: chassis.size.z,
             pace,
@@ -131,21 +134,25 @@ impl Setup {
     }
 }
 
-fn water_gear(vehicle: &Vehicle, chassis: &Chassis) -> Result<(Option<Propeller>, Option<Rudder>), Error> {
+fn water_gear(vehicle: &Vehicle, chassis: &Chassis) -> Result<(Option<Propeller>, [Option<Blade>; 2]), Error> {
     let (check, is_boat) = (Check::VEHICLE, vehicle.kind == VehicleKind::Boat);
     let side = math::cbrt(chassis.mass / FRESH_WATER);
     let area = RUDDER_AREA * side * side;
     // Under the stern, and so low that it stays wet as the hull pitches.
     let stern = chassis.bounds.min.with_x(chassis.centre.x) - Vec3::Y * (0.5 * area.sqrt());
     let propeller = vehicle.propeller.or(is_boat.then(|| Propeller::new(stern, THRUST * chassis.mass * GRAVITY)));
-    let rudder = vehicle.rudder.or(is_boat.then(|| Rudder::new(stern, area)));
+    let rudder = vehicle.rudder.or(is_boat.then(|| Blade::new(stern, area)));
     if let Some(Propeller { position, thrust }) = propeller {
         check.bounded("propeller.position", position.as_ref())?;
         check.positive("propeller.thrust", thrust)?;
     }
-    if let Some(Rudder { position, area }) = rudder {
-        check.bounded("rudder.position", position.as_ref())?;
-        check.positive("rudder.area", area)?;
+    let middle = chassis.centre.with_y(chassis.bounds.min.y);
+    let keel = vehicle.keel.or(is_boat.then(|| Blade::new(middle, KEEL_AREA * side * side)));
+    for (blade, keys) in [(rudder, ["rudder.position", "rudder.area"]), (keel, ["keel.position", "keel.area"])] {
+        if let Some(Blade { position, area }) = blade {
+            check.bounded(keys[0], position.as_ref())?;
+            check.positive(keys[1], area)?;
+        }
     }
-    Ok((propeller, rudder))
+    Ok((propeller, [rudder, keel]))
 }

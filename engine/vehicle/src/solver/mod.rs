@@ -33,6 +33,8 @@ pub(crate) struct Blocks {
     list: Vec<Block>,
     /// Blocks that share no dynamic body.
     colours: Vec<Range<usize>>,
+    /// The vehicles and their ground, in order.
+    pushed: Vec<BodyId>,
 }
 
 impl WheelSolver {
@@ -59,7 +61,7 @@ impl WheelSolver {
     /// Puts the vehicles that take part into lanes, and those into the coming solve.
     pub(crate) fn load(&mut self, vehicles: &mut [VehicleState], physics: &mut Physics, team: &Team<'_>) {
         self.colour(vehicles);
-        let (Blocks { list, colours }, mut count) = (&mut *self.blocks(), 0);
+        let (Blocks { list, colours, pushed }, mut count) = (&mut *self.blocks(), 0);
         colours.clear();
         for colour in self.order.chunk_by(|a, b| a.0 == b.0) {
             let first = count;
@@ -79,6 +81,11 @@ impl WheelSolver {
             zone!("load_wheels");
             blocks.iter_mut().for_each(|block| block.load(vehicles));
         });
+        pushed.clear();
+        for block in &list[..count] {
+            pushed.extend(block.members.iter().map(|it| it.1).chain(block.carriers.iter().map(|it| it.0)));
+        }
+        pushed.sort_unstable();
         if count > 0 {
             physics.apply_solver(Arc::<Mutex<Blocks>>::clone(&self.blocks));
         }
@@ -96,6 +103,10 @@ impl Blocks {
 }
 
 impl ConstraintSolver for Blocks {
+    fn pushes(&self, body: BodyId) -> bool {
+        self.pushed.binary_search(&body).is_ok()
+    }
+
     fn solve(&mut self, team: &Team<'_>, bodies: &mut SolverBodies<'_>, pass: SolverPass) {
         for colour in &self.colours {
             let (blocks, read, level) = (&mut self.list[colour.clone()], &*bodies, team.level());

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sinew::physics::{BodyId, Physics};
-use sinew::vehicle::{Engine, Error, Fleet, Gearbox, Propeller, Rudder, WheelInput};
+use sinew::vehicle::{Engine, Error, Fleet, Gearbox, Propeller, Blade, WheelInput};
 use sinew::{Body, Drive, Shape, StableId, Vehicle, VehicleKind, Wheel, assets};
 
 use crate::body::Kind;
@@ -44,7 +44,8 @@ pub(crate) struct VehicleKeys {
     /// True unless given.
     stability_control: Option<bool>,
     propeller: Option<PropellerKeys>,
-    rudder: Option<RudderKeys>,
+    rudder: Option<BladeKeys>,
+    keel: Option<BladeKeys>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -119,7 +120,7 @@ struct PropellerKeys {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct RudderKeys {
+struct BladeKeys {
     /// In the body's frame.
     position: Vector,
     /// In m².
@@ -175,7 +176,7 @@ impl VehicleKeys {
             gearbox
         });
         vehicle.propeller = self.propeller.as_ref().map(|keys| Propeller::new(keys.position.0, keys.thrust));
-        vehicle.rudder = self.rudder.as_ref().map(|keys| Rudder::new(keys.position.0, keys.area));
+        [vehicle.rudder, vehicle.keel] = [&self.rudder, &self.keel].map(|keys| keys.as_ref().map(|keys| Blade::new(keys.position.0, keys.area)));
         Ok(vehicle)
     }
 }

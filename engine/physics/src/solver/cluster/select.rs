@@ -229,6 +229,13 @@ impl Clusters {
         self.list[..self.count].iter().for_each(|cluster| cluster.finish(state, joints, sets, step));
     }
 
+    /// A cluster is no whole island if something else pushes one of its bodies.
+    pub(crate) fn note_pushes(&mut self, is_pushed: impl Fn(u32) -> bool) {
+        for cluster in self.list[..self.count].iter_mut().filter(|cluster| cluster.is_whole) {
+            cluster.is_whole = !cluster.members.iter().any(|member| is_pushed(member.slot));
+        }
+    }
+
     /// Takes up callers' rows that have been measured anew.
     pub(crate) fn follow(&mut self, team: &Team<'_>, sets: &[Solving]) {
         self.for_each(team, |cluster| cluster.follow(sets));

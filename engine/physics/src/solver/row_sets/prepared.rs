@@ -91,7 +91,8 @@ impl PreparedRow {
             Bound::Between(forces) => (forces.map(|force| force * seconds), 0.0),
             Bound::Friction { coefficient, .. } => ([0.0; 2], coefficient),
         };
-        Self { row: *row, spring: spring.filter(|_| can_act), mobility, bounds, friction, leads: false }
+        let row = row.speed(row.speed + 0.5 * row.centripetal * seconds);
+        Self { row, spring: spring.filter(|_| can_act), mobility, bounds, friction, leads: false }
     }
 
     pub(crate) fn is_idle(&self) -> bool {

@@ -32,7 +32,7 @@ impl Simulation {
     }
 
     /// Works on a ragdoll and the part that carries `joint`. A joint above all parts stands for the root.
-    fn with_ragdoll(
+    pub(super) fn with_ragdoll(
         &mut self,
         entity: Entity,
         joint: Option<usize>,

@@ -24,9 +24,9 @@ impl Simulation {
 
     /// Lets a character's ragdoll fall, if it has one. It gets up as after a blow.
     pub(crate) fn knock_down(&mut self, entity: Entity) -> Result<(), Error> {
-        self.edit_character(entity, |instance, _, _| {
-            instance.dynamics.ragdoll.iter_mut().for_each(|ragdoll| ragdoll.knock_down());
-            Ok(())
-        })
+        if self.ragdoll(entity).is_err() {
+            return Ok(());
+        }
+        self.with_ragdoll(entity, None, |ragdoll, anatomy, _, physics| ragdoll.throw(anatomy, physics))
     }
 }

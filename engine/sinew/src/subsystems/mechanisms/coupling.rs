@@ -137,6 +137,10 @@ impl SharedCouplings {
 }
 
 impl ConstraintSolver for SharedCouplings {
+    fn pushes(&self, body: BodyId) -> bool {
+        self.0.iter().any(|coupling| coupling.jacobian.terms().any(|(own, _)| own == body))
+    }
+
     fn solve(&mut self, _: &Team<'_>, bodies: &mut SolverBodies<'_>, pass: SolverPass) {
         let seconds = bodies.seconds();
         for SharedCoupling { jacobian, error, force, .. } in &mut self.0 {

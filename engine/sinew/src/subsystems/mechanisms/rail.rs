@@ -54,6 +54,8 @@ struct Placed {
     /// `None` for the world.
     first_centre: Option<Vec3>,
     anchor: Vec3,
+    /// Of the anchor against the path, when the step began.
+    velocity: Vec3,
 }
 
 impl Rail {
@@ -109,8 +111,10 @@ impl Rail {
             (a.map(|a| centre_of(rows.physics, a)).transpose()?, centre_of(rows.physics, b)?);
         let poses = [first.map_or(DIsometry::IDENTITY, |(_, pose)| pose), second];
         let ride = Ride { distance: 0.0, rotation: Quat::IDENTITY };
-        let mut placed =
-            Placed { rail: self.clone(), ride, first_centre: first.map(|it| it.0), anchor: self.anchor - centre };
+        let (first_centre, anchor) = (first.map(|it| it.0), self.anchor - centre);
+        let velocity_of = |body| rows.physics.velocity_at(body, Position(second.transform_point(anchor)));
+        let velocity = velocity_of(b)? - a.map_or(Ok(Vec3::ZERO), velocity_of)?;
+        let mut placed = Placed { rail: self.clone(), ride, first_centre, anchor, velocity };
         let point = placed.point(poses);
         placed.ride = if let Some(Setting::Rail(ride)) = before {
             ride
@@ -189,6 +193,8 @@ impl Placed {
             let laps = if path.curve().is_closed() { (error / length).round() } else { 0.0 };
             spring.map_or(row, |spring| row.error(error - laps * length).spring(spring))
         });
-        [left.error(gap.dot(axes[0])), up.error(gap.dot(axes[1])), pitch, yaw, roll, end, motor]
+        let inwards = bend.cross(tangent) * self.velocity.length_squared();
+        let across = |row: ConstraintRow, axis: Vec3| row.error(gap.dot(axis)).centripetal(inwards.dot(axis));
+        [across(left, axes[0]), across(up, axes[1]), pitch, yaw, roll, end, motor]
     }
 }
