@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from . import heaps, jointed, levels
+from . import heaps, jointed, levels, vehicles
 from .levels import LEVEL
 from .parts import Json, Vector
 
@@ -77,6 +77,8 @@ SCENES: dict[str, str | Callable[[], Json]] = {
     "tiles": levels.tiles,
     "sleepers": levels.sleepers,
     "walkers": levels.walkers,
+    "vehicles_225": lambda: vehicles.on_terrain(225),
+    "vehicles_2k": lambda: vehicles.on_terrain(2000),
     "rays": levels.rays,
     "soak": "soak",
 }

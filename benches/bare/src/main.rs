@@ -77,6 +77,9 @@ fn walker(spec: &scene::Walker) -> Walker {
 
 impl Engine for Bare {
     fn new(scene: &Scene, threads: usize) -> Result<Self, Refusal> {
+        if !scene.cars().is_empty() {
+            return Err("vehicles are no part of the physics crate".into());
+        }
         let mut physics = Physics::new();
         let mut settings = physics.settings();
         (settings.gravity, settings.sleep) = (scene.gravity.into(), scene.sleep);

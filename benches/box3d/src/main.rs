@@ -207,8 +207,8 @@ fn add_joint(world: b3WorldId, spec: &scene::Joint, a: b3BodyId, b: b3BodyId) ->
 
 impl Engine for Box3d {
     fn new(scene: &Scene, threads: usize) -> Result<Self, Refusal> {
-        if !scene.walkers.is_empty() {
-            return Err("its adapter has no walkers".into());
+        if !scene.walkers.is_empty() || !scene.cars().is_empty() {
+            return Err("its adapter has no walkers or vehicles".into());
         }
         let def = b3WorldDef {
             gravity: vector(scene.gravity),

@@ -21,6 +21,8 @@ pub struct Scene {
     pub bodies: Vec<Body>,
     pub joints: Vec<Joint>,
     pub walkers: Vec<Walker>,
+    #[serde(default)]
+    vehicles: Vec<Vehicle>,
     actions: Vec<Action>,
     pub rays: Vec<Ray>,
     characters: Vec<IgnoredAny>,
@@ -163,6 +165,42 @@ pub struct Walker {
     pub max_slope_degrees: f32,
 }
 
+/// A car with four driven wheels, of which the first two steer. Its engine and tyres are each peer's own.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Vehicle {
+    body: String,
+    pub wheels: [Wheel; 4],
+    pub max_steer: f32,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+#[repr(C)]
+pub struct Wheel {
+    /// With the suspension fully out.
+    pub position: Vector,
+    pub radius: f32,
+    pub width: f32,
+    pub travel: f32,
+    pub spring: Spring,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+#[repr(C)]
+pub struct Spring {
+    pub stiffness: f32,
+    pub damping: f32,
+}
+
+#[derive(Deserialize, Clone, Copy, Default)]
+#[serde(deny_unknown_fields)]
+pub struct Drive {
+    pub throttle: f32,
+    pub steer: f32,
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Action {
@@ -170,8 +208,15 @@ struct Action {
     target: String,
     position: Option<Vector>,
     velocity: Option<Vector>,
+    drive: Option<Drive>,
     #[serde(default)]
     remove: bool,
+}
+
+impl Action {
+    fn first_drive(&self) -> Option<Drive> {
+        self.drive.filter(|_| self.step == 1)
+    }
 }
 
 /// An action, with the index of its body or joint.
@@ -219,7 +264,15 @@ impl Scene {
         self.joints.iter().map(move |joint| (joint, joint.a.as_deref().map(|a| indices[a]), indices[joint.b.as_str()]))
     }
 
-    /// Each action, with the step that it comes before.
+    /// Each vehicle with the index of its body, and the controls that it gets in the first step.
+    pub fn cars(&self) -> Vec<(&Vehicle, usize, Drive)> {
+        let indices = self.indices();
+        let drives: HashMap<_, _> = self.actions.iter().filter_map(|it| Some((&it.target, it.first_drive()?))).collect();
+        let car = |it: &'_ Vehicle| (indices[it.body.as_str()], drives.get(&it.body).copied().unwrap_or_default());
+        self.vehicles.iter().map(|it| (it, car(it).0, car(it).1)).collect()
+    }
+
+    /// Each other action, with the step that it comes before.
     pub fn changes(&self) -> Result<Vec<(u64, Change)>, Refusal> {
         let bodies = self.indices();
         let named = self.joints.iter().enumerate().filter_map(|(index, joint)| Some((joint.name.as_deref()?, index)));
@@ -232,6 +285,7 @@ impl Scene {
             _ => None,
         };
         let refusal = |action: &Action| format!("no adapter has the action on `{}`", action.target);
-        self.actions.iter().map(|action| Ok((action.step, change(action).ok_or_else(|| refusal(action))?))).collect()
+        let others = self.actions.iter().filter(|action| action.first_drive().is_none());
+        others.map(|action| Ok((action.step, change(action).ok_or_else(|| refusal(action))?))).collect()
     }
 }

@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::c_void;
 
-use sinew_bench_common::scene::{self, Change, JointKind, Kind, Motor, Rotation, Scene, Shape, Vector};
+use sinew_bench_common::scene::{self, Change, JointKind, Kind, Motor, Rotation, Scene, Shape, Vector, Wheel};
 use sinew_bench_common::{Engine, Motion, Query, Refusal, count_in_parallel};
 
 #[derive(Clone, Copy)]
@@ -76,6 +76,7 @@ unsafe extern "C" {
     fn jolt_compound(shapes: *const ShapePointer, poses: *const Pose, count: u32) -> ShapePointer;
     fn jolt_add_body(world: World, shape: ShapePointer, spec: &BodySpec);
     fn jolt_add_joint(world: World, spec: &JointSpec);
+    fn jolt_add_car(world: World, body: u32, wheels: &[Wheel; 4], max_steer: f32, throttle: f32, steer: f32);
     fn jolt_remove_body(world: World, body: u32);
     fn jolt_remove_joint(world: World, joint: u32);
     fn jolt_optimise(world: World);
@@ -178,6 +179,9 @@ impl Engine for Jolt {
             add_body(world, body, shared, scene.sleep, jointed.contains(&index));
         }
         scene.links().for_each(|(joint, a, b)| add_joint(world, joint, a, b));
+        for (car, body, drive) in scene.cars() {
+            unsafe { jolt_add_car(world, body as u32, &car.wheels, car.max_steer, drive.throttle, drive.steer) };
+        }
         unsafe { jolt_optimise(world) };
         Ok(Self { world, step_seconds: (1.0 / scene.hz) as f32, threads })
     }

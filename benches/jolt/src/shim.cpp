@@ -11,6 +11,8 @@
 #include <Jolt/Physics/Collision/GroupFilter.h>
 #include <Jolt/Physics/Collision/ObjectLayerPairFilterTable.h>
 #include <Jolt/Physics/PhysicsSystem.h>
+#include <Jolt/Physics/Vehicle/VehicleCollisionTester.h>
+#include <Jolt/Physics/Vehicle/WheeledVehicleController.h>
 
 #include <algorithm>
 #include <cmath>
@@ -54,6 +56,10 @@ struct JointSpec {
     const float *limits;
     const Motor *motor;
     bool collide;
+};
+
+struct WheelSpec {
+    float position[3], radius, width, travel, stiffness, damping;
 };
 
 struct BodyMotion {
@@ -274,6 +280,38 @@ void jolt_add_joint(World *world, const JointSpec *spec) {
         world->partners->of_body[a].push_back(b);
         world->partners->of_body[b].push_back(a);
     }
+}
+
+// Its wheels are rays, which is the fastest of Jolt's three ways.
+void jolt_add_car(World *world, uint32_t body, const WheelSpec *wheels, float max_steer, float throttle, float steer) {
+    VehicleConstraintSettings settings;
+    auto *engine = new WheeledVehicleControllerSettings;
+    settings.mController = engine;
+    for (int index = 0; index < 4; ++index) {
+        const WheelSpec &spec = wheels[index];
+        auto *wheel = new WheelSettingsWV;
+        wheel->mPosition = vector(spec.position) + Vec3(0, spec.travel, 0);
+        wheel->mRadius = spec.radius;
+        wheel->mWidth = spec.width;
+        wheel->mSuspensionMinLength = 0;
+        wheel->mSuspensionMaxLength = spec.travel;
+        wheel->mSuspensionSpring = SpringSettings(ESpringMode::StiffnessAndDamping, spec.stiffness, spec.damping);
+        wheel->mMaxSteerAngle = index < 2 ? max_steer : 0;
+        settings.mWheels.push_back(wheel);
+    }
+    for (const int left : {0, 2}) {
+        VehicleDifferentialSettings axle;
+        axle.mLeftWheel = left;
+        axle.mRightWheel = left + 1;
+        axle.mEngineTorqueRatio = 0.5f;
+        engine->mDifferentials.push_back(axle);
+    }
+    auto *car = new VehicleConstraint(*world->bodies[body], settings);
+    car->SetVehicleCollisionTester(new VehicleCollisionTesterRay(kMoving));
+    // Its right is the scene's -X.
+    static_cast<WheeledVehicleController *>(car->GetController())->SetDriverInput(throttle, -steer, 0, 0);
+    world->system.AddConstraint(car);
+    world->system.AddStepListener(car);
 }
 
 void jolt_remove_joint(World *world, uint32_t joint) {

@@ -1,5 +1,6 @@
 //! Rapier at its default solver settings, with the scene's rules for friction and restitution.
 
+mod car;
 mod walker;
 
 use std::collections::HashMap;
@@ -12,6 +13,7 @@ use rayon::prelude::*;
 use sinew_bench_common::scene::{self, Change, JointKind, Kind, Scene};
 use sinew_bench_common::{Engine, Motion, Query, Refusal};
 use walker::Walker;
+use car::Car;
 
 /// Per second. Rapier's speed motors are dampers, and one this stiff is bounded by its greatest force alone.
 const MOTOR_GAIN: f32 = 1e9;
@@ -21,6 +23,7 @@ struct Rapier {
     bodies: Vec<RigidBodyHandle>,
     joints: Vec<ImpulseJointHandle>,
     walkers: Vec<Walker>,
+    cars: Vec<Car>,
 }
 
 fn pose(position: scene::Vector, rotation: scene::Rotation) -> Pose {
@@ -135,7 +138,8 @@ impl Engine for Rapier {
             .map(|(joint, a, b)| insert_joint(&mut world, joint, a.map_or(ground, |a| bodies[a]), bodies[b]))
             .collect();
         let walkers = scene.walkers.iter().map(|walker| Walker::new(&mut world, walker)).collect();
-        Ok(Self { world, bodies, joints, walkers })
+        let cars = scene.cars().into_iter().map(|(car, body, drive)| Car::new(&world, bodies[body], car, drive)).collect();
+        Ok(Self { world, bodies, joints, walkers, cars })
     }
 
     fn apply(&mut self, change: Change) {
@@ -158,6 +162,9 @@ impl Engine for Rapier {
     fn step(&mut self) {
         for walker in &mut self.walkers {
             walker.advance(&mut self.world);
+        }
+        for car in &mut self.cars {
+            car.advance(&mut self.world);
         }
         self.world.step();
     }

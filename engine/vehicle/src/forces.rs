@@ -89,7 +89,8 @@ impl VehicleState {
         let axis = (step.pose.rotation * Vec3::Z).reject_from_normalized(up).normalize_or_zero();
         // To lean into a turn that is not steered for would tighten it.
         let (rate, asked) = (step.angular_velocity.dot(up), self.steered_curvature() * self.speed / own_up.dot(up));
-        let turning = (up * rate.max(asked.min(0.0)).min(asked.max(0.0))).cross(step.road_velocity).reject_from_normalized(axis);
+        let turning =
+            (up * rate.max(asked.min(0.0)).min(asked.max(0.0))).cross(step.road_velocity).reject_from_normalized(axis);
         let wanted = up + (turning / gravity).clamp_length_max(MOST_LEAN);
         let error = math::atan2(wanted.cross(own_up).dot(axis), wanted.dot(own_up));
         let toppling = setup.mass * gravity * setup.height;

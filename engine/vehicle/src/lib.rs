@@ -35,7 +35,7 @@ mod steering;
 mod torques;
 
 pub use controls::{Drive, WheelInput};
-pub use description::{Engine, Gearbox, Propeller, Blade, Vehicle, VehicleKind, Wheel};
+pub use description::{Blade, Engine, Gearbox, Propeller, Vehicle, VehicleKind, Wheel};
 pub use fleet::Fleet;
 pub use forces::Flow;
 pub use solver::WheelSolver;

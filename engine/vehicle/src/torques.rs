@@ -50,6 +50,7 @@ impl VehicleState {
         if fixed < steered { (SPARE_UNDERSTEER * fixed / steered).clamp(LEAST_STEERING_GRIP, 1.0) } else { 1.0 }
     }
 
+    #[inline]
     pub(crate) fn torques(&self, at: usize) -> Torques {
         let (setup, own, wheel) = (&*self.setup, &self.setup.wheels[at], &self.wheels[at]);
         let lever = own.rolling_resistance * own.radius + wheel.contact.map_or(0.0, |it| it.rolling_resistance);

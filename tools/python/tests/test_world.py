@@ -143,6 +143,18 @@ def test_a_batch_is_its_worlds_stepped_alone() -> None:
     assert (len({world.hash for world in batch.worlds}), batch.body_states().shape) == (5, (5, 12, 13))
 
 
+def test_a_car_is_driven_and_its_wheels_bear_its_weight() -> None:
+    floor = {"name": "road", "kind": "static", "shape": {"type": "box", "half_extents": [99, 0.5, 99]}}
+    car = {"name": "car", "position": [0, 1.3, 0], "mass": 1000, "shape": {"type": "box", "half_extents": [1, 0.4, 2]}}
+    world = sinew.World(sinew.Scene({"bodies": [floor, car], "vehicles": [{"body": "car"}]}))
+    world.act("car", drive={"throttle": 0.3})
+    world.step(180)
+    state = world.vehicle("car")
+    assert state["speed"] == pytest.approx(world.body_states()[-1, 9], abs=0.01) and state["speed"] > 2
+    assert sum(wheel["load"] for wheel in state["wheels"]) == pytest.approx(9810, rel=0.02)
+    assert [wheel["ground"]["name"] for wheel in state["wheels"]] == ["road"] * 4
+
+
 def test_a_recording_is_a_page_for_notebooks(tmp_path: Path) -> None:
     world = sinew.World(sinew.Scene({"bodies": [BALL]}))
     shown = sinew.record(world, 10, before_step=lambda: world.act("ball", velocity=[1, 0, 0]))._repr_html_()

@@ -24,7 +24,7 @@ pub(crate) use hull::{Face, Hull};
 pub(crate) use mass::{MassProperties, point_inertia};
 pub(crate) use ray::Ray;
 use sinew_core::DIsometry;
-pub(crate) use wheel::Cylinder;
+pub(crate) use wheel::Rests;
 
 use crate::lists::best_by;
 

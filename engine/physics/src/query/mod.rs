@@ -125,7 +125,7 @@ impl State {
         (self.pieces.get(slot), Frame::new(&self.piece_pose(slot)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn hit(&self, slot: u32, found: &Found) -> Hit {
         let piece = self.pieces.get(slot);
         let surface = match &piece.geometry {

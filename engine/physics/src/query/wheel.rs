@@ -1,12 +1,13 @@
 //! Wheels lowered onto whatever their body would meet.
 
-use glam::{DMat3, DVec3, Mat3, Vec3};
-use sinew_core::{Aabb, DIsometry};
+use glam::{DMat3, DVec3, Mat3, Mat3A, Vec3, Vec3A};
+use sinew_core::lanes::BLOCK;
+use sinew_core::{Aabb, DIsometry, SimdLevel, dispatch};
 
 use super::Found;
 use super::shape_cast::Sweep;
 use crate::error::check;
-use crate::geometry::{Convex, Cylinder, Frame, Penetration, Placed, rounded_out};
+use crate::geometry::{Convex, Frame, Penetration, Placed, Rests, rounded_out};
 use crate::lists::NONE;
 use crate::narrow::ONE_WAY_COSINE;
 use crate::shape::{Geometry, Surface};
@@ -15,6 +16,8 @@ use crate::{BodyId, Error, Hit, Material, Physics};
 
 /// What is steeper against a wheel's way up than this cosine, about 78°, is a wall and no ground.
 const STEEPEST: f32 = 0.2;
+/// A box grows by this share of its distance from the origin, which covers its rounding.
+const ROUNDING: f32 = 2.0 * f32::EPSILON;
 
 /// A cylinder that slides along a body's Y axis. All is in that body's frame, in metres.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -51,6 +54,35 @@ pub struct WheelCaster {
     pieces: Vec<u32>,
     triangles: Vec<u32>,
     penetration: Penetration,
+    pending: Box<Pending>,
+}
+
+/// A wheel's rise, the normal in its own axes, and the triangle if it is one.
+type Rest = (f32, Vec3, u32);
+
+/// Wheels over triangles of one piece, which are tested a block at a time.
+#[derive(Default)]
+struct Pending {
+    lanes: Rests,
+    /// Each lane's wheel and triangle.
+    pairs: [(usize, u32); BLOCK],
+    count: usize,
+    /// By wheel: the rise to beat, and what has on this piece.
+    best: Vec<(f32, Option<Rest>)>,
+}
+
+impl Pending {
+    #[inline(never)]
+    fn flush(&mut self, level: SimdLevel, wheels: &[WheelCast], one_sided: bool) {
+        let count = std::mem::take(&mut self.count);
+        dispatch!(level, simd => self.lanes.find(simd, count, one_sided));
+        for (lane, &(wheel, triangle)) in self.pairs[..count].iter().enumerate() {
+            let (rise, normal) = self.lanes.get(lane);
+            if rise > self.best[wheel].0 && wheels[wheel].is_ground(rise, normal) {
+                self.best[wheel] = (rise, Some((rise, normal, triangle)));
+            }
+        }
+    }
 }
 
 /// A piece that may be under the wheels, with its frame and the body's in that.
@@ -58,23 +90,24 @@ struct Candidate<'a> {
     piece: &'a Piece,
     frame: Frame,
     origin: DVec3,
-    axes: Mat3,
+    axes: Mat3A,
 }
 
 impl WheelCast {
-    /// Its axle, its way up, and the way that it rolls.
+    /// Its axle, its way up and the way that it rolls, where `body` has the body's axes.
     #[inline]
-    fn axes(&self) -> Mat3 {
+    fn axes(&self, body: &Mat3A) -> Mat3A {
         let [x, z] = self.axle;
-        Mat3::from_cols(Vec3::new(x, 0.0, z), Vec3::Y, Vec3::new(-z, 0.0, x))
+        Mat3A::from_cols(body.x_axis * x + body.z_axis * z, body.y_axis, body.z_axis * x - body.x_axis * z)
     }
 
-    /// From its hub, a box in which it may touch something. `axes` are its own, in those of the box.
+    /// From its hub, the corners of a box in which it may touch something. `axes` are its own, in those of the box.
     #[inline]
-    fn region(&self, axes: Mat3) -> Aabb {
+    fn region(&self, axes: &Mat3A) -> [Vec3A; 2] {
         let half_height = 0.5 * (self.highest - self.lowest + self.radius);
-        let half = axes.abs() * Vec3::new(self.half_width, half_height, self.radius);
-        Aabb::around(axes.y_axis * (self.highest - half_height), half)
+        let half = axes.abs() * Vec3A::new(self.half_width, half_height, self.radius);
+        let middle = axes.y_axis * (self.highest - half_height);
+        [middle - half, middle + half]
     }
 
     /// The way from its hub to the middle of its tread, against a normal in its own axes.
@@ -85,7 +118,7 @@ impl WheelCast {
 
     #[inline]
     fn is_ground(&self, rise: f32, normal: Vec3) -> bool {
-        normal.y >= STEEPEST && rise + self.tread(normal).y <= self.highest
+        normal.y >= STEEPEST && (rise <= self.highest || rise + self.tread(normal).y <= self.highest)
     }
 }
 
@@ -100,32 +133,34 @@ impl WheelCaster {
     ) -> Result<(), Error> {
         let (state, slot) = (&physics.state, physics.state.bodies.slot(body)?);
         let pose = state.bodies.frame_pose(slot);
-        let (rotation, mut region) = (Mat3::from_quat(pose.rotation), Aabb::EMPTY);
+        let (rotation, mut low, mut high) = (Mat3A::from_quat(pose.rotation), Vec3A::INFINITY, Vec3A::NEG_INFINITY);
         for wheel in wheels {
-            let (own, hub) = (wheel.region(rotation * wheel.axes()), rotation * wheel.hub);
-            let is_sound = (own.min + own.max + hub).is_finite() && wheel.radius > 0.0 && wheel.half_width > 0.0;
+            let ([min, max], hub) = (wheel.region(&wheel.axes(&rotation)), rotation * Vec3A::from(wheel.hub));
+            let is_sound = (min + max + hub).is_finite() && wheel.radius > 0.0 && wheel.half_width > 0.0;
             check::that(is_sound, "a wheel's cast", "finite, with a radius and a width", wheel)?;
-            region = region.union(&Aabb::new(hub + own.min, hub + own.max));
+            (low, high) = (low.min(hub + min), high.max(hub + max));
         }
         hits.clear();
         hits.resize(wheels.len(), None);
-        self.find_pieces(
-            physics,
-            slot,
-            &rounded_out(pose.position + region.min.as_dvec3(), pose.position + region.max.as_dvec3()),
-        );
+        self.find_pieces(physics, slot, &rounded_out(pose.position + low.as_dvec3(), pose.position + high.as_dvec3()));
         for index in 0..self.pieces.len() {
             let (piece, frame) = state.fetch(self.pieces[index]);
-            let (origin, axes) = (frame.to_local(pose.position), frame.axes.transpose().as_mat3() * rotation);
-            let candidate = Candidate { piece, frame, origin, axes };
-            for (wheel, best) in wheels.iter().zip(hits.iter_mut()) {
-                let floor = best.map_or(wheel.lowest, |best| best.hit.distance);
-                let found = match &piece.geometry {
-                    Geometry::Surface(surface) => self.on_triangles(physics, (&candidate, surface), wheel, floor),
-                    Geometry::Convex(_) => self.on_solid(physics, &candidate, wheel, floor),
-                };
-                if let Some(hit) = found.and_then(|found| describe(physics, self.pieces[index], (&pose, wheel), found))
-                {
+            let axes = Mat3A::from(frame.axes.transpose().as_mat3()) * rotation;
+            let candidate = Candidate { piece, frame, origin: frame.to_local(pose.position), axes };
+            let floor =
+                |(wheel, best): (&WheelCast, &Option<WheelHit>)| best.map_or(wheel.lowest, |it| it.hit.distance);
+            self.pending.best.clear();
+            self.pending.best.extend(wheels.iter().zip(&*hits).map(|pair| (floor(pair), None)));
+            if let Geometry::Surface(surface) = &piece.geometry {
+                self.on_triangles(physics.level, (&candidate, surface), wheels);
+            } else {
+                for (at, wheel) in wheels.iter().enumerate() {
+                    self.pending.best[at].1 = self.on_solid(physics, &candidate, wheel, self.pending.best[at].0);
+                }
+            }
+            for ((wheel, best), &(_, rest)) in wheels.iter().zip(hits.iter_mut()).zip(&self.pending.best) {
+                let place = (&pose, &rotation, wheel);
+                if let Some(hit) = rest.and_then(|rest| describe(physics, self.pieces[index], place, rest)) {
                     *best = Some(hit);
                 }
             }
@@ -158,35 +193,40 @@ impl WheelCaster {
         self.pieces.sort_unstable();
     }
 
-    /// Gives the rise, the normal in the wheel's axes, and the triangle.
     #[inline]
     fn on_triangles(
         &mut self,
-        physics: &Physics,
+        level: SimdLevel,
         (candidate, surface): (&Candidate<'_>, &Surface),
-        wheel: &WheelCast,
-        mut floor: f32,
-    ) -> Option<(f32, Vec3, u32)> {
-        let (axes, hub) = (candidate.axes * wheel.axes(), candidate.origin + (candidate.axes * wheel.hub).as_dvec3());
-        let (region, into_wheel) = (wheel.region(axes), axes.transpose());
-        self.triangles.clear();
-        surface.triangles_in(
-            physics.level,
-            &rounded_out(hub + region.min.as_dvec3(), hub + region.max.as_dvec3()),
-            &mut self.triangles,
-        );
+        wheels: &[WheelCast],
+    ) {
+        let (pending, one_sided) = (&mut *self.pending, candidate.piece.one_sided);
         // In two parts, which keeps a large terrain's precision.
-        let (coarse, fine) = (hub.as_vec3(), (hub - hub.as_vec3().as_dvec3()).as_vec3());
-        let (cylinder, mut best) = (Cylinder { radius: wheel.radius, half_width: wheel.half_width }, None);
-        for &triangle in &self.triangles {
-            let corners = surface.triangle(triangle).map(|corner| into_wheel * (corner - coarse - fine));
-            let Some((rise, normal)) = cylinder.rest_on(corners, floor, candidate.piece.one_sided) else { continue };
-            let normal = normal.normalize();
-            if wheel.is_ground(rise, normal) {
-                (floor, best) = (rise, Some((rise, normal, triangle)));
-            }
+        let coarse = candidate.origin.as_vec3a();
+        let (fine, rounding) = ((candidate.origin - coarse.as_dvec3()).as_vec3a(), coarse.abs() * ROUNDING);
+        for (index, wheel) in wheels.iter().enumerate() {
+            let (axes, hub) = (wheel.axes(&candidate.axes), fine + candidate.axes * Vec3A::from(wheel.hub));
+            let ([min, max], into_wheel) = (wheel.region(&axes), axes.transpose());
+            let region = Aabb::new(coarse + (hub + min - rounding), coarse + (hub + max + rounding));
+            let reach = Vec3A::new(wheel.half_width, f32::INFINITY, wheel.radius);
+            surface.visit_triangles(
+                level,
+                &region,
+                &mut self.triangles,
+                #[inline(always)]
+                |triangle, &[a, b, c]| {
+                    let own = |corner: Vec3| into_wheel * (Vec3A::from(corner) - coarse - hub);
+                    let (a, b, c) = (own(a), own(b), own(c));
+                    pending.lanes.set(pending.count, [wheel.radius, wheel.half_width], [a, b, c]);
+                    pending.pairs[pending.count % BLOCK] = (index, triangle);
+                    pending.count += usize::from(a.min(b).min(c).max(-a.max(b).max(c)).cmple(reach).all());
+                    if pending.count == BLOCK {
+                        pending.flush(level, wheels, one_sided);
+                    }
+                },
+            );
         }
-        best
+        pending.flush(level, wheels, one_sided);
     }
 
     fn on_solid(
@@ -195,9 +235,9 @@ impl WheelCaster {
         candidate: &Candidate<'_>,
         wheel: &WheelCast,
         floor: f32,
-    ) -> Option<(f32, Vec3, u32)> {
+    ) -> Option<Rest> {
         let (axes, top) =
-            (candidate.frame.axes * (candidate.axes * wheel.axes()).as_dmat3(), wheel.highest + wheel.radius);
+            (candidate.frame.axes * Mat3::from(wheel.axes(&candidate.axes)).as_dmat3(), wheel.highest + wheel.radius);
         let start = candidate.origin + (candidate.axes * (wheel.hub + Vec3::Y * top)).as_dvec3();
         // A cylinder's own axis is Y.
         let (convex, lying) =
@@ -212,16 +252,16 @@ impl WheelCaster {
 }
 
 /// `None` on the open side of a one-way collider.
-#[inline]
+#[inline(always)]
 fn describe(
     physics: &Physics,
     slot: u32,
-    (pose, wheel): (&DIsometry, &WheelCast),
-    (rise, normal, triangle): (f32, Vec3, u32),
+    (pose, rotation, wheel): (&DIsometry, &Mat3A, &WheelCast),
+    (rise, normal, triangle): Rest,
 ) -> Option<WheelHit> {
     let (state, piece) = (&physics.state, physics.state.pieces.get(slot));
-    let point = pose.transform_point(wheel.hub + Vec3::Y * rise + wheel.axes() * wheel.tread(normal));
-    let normal = pose.rotation * (wheel.axes() * normal);
+    let (axes, hub) = (wheel.axes(rotation), *rotation * Vec3A::from(wheel.hub) + rotation.y_axis * rise);
+    let (point, normal) = (pose.position + (hub + axes * Vec3A::from(wheel.tread(normal))).as_dvec3(), axes * normal);
     let hit = state.hit(slot, &Found { distance: rise.into(), point, normal: normal.as_dvec3(), triangle });
     if !piece.special {
         return Some(WheelHit { hit, material: piece.material, surface_velocity: Vec3::ZERO });

@@ -225,8 +225,8 @@ impl Heightfield {
         (exists && !self.is_hole(cell)).then(|| self.vertex(wing))
     }
 
-    #[inline]
-    pub(crate) fn triangles_in(&self, region: &Aabb, found: &mut Vec<u32>) {
+    #[inline(always)]
+    pub(crate) fn visit_triangles(&self, region: &Aabb, mut visit: impl FnMut(u32, &Triangle)) {
         if !region.overlaps(&self.bounds) {
             return;
         }
@@ -238,10 +238,19 @@ impl Heightfield {
             for x in (first.x..=last.x).filter(|&x| !self.is_hole(IVec2::new(x, z))) {
                 let [near, right, left, far] = self.heights.square(IVec2::new(x, z));
                 let (low, high) = (right.min(left), right.max(left));
-                for (half, corner) in [(0, near), (1, far)] {
-                    if low.min(corner) <= region.max.y && high.max(corner) >= region.min.y {
-                        found.push(2 * (z as u32 * self.columns + x as u32) + half);
-                    }
+                let from = self.bounds.min.xz() + IVec2::new(x, z).as_vec2() * self.cell;
+                let to = self.bounds.min.xz() + IVec2::new(x + 1, z + 1).as_vec2() * self.cell;
+                let meets = |corner: f32| low.min(corner) <= region.max.y && high.max(corner) >= region.min.y;
+                let (index, right, left) = (
+                    2 * (z as u32 * self.columns + x as u32),
+                    Vec3::new(to.x, right, from.y),
+                    Vec3::new(from.x, left, to.y),
+                );
+                if meets(near) {
+                    visit(index, &[Vec3::new(from.x, near, from.y), left, right]);
+                }
+                if meets(far) {
+                    visit(index + 1, &[Vec3::new(to.x, far, to.y), right, left]);
                 }
             }
         }

@@ -23,6 +23,15 @@ pub(crate) struct Mover {
 }
 
 impl Mover {
+    /// Whether it stays clear of the front of a triangle's plane, as a car's body does of the road.
+    #[inline(always)]
+    fn is_above(&self, &[a, b, c]: &Triangle, margin: f32) -> bool {
+        let normal = (b - a).cross(c - a);
+        let local = self.axes.transpose() * normal;
+        let gap = normal.dot(self.centre - a) + normal.dot(self.shift).min(0.0) - local.abs().dot(self.half);
+        gap > (local.x * local.x + local.z * local.z).sqrt() * self.disc + normal.length() * margin
+    }
+
     /// A bit for each triangle in the region that is not kept away along the line to its middle. That rules out most
     /// of the small ones under a body's bulge, which no plane of their own would.
     #[inline(always)]
@@ -64,12 +73,21 @@ impl Surface {
         mut visit: impl FnMut(u32, &Triangle),
     ) {
         buffer.clear();
+        let margin = mover.margin + PROJECTION_ROUNDING * mover.region.max.max(-mover.region.min).max_element();
         let Self::Mesh(mesh) = self else {
-            self.triangles_in(level, &mover.region, buffer);
-            return buffer.iter().for_each(|&index| visit(index, &self.triangle(index)));
+            return self.visit_triangles(
+                level,
+                &mover.region,
+                buffer,
+                #[inline(always)]
+                |index, corners| {
+                    if !mover.is_above(corners, margin) {
+                        visit(index, corners);
+                    }
+                },
+            );
         };
-        let (blocks, largest) = (&mesh.blocks, mover.region.max.max(-mover.region.min).max_element());
-        let margin = mover.margin + PROJECTION_ROUNDING * largest;
+        let blocks = &mesh.blocks;
         dispatch!(level, simd => blocks.tree.meet(simd, &mover.region, |block| blocks.prefetch(block), #[inline(always)] |block| {
             let lanes = mover.candidates(simd, &blocks.list[block as usize], margin);
             buffer.extend(set_bits(lanes).map(|lane| block * BLOCK as u32 + lane as u32));

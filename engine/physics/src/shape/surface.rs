@@ -26,7 +26,26 @@ impl Surface {
     pub(crate) fn triangles_in(&self, level: SimdLevel, region: &Aabb, found: &mut Vec<u32>) {
         match self {
             Self::Mesh(mesh) => mesh.tree.overlapping(level, region, found),
-            Self::Heightfield(field) => field.triangles_in(region, found),
+            Self::Heightfield(field) => field.visit_triangles(region, |index, _| found.push(index)),
+        }
+    }
+
+    /// The same with their corners.
+    #[inline(always)]
+    pub(crate) fn visit_triangles(
+        &self,
+        level: SimdLevel,
+        region: &Aabb,
+        buffer: &mut Vec<u32>,
+        mut visit: impl FnMut(u32, &Triangle),
+    ) {
+        match self {
+            Self::Mesh(mesh) => {
+                buffer.clear();
+                mesh.tree.overlapping(level, region, buffer);
+                buffer.iter().for_each(|&index| visit(index, &mesh.triangle(index)));
+            }
+            Self::Heightfield(field) => field.visit_triangles(region, visit),
         }
     }
 

@@ -54,7 +54,7 @@ impl SolverBodies<'_> {
     }
 
     /// Gives a dynamic body other velocities, if they are finite.
-    #[inline]
+    #[inline(always)]
     pub fn set_velocities(&mut self, id: BodyId, [linear, angular]: [Vec3; 2]) {
         let slot = self.awake(id).filter(|&slot| self.bodies.is_dynamic(slot as u32) && (linear + angular).is_finite());
         let Some(slot) = slot else { return };

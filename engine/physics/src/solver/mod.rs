@@ -288,7 +288,13 @@ impl Solver {
     }
 
     /// Takes the strained joints and manifolds, and those about them, out of the passes.
-    fn form_clusters(&mut self, team: &Team<'_>, state: &mut State, callers: (&RowSets, &HeldPanic), step: &StepContext) {
+    fn form_clusters(
+        &mut self,
+        team: &Team<'_>,
+        state: &mut State,
+        callers: (&RowSets, &HeldPanic),
+        step: &StepContext,
+    ) {
         let contacts = self.batches[..self.batch_count].iter().flat_map(Batch::seeds);
         let joints = self.joints.strained().map(|(joint, strain)| Seed::of_joint(joint, strain, &state.joints));
         let seeds = joints.chain(self.row_sets.seeds(&state.bodies, step)).chain(contacts);

@@ -11,7 +11,7 @@ use sinew_core::{Aabb, math};
 use sinew_physics::{BodyId, BodyKind, Physics};
 pub(crate) use wheels::{SAG, TRAVEL, WheelSetup};
 
-use crate::{Check, Error, GRAVITY, Propeller, Blade, Vehicle, VehicleKind};
+use crate::{Blade, Check, Error, GRAVITY, Propeller, Vehicle, VehicleKind};
 
 /// Of the car for which times and speeds are given, in metres.
 const CAR_LENGTH: f32 = 4.2;

@@ -20,7 +20,7 @@ words!(FacingWord for Facing: Fixed, Upright, Along);
 /// Moves something along a path.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct FollowerKeys {
-    /// The name of a kinematic body, vehicle, walker or character, which starts on the path.
+    /// The name of a kinematic body, vehicle, walker or character, which starts on the path. A vehicle with a joint drives there.
     target: Placed<String>,
     #[serde(flatten)]
     timing: TimingKeys,
@@ -31,9 +31,18 @@ pub(crate) struct FollowerKeys {
     progress: f32,
 }
 
-/// By the ids of what they move, each with the path whose edits it takes.
+/// By the ids of what they move.
 #[derive(Debug, Default)]
-pub(crate) struct Followers(BTreeMap<StableId, (Follower, Option<Arc<NamedPath>>)>);
+pub(crate) struct Followers(BTreeMap<StableId, Listed>);
+
+#[derive(Debug)]
+struct Listed {
+    follower: Follower,
+    /// The one whose edits it takes.
+    path: Option<Arc<NamedPath>>,
+    /// A move to the path's start would part it from its trailer.
+    is_hitched: bool,
+}
 
 fn is_vehicle(id: StableId, scene: &KeyContext<'_>) -> bool {
     scene.key::<super::Vehicles>().is_some_and(|vehicles| vehicles.contains(id))
@@ -60,7 +69,9 @@ impl Followers {
             ));
         }
         let is_listed = scene.key::<Self>().is_some_and(|listed| listed.0.contains_key(&id));
-        if is_listed || self.0.insert(id, (follower, path)).is_some() {
+        let is_hitched =
+            is_vehicle(id, scene) && scene.scene.joints.iter().any(|it| it.bodies().any(|body| body == *index));
+        if is_listed || self.0.insert(id, Listed { follower, path, is_hitched }).is_some() {
             return Err(format!("`{name}` already follows a path"));
         }
         Ok(())
@@ -89,17 +100,19 @@ impl SceneKey for Followers {
     }
 
     fn spawn(&self, spawner: &mut Spawner<'_>) -> Result<(), Fault> {
-        for (&id, (follower, _)) in &self.0 {
+        for (&id, Listed { follower, is_hitched, .. }) in &self.0 {
             let entity = spawner.entity(id)?;
             let start = spawner.world.query_one_mut::<&mut Transform>(entity)?;
-            Isometry { position: start.position, rotation: start.rotation } = follower.pose_or(start.rotation);
+            if !is_hitched {
+                Isometry { position: start.position, rotation: start.rotation } = follower.pose_or(start.rotation);
+            }
             spawner.world.insert_one(entity, follower.clone())?;
         }
         Ok(())
     }
 
     fn before_step(&self, step: u64, world: &mut World, sim: &mut Simulation) -> Result<(), Fault> {
-        for (&id, (_, path)) in &self.0 {
+        for (&id, Listed { path, .. }) in &self.0 {
             if let Some(path) = path.as_ref().filter(|path| path.is_edited_at(step))
                 && let Some(Ok(follower)) = sim.entity(id).map(|entity| world.query_one_mut::<&mut Follower>(entity))
             {

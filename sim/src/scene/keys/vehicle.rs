@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sinew::physics::{BodyId, Physics};
-use sinew::vehicle::{Engine, Error, Fleet, Gearbox, Propeller, Blade, WheelInput};
+use sinew::vehicle::{Blade, Engine, Error, Fleet, Gearbox, Propeller, WheelInput};
 use sinew::{Body, Drive, Shape, StableId, Vehicle, VehicleKind, Wheel, assets};
 
 use crate::body::Kind;
@@ -176,7 +176,8 @@ impl VehicleKeys {
             gearbox
         });
         vehicle.propeller = self.propeller.as_ref().map(|keys| Propeller::new(keys.position.0, keys.thrust));
-        [vehicle.rudder, vehicle.keel] = [&self.rudder, &self.keel].map(|keys| keys.as_ref().map(|keys| Blade::new(keys.position.0, keys.area)));
+        [vehicle.rudder, vehicle.keel] =
+            [&self.rudder, &self.keel].map(|keys| keys.as_ref().map(|keys| Blade::new(keys.position.0, keys.area)));
         Ok(vehicle)
     }
 }
