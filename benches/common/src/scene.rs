@@ -267,7 +267,8 @@ impl Scene {
     /// Each vehicle with the index of its body, and the controls that it gets in the first step.
     pub fn cars(&self) -> Vec<(&Vehicle, usize, Drive)> {
         let indices = self.indices();
-        let drives: HashMap<_, _> = self.actions.iter().filter_map(|it| Some((&it.target, it.first_drive()?))).collect();
+        let drives: HashMap<_, _> =
+            self.actions.iter().filter_map(|it| Some((&it.target, it.first_drive()?))).collect();
         let car = |it: &'_ Vehicle| (indices[it.body.as_str()], drives.get(&it.body).copied().unwrap_or_default());
         self.vehicles.iter().map(|it| (it, car(it).0, car(it).1)).collect()
     }

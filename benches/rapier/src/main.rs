@@ -5,6 +5,7 @@ mod walker;
 
 use std::collections::HashMap;
 
+use car::Car;
 use rapier3d::parry::query::ShapeCastOptions;
 use rapier3d::parry::utils::Array2;
 use rapier3d::prelude::*;
@@ -13,7 +14,6 @@ use rayon::prelude::*;
 use sinew_bench_common::scene::{self, Change, JointKind, Kind, Scene};
 use sinew_bench_common::{Engine, Motion, Query, Refusal};
 use walker::Walker;
-use car::Car;
 
 /// Per second. Rapier's speed motors are dampers, and one this stiff is bounded by its greatest force alone.
 const MOTOR_GAIN: f32 = 1e9;
@@ -138,7 +138,8 @@ impl Engine for Rapier {
             .map(|(joint, a, b)| insert_joint(&mut world, joint, a.map_or(ground, |a| bodies[a]), bodies[b]))
             .collect();
         let walkers = scene.walkers.iter().map(|walker| Walker::new(&mut world, walker)).collect();
-        let cars = scene.cars().into_iter().map(|(car, body, drive)| Car::new(&world, bodies[body], car, drive)).collect();
+        let cars =
+            scene.cars().into_iter().map(|(car, body, drive)| Car::new(&world, bodies[body], car, drive)).collect();
         Ok(Self { world, bodies, joints, walkers, cars })
     }
 
