@@ -44,8 +44,13 @@ impl Drive {
         for (key, value) in [("brake", self.brake), ("handbrake", self.handbrake), ("clutch", self.clutch)] {
             Check::VEHICLE.share(key, value)?;
         }
-        let exists = |gear| setup.powertrain.as_ref().is_some_and(|it| (-1..=it.top_gear()).contains(&gear));
-        Check::VEHICLE.that(self.gear.is_none_or(exists), "gear", "-1, 0 or one of the gearbox's")
+        let Some(gear) = self.gear else { return Ok(()) };
+        match &setup.powertrain {
+            Some(train) => {
+                Check::VEHICLE.that((-1..=train.top_gear()).contains(&gear), "gear", "-1, 0 or one of the gearbox's")
+            }
+            None => Check::VEHICLE.that(false, "gear", "left out where no wheel is driven"),
+        }
     }
 }
 

@@ -13,6 +13,8 @@ const BITING: [f32; 2] = [0.02, 0.25];
 const UPSHIFT: [f32; 2] = [0.6, 0.95];
 /// It changes down where that leaves the engine under this share of that.
 const DOWNSHIFT: f32 = 0.82;
+/// A higher gear must pull this many times as hard as a hill does.
+const RESERVE: f32 = 1.3;
 /// It keeps a gear for so many times as long as a change takes.
 const DWELL: f32 = 3.0;
 /// The torque fades out over at least this share of the top speed, beyond it.
@@ -45,6 +47,9 @@ pub(crate) struct Speeds {
     pub road: f32,
     /// Under this it counts as standing.
     pub standing: f32,
+    /// What a hill takes of it, in m/s², and the force of that in N.
+    pub slowing: f32,
+    pub climbing: f32,
 }
 
 impl Drivetrain {
@@ -100,7 +105,8 @@ impl Drivetrain {
     }
 
     /// It goes by the road's speed, which wheelspin does not upset.
-    fn automatic_gear(&self, train: &Powertrain, throttle: f32, Speeds { road, standing }: Speeds) -> i8 {
+    fn automatic_gear(&self, train: &Powertrain, throttle: f32, speeds: Speeds) -> i8 {
+        let Speeds { road, standing, slowing, climbing } = speeds;
         let reverses =
             if self.gear < 0 { throttle <= 0.0 || road < -standing } else { throttle < 0.0 && road < standing };
         if reverses {
@@ -115,7 +121,13 @@ impl Drivetrain {
         match self.gear {
             ..=0 => lowest_under(upshift),
             gear if self.dwell > 0.0 => gear,
-            gear => gear.max(lowest_under(upshift)).min(lowest_under(DOWNSHIFT * upshift)),
+            gear => {
+                // It does not change up into a gear that it would have to leave again.
+                let (next, left) = (lowest_under(upshift), (road - slowing * train.shift_seconds) / train.radius);
+                let pull = || train.torque_at(train.ratio(next) * left) * train.ratio(next) / train.radius;
+                let holds = || train.ratio(next - 1) * left > DOWNSHIFT * upshift && pull() > RESERVE * climbing;
+                if next > gear && holds() { next } else { gear.min(lowest_under(DOWNSHIFT * upshift)) }
+            }
         }
     }
 }

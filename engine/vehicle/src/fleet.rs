@@ -197,12 +197,14 @@ impl VehicleState {
         self.step.road_velocity = state.velocity - self.ground_velocity();
         self.speed = self.step.road_velocity.dot(pose.rotation * glam::Vec3::Z);
         if let Some(drive) = self.drive {
+            let slowing = -self.step.gravity.dot(pose.rotation * glam::Vec3::Z).min(0.0);
+            let standing = self.setup.wheels.first().map_or(0.0, WheelSetup::crawl);
             let speeds = (
-                Speeds { road: self.speed, standing: self.setup.wheels.first().map_or(0.0, WheelSetup::crawl) },
+                Speeds { road: self.speed, standing, slowing, climbing: slowing * self.setup.mass },
                 self.shaft_speed(),
             );
             let train = self.setup.powertrain.as_ref();
-            self.step.steering_grip = self.steering_grip();
+            self.step.leading_grip = self.leading_grip();
             self.step.output = train.map_or(Output { brake: drive.brake, ..Output::default() }, |it| {
                 self.drivetrain.step(it, &drive, speeds, seconds)
             });

@@ -122,8 +122,8 @@ pub(crate) struct Step {
     pub road_velocity: Vec3,
     pub gravity: Vec3,
     pub output: Output,
-    /// The share of their grip across that stability control leaves the steered wheels.
-    pub steering_grip: f32,
+    /// The share of their grip across that stability control leaves the leading wheels.
+    pub leading_grip: f32,
     /// Its block and lane in the solver.
     pub place: (u32, u8),
 }

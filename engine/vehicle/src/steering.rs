@@ -13,6 +13,8 @@ const MOST_CORNERING: [f32; 2] = [0.85, 0.6];
 const GRIP_USED: f32 = 0.9;
 /// What front tyres slip by more than rear ones then, in radians.
 const UNDERSTEER: f32 = 0.02;
+/// Where the steered wheels trail, as in reverse, it turns by more than it is steered, and so gets this share.
+const TRAILING_SHARE: f32 = 0.6;
 /// Of a tracked vehicle of a car's length, in rad/s.
 const FASTEST_PIVOT: f32 = 1.2;
 
@@ -27,7 +29,7 @@ const PEDAL_BAND: f32 = 1.0;
 const CORRECTION: f32 = 0.6;
 const LEAST_SPEED: f32 = 5.0;
 /// Full steering takes this share from its braking, since they share the tyres.
-const TRAILING: f32 = 0.7;
+const TRAIL_BRAKING: f32 = 0.7;
 /// It has arrived within this share of its length.
 const ARRIVED: f32 = 0.05;
 
@@ -52,8 +54,13 @@ impl VehicleState {
         match setup.kind {
             VehicleKind::Tracked => (FASTEST_PIVOT / setup.pace).min(cornering / speed),
             _ if setup.wheelbase == 0.0 => 0.0,
-            _ => (math::tan(setup.max_steer) / setup.wheelbase)
-                .min(cornering / (speed * speed) + UNDERSTEER / setup.wheelbase),
+            _ => {
+                let steered_lead =
+                    setup.wheels.iter().any(|it| it.steers && (it.position.z - setup.middle) * self.speed > 0.0);
+                let safe = cornering / (speed * speed);
+                let safe = if steered_lead { safe + UNDERSTEER / setup.wheelbase } else { TRAILING_SHARE * safe };
+                (math::tan(setup.max_steer) / setup.wheelbase).min(safe)
+            }
         }
     }
 
@@ -117,6 +124,7 @@ impl VehicleState {
         let allowed = allowed.min((braking * (2.0 * way).min(curvature.abs().recip())).sqrt());
         let pedal = ((allowed - self.speed) / (PEDAL_BAND * setup.pace)).clamp(-1.0, 1.0);
         let steer = if steer.is_nan() { 0.0 } else { steer.clamp(-1.0, 1.0) };
-        Drive::default().throttle(pedal.max(0.0)).brake((-pedal).clamp(0.0, 1.0 - TRAILING * steer.abs())).steer(steer)
+        let shared = if setup.wheelbase > 0.0 { TRAIL_BRAKING * steer.abs() } else { 0.0 };
+        Drive::default().throttle(pedal.max(0.0)).brake((-pedal).clamp(0.0, 1.0 - shared)).steer(steer)
     }
 }

@@ -8,13 +8,14 @@ use crate::{VehicleKind, VehicleState};
 
 /// The aids hold this share of a tyre's peak slip. It gives 96% of the grip, and leaves some for steering.
 const AIDED_SLIP: f32 = 0.8;
+const LEAST_AIDED_SLIP: f32 = 0.03;
 /// In the air, a wheel's bearing resists as this share of its resting load does.
 const BEARING_LOAD: f32 = 0.2;
-/// Stability control leaves wheels that do not steer this many times the grip, so that the front slides first.
+/// Stability control leaves trailing wheels this many times the grip, so that the front slides first.
 const REAR_GRIP: f32 = 1.1;
-/// Load may move to the steered wheels by this factor before they lose any grip, and they keep at least this share.
+/// Load may move to the leading wheels by this factor before they lose any grip, and they keep at least this share.
 const SPARE_UNDERSTEER: f32 = 1.2;
-const LEAST_STEERING_GRIP: f32 = 0.1;
+const LEAST_LEADING_GRIP: f32 = 0.1;
 /// Tracks slip as they turn, so their speeds differ by this many times what a turn alone asks.
 const TRACK_SLIP: f32 = 1.3;
 /// One side pulls on the other with at most this many resting loads.
@@ -40,14 +41,26 @@ pub(crate) struct Torques {
 }
 
 impl VehicleState {
-    /// Braking moves load to the steered wheels, which would then spin it. This share of their grip across undoes that.
-    pub(crate) fn steering_grip(&self) -> f32 {
-        let [fixed, steered] = [false, true].map(|steers| {
-            let wheels = self.setup.wheels.iter().zip(&self.wheels).filter(|(own, _)| own.steers == steers);
+    /// Whether a wheel is in the half that comes first. Of one that no wheel steers, none is.
+    fn leads(&self, wheel: &WheelSetup) -> bool {
+        self.setup.wheelbase > 0.0 && (wheel.position.z > self.setup.middle) == (self.speed >= 0.0)
+    }
+
+    /// The slip ratio that the aids hold. Stability control leaves a trailing wheel what it needs across.
+    fn aided_slip(&self, own: &WheelSetup, wheel: &WheelMotion) -> f32 {
+        let is_spared = self.setup.stability_control && self.setup.wheelbase > 0.0 && !self.leads(own);
+        let across = wheel.slip[1] / (own.peak_slips[1] * wheel.road_speed.abs().max(own.crawl()));
+        own.peak_slips[0] * if is_spared { (AIDED_SLIP - across.abs()).max(LEAST_AIDED_SLIP) } else { AIDED_SLIP }
+    }
+
+    /// Braking moves load to the leading wheels, which would then spin it. This share of their grip across undoes that.
+    pub(crate) fn leading_grip(&self) -> f32 {
+        let [trailing, leading] = [false, true].map(|leads| {
+            let wheels = self.setup.wheels.iter().zip(&self.wheels).filter(|(own, _)| self.leads(own) == leads);
             let (load, resting) = wheels.fold((0.0, 0.0), |sum, (own, it)| (sum.0 + it.load, sum.1 + own.resting_load));
             load / resting
         });
-        if fixed < steered { (SPARE_UNDERSTEER * fixed / steered).clamp(LEAST_STEERING_GRIP, 1.0) } else { 1.0 }
+        if trailing < leading { (SPARE_UNDERSTEER * trailing / leading).clamp(LEAST_LEADING_GRIP, 1.0) } else { 1.0 }
     }
 
     #[inline]
@@ -60,7 +73,7 @@ impl VehicleState {
             let most = wheel.input.brake_torque + resistance;
             return Torques { steady: wheel.input.drive_torque, bounds: [-most, most], ..torques };
         };
-        let (output, slip) = (self.step.output, AIDED_SLIP * own.peak_slips[0]);
+        let (output, slip) = (self.step.output, self.aided_slip(own, wheel));
         let (pull, handbrake) = (output.torque * own.drive_share, drive.handbrake * own.handbrake_torque);
         let braking = output.brake * own.brake_torque + output.braking * own.drive_share + handbrake;
         // The way that it rolls, or zero if it hardly does.
@@ -86,8 +99,8 @@ impl VehicleState {
         }
         if setup.stability_control {
             let [along, across] = setup.safe_friction;
-            let across = if own.steers { across } else { REAR_GRIP * across };
-            let kept = if own.steers { self.step.steering_grip } else { 1.0 };
+            let (across, kept) =
+                if self.leads(own) { (across, self.step.leading_grip) } else { (REAR_GRIP * across, 1.0) };
             torques.friction = [torques.friction[0].min(along), torques.friction[1].min(across) * kept];
         }
         torques

@@ -331,7 +331,7 @@ impl Joint {
         check::that(is_allowed, "a joint's friction", rule, self.friction)?;
         let Some(spring) = self.limit_spring else { return Ok(()) };
         let has_limits = self.cone.is_some() || self.limits.iter().flatten().any(|[low, high]| low < high);
-        check::that(has_limits, "a `limit_spring`", "on a joint that has limits", self.kind)?;
+        check::that(has_limits, "a `limit_spring`", "on a joint whose limits leave it room to move", self.kind)?;
         spring.validate()
     }
 

@@ -153,7 +153,7 @@ fn it_rolls_over_if_it_grips_by_more_than_half_its_track_over_its_height() {
 }
 
 #[test]
-fn a_bump_stop_bears_any_load_and_takes_a_fall() {
+fn a_bump_stop_bears_a_great_load_and_takes_a_fall() {
     for mut road in roads() {
         let car = road.add_sized(test_car(|it| it), ([0.8, 0.05, 1.8], 10.0 * MASS), [0.0, 3.0, 0.0], 0.0);
         let mut lowest = 3f32;

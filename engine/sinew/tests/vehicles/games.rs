@@ -234,8 +234,16 @@ fn a_hundred_cars_drive_a_real_level_for_ten_minutes() {
         }
     }
     let (mut ways, mut rising) = (vec![0.0; cars.len()], 0f32);
+    let starts = Vec::from_iter(cars.iter().map(|&car| road.state(car).pose));
     road.watch(600.0, |road| {
         drive_at_random(road, &cars);
+        // Those that have fallen off a ledge onto their roofs would test nothing more.
+        for (&car, &start) in cars.iter().zip(&starts) {
+            let is_due = road.sim.steps().is_multiple_of(1800) && road.up(car).y < 0.7;
+            if is_due && road.sim.overlap(&room, start, &Filter::new()).unwrap().is_empty() {
+                road.sim.teleport(car, start).unwrap();
+            }
+        }
         for (&car, way) in cars.iter().zip(&mut ways) {
             let state = road.state(car);
             assert!(

@@ -87,7 +87,7 @@ fn a_motorcycle_leans_by_its_turn_and_stands_when_it_stops() {
 }
 
 #[test]
-fn a_tank_turns_on_the_spot_and_climbs() {
+fn a_tank_turns_on_the_spot() {
     for mut road in worlds().map(|it| it.with_floor(0.6)) {
         let tank = road.add_untuned(VehicleKind::Tracked, ([1.7, 0.7, 3.3], 40e3));
         road.drive(tank, Drive::default().steer(1.0), 6.0);
@@ -98,12 +98,49 @@ fn a_tank_turns_on_the_spot_and_climbs() {
                 .iter()
                 .all(|it| (it.spin + wheels[1].spin.copysign(it.pose.position.x)).abs() < 0.02 * wheels[1].spin)
         );
+    }
+}
 
-        let mut hill = Road::empty(road.hz).with_floor(0.6).sloped(0.3);
-        let tank = hill.add_untuned(VehicleKind::Tracked, ([1.7, 0.7, 3.3], 40e3));
-        hill.drive(tank, Drive::default().brake(1.0), 2.0);
-        hill.drive(tank, throttle(1.0), 8.0);
-        assert!(hill.speed(tank) > 2.0 && hill.state(tank).pose.position.x.abs() < 0.05, "{:?}", hill.state(tank));
+#[test]
+fn on_a_steep_hill_it_climbs_without_hunting_for_a_gear() {
+    let tank = (VehicleKind::Tracked, ([1.7, 0.7, 3.3], 40e3));
+    let cases = [
+        (tank, 0.3),
+        (tank, 0.45),
+        (tank, 0.6),
+        ((VehicleKind::Car, SIZES[2]), 0.36),
+        ((VehicleKind::Car, SIZES[4]), 0.3),
+    ];
+    for ((kind, size), gradient) in cases {
+        let mut hill = Road::empty(60.0).with_floor(0.6).sloped(gradient);
+        let (car, mut gear) = (hill.add_untuned(kind, size), 1);
+        hill.drive(car, Drive::default().brake(1.0), 2.0);
+        hill.sim.drive(car, throttle(1.0)).unwrap();
+        hill.watch(25.0, |hill| {
+            let now = hill.sim.vehicle(car).unwrap().gear();
+            assert!(now >= std::mem::replace(&mut gear, now), "{kind:?} changed down on {gradient}");
+        });
+        assert!(hill.speed(car) > 2.0 && hill.state(car).pose.position.x.abs() < 0.05, "{:?}", hill.state(car));
+    }
+}
+
+#[test]
+fn no_keys_that_a_player_holds_spin_it() {
+    let bike = (VehicleKind::Motorcycle, ([0.15, 0.3, 1.0], 250.0));
+    for (kind, size) in [bike, (VehicleKind::Car, SIZES[1]), (VehicleKind::Car, SIZES[2])] {
+        for (mut road, pedal) in worlds().flat_map(|it| [(Road::empty(it.hz), -1.0), (it, 1.0)]) {
+            road = road.with_floor(0.6);
+            let car = road.add_untuned(kind, size);
+            road.drive(car, throttle(pedal), 8.0);
+            for (pedal, steer) in [(pedal, 1.0), (pedal, -1.0), (0.0, 1.0), (0.6 * pedal, 1.0)] {
+                road.sim.drive(car, throttle(pedal).steer(steer)).unwrap();
+                road.watch(3.0, |road| {
+                    let state = road.state(car);
+                    let across = (state.pose.rotation * Vec3::Z).cross(state.velocity).y.abs();
+                    assert!(across < 1.0 + 0.25 * state.velocity.length(), "{kind:?} {pedal} {steer}: {state:?}");
+                });
+            }
+        }
     }
 }
 

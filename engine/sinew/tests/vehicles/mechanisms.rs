@@ -152,6 +152,31 @@ fn a_rail_on_a_free_body_pushes_it_back_and_ends() {
 }
 
 #[test]
+fn a_motor_of_any_strength_stops_at_the_end_of_its_rail() {
+    for (mut road, speed) in both_solvers().zip([4.0, -4.0].into_iter().cycle()) {
+        let cart = road.ball(Vec3::ZERO, mass(1300.0));
+        let rail = Rail::along(&Path::through(&[Vec3::NEG_X * 5.0, Vec3::X * 5.0]).unwrap());
+        road.world.spawn((Mechanism::rail(None, cart, rail.motor(Motor::speed(speed))),));
+        road.run(4.0);
+        assert_near("its place", road.state(cart).pose.position.x, 5f32.copysign(speed), 0.005);
+        assert!(road.state(cart).asleep);
+    }
+}
+
+#[test]
+fn a_falling_rack_spins_its_pinion_to_any_speed() {
+    for mut road in both_solvers() {
+        let [pinion, rack] =
+            [(0.0, 0.004), (2.0, 100.0)].map(|(x, kilograms)| road.ball([x, 0.0, 0.0], mass(kilograms)));
+        let axle = road.join(None, pinion, Joint::hinge(Vec3::ZERO, Vec3::new(0.6, 0.0, 0.8)));
+        let guide = road.join(None, rack, Joint::slider([2.0, 0.0, 0.0], Vec3::Y));
+        road.world.spawn((Mechanism::coupling(axle, guide, 0.03),));
+        road.watch(1.5, |road| assert!(road.state(pinion).pose.position.length() < 1e-3, "{:?}", road.state(pinion)));
+        assert_share("its speed", road.state(rack).velocity.y, -1.5 * G * 100.0 / (100.0 + 0.004 / 9e-4), 0.005);
+    }
+}
+
+#[test]
 fn friction_in_a_joint_works_against_its_motor_and_holds_below_its_limit() {
     for (torque, expected) in [(3.0, 0.0), (9.0, 2.0), (-9.0, -2.0)] {
         for mut road in both_solvers() {

@@ -62,6 +62,8 @@ pub(crate) struct Setup {
     /// The middle of the wheels that do not steer, and how far from there the furthest that does is.
     pub pivot: Vec3,
     pub wheelbase: f32,
+    /// The Z midway between its first and last wheels.
+    pub middle: f32,
     /// The most friction along and across with which it is safe from tipping over.
     pub safe_friction: [f32; 2],
 }
@@ -126,6 +128,7 @@ impl Setup {
             height,
             pivot,
             wheelbase,
+            middle: if stance.min.z <= stance.max.z { stance.centre().z } else { 0.0 },
             safe_friction: [
                 safe(room.z),
                 if vehicle.kind == VehicleKind::Motorcycle { f32::MAX } else { safe(room.x) },

@@ -12,7 +12,9 @@ const CURVE: [[f32; 2]; 4] = [[90.0, 0.7], [300.0, 1.0], [520.0, 1.0], [650.0, 0
 const TOP_SPEEDS: [f32; 2] = [45.0, 18.0];
 /// A car's pull in first gear over its weight. A longer vehicle's is less in proportion, down to the second number.
 const PULL: f32 = 0.7;
-const LEAST_PULL: f32 = 0.45;
+const LEAST_PULL: f32 = 0.5;
+/// A tracked vehicle's, at any size.
+const TRACKED_PULL: f32 = 0.9;
 const GEARS: u8 = 5;
 const MOST_GEARS: usize = 32;
 /// First gear's ratio over top gear's.
@@ -53,7 +55,8 @@ impl Powertrain {
         vehicle.engine.as_ref().map(check_curve).transpose()?;
         let curve = vehicle.engine.as_ref().map_or(&CURVE[..], |engine| &engine.torque_curve);
         let ([idle, _], [redline, _]) = (curve[0], curve[curve.len() - 1]);
-        let top_speed = TOP_SPEEDS[usize::from(vehicle.kind == VehicleKind::Tracked)] * pace.min(pace.recip());
+        let is_tracked = vehicle.kind == VehicleKind::Tracked;
+        let top_speed = TOP_SPEEDS[usize::from(is_tracked)] * pace.min(pace.recip());
         let ratio = |gear| redline * radius / top_speed * math::pow(SPREAD, f32::from(gear) / f32::from(GEARS - 1));
         let gearbox =
             vehicle.gearbox.clone().unwrap_or_else(|| Gearbox::new(&Vec::from_iter((0..GEARS).rev().map(ratio))));
@@ -61,7 +64,8 @@ impl Powertrain {
         gearbox.ratios.iter().try_for_each(|&ratio| check.positive("gearbox.ratios", ratio).map(drop))?;
         check.that(gearbox.ratios.is_sorted_by(|a, b| a > b), "gearbox.ratios", "falling")?;
 
-        let torque = (PULL / (pace * pace)).clamp(LEAST_PULL, PULL) * mass * GRAVITY * radius / gearbox.ratios[0];
+        let pull = if is_tracked { TRACKED_PULL } else { (PULL / (pace * pace)).clamp(LEAST_PULL, PULL) };
+        let torque = pull * mass * GRAVITY * radius / gearbox.ratios[0];
         let engine =
             vehicle.engine.clone().unwrap_or_else(|| Engine::new(&CURVE.map(|[speed, share]| [speed, share * torque])));
         let peak = engine.torque_curve.iter().map(|point| point[1]).fold(0.0, f32::max);

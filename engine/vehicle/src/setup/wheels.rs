@@ -14,6 +14,8 @@ const MOST_WHEELS: usize = 64;
 const WIDTH: f32 = 0.65;
 pub(crate) const TRAVEL: f32 = 0.8;
 const HUB_HEIGHT: f32 = 0.1;
+/// In radii, from the body's side, which it would flicker against if both were drawn.
+const INSET: f32 = 0.02;
 /// The share of its travel that its resting load takes up.
 pub(crate) const SAG: f32 = 0.4;
 const DAMPING_RATIO: f32 = 0.5;
@@ -85,7 +87,7 @@ fn usual_radius(kind: VehicleKind, size: Vec3) -> f32 {
 /// They stay within the body's outline, so that its colliders meet walls first.
 fn usual_wheels(kind: VehicleKind, Chassis { bounds, size, .. }: &Chassis) -> Vec<Wheel> {
     let (radius, middle) = (usual_radius(kind, *size), bounds.centre());
-    let (track, reach) = (0.5 * (size.x - WIDTH * radius), 0.5 * size.z - 1.5 * radius);
+    let (track, reach) = (0.5 * (size.x - WIDTH * radius) - INSET * radius, 0.5 * size.z - 1.5 * radius);
     let wheel = |x: f32, z: f32| {
         Wheel::resting_at(middle.with_y(bounds.min.y + HUB_HEIGHT * radius) + Vec3::new(x, 0.0, z), radius)
     };

@@ -97,6 +97,8 @@ pub(super) struct WheelLanes {
     pub peak_slips: [Column; 2],
     pub crawl: Column,
     pub resting_load: Column,
+    /// Of the vehicle towards the ground when the step began.
+    pub momentum: Column,
     pub bounds: [Column; 2],
     pub speed: Column,
     pub rolling: Column,
@@ -193,6 +195,7 @@ impl WheelLanes {
         fill!(self, lane,
             compression: contact.map_or(NO_GROUND, |_| wheel.compression),
             give: contact.map_or(0.0, |it| it.give),
+            momentum: contact.map_or(0.0, |it| (it.velocity - vehicle.step.velocity).dot(it.plane_normal).max(0.0) * vehicle.setup.mass),
             spin: wheel.spin, road_speed: wheel.road_speed, load: 0.0, turned: 0.0,
             radius: setup.radius, travel: setup.travel, own_inertia: setup.inertia, resting_load: setup.resting_load,
             stiffness: setup.stiffness, damping: setup.damping, blow_off: setup.blow_off, anti_roll: setup.anti_roll,

@@ -18,6 +18,8 @@ const MOST_LOOK_AHEAD: f32 = 4.0;
 /// The share of its overlap that a bump stop undoes in a sub-step, and its greatest speed at that in crawling speeds.
 const CORRECTION: f32 = 0.2;
 const FASTEST_CORRECTION: f32 = 2.0;
+/// A bump stop bears at most this many resting loads, beside a landing. Under a low roof its force would grow without end, and then launch the body.
+const MOST_STOP: f32 = 50.0;
 
 #[inline(always)]
 pub(super) fn run<S: Simd>(simd: S, block: &mut Block, pass: SolverPass, seconds: f32) {
@@ -330,7 +332,8 @@ fn solve_suspension<S: Simd>(
     let room = (part.load(&wheel.travel) - part.load(&wheel.compression)) * seconds.recip();
     let fastest = part.load(&wheel.crawl) * if pass == SolverPass::Correct { FASTEST_CORRECTION } else { 0.0 };
     let closing = room.gt(0.0).select(room, (room * CORRECTION).max(-fastest)) + part.load(&wheel.give);
-    let load = spring.max(-(free + closing * part.load(&wheel.cosine)) / response);
+    let most = part.load(&wheel.resting_load) * (MOST_STOP * seconds) + part.load(&wheel.momentum);
+    let load = spring.max((-(free + closing * part.load(&wheel.cosine)) / response).min(most));
     part.store(&mut wheel.impulses.spring, spring);
     part.store(&mut wheel.impulses.stop, load - spring);
     bodies.push(wheel, NORMAL, load - before);

@@ -134,6 +134,7 @@ pub(super) struct Mechanisms {
 /// One mechanism's way into the coming solve.
 struct Rows<'a> {
     physics: &'a mut Physics,
+    step_seconds: f32,
     index: usize,
     warm_starts: [f32; MOST_ROWS],
     applied: &'a mut Vec<(ConstraintId, usize, usize)>,
@@ -273,6 +274,7 @@ impl Mechanisms {
         for (index, entry) in self.entries.iter_mut().enumerate() {
             let (bodies, joints, warm_starts) = (entry.bodies(cx), entry.joints(cx), entry.warm_starts);
             let rows = &mut Rows {
+                step_seconds: cx.clock().step_seconds(),
                 physics: cx.physics_mut(),
                 index,
                 warm_starts,

@@ -16,6 +16,8 @@ const ROUNDS: usize = 4;
 /// The path's bend is measured over this share of its length to each side, up to so many metres.
 const BEND_SHARE: f32 = 0.002;
 const MOST_BEND_REACH: f32 = 0.05;
+/// A motor stops this many metres from an end.
+const ARRIVED: f32 = 1e-3;
 /// Its rows: two across the path, three of turning, one at the nearer end, and one of the motor.
 const ACROSS: usize = 2;
 const END: usize = 5;
@@ -126,7 +128,14 @@ impl Rail {
             }
         };
         placed.ride.distance = placed.distance(point);
-        if rows.stir(a.into_iter().chain([b])) || self.motor.is_some_and(|motor| motor.speed != 0.0) {
+        if let Some(motor) = placed.rail.motor.as_mut().filter(|_| !self.path.curve().is_closed()) {
+            // It asks for nothing past the ends, or it would fight them.
+            let ends = [0.0, self.path.length()];
+            let room = ends.map(|end| end - placed.ride.distance).map(|it| if it.abs() < ARRIVED { 0.0 } else { it });
+            motor.speed = motor.speed.clamp(room[0] / rows.step_seconds, room[1] / rows.step_seconds);
+            motor.target = motor.target.clamp(ends[0], ends[1]);
+        }
+        if rows.stir(a.into_iter().chain([b])) || placed.rail.motor.is_some_and(|motor| motor.speed != 0.0) {
             let mut all = placed.rows(poses);
             let (holding, along) = (
                 0..if self.turns { END } else { ACROSS },

@@ -13,6 +13,8 @@ use crate::solver::{SharedRows, Symmetric};
 const NOISE: f32 = 2e-6;
 /// The least 1 + cos(swing) that is divided by. Twist has no meaning where the axes are opposed.
 const LEAST_ALIGNMENT: f32 = 0.01;
+/// In rad/s. No gap is whirled at more than half this, which any sub-step can follow.
+const WHIRLING: f32 = 60.0;
 /// The least sine that is divided by.
 const LEAST_SINE: f32 = 1e-6;
 
@@ -134,6 +136,10 @@ fn place_rows<S: Simd>(part: Part<S>, block: &mut Block, layout: &Layout, shared
         // Both are pushed at one point, or a joint that gapes would change their angular momentum.
         let [a, b] = [block.sides[0].mobility(part), block.sides[1].mobility(part)];
         let share = a / (a + b).max(f32::MIN_POSITIVE);
+        // A body that is pushed beside its anchor whirls the gap round with it, so a fast one draws the point to itself.
+        let spins = [block.read(part, 0, &shared.velocity).back(), block.read(part, 1, &shared.velocity).back()];
+        let [pull_a, pull_b] = [spins[0].length_squared(), spins[1].length_squared()];
+        let share = (share * (WHIRLING * WHIRLING) + pull_b) / (WHIRLING * WHIRLING + pull_a + pull_b);
         (reach_a, reach_b) = (lever_a + gap * share, lever_b - gap * (1.0 - share));
     }
     part.store_vec3(&mut block.sides[0].lever, reach_a);
