@@ -22,7 +22,8 @@ def on_terrain(count: int) -> Json:
     cells = (side * SPACING + 2 * MARGIN) // CELL
     ticks = [CELL * (tick - cells / 2) for tick in range(cells + 1)]
     heights = [[height(x, z) for x in ticks] for z in ticks]
-    bodies: list[Json] = [{"kind": "static", "shape": {"type": "heightfield", "size": [CELL * cells] * 2, "heights": heights}}]
+    terrain = {"type": "heightfield", "size": [CELL * cells] * 2, "heights": heights}
+    bodies: list[Json] = [{"kind": "static", "shape": terrain}]
     wheels = [WHEEL | {"position": (x, -0.5, z)} for z in (1.45, -1.45) for x in (0.78, -0.78)]
     vehicles, actions = [], []
     for index in range(count):

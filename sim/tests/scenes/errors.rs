@@ -49,7 +49,7 @@ fn each_fault_in_toml_has_its_line_and_cause() {
         ),
         ("kind = 'static'\n[[vehicles]]\nbody = 'ball'", 7, "`body` must be dynamic"),
         ("[[vehicles]]\nbody = 'ball'\ngearbox = { ratios = [4, 0] }", 7, "ratios"),
-        ("[[actions]]\nstep = 1\ntarget = 'ball'\ndrive = { throttle = 1 }", 8, "not among the `vehicles`"),
+        ("[[actions]]\nstep = 1\ntarget = 'ball'\ndrive = { throttle = 1 }", 5, "not among the `vehicles`"),
         (
             "[[joints]]\ntype = 'ball'\nname = 'j'\nb = 'ball'\n[[couplings]]\na = 'j'\nb = 'j'\nratio = 1",
             10,

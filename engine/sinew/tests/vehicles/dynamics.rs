@@ -97,7 +97,7 @@ fn the_steepest_climb_follows_from_its_grip_and_driven_wheels() {
         }) {
             let car = road.add_sized(test_car(stiff), ([0.8, 0.15, 1.8], MASS), [0.0, height, 0.0], 0.0);
             // A tenth more than the slope takes. The reaction to wheels that spin up faster would load them further.
-            let enough = 0.55 * MASS * G * RADIUS * steepest / steepest.hypot(1.0);
+            let enough = 0.55 * MASS * G * RADIUS * steepest / (1.0 + steepest * steepest).sqrt();
             let [front, rear] = if drives_all { [2500.0; 2] } else { [0.0, enough] };
             road.axles(car, free().drive_torque(front), free().drive_torque(rear));
             road.run(0.5);

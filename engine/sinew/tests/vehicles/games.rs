@@ -61,7 +61,8 @@ fn a_wheel_is_drawn_between_its_steps_however_fast_it_turns() {
         road.sim.present(&mut road.world, blend, 0.0).unwrap().wheels(car).unwrap().next().unwrap().pose.rotation
     };
     let turn = top(0.1) * top(0.0).conjugate();
-    assert!(turn.angle_between(sinew::math::rotation_about(Vec3::X, 0.1 * 60.0 / RADIUS / 30.0)) < 0.01);
+    let expected = sinew::math::rotation_about(Vec3::X, 0.1 * 60.0 / RADIUS / 30.0);
+    assert!(sinew::math::rotation_to_vector(turn * expected.conjugate()).length() < 0.01);
 }
 
 #[test]
@@ -161,7 +162,7 @@ fn wheels_are_found_by_name_in_a_model() {
 /// Gives each vehicle new controls about once a second. They follow from the step, so that a replay has the same.
 fn drive_at_random(road: &mut Road, cars: &[Entity]) {
     let step = road.sim.steps();
-    for (index, &car) in (0..).zip(cars).filter(|(index, _)| (step + index) % 64 == 0) {
+    for (index, &car) in (0..).zip(cars).filter(|(index, _)| (step + index).is_multiple_of(64)) {
         let mut random = Random::new(step * 1000 + index);
         let drive = throttle(random.between(-0.7, 1.0)).steer(random.between(-1.0, 1.0));
         road.sim

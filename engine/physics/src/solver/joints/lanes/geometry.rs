@@ -15,6 +15,8 @@ const NOISE: f32 = 2e-6;
 const LEAST_ALIGNMENT: f32 = 0.01;
 /// In rad/s. No gap is whirled at more than half this, which any sub-step can follow.
 const WHIRLING: f32 = 60.0;
+/// An anchor within this share of the radius of gyration from the axis of a spin stays in place.
+const NEAR_AXIS: f32 = 0.1;
 /// The least sine that is divided by.
 const LEAST_SINE: f32 = 1e-6;
 
@@ -119,6 +121,17 @@ pub(super) fn cone<S: Simd>(
     (swing - allowed_squared.sqrt(), outwards + axis.cross(outwards) * slant)
 }
 
+/// The square of a body's spin, as far as that leaves its anchor in place. One that swings gets shorter sub-steps.
+#[inline(always)]
+fn whirl<S: Simd>(part: Part<S>, block: &Block, shared: &SharedRows<'_>, side: usize, lever: WideVec3<S>) -> Wide<S> {
+    let (spin, [xx, yy, zz, ..]) =
+        (block.read(part, side, &shared.velocity).back(), &block.sides[side].inverse_inertia);
+    let turning = part.load(xx) + part.load(yy) + part.load(zz);
+    let per_square_metre =
+        turning / (3.0 * NEAR_AXIS * NEAR_AXIS * block.sides[side].mobility(part)).max(f32::MIN_POSITIVE);
+    (spin.length_squared() - spin.cross(lever).length_squared() * per_square_metre).max(0.0)
+}
+
 #[inline(always)]
 fn place_rows<S: Simd>(part: Part<S>, block: &mut Block, layout: &Layout, shared: &SharedRows<'_>) {
     let pattern = layout.pattern;
@@ -136,10 +149,10 @@ fn place_rows<S: Simd>(part: Part<S>, block: &mut Block, layout: &Layout, shared
         // Both are pushed at one point, or a joint that gapes would change their angular momentum.
         let [a, b] = [block.sides[0].mobility(part), block.sides[1].mobility(part)];
         let share = a / (a + b).max(f32::MIN_POSITIVE);
-        // A body that is pushed beside its anchor whirls the gap round with it, so a fast one draws the point to itself.
-        let spins = [block.read(part, 0, &shared.velocity).back(), block.read(part, 1, &shared.velocity).back()];
-        let [pull_a, pull_b] = [spins[0].length_squared(), spins[1].length_squared()];
-        let share = (share * (WHIRLING * WHIRLING) + pull_b) / (WHIRLING * WHIRLING + pull_a + pull_b);
+        // A wheel that is pushed beside its anchor whirls the gap round with it, so a fast one draws the point to itself.
+        let pull_a = whirl(part, block, shared, 0, lever_a);
+        let pull_b = whirl(part, block, shared, 1, lever_b);
+        let share = share + (pull_b * (1.0 - share) - pull_a * share) / (WHIRLING * WHIRLING + pull_a + pull_b);
         (reach_a, reach_b) = (lever_a + gap * share, lever_b - gap * (1.0 - share));
     }
     part.store_vec3(&mut block.sides[0].lever, reach_a);
