@@ -9,7 +9,7 @@ use sinew::{Body, Character, Collider, Filter, Graph, Isometry, Mode, Policy, Ra
 use sinew::{Shape, Simulation, Transform, Walker, Workers, math};
 
 use crate::repertoire::Performer;
-use crate::{DECISION_SECONDS, Result, STEPS_PER_DECISION, engine};
+use crate::{DECISION_HZ, DECISION_SECONDS, Error, Result, engine};
 
 /// Each character has a collision layer of its own.
 pub(crate) const PLACES: usize = u32::BITS as usize;
@@ -27,6 +27,13 @@ const DECK_SPEED: Vec3 = Vec3::new(1.5, 0.4, 2.0);
 const DECK_RATES: Vec3 = Vec3::new(0.7, 1.9, 0.43);
 /// A foot is planted while it bears this share of the body's weight.
 const PLANTED_LOAD: f32 = 0.15;
+
+pub(crate) fn check_crowd(characters: usize) -> Result<()> {
+    match characters {
+        1..=PLACES => Ok(()),
+        _ => Err(Error::Usage(format!("a world has 1 to {PLACES} characters, not {characters}"))),
+    }
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Floor {
@@ -88,6 +95,7 @@ pub(crate) struct Arena {
     pub sim: Simulation,
     world: World,
     floors: [Entity; Floor::ALL.len()],
+    steps_per_decision: usize,
     policy: Policy,
     places: Vec<Place>,
 }
@@ -100,9 +108,12 @@ struct Place {
 }
 
 impl Arena {
-    pub fn new(policy: &Policy) -> Result<Self> {
+    pub fn new(policy: &Policy, steps_per_decision: usize) -> Result<Self> {
         let (mut sim, mut world, mut floors) = (
-            Simulation::with(sinew::FixedClock::default(), Workers::serial()),
+            Simulation::with(
+                sinew::FixedClock::new(DECISION_HZ * steps_per_decision as f64).map_err(engine)?,
+                Workers::serial(),
+            ),
             World::new(),
             [Entity::DANGLING; Floor::ALL.len()],
         );
@@ -115,6 +126,7 @@ impl Arena {
             sim,
             world,
             floors,
+            steps_per_decision,
             policy: policy.clone(),
             places: Vec::from_iter((0..PLACES).map(|_| Place::default())),
         })
@@ -152,8 +164,8 @@ impl Arena {
 
     /// Steps from one decision to the next, and shows `watch` each step.
     pub fn advance(&mut self, mut watch: impl FnMut(&Simulation) -> Result<()>) -> Result<()> {
-        for _ in 0..STEPS_PER_DECISION {
-            let seconds = self.sim.steps() as f64 * f64::from(DECISION_SECONDS) / STEPS_PER_DECISION as f64;
+        for _ in 0..self.steps_per_decision {
+            let seconds = self.sim.steps() as f64 * f64::from(DECISION_SECONDS) / self.steps_per_decision as f64;
             let swing = DECK_RATES.map(|rate| math::cos((f64::from(rate) * seconds % f64::from(TAU)) as f32));
             self.sim.set_velocity(self.floors[Floor::Deck as usize], DECK_SPEED * swing)?;
             self.sim.step(&mut self.world)?;

@@ -8,10 +8,10 @@ use sinew::hecs::Entity;
 use sinew::rayon::prelude::*;
 use sinew::{Policy, Random, Segment, Simulation, math};
 
-use crate::arena::{Arena, Entry, Floor, PLACES};
+use crate::arena::{Arena, Entry, Floor, check_crowd};
 use crate::repertoire::{Gait, Motion, Performer};
 use crate::reward::is_airborne;
-use crate::{DECISION_SECONDS, Error, Repertoire, Result, engine};
+use crate::{DECISION_SECONDS, Repertoire, Result, STEPS_PER_DECISION, engine};
 
 /// A shove comes in this range of seconds after the start, and must be survived for so many.
 const SHOVE_SECONDS: [f32; 2] = [2.0, 4.0];
@@ -78,9 +78,7 @@ impl Report {
     ///
     /// A `crowd` of 1 to 32 shares each world. The solver is exact for up to about 8, and takes several times as long.
     pub fn measure(repertoire: &Repertoire, policy: &Policy, trials: usize, crowd: usize) -> Result<Self> {
-        if !(1..=PLACES).contains(&crowd) {
-            return Err(Error::Usage(format!("a crowd has 1 to {PLACES} characters, not {crowd}")));
-        }
+        check_crowd(crowd)?;
         let performer = &repertoire.performers[0];
         policy.check(&performer.anatomy).map_err(engine)?;
         let [stand, walk, run] = Gait::ALL.map(|gait| performer.plain(gait));
@@ -125,7 +123,8 @@ fn run_trials(
     count: usize,
     seed: u64,
 ) -> Result<Vec<Trial>> {
-    let (mut arena, mut random, mut trials) = (Arena::new(policy)?, Random::new(seed), vec![Trial::default(); count]);
+    let (mut arena, mut random, mut trials) =
+        (Arena::new(policy, STEPS_PER_DECISION)?, Random::new(seed), vec![Trial::default(); count]);
     let mut going = Vec::new();
     for place in 0..count {
         let (graph, floor, progress) = (&setting.motion.graph, setting.floor, random.between(0.0, 1.0));

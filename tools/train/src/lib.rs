@@ -1,6 +1,7 @@
 //! Trains the [`Policy`](sinew::Policy) of a balanced character, on the processor alone. A game needs none of this.
 
 mod arena;
+mod draws;
 mod evaluation;
 mod network;
 mod ppo;
@@ -38,6 +39,7 @@ fn engine(error: impl Into<sinew::Error>) -> Error {
 
 type Result<T> = std::result::Result<T, Error>;
 
-/// The engine steps at this rate, and a policy decides at every second step.
+/// A policy decides at this rate, which is usually at every second step.
+const DECISION_HZ: f64 = 30.0;
 const STEPS_PER_DECISION: usize = 2;
-const DECISION_SECONDS: f32 = STEPS_PER_DECISION as f32 / 60.0;
+const DECISION_SECONDS: f32 = 1.0 / DECISION_HZ as f32;

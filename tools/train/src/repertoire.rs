@@ -38,7 +38,7 @@ const PHYSIQUES: [[f32; 4]; 6] = [
     [1.9, 0.6, 1.08, 0.9],
 ];
 /// The styles of each gait: for the built-in humanoid itself, and for each of those.
-const STYLES: [usize; 2] = [24, 6];
+const STYLES: [usize; 2] = [48, 8];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Gait {

@@ -4,6 +4,7 @@ use std::f32::consts::PI;
 
 use sinew::Random;
 
+use crate::draws::weighted;
 use crate::repertoire::Gait;
 
 /// Of the half turn from ahead to behind. Left and right are alike to a policy.
@@ -36,14 +37,4 @@ impl Risks {
         let risk = &mut self.0[shove.gait as usize][shove.sector];
         *risk += (f32::from(has_fallen) - *risk) * MEMORY;
     }
-}
-
-/// One of some choices, each as likely as its weight.
-pub(crate) fn weighted<T: Copy>(random: &mut Random, choices: &[(T, f32)]) -> T {
-    let mut left = random.between(0.0, choices.iter().map(|choice| choice.1).sum());
-    let is_reached = |&&(_, share): &&(T, f32)| {
-        left -= share;
-        left < 0.0
-    };
-    choices.iter().find(is_reached).unwrap_or(&choices[0]).0
 }

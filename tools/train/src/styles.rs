@@ -6,13 +6,13 @@ use sinew::glam::Vec3;
 use sinew::{Random, math};
 
 use crate::repertoire::Gait;
-use crate::{Result, engine};
+use crate::{Result, draws, engine};
 
 const FRAMES: usize = 48;
 /// Ranges of factors: of the clip's length, of its stride (by gait), of its feet's spacing (by gait) and lift, of the
 /// hips' sway and of their turns, and of the arms' swing.
-const SLOWNESS: [f32; 2] = [0.9, 1.3];
-const STRIDES: [[f32; 2]; 3] = [[1.0, 1.0], [0.65, 1.12], [0.7, 1.3]];
+const SLOWNESS: [f32; 2] = [0.9, 1.5];
+const STRIDES: [[f32; 2]; 3] = [[1.0, 1.0], [0.7, 1.25], [0.7, 1.3]];
 const WIDTHS: [[f32; 2]; 3] = [[0.7, 2.4], [0.45, 1.5], [0.45, 1.3]];
 const LIFT: [f32; 2] = [0.5, 1.25];
 const SWAY: [f32; 2] = [0.4, 1.8];
@@ -27,12 +27,16 @@ const HIP_SET: [[f32; 2]; 3] = [[-0.1, 0.3], [-0.2, 0.2], [-0.06, 0.06]];
 const SPINE_LEAN: [f32; 2] = [-0.1, 0.25];
 const TOES_OUT: [f32; 2] = [-0.05, 0.35];
 const CARRYING: [f32; 2] = [0.0, 1.3];
+/// Keyed walks seldom move their feet evenly. A foot that is so many metres from its rest goes further by this range of shares.
+const FULL_STEP: f32 = 0.35;
+const UNEVENNESS: [[f32; 2]; 3] = [[0.0, 0.0], [-0.1, 0.3], [0.0, 0.0]];
 /// The share of arms that carry something.
 const CARRIERS: f32 = 0.25;
 
 struct Style {
     /// Of the feet's places from their rest, along each axis.
     steps: Vec3,
+    unevenness: f32,
     stagger: f32,
     toes_out: f32,
     sway: f32,
@@ -47,9 +51,10 @@ struct Style {
 
 /// A clip of the built-in skeleton, whose joints rest unturned, in a new style. It plays in place.
 pub(crate) fn restyled(clip: &SourceClip, gait: Gait, name: String, random: &mut Random) -> Result<SourceClip> {
-    let mut within = |[low, high]: [f32; 2]| random.between(low, high);
+    let mut within = |range| draws::within(random, range);
     let style = Style {
         steps: Vec3::new(within(WIDTHS[gait as usize]), within(LIFT), within(STRIDES[gait as usize])),
+        unevenness: within(UNEVENNESS[gait as usize]),
         stagger: if gait == Gait::Stand { within(STAGGER) } else { 0.0 },
         toes_out: within(TOES_OUT),
         sway: within(SWAY),
@@ -114,7 +119,9 @@ impl Style {
             pose.set_rotation(forearm, math::rotation_about(Vec3::Y, -outwards * bend) * pose.rotation(forearm));
 
             let rest = Vec3::Y * skeleton.rest_model_pose().position(foot).y;
-            let place = rest + (plain.position(foot) - rest) * self.steps + Vec3::Z * (0.5 * outwards * self.stagger);
+            let mut step = plain.position(foot) - rest;
+            step.z *= (1.0 + self.unevenness * (step.z / FULL_STEP).abs()) / (1.0 + 0.5 * self.unevenness);
+            let place = rest + step * self.steps + Vec3::Z * (0.5 * outwards * self.stagger);
             let turn =
                 math::rotation_about(Vec3::Y, outwards * self.toes_out) * scaled(plain.rotation(foot), self.steps.y);
             let mut leg = TwoBone::ending_at(skeleton, foot)?;

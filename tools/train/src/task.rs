@@ -7,18 +7,19 @@ use sinew::glam::Vec3;
 use sinew::hecs::Entity;
 use sinew::{Action, Graph, Observation, Policy, Random, Segment, math};
 
-use crate::arena::{Arena, Entry, Floor, PLACES};
+use crate::arena::{Arena, Entry, Floor, PLACES, check_crowd};
+use crate::draws::{happens, weighted, within};
 use crate::repertoire::{Gait, Motion, Performer};
 use crate::reward::{hops, reward};
-use crate::shoves::{Risks, Shove, weighted};
-use crate::{DECISION_SECONDS, Error, Repertoire, Result, engine};
+use crate::shoves::{Risks, Shove};
+use crate::{DECISION_SECONDS, Error, Repertoire, Result, STEPS_PER_DECISION, engine};
 
 /// In seconds: an episode's length, and the ranges of the times between shoves and between orders.
 const EPISODE_SECONDS: f32 = 15.0;
 const BETWEEN_SHOVES: [f32; 2] = [1.8, 4.0];
 const BETWEEN_ORDERS: [f32; 2] = [1.5, 5.0];
 const FADE_SECONDS: [f32; 2] = [0.05, 0.5];
-const GAITS: [(Gait, f32); 3] = [(Gait::Stand, 0.45), (Gait::Walk, 0.35), (Gait::Run, 0.2)];
+const GAITS: [(Gait, f32); 3] = [(Gait::Stand, 0.36), (Gait::Walk, 0.4), (Gait::Run, 0.24)];
 const FLOORS: [(Floor, f32); 6] = [
     (Floor::Flat, 0.4),
     (Floor::Grippy, 0.15),
@@ -30,7 +31,7 @@ const FLOORS: [(Floor, f32); 6] = [
 /// The shares of episodes that have the first of the bodies, a gait's plain clip, no clip, a blend of gaits, a walker (by gait),
 /// a start at speed, no shoves, and no orders.
 const FIRST_BODY: f32 = 0.45;
-const PLAIN: f32 = 0.45;
+const PLAIN: f32 = 0.4;
 const NO_CLIP: f32 = 0.02;
 const BLENDED: f32 = 0.12;
 const WITH_WALKER: [f32; 3] = [0.33, 0.16, 0.0];
@@ -105,14 +106,6 @@ pub struct Task {
     pub shove: f32,
 }
 
-fn happens(random: &mut Random, share: f32) -> bool {
-    random.between(0.0, 1.0) < share
-}
-
-fn within(random: &mut Random, [low, high]: [f32; 2]) -> f32 {
-    random.between(low, high)
-}
-
 fn any_motion<'a>(performer: &'a Performer, random: &mut Random) -> &'a Motion {
     let gait = weighted(random, &GAITS);
     let alike = Vec::from_iter(performer.motions.iter().filter(|motion| motion.gait == gait));
@@ -129,10 +122,14 @@ impl Task {
 
     /// Its first [`step`](Self::step) starts every episode.
     pub fn new(repertoire: &Arc<Repertoire>, characters: usize, seed: u64) -> Result<Self> {
-        if !(1..=PLACES).contains(&characters) {
-            return Err(Error::Usage(format!("a task has 1 to {PLACES} characters, not {characters}")));
-        }
-        let (arena, episodes) = (Arena::new(&Policy::external())?, Vec::from_iter((0..characters).map(|_| None)));
+        Self::stepping(repertoire, characters, seed, STEPS_PER_DECISION)
+    }
+
+    /// With so many steps to a decision.
+    pub(crate) fn stepping(repertoire: &Arc<Repertoire>, characters: usize, seed: u64, steps: usize) -> Result<Self> {
+        check_crowd(characters)?;
+        let (arena, episodes) =
+            (Arena::new(&Policy::external(), steps)?, Vec::from_iter((0..characters).map(|_| None)));
         let outcomes = vec![Outcome { is_over: true, ..Outcome::default() }; characters];
         Ok(Self {
             repertoire: Arc::clone(repertoire),

@@ -9,9 +9,9 @@ use sinew::{Policy, Random, StateHasher, math, rayon};
 use sinew_core::Envelope;
 
 use crate::ppo::{Learner, Schedule};
-use crate::{DECISION_SECONDS, Error, Repertoire, Result, Task};
+use crate::{DECISION_SECONDS, Error, Repertoire, Result, STEPS_PER_DECISION, Task};
 
-/// There are at least so many crowds, and one for each thread.
+/// There are at least so many crowds, and one for each thread. One in so many steps only once for each decision, as a server may.
 const LEAST_CROWDS: usize = 4;
 /// The solver is exact in a world of so few, which feels otherwise and is several times as slow. One joins each crowd
 /// from the head start on.
@@ -109,7 +109,8 @@ impl Training {
         let seed = |stream: usize| StateHasher::new().add(&[state.seed, state.rounds, stream as u64]).finish();
         let task = |index| {
             let characters = [Task::MOST_CHARACTERS, FEW][index % 2];
-            Ok((Task::new(repertoire, characters, seed(2 * index))?, Random::new(seed(2 * index + 1))))
+            let steps = if (index / 2) % LEAST_CROWDS == 1 { 1 } else { STEPS_PER_DECISION };
+            Ok((Task::stepping(repertoire, characters, seed(2 * index), steps)?, Random::new(seed(2 * index + 1))))
         };
         let crowds = LEAST_CROWDS.next_multiple_of(rayon::current_num_threads());
         let tasks = (0..2 * crowds).map(task).collect::<Result<_>>()?;

@@ -47,6 +47,13 @@ pub(super) struct Limb {
     pub shown_before: Isometry,
 }
 
+impl Limb {
+    /// Its goal's spin against another's, in that one's frame.
+    pub fn goal_spin_in(&self, other: &Self) -> Vec3 {
+        other.goal_in_world.rotation.conjugate() * (self.goal_motion[1] - other.goal_motion[1])
+    }
+}
+
 /// A ragdoll's limbs. The first is the root.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(transparent)]

@@ -26,9 +26,13 @@ const STANDING_SPEED: f32 = 0.1;
 /// What a game can add to its animation's velocity, and the least that this leaves ahead, in m/s.
 const MOST_ADDED: Vec3 = Vec3::new(0.5, 0.0, 1.4);
 const BACKING_SPEED: f32 = 0.8;
-/// Steps of its own are asked to make up what they have fallen short by: in so many seconds, and by up to this share.
+/// Its steps are asked to make up what they have fallen short by: in so many seconds, and by up to this share.
 const MAKING_UP_SECONDS: f32 = 1.5;
 const MOST_MADE_UP: f32 = 0.4;
+/// A walk is hurried only for what it lacks of this share of its speed.
+/// That fades out between these speeds, in m/s, since a runner that is hurried falls.
+const KEEPING_UP: f32 = 0.95;
+const RUNNING: [f32; 2] = [1.6, 2.0];
 /// An animation that is faster has steps of its own, in m/s. It is played at a pace in this range to suit the game.
 const OWN_STEPS_SPEED: f32 = 0.5;
 const PACES: [f32; 2] = [0.5, 1.3];
@@ -45,7 +49,7 @@ pub(super) struct Intent {
     pub added: Vec3,
     /// The sum, as far as a body can have followed it.
     pub wanted: Vec3,
-    /// The body's own, and the sum of what that has lacked of the game's wish.
+    /// The body's own, and the sum of what that has lacked of the game's wish, or else of its animation's travel.
     pub real: Vec3,
     shortfall: Vec3,
     /// The heel and ball of each of the animation's feet in the step before, in model space.
@@ -143,11 +147,19 @@ impl Ragdoll {
 
         let told = self.walker.and_then(|id| physics.walker(id).ok()).map(|it| it.velocity.with_y(0.0));
         let told = told.map_or(Vec3::ZERO, |told| rotation.conjugate() * told / time);
-        let shortfall = intent.shortfall + (told - intent.real) * (own_seconds / MAKING_UP_SECONDS);
-        intent.shortfall = shortfall.clamp_length_max(MOST_MADE_UP * told.length() * intent.room_for_steps());
+        let told = if told == Vec3::ZERO && intent.has_own_steps() { travel } else { told };
+        let (lack, most) =
+            (|aim: Vec3| (aim - intent.real) * (own_seconds / MAKING_UP_SECONDS), MOST_MADE_UP * told.length());
+        intent.shortfall = if intent.has_own_steps() {
+            let walking = math::smoothstep((RUNNING[1] - travel.length()) / (RUNNING[1] - RUNNING[0]));
+            let way = travel.normalize_or_zero();
+            way * (intent.shortfall + lack(KEEPING_UP * told)).dot(way).min(most * walking).max(0.0)
+        } else {
+            (intent.shortfall + lack(told)).clamp_length_max(most * intent.room_for_steps())
+        };
         let added = Some(told).filter(|&it| it != Vec3::ZERO).map_or(Vec3::ZERO, |told| {
             if intent.has_own_steps() && travel != Vec3::ZERO {
-                let pace = (told.dot(travel) / travel.length_squared()).clamp(PACES[0], PACES[1]);
+                let pace = ((told + intent.shortfall).dot(travel) / travel.length_squared()).clamp(PACES[0], PACES[1]);
                 return travel * (pace - 1.0);
             }
             let hips = rotation.conjugate() * self.limbs[0].goal_in_world.rotation * biped.axes[0];

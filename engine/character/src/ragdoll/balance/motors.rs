@@ -45,7 +45,7 @@ impl Ragdoll {
         biped.legs.into_iter().flatten().any(|part| {
             let parent = anatomy.parts()[part].parent.unwrap_or(0);
             let (limb, above) = (&self.limbs[part], &self.limbs[parent]);
-            let spin = above.goal_in_world.rotation.conjugate() * (limb.goal_motion[1] - above.goal_motion[1]);
+            let spin = limb.goal_spin_in(above);
             let turn = frames[parent].rotation.conjugate() * frames[part].rotation * limb.target.rotation.conjugate();
             // For angles this small, twice the vector part is the rotation vector.
             (2.0 * turn.w.signum() * turn.xyz()).distance(spin * seconds) > most

@@ -117,7 +117,7 @@ impl Ragdoll {
             let (limb, above, below, over) = (&self.limbs[part], &self.limbs[parent], state(part)?, state(parent)?);
             let (axes, from_parent) = (biped.axes[parent].conjugate(), over.pose.rotation.conjugate());
             let error = math::rotation_to_vector(from_parent * below.pose.rotation * limb.goal.rotation.conjugate());
-            let wanted = above.goal_in_world.rotation.conjugate() * (limb.goal_motion[1] - above.goal_motion[1]);
+            let wanted = limb.goal_spin_in(above);
             let speed = from_parent * (below.angular_velocity - over.angular_velocity);
             errors.set_turn(biped, part, axes * error);
             speed_errors.set_turn(biped, part, axes * (speed - wanted) * units.time);
