@@ -182,6 +182,7 @@ impl VehicleState {
             gravity: physics.gravity_at(centre) * body.gravity_scale,
             ..Step::default()
         };
+        self.gravity = self.step.gravity.length();
         let is_loose = body.kind == BodyKind::Dynamic && body.enabled && self.wheels.len() == self.setup.wheels.len();
         if !is_loose {
             self.wheels.iter_mut().for_each(|wheel| (wheel.contact, wheel.compression, wheel.load) = (None, 0.0, 0.0));

@@ -141,6 +141,9 @@ pub struct VehicleState {
     pub(crate) speed: f32,
     /// About its own +Y, in rad/s.
     pub(crate) yaw_rate: f32,
+    /// What it last felt, in m/s².
+    #[serde(default = "usual_gravity")]
+    pub(crate) gravity: f32,
     /// Whether it has yet to take a step, in which its wheels start rolling.
     pub(crate) is_new: bool,
     /// In the order of the setup's.
@@ -199,6 +202,7 @@ impl VehicleState {
             steering: 0.0,
             speed: 0.0,
             yaw_rate: 0.0,
+            gravity: usual_gravity(),
             is_new: true,
             wheels: vec![wheel; setup.wheels.len()],
             setup: Arc::new(setup),
@@ -249,4 +253,8 @@ impl VehicleState {
     pub(crate) fn shaft_speed(&self) -> f32 {
         self.setup.wheels.iter().zip(&self.wheels).map(|(setup, wheel)| setup.drive_share * wheel.spin).sum()
     }
+}
+
+fn usual_gravity() -> f32 {
+    crate::GRAVITY
 }

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use sinew_core::math;
 
-use crate::{Drive, GRAVITY, VehicleKind, VehicleState};
+use crate::{Drive, VehicleKind, VehicleState};
 
 /// From straight ahead to full lock, for a car and for a motorcycle of its length, which must lean as it goes.
 const STEERING_SECONDS: [f32; 2] = [0.25, 0.6];
@@ -94,7 +94,7 @@ impl VehicleState {
     ///
     /// It keeps to `speed` in m/s, but slows for bends, and so that it could stop at the last point.
     pub fn follow(&self, points: &[Vec3], speed: f32) -> Drive {
-        let (setup, braking) = (&self.setup, CAUTION * self.cornering(GRAVITY));
+        let (setup, braking) = (&self.setup, CAUTION * self.cornering(self.gravity));
         let (Some(aim), Some(last)) = (points.first(), points.last()) else { return Drive::default().brake(1.0) };
         let (mut allowed, mut way) = (speed, aim.xz().length());
         for &[a, b, c] in points.array_windows() {
@@ -113,12 +113,12 @@ impl VehicleState {
         let steer = match setup.kind {
             _ if aim.y < 0.0 => aim.x.signum(),
             VehicleKind::Tracked => {
-                curvature * self.speed.abs().max(PEDAL_BAND * setup.pace) / self.full_steering(GRAVITY)
+                curvature * self.speed.abs().max(PEDAL_BAND * setup.pace) / self.full_steering(self.gravity)
             }
             VehicleKind::Boat => 2.0 * curvature * setup.length,
             _ => {
                 let lack = (curvature * self.speed - self.yaw_rate) / self.speed.abs().max(LEAST_SPEED * setup.pace);
-                (curvature + CORRECTION * lack) / self.full_steering(GRAVITY)
+                (curvature + CORRECTION * lack) / self.full_steering(self.gravity)
             }
         };
         let allowed = allowed.min((braking * (2.0 * way).min(curvature.abs().recip())).sqrt());
