@@ -72,7 +72,7 @@ pub use material::{Combine, Material};
 pub use query::BoxTree;
 #[doc(hidden)]
 pub use query::explosion::Blast;
-pub use query::{Filter, Gap, Hit, WheelCast, WheelCaster, WheelHit};
+pub use query::{Filter, Gap, Hit, NearPart, WheelCast, WheelCaster, WheelHit};
 pub use settings::{BroadPhaseKind, Settings};
 pub use shape::{Decomposition, Form, Shape};
 pub use solver::SolverBodies;

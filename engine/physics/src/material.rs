@@ -86,8 +86,9 @@ impl Material {
         self.static_friction > self.friction
     }
 
+    /// What a pair of this and `other` has.
     #[inline]
-    pub(crate) fn against(&self, other: &Self) -> Self {
+    pub fn against(&self, other: &Self) -> Self {
         let gripping = self.friction_combine.max(other.friction_combine).unwrap_or(Combine::GeometricMean);
         let bouncing = self.restitution_combine.max(other.restitution_combine).unwrap_or(Combine::Max);
         let [own, others] = [self, other].map(|it| it.friction.max(it.static_friction));

@@ -3,8 +3,8 @@
 use std::sync::PoisonError;
 
 use glam::{Mat3, Quat, Vec3};
-use sinew_core::Team;
 use sinew_core::lanes::{BLOCK, Row};
+use sinew_core::{Position, Team};
 
 use super::bodies::BodyBlock;
 use super::row_sets::mobility_of;
@@ -45,6 +45,13 @@ impl SolverBodies<'_> {
     #[inline]
     pub fn rotation(&self, id: BodyId) -> Quat {
         self.bodies.slot(id).map_or(Quat::IDENTITY, |slot| pose_of(&self.bodies.pose[slot as usize]).rotation)
+    }
+
+    /// Where a body's centre of mass is now, unless it is gone.
+    #[inline]
+    pub fn centre_of_mass(&self, id: BodyId) -> Option<Position> {
+        let shift = self.awake(id).map_or(Vec3::ZERO, |slot| self.bodies.delta[slot].front().truncate());
+        Some(Position(self.bodies.centre_pose(self.bodies.slot(id).ok()?).position + shift.as_dvec3()))
     }
 
     /// As [`Physics::mobility`](crate::Physics::mobility).

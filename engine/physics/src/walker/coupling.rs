@@ -6,7 +6,7 @@ use glam::Vec3;
 use sinew_core::lanes::Row;
 
 use crate::store::{Blueprint, State};
-use crate::{Body, BodyKind, Collider, Error, Physics, Walker};
+use crate::{Body, BodyId, BodyKind, Collider, Error, Physics, Walker};
 
 impl State {
     /// The place in the list of the walker that moves a body. One whose body is not kinematic moves nothing.
@@ -37,6 +37,19 @@ fn with_mass(body: Body, walker: &Walker) -> Body {
 }
 
 impl Physics {
+    /// Gives a walker its mass in the coming step, so that a [`ConstraintSolver`](crate::ConstraintSolver) can push it as
+    /// a joint would. Call it before [`walkers`](Self::walkers).
+    pub fn couple_walker(&mut self, id: BodyId) -> Result<(), Error> {
+        _ = self.walker(id)?;
+        self.pushed_walkers.push(id.slot);
+        Ok(())
+    }
+
+    /// Whether a joint or a caller's solver may pull at a walker's body.
+    pub(super) fn is_tied(&self, body: u32) -> bool {
+        self.state.joints.ends_from(body).next().is_some() || self.pushed_walkers.contains(&body)
+    }
+
     /// Replaces a body's description and colliders. A walker stays coupled if it can.
     pub(crate) fn redescribe(&mut self, slot: u32, body: Body, colliders: Arc<[Collider]>) -> Result<(), Error> {
         self.describe(slot, body, colliders, self.state.walkers.coupled(slot).is_some())

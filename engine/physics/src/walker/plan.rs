@@ -53,7 +53,7 @@ impl Plan {
         has_its_turn: bool,
     ) -> Option<Self> {
         let (mut state, seconds) = (controller.state, physics.state.step_seconds);
-        let is_joined = physics.state.joints.ends_from(*body).next().is_some();
+        let is_joined = physics.is_tied(*body);
         if is_joined {
             state.knocked = relaxed(state.knocked, controller.last_wanted.into(), walker.velocity.into());
         }

@@ -54,7 +54,7 @@ impl Physics {
         state.crushed |= pressure - walker.mass * change.length() > CRUSHING * walker.mass * seconds;
 
         // Rounding must not move a walker that nothing has touched.
-        let is_touched = pressure > 0.0 || held.pushes_off || self.state.joints.ends_from(body).next().is_some();
+        let is_touched = pressure > 0.0 || held.pushes_off || self.is_tied(body);
         let stray = self.state.bodies.frame_pose(body).position - held.end;
         let (shift, traction) = match held.stance.filter(|_| state.ground.is_some()) {
             Some(stance) => self.react_on_ground(&mut state, held, &stance, stray, is_touched),

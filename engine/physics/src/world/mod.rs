@@ -49,7 +49,9 @@ pub struct Physics {
     /// For the next solve.
     pub(crate) row_sets: RowSets,
     pub(crate) sub_step_forces: SubStepForces,
-    /// Those of the latest.
+    /// The bodies of the walkers that a caller's solver may push in this step.
+    pub(crate) pushed_walkers: Vec<u32>,
+    /// The rows of the latest solve.
     pub(crate) solved_row_sets: RowSets,
     // What follows holds nothing but buffers.
     pub(crate) walker_stage: WalkerStage,
@@ -154,6 +156,7 @@ impl Physics {
         self.moved.extend(self.state.bodies.awake.iter().map(|&slot| self.state.bodies.id(slot)));
         self.stop_at_targets();
         self.settle_walkers();
+        self.pushed_walkers.clear();
         self.follow_with_origins();
         self.refit.awake_bodies(team, &mut self.state);
         self.raise_events(team);

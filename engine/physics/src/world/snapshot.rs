@@ -39,6 +39,7 @@ impl Physics {
         self.row_sets.clear();
         self.solved_row_sets.clear();
         self.sub_step_forces.clear();
+        self.pushed_walkers.clear();
         self.walker_stage.forget_step();
         self.event_stage.events.clear();
     }
