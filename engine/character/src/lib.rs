@@ -19,7 +19,7 @@ mod springs;
 mod warp;
 
 pub use anatomy::{Anatomy, BodyPart, Capsule, JointLimits, Segment};
-pub use cloth::{Cloth, ClothState};
+pub use cloth::{Cloth, ClothState, ClothWorld};
 pub use detail::{Detail, DetailRanges};
 pub use error::Error;
 pub use feet::{Feet, Footwork, PlacedFoot, Slope, Underfoot, with_travel_from_feet};

@@ -30,6 +30,9 @@ pub enum Error {
     /// A vehicle, or what it is told, is wrong.
     #[error(transparent)]
     Vehicle(#[from] sinew_vehicle::Error),
+    /// A soft body, or what it is told, is wrong.
+    #[error(transparent)]
+    Soft(#[from] sinew_soft::Error),
     /// A model has no wheels that can be used.
     #[error("{0}")]
     ModelWheels(String),

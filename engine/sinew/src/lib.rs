@@ -56,13 +56,15 @@ pub use sinew_physics::{
     Motor, RotationMotor, Settings, Shape, Spring, Walker, WalkerState,
 };
 pub use sinew_rig::{self as rig, Side};
+pub use sinew_soft::{self as soft, SoftBody, SoftKind};
 pub use sinew_vehicle::{self as vehicle, Drive, Vehicle, VehicleKind, Wheel};
 pub use sinew_water::{self as water, Sea, Water, Wave};
 #[cfg(feature = "live")]
 pub use subsystems::live;
 pub use subsystems::{
     Attachment, BoneHit, Breakable, BrokeFrom, Character, CharacterState, Colliders, Connection, DrawnCharacter,
-    DrawnCloth, EntityState, ExternalForce, Hit, KeptState, Mechanism, MechanismKind, Pulley, Rail, find_wheels,
+    DrawnCloth, EntityState, ExternalForce, Hit, KeptState, Mechanism, MechanismKind, Pin, Pins, Pulley, Rail,
+    find_wheels,
 };
 
 #[cfg(doctest)]
@@ -72,6 +74,7 @@ pub use subsystems::{
 #[doc = include_str!("../../../docs/crowds.md")]
 #[doc = include_str!("../../../docs/vehicles.md")]
 #[doc = include_str!("../../../docs/mechanisms.md")]
+#[doc = include_str!("../../../docs/soft-bodies.md")]
 struct WaterAndPathsManual;
 
 #[cfg(doctest)]

@@ -1,21 +1,24 @@
-//! Cloth, by XPBD in small steps.
+//! Cloth and hair that a character or a body wears.
 
-mod cape;
-mod solver;
+mod fitted;
+mod painted;
+mod state;
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use painted::Painted;
 
 use serde::{Deserialize, Serialize, Serializer};
 use sinew_core::StateHasher;
 use sinew_core::glam::Vec3;
-pub use solver::ClothState;
+use sinew_soft::Garment;
+pub use state::{ClothState, ClothWorld};
 
 use crate::Error;
 
 const MAX_VERTICES: usize = 20_000;
 
-/// A sheet of triangles, some of whose vertices are pinned. A clone shares the data.
+/// A sheet of triangles or strands of hair, some of whose vertices are pinned. It pushes nothing. A clone shares the data.
 ///
 /// Its vertices are in its wearer's space: a character's model space at rest, or a body's frame.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -26,21 +29,17 @@ pub struct Cloth {
     bend: f32,
     wind: Vec3,
     thickness: f32,
+    #[serde(default)]
+    is_presentation: bool,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(try_from = "Pattern")]
 struct Sheet {
     pattern: Pattern,
     content_hash: u64,
-    /// 0 for a pinned vertex, and 1 for any other.
-    mobility: Vec<f32>,
-    /// From the pins outwards.
-    edges: Vec<Link>,
-    /// Across each pair of triangles.
-    hinges: Vec<Link>,
-    /// From each free vertex's nearest pin, with the length of the way through the cloth.
-    tethers: Vec<Link>,
+    /// Its springs at each pair of compliances that has been asked for.
+    garments: Mutex<Vec<([f32; 2], Arc<Garment>)>>,
 }
 
 impl PartialEq for Sheet {
@@ -49,17 +48,16 @@ impl PartialEq for Sheet {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Pattern {
     vertices: Vec<Vec3>,
     triangles: Vec<[u32; 3]>,
     pins: Vec<(u32, Option<usize>)>,
-}
-
-#[derive(Debug, Clone, Copy)]
-struct Link {
-    ends: [u32; 2],
-    length: f32,
+    #[serde(default)]
+    strands: Vec<[u32; 2]>,
+    /// One for each vertex, or none.
+    #[serde(default)]
+    painted: Vec<Painted>,
 }
 
 impl Cloth {
@@ -70,8 +68,27 @@ impl Cloth {
         pins: &[(u32, Option<usize>)],
     ) -> Result<Self, Error> {
         let vertices = vertices.iter().map(|&vertex| vertex.into()).collect();
-        let sheet = Sheet::try_from(Pattern { vertices, triangles: triangles.to_vec(), pins: pins.to_vec() })?;
-        Ok(Self { sheet: Arc::new(sheet), stretch: 0.0, bend: 0.02, wind: Vec3::ZERO, thickness: 0.015 })
+        Self::of(Pattern { vertices, triangles: triangles.to_vec(), pins: pins.to_vec(), ..Pattern::default() })
+    }
+
+    fn of(pattern: Pattern) -> Result<Self, Error> {
+        let sheet = Arc::new(Sheet::try_from(pattern)?);
+        Ok(Self { sheet, stretch: 0.0, bend: 0.02, wind: Vec3::ZERO, thickness: 0.015, is_presentation: false })
+    }
+
+    /// Strands, each of which is a line of points that is pinned at its first two. They keep their order as its vertices.
+    pub fn hair<P: Into<Vec3> + Copy>(strands: &[impl AsRef<[P]>], joint: Option<usize>) -> Result<Self, Error> {
+        let mut pattern = Pattern::default();
+        for points in strands.iter().map(AsRef::as_ref) {
+            if points.len() < 3 {
+                return Err(Error::invalid("hair", "each strand needs at least three points"));
+            }
+            let first = pattern.vertices.len() as u32;
+            pattern.vertices.extend(points.iter().map(|&point| point.into()));
+            pattern.pins.extend([(first, joint), (first + 1, joint)]);
+            pattern.strands.extend((first + 1..pattern.vertices.len() as u32).map(|end| [end - 1, end]));
+        }
+        Self::of(pattern)
     }
 
     /// A sheet of `cells` across and down, which hangs from its first row: the line between two points.
@@ -119,6 +136,34 @@ impl Cloth {
         Self { thickness, ..self }
     }
 
+    /// Makes it presentation: it is no part of the hash, replayed steps pass it over, and a rollback leaves it as it is.
+    /// A snapshot that has been stored as bytes still gives it its shape.
+    pub fn presentation(self, on: bool) -> Self {
+        Self { is_presentation: on, ..self }
+    }
+
+    /// Whether it is [presentation](Self::presentation).
+    pub fn is_presentation(&self) -> bool {
+        self.is_presentation
+    }
+
+    fn garment(&self) -> Arc<Garment> {
+        let (Pattern { vertices, triangles, pins, strands, .. }, compliances) =
+            (&self.sheet.pattern, [self.stretch, self.bend]);
+        let mut known = self.sheet.garments.lock().unwrap_or_else(PoisonError::into_inner);
+        let place = known.iter().position(|it| it.0 == compliances).unwrap_or_else(|| {
+            let garment = Garment::new(vertices, (triangles, strands), pins.iter().map(|pin| pin.0), compliances);
+            known.push((compliances, Arc::new(garment)));
+            known.len() - 1
+        });
+        Arc::clone(&known[place].1)
+    }
+
+    /// The segments of its [hair](Self::hair).
+    pub fn strands(&self) -> &[[u32; 2]] {
+        &self.sheet.pattern.strands
+    }
+
     /// Its vertices at rest.
     pub fn vertices(&self) -> &[Vec3] {
         &self.sheet.pattern.vertices
@@ -134,7 +179,9 @@ impl Cloth {
     pub fn check(&self, joint_count: usize) -> Result<(), Error> {
         let are_good =
             [self.stretch, self.bend, self.thickness, self.wind.length()].iter().all(|it| (0.0..1e4).contains(it));
-        match self.sheet.pattern.pins.iter().filter_map(|pin| pin.1).find(|&joint| joint >= joint_count) {
+        let (pinned, painted) =
+            (self.sheet.pattern.pins.iter().filter_map(|pin| pin.1), self.sheet.pattern.painted.iter());
+        match pinned.chain(painted.flat_map(Painted::joints)).find(|&joint| joint >= joint_count) {
             Some(joint) => {
                 Err(Error::invalid("cloth", format!("it is pinned to joint {joint}, which its wearer lacks")))
             }
@@ -154,8 +201,9 @@ impl TryFrom<Pattern> for Sheet {
     type Error = Error;
 
     fn try_from(pattern: Pattern) -> Result<Self, Error> {
-        let Pattern { vertices, triangles, pins } = &pattern;
-        let indices = triangles.as_flattened().iter().chain(pins.iter().map(|pin| &pin.0));
+        let Pattern { vertices, triangles, pins, strands, painted } = &pattern;
+        let indices =
+            triangles.as_flattened().iter().chain(strands.as_flattened()).chain(pins.iter().map(|pin| &pin.0));
         if pins.is_empty() || vertices.len() > MAX_VERTICES || !vertices.iter().all(|vertex| vertex.is_finite()) {
             return Err(Error::invalid(
                 "cloth",
@@ -168,45 +216,9 @@ impl TryFrom<Pattern> for Sheet {
                 format!("vertex {index} is out of range: there are {}", vertices.len()),
             ));
         }
-        let link =
-            |ends: [u32; 2]| Link { ends, length: vertices[ends[0] as usize].distance(vertices[ends[1] as usize]) };
-        let (mut apexes, mut hinges) = (BTreeMap::new(), Vec::new());
-        for &[a, b, c] in triangles {
-            for [from, to, apex] in [[a, b, c], [b, c, a], [c, a, b]] {
-                hinges.extend(apexes.insert([from.min(to), from.max(to)], apex).map(|other| link([other, apex])));
-            }
+        if !(painted.is_empty() || painted.len() == vertices.len() && painted.iter().all(Painted::is_good)) {
+            return Err(Error::invalid("cloth", "it needs a distance of zero or more for each vertex"));
         }
-        let mut edges: Vec<Link> = apexes.into_keys().map(link).collect();
-
-        let mut tethers: Vec<Link> =
-            (0..vertices.len() as u32).map(|it| Link { ends: [it; 2], length: f32::INFINITY }).collect();
-        pins.iter().for_each(|pin| tethers[pin.0 as usize].length = 0.0);
-        let mobility = tethers.iter().map(|tether| f32::from(tether.length > 0.0)).collect();
-        let mut has_shortened = true;
-        while std::mem::take(&mut has_shortened) {
-            for &Link { ends: [a, b], length } in edges.iter().chain(edges.iter().rev()) {
-                for (from, to) in [(a as usize, b), (b as usize, a)] {
-                    if tethers[from].length + length < tethers[to as usize].length {
-                        tethers[to as usize] =
-                            Link { ends: [tethers[from].ends[0], to], length: tethers[from].length + length };
-                        has_shortened = true;
-                    }
-                }
-            }
-        }
-        edges.iter_mut().for_each(|edge| {
-            edge.ends.sort_by(|&a, &b| tethers[a as usize].length.total_cmp(&tethers[b as usize].length))
-        });
-        let depth = |edge: &Link| edge.ends.iter().map(|&end| tethers[end as usize].length).sum::<f32>();
-        edges.sort_by(|a, b| depth(a).total_cmp(&depth(b)));
-        tethers.retain(|tether| tether.length.is_normal());
-        Ok(Self {
-            content_hash: StateHasher::new().add_state(&pattern).finish(),
-            pattern,
-            mobility,
-            edges,
-            hinges,
-            tethers,
-        })
+        Ok(Self { content_hash: StateHasher::new().add_state(&pattern).finish(), pattern, garments: Mutex::default() })
     }
 }

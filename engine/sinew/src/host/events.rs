@@ -114,6 +114,15 @@ pub enum EventKind {
         #[serde(skip, default = "nobody")]
         entity: Entity,
     },
+    /// Some of a [`SoftBody`](crate::SoftBody)'s triangles or segments tore.
+    #[non_exhaustive]
+    Tore {
+        /// The soft body.
+        #[serde(skip, default = "nobody")]
+        entity: Entity,
+        /// How many.
+        elements: u32,
+    },
 }
 
 /// Two colliders that meet.
@@ -152,6 +161,7 @@ impl EventKind {
             | Self::WarpEnded { entity, .. }
             | Self::Progress { entity, .. }
             | Self::Broke { entity, .. }
+            | Self::Tore { entity, .. }
             | Self::ThrownOut { entity, .. }
             | Self::Custom { entity, .. } => Err(entity),
         }

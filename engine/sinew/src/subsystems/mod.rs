@@ -15,9 +15,11 @@ mod migration;
 mod navigation;
 mod paths;
 mod queries;
+mod soft_bodies;
 mod vehicles;
 mod walkers;
 mod water;
+mod wetness;
 
 pub use attachments::Attachment;
 pub use bodies::Colliders;
@@ -29,6 +31,7 @@ pub use joints::Connection;
 pub use mechanisms::{Mechanism, MechanismKind, Pulley, Rail};
 pub use queries::Hit;
 use sinew_core::{FixedClock, Workers};
+pub use soft_bodies::{Pin, Pins};
 pub use vehicles::find_wheels;
 
 use crate::{Error, Simulation};
@@ -73,6 +76,7 @@ impl Simulation {
         self.add_subsystem(attachments::Attachments::default())?;
         self.add_subsystem(mechanisms::Mechanisms::default())?;
         self.add_subsystem(vehicles::Vehicles::default())?;
+        self.add_subsystem(soft_bodies::Softs::default())?;
         self.add_subsystem(breaking::Breaking)?;
         #[cfg(feature = "live")]
         self.add_subsystem(live::LiveInput)?;

@@ -51,7 +51,7 @@ impl Simulation {
         })
     }
 
-    /// The first thing along a ray. `direction` need not be of unit length.
+    /// The first thing along a ray, be it rigid or soft. `direction` need not be of unit length.
     ///
     /// ```
     /// # use sinew::{Collider, Filter, Shape, Simulation, hecs};
@@ -69,10 +69,14 @@ impl Simulation {
         max_distance: f32,
         filter: &Filter<'_>,
     ) -> Result<Option<Hit>, Error> {
-        Ok(self.physics().cast_ray(origin, direction, max_distance, filter)?.and_then(|hit| self.named(hit)))
+        let (origin, direction) = (origin.into(), direction.into());
+        let rigid = self.physics().cast_ray(origin, direction, max_distance, filter)?.and_then(|hit| self.named(hit));
+        let soft =
+            self.cast_ray_at_soft_bodies(origin, direction, rigid.map_or(max_distance, |it| it.distance), filter);
+        Ok(rigid.into_iter().chain(soft.map(Hit::from)).min_by(|a, b| a.distance.total_cmp(&b.distance)))
     }
 
-    /// Every collider along a ray, nearest first.
+    /// Every collider and soft body along a ray, nearest first.
     pub fn cast_ray_all(
         &self,
         origin: impl Into<Position>,
@@ -80,9 +84,12 @@ impl Simulation {
         max_distance: f32,
         filter: &Filter<'_>,
     ) -> Result<Vec<Hit>, Error> {
-        let mut hits = Vec::new();
+        let (origin, direction, mut hits) = (origin.into(), direction.into(), Vec::new());
         self.physics().cast_ray_all(origin, direction, max_distance, filter, &mut hits)?;
-        Ok(hits.into_iter().filter_map(|hit| self.named(hit)).collect())
+        let soft = self.cast_ray_at_soft_bodies(origin, direction, max_distance, filter).map(Hit::from);
+        let mut hits = Vec::from_iter(hits.into_iter().filter_map(|hit| self.named(hit)).chain(soft));
+        hits.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+        Ok(hits)
     }
 
     /// The first thing that a shape meets as it moves from `pose` in a straight line.

@@ -46,6 +46,11 @@ pub(super) struct Characters {
     /// In order of their wearers' ids.
     #[state(shift)]
     cloths: Vec<WornCloth>,
+    /// Those of them that are presentation, as the latest step left them.
+    #[serde(skip)]
+    shown_cloths: Scratch<Vec<WornCloth>>,
+    #[serde(skip)]
+    cloth_solvers: Scratch<sinew_core::PerWorker<sinew_soft::GarmentSolver>>,
     #[state(shift)]
     focus: Focus,
     /// It is saved apart, since a file names its models and graphs by hash.
@@ -122,6 +127,7 @@ impl Subsystem for Characters {
     }
 
     fn restored(&mut self, cx: &mut Context<'_>) {
+        self.keep_shown_cloth();
         for instance in &mut self.roster.instances {
             instance.slot = cx.registry().slot_of_id(instance.id).expect("each saved character has a record");
             cx.parts().drawing.rewind(instance.slot, instance.world_pose());

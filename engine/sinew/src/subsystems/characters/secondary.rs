@@ -6,10 +6,10 @@ use std::sync::Arc;
 use hecs::Entity;
 use serde::{Deserialize, Serialize};
 use sinew_anim::Animator;
-use sinew_character::{Cloth, ClothState, Detail, Surroundings};
+use sinew_character::{Cloth, ClothState, ClothWorld, Detail, Surroundings};
 use sinew_core::glam::Vec3;
-use sinew_core::{DIsometry, Isometry, SimState, zone};
-use sinew_physics::{ColliderId, Filter, Physics};
+use sinew_core::{DIsometry, Isometry, SimState, StateHasher, zone};
+use sinew_physics::{ColliderId, Physics};
 
 use super::features::Features;
 use super::movement::is_scenery;
@@ -19,19 +19,48 @@ use crate::{Context, Error, Frame, Simulation, StableId};
 
 /// A cloth and the character or body that wears it.
 #[derive(Debug, SimState, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub(crate) struct WornCloth {
     pub wearer: StableId,
     /// The frame that its state is in.
     #[serde(default)]
     #[state(shift)]
     site: DIsometry,
-    pub state: ClothState,
+    /// A snapshot shares it until the next step.
+    pub state: Arc<ClothState>,
     detail: Detail,
+    /// Whether it has just been read from bytes.
+    #[serde(skip)]
+    is_stored: bool,
+}
+
+impl Serialize for WornCloth {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let description = || StateHasher::new().add_state(&(self.wearer, self.state.cloth())).finish();
+        match self.state.cloth().is_presentation() {
+            true => {
+                StateHasher::serialize_asset(serializer, description, |serializer| Self::serialize(self, serializer))
+            }
+            false => Self::serialize(self, serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for WornCloth {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::deserialize(deserializer).map(|worn| Self { is_stored: true, ..worn })
+    }
 }
 
 impl WornCloth {
     fn new(wearer: StableId, cloth: &Cloth) -> Self {
-        Self { wearer, site: DIsometry::IDENTITY, state: ClothState::new(cloth), detail: Detail::Near }
+        Self {
+            wearer,
+            site: DIsometry::IDENTITY,
+            state: Arc::new(ClothState::new(cloth)),
+            detail: Detail::Near,
+            is_stored: false,
+        }
     }
 }
 
@@ -76,7 +105,7 @@ impl Simulation {
         let wind = wind.into();
         let cloths = &mut self.subsystem_mut::<Characters>().cloths;
         cloths.iter().try_for_each(|worn| worn.state.cloth().clone().wind(wind).check(usize::MAX))?;
-        cloths.iter_mut().for_each(|worn| worn.state.set_wind(wind));
+        cloths.iter_mut().for_each(|worn| Arc::make_mut(&mut worn.state).set_wind(wind));
         for index in 0..cloths.len() {
             let wearer = self.registry().slot_of_id(self.characters().cloths[index].wearer);
             wearer.into_iter().for_each(|slot| self.note_edit(slot));
@@ -109,14 +138,36 @@ impl Characters {
         let range = self.cloths_of(id);
         for worn in &mut self.cloths[range] {
             let site = site_at(to.position, worn.site.rotation);
-            worn.state.carry(&(site.inverse_mul(&to) * from.inverse_mul(&worn.site)));
+            Arc::make_mut(&mut worn.state).carry(&(site.inverse_mul(&to) * from.inverse_mul(&worn.site)));
             worn.site = site;
         }
     }
 
+    /// Gives cloth that is presentation back the shape in which it was last seen, unless the snapshot came from bytes.
+    pub(super) fn keep_shown_cloth(&mut self) {
+        let mut shown = std::mem::take(&mut *self.shown_cloths);
+        for worn in self.cloths.iter_mut().filter(|worn| worn.state.cloth().is_presentation()) {
+            let first = shown.partition_point(|it| it.wearer < worn.wearer);
+            let mut own = shown[first..].iter().take_while(|it| it.wearer == worn.wearer);
+            match own.position(|it| it.state.cloth() == worn.state.cloth()) {
+                Some(place) if !worn.is_stored => *worn = shown.remove(first + place),
+                _ => worn.is_stored = false,
+            }
+        }
+        self.note_shown_cloth();
+    }
+
+    fn note_shown_cloth(&mut self) {
+        self.shown_cloths.clear();
+        self.shown_cloths.extend(self.cloths.iter().filter(|worn| worn.state.cloth().is_presentation()).cloned());
+    }
+
     pub(super) fn move_cloth(&mut self, cx: &Context<'_>, seconds: f32) {
+        self.shown_cloths.clear();
+        self.cloth_solvers.prepare(cx.team());
+        let (solvers, level, is_replay) = (&self.cloth_solvers, cx.team().level(), cx.is_replaying());
         let (roster, focus, physics, registry) = (&*self.roster, &self.focus, cx.physics(), cx.registry());
-        let advance = |worn: &mut WornCloth| {
+        let advance = |worn: &mut WornCloth, worker: usize| {
             let own = registry.record(registry.slot_of_id(worn.wearer)?).body;
             let character =
                 roster.search(worn.wearer).ok().map(|index| (&roster.instances[index], &roster.animators[index]));
@@ -130,7 +181,7 @@ impl Characters {
                 }
             };
             if site != worn.site {
-                worn.state.carry(&site.inverse_mul(&std::mem::replace(&mut worn.site, site)));
+                Arc::make_mut(&mut worn.state).carry(&site.inverse_mul(&std::mem::replace(&mut worn.site, site)));
             }
             let frame_of = |joint: Option<usize>| {
                 let skinning = |(joint, (_, animator)): (usize, (&Instance, &Animator))| {
@@ -147,21 +198,24 @@ impl Characters {
             );
             // A flag is seen from further away than a cape.
             if worn.detail > if character.is_some() { Detail::Near } else { Detail::Middle } {
-                worn.state.follow(frame_of);
+                Arc::make_mut(&mut worn.state).follow(frame_of);
                 return None;
             }
             let is_solid =
                 |it: ColliderId| (character.is_none() || Some(it.body) != own) && is_scenery(it, physics, registry);
-            let (physics, capsules) =
-                (physics.seen_from(site), character.map_or([&[][..]; 2], |it| it.0.moving_capsules()));
-            let around = Surroundings { gravity: physics.gravity_at(placement.position), capsules, seconds };
-            worn.state.step(frame_of, &around, physics, &Filter::new().predicate(&is_solid));
+            let capsules = character.map_or([&[][..]; 2], |it| it.0.moving_capsules());
+            let around =
+                Surroundings { gravity: physics.seen_from(site).gravity_at(placement.position), capsules, seconds };
+            let world = ClothWorld { physics, site, is_solid: &is_solid, solver: (&mut solvers.get(worker), level) };
+            Arc::make_mut(&mut worn.state).step(frame_of, &around, world);
             Some(())
         };
-        cx.team().for_each_chunk(&mut self.cloths, 1, |_, batch, _| {
+        cx.team().for_each_chunk(&mut self.cloths, 1, |_, batch, worker| {
             zone!("cloth");
-            batch.iter_mut().for_each(|worn| _ = advance(worn));
+            let due = batch.iter_mut().filter(|worn| !(is_replay && worn.state.cloth().is_presentation()));
+            due.for_each(|worn| _ = advance(worn, worker));
         });
+        self.note_shown_cloth();
     }
 }
 

@@ -1,4 +1,4 @@
-//! Pushing by entity.
+//! Pushing by entity. A soft body takes each push as a body does, and a force at once.
 
 use hecs::Entity;
 use sinew_core::Position;
@@ -15,6 +15,7 @@ pub(super) enum Target {
     Body(BodyId),
     /// Its ragdoll, which is down, is balanced or has no body to carry it.
     Ragdoll,
+    Soft,
 }
 
 impl Simulation {
@@ -23,7 +24,7 @@ impl Simulation {
             (Ok(body), ragdoll) if !ragdoll.as_ref().is_ok_and(|it| it.is_down() || it.is_balanced()) => {
                 Ok(Target::Body(body))
             }
-            (Err(missing), Err(_)) => Err(missing),
+            (Err(missing), Err(_)) => self.soft_body(entity).map(|_| Target::Soft).map_err(|_| missing),
             _ => Ok(Target::Ragdoll),
         }
     }
@@ -48,6 +49,9 @@ impl Simulation {
         match self.target(entity)? {
             Target::Body(body) => Ok(self.physics().state(body)?.into()),
             Target::Ragdoll => self.assembly(entity).map_or(Ok(Velocity::default()), |it| it.velocity(self.physics())),
+            Target::Soft => {
+                self.soft_body(entity).map(|it| Velocity { linear: it.velocity(), angular: it.angular_velocity() })
+            }
         }
     }
 
@@ -55,7 +59,7 @@ impl Simulation {
     pub fn set_velocity(&mut self, entity: Entity, velocity: impl Into<Vec3>) -> Result<(), Error> {
         let Target::Body(body) = self.target(entity)? else {
             let change = Velocity { linear: velocity.into() - self.velocity(entity)?.linear, angular: Vec3::ZERO };
-            return self.add_to_ragdoll(entity, change);
+            return self.add_to_parts(entity, change);
         };
         self.change_motion(entity, |physics| Ok(physics.set_velocity(body, velocity)?))
     }
@@ -64,12 +68,15 @@ impl Simulation {
     pub fn set_angular_velocity(&mut self, entity: Entity, velocity: impl Into<Vec3>) -> Result<(), Error> {
         let Target::Body(body) = self.target(entity)? else {
             let change = Velocity { linear: Vec3::ZERO, angular: velocity.into() - self.velocity(entity)?.angular };
-            return self.add_to_ragdoll(entity, change);
+            return self.add_to_parts(entity, change);
         };
         self.change_motion(entity, |physics| Ok(physics.set_angular_velocity(body, velocity)?))
     }
 
-    fn add_to_ragdoll(&mut self, entity: Entity, change: Velocity) -> Result<(), Error> {
+    fn add_to_parts(&mut self, entity: Entity, change: Velocity) -> Result<(), Error> {
+        if let Target::Soft = self.target(entity)? {
+            return self.add_to_soft_body(entity, change);
+        }
         let assembly = self.assembly(entity)?;
         self.change_motion(entity, |physics| assembly.add_velocity(physics, change))
     }
@@ -91,6 +98,9 @@ impl Simulation {
     }
 
     fn hit(&mut self, entity: Entity, impulse: Vec3, point: Option<Position>) -> Result<(), Error> {
+        if let Target::Soft = self.target(entity)? {
+            return self.strike_soft_body(entity, impulse, point);
+        }
         // A dynamic body of its own carries a character's mass while it is up.
         let has_mass = matches!(self.target(entity)?, Target::Body(body) if self.physics().mass(body)?.is_finite());
         if !has_mass && self.ragdoll(entity).is_ok() {
@@ -107,12 +117,15 @@ impl Simulation {
     /// Spins a body or a fallen ragdoll, in N·m·s about world axes.
     pub fn apply_angular_impulse(&mut self, entity: Entity, impulse: impl Into<Vec3>) -> Result<(), Error> {
         self.note_edit(self.member(entity, "body")?.slot);
-        self.share_out(entity, impulse.into(), Physics::apply_angular_impulse)
+        self.share_out(entity, impulse.into(), Physics::apply_angular_impulse, Self::spin_soft_body)
     }
 
     /// Pushes a body, a walker or a ragdoll at its centre of mass through the next step, in N.
     pub fn apply_force(&mut self, entity: Entity, force: impl Into<Vec3>) -> Result<(), Error> {
-        self.share_out(entity, force.into(), Physics::apply_force)
+        let on_soft = |sim: &mut Self, entity, force: Vec3| {
+            sim.strike_soft_body(entity, force * sim.clock().step_seconds(), None)
+        };
+        self.share_out(entity, force.into(), Physics::apply_force, on_soft)
     }
 
     /// The same at a point in world space. A ragdoll takes it on the nearest part.
@@ -125,6 +138,9 @@ impl Simulation {
         let point = point.into();
         let body = match self.target(entity)? {
             Target::Body(body) => body,
+            Target::Soft => {
+                return self.strike_soft_body(entity, force.into() * self.clock().step_seconds(), Some(point));
+            }
             Target::Ragdoll => {
                 let free = self.assembly(entity)?.parts[0].0;
                 let nearest = self.nearest_part(entity, point).map(|(body, _)| body);
@@ -136,7 +152,9 @@ impl Simulation {
 
     /// Twists a body or a fallen ragdoll through the next step, in N·m about world axes.
     pub fn apply_torque(&mut self, entity: Entity, torque: impl Into<Vec3>) -> Result<(), Error> {
-        self.share_out(entity, torque.into(), Physics::apply_torque)
+        let on_soft =
+            |sim: &mut Self, entity, torque: Vec3| sim.spin_soft_body(entity, torque * sim.clock().step_seconds());
+        self.share_out(entity, torque.into(), Physics::apply_torque, on_soft)
     }
 
     /// Gives each of a ragdoll's free parts its share by mass.
@@ -145,9 +163,12 @@ impl Simulation {
         entity: Entity,
         total: Vec3,
         apply: fn(&mut Physics, BodyId, Vec3) -> Result<(), sinew_physics::Error>,
+        on_soft: fn(&mut Self, Entity, Vec3) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        if let Target::Body(body) = self.target(entity)? {
-            return Ok(apply(self.parts().physics, body, total)?);
+        match self.target(entity)? {
+            Target::Body(body) => return Ok(apply(self.parts().physics, body, total)?),
+            Target::Soft => return on_soft(self, entity, total),
+            Target::Ragdoll => {}
         }
         let parts = self.assembly(entity)?.parts;
         Ok(parts.into_iter().try_for_each(|(body, share, _)| apply(self.parts().physics, body, total * share))?)
@@ -155,7 +176,9 @@ impl Simulation {
 
     /// Wakes a body or a ragdoll, and all that sleeps with it.
     pub fn wake(&mut self, entity: Entity) -> Result<(), Error> {
-        self.target(entity)?;
+        if let Target::Soft = self.target(entity)? {
+            return self.edit_soft_body(entity, sinew_soft::SoftBodies::wake);
+        }
         let parts = self.ragdoll(entity).into_iter().flat_map(|ragdoll| ragdoll.bodies());
         let bodies = Vec::from_iter(parts.chain(self.body_id(entity)));
         Ok(bodies.into_iter().try_for_each(|body| self.parts().physics.wake(body))?)
@@ -170,8 +193,8 @@ impl Simulation {
         impulse: f32,
         filter: &Filter<'_>,
     ) -> Result<(), Error> {
-        let mut struck: Vec<(Entity, usize, Blast)> = Vec::new();
-        for blast in self.physics().blasts(centre.into(), radius, impulse, filter)? {
+        let (centre, mut struck) = (centre.into(), Vec::<(Entity, usize, Blast)>::new());
+        for blast in self.physics().blasts(centre, radius, impulse, filter)? {
             let Some((entity, joint)) = self.bone_of_body(blast.body) else {
                 self.parts().physics.throw(&blast);
                 self.registry().slot_of_body(blast.body).into_iter().for_each(|slot| self.note_edit(slot));
@@ -187,6 +210,6 @@ impl Simulation {
             let mass = self.ragdoll(entity)?.mass(self.anatomy(entity)?);
             self.strike_at(entity, Some(joint), blast.on(mass, self.settings().max_speed), Some(blast.point))?;
         }
-        Ok(())
+        self.blast_soft_bodies(centre, radius, impulse, filter)
     }
 }

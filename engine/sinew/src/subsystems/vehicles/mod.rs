@@ -9,12 +9,9 @@ use sinew_core::glam::{Vec3, Vec3Swizzles};
 use sinew_core::{Position, SimState, Stage};
 use sinew_paths::Follower;
 use sinew_vehicle::{Drive, Fleet, Flow, Vehicle, VehicleState, WheelInput, WheelSolver, WheelState};
-use sinew_water::Water;
 
 use crate::debug::{Canvas, Ink, Layer};
-use crate::{
-    Change, Context, Edit, Error, Frame, Member, Mirror, Registration, Scratch, Simulation, StableId, Subsystem, When,
-};
+use crate::{Change, Context, Edit, Error, Frame, Member, Mirror, Registration, Scratch, Simulation, Subsystem, When};
 
 /// A vehicle looks at so many points of its path, as far apart as its aim.
 const POINTS_AHEAD: usize = 6;
@@ -87,17 +84,12 @@ impl Vehicles {
         if self.fleet.iter().len() == 0 {
             return Ok(());
         }
-        let found = world.query_mut::<(Entity, &Water)>().into_iter();
-        let mut waters = Vec::<(StableId, &Water)>::from_iter(
-            found.filter_map(|(entity, water)| Some((cx.id(entity).ok()?, water))),
-        );
-        waters.sort_unstable_by_key(|&(id, _)| id);
+        let waters = super::wetness::AllWaters::of(cx, world);
         let flow = |point: Position| {
-            waters.iter().find_map(|(_, water)| {
-                let (sample, place) = (water.sample_from(point, Vec3::ZERO), point.0.as_vec3());
-                let is_wet = sample.height > 0.0 && place.y >= water.bed(place.xz());
-                is_wet.then(|| Flow { velocity: sample.velocity, density: water.sea().density })
-            })
+            waters
+                .at(point)
+                .find(|(sample, _)| sample.height > 0.0)
+                .map(|(it, density)| Flow { velocity: it.velocity, density })
         };
         let (team, seconds) = (cx.team(), cx.clock().step_seconds());
         Ok(self.fleet.before_solve(&mut self.solver, cx.physics_mut(), team, seconds, &flow)?)

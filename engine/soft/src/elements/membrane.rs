@@ -1,0 +1,96 @@
+//! Triangles of a corotated linear membrane with no Poisson effect, and the pressure on them.
+//!
+//! The energy is `Y · area · Σ (σ − 1)² / 2` over the two principal stretches. One that is below 1 counts for far less,
+//! since a real sheet then wrinkles more finely than its triangles can.
+
+use glam::{Vec2, Vec3A};
+use sinew_core::lanes::{Column, Mask, Part, Simd, Wide, WideVec3};
+
+use super::{Block, Element};
+use crate::geometry::doubled_area;
+
+/// An area or a stretch is never divided by less than this.
+const LEAST: f32 = 1e-12;
+
+/// Its constants are the inverse of its two edges at rest, which is triangular, and `Y · area`.
+pub(crate) type Triangles = Block<3, 4>;
+
+/// What holds for all of a body's triangles.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Membrane {
+    /// In Pa.
+    pub(crate) pressure: f32,
+    /// It tears past this stretch.
+    pub(crate) longest: f32,
+    /// Its stiffness against being pressed together, as a share of that against being stretched.
+    pub(crate) wrinkling: f32,
+}
+
+pub(crate) fn element(
+    (nodes, index): ([u32; 3], u32),
+    rest @ [origin, second, third]: [Vec3A; 3],
+    stiffness: f32,
+    bounds: &mut [f32],
+) -> Element<3, 4> {
+    let (base, doubled) = (origin.distance(second), doubled_area(rest).length());
+    let (along, height) = ((third - origin).dot(second - origin) / base, doubled / base);
+    let (second, third) = (Vec2::new(1.0, -along / height) / base, Vec2::Y / height);
+    let (gradients, scale) = ([-second - third, second, third], 0.5 * doubled * stiffness);
+    for (node, own) in nodes.into_iter().zip(gradients) {
+        bounds[node as usize] += scale * gradients.iter().map(|other| own.dot(*other).abs()).sum::<f32>();
+    }
+    Element { nodes, constants: [second.x, second.y, third.y, scale], parts: [index; 2] }
+}
+
+/// The length of each of two vectors that are as long as each other, unless their triangle has no area.
+#[inline(always)]
+fn size_of_pair<S: Simd>([first, second]: [WideVec3<S>; 2]) -> Wide<S> {
+    first.length_squared().max(second.length_squared()).sqrt().max(LEAST)
+}
+
+/// Turns positions into forces. Gives the lanes that are still `intact`.
+#[inline(always)]
+pub(crate) fn forces<S: Simd>(
+    part: Part<S>,
+    (block, intact): (&Triangles, Mask<S>),
+    Membrane { pressure, longest, wrinkling }: Membrane,
+    corners: &mut [WideVec3<S>; 3],
+) -> Mask<S> {
+    let [a, b, c, scale] = &block.constants;
+    let (a, b, c, scale) = (part.load(a), part.load(b), part.load(c), intact.select(part.load(scale), 0.0));
+    let (first, second) = (corners[1] - corners[0], corners[2] - corners[0]);
+    let (along, across, doubled_area) = (first * a, first * b + second * c, first.cross(second));
+    let normal = doubled_area * doubled_area.length().max(LEAST).recip();
+    // The gradient is a rotation times the mean of the two stretches, and a reflection times half their difference.
+    let (turned_along, turned_across) = (across.cross(normal), normal.cross(along));
+    let (rotation, reflection) =
+        ([along + turned_along, across + turned_across], [along - turned_along, across - turned_across]);
+    let (sum, difference) = (size_of_pair(rotation), size_of_pair(reflection));
+    let (major, minor) = (0.5 * (sum + difference) - 1.0, 0.5 * (sum - difference) - 1.0);
+    let (major_stress, minor_stress) = (major.max(major * wrinkling), minor.max(minor * wrinkling));
+    let mean = 0.5 * scale * (major_stress + minor_stress) / sum;
+    let shear = 0.5 * scale * ((major_stress - minor_stress) / difference).min(1.0);
+    let (stress_along, stress_across) =
+        (rotation[0] * mean + reflection[0] * shear, rotation[1] * mean + reflection[1] * shear);
+
+    let push = doubled_area * intact.select(pressure / 6.0, 0.0);
+    let (on_second, on_third) = (stress_along * a + stress_across * b, stress_across * c);
+    *corners = [push + on_second + on_third, push - on_second, push - on_third];
+    intact & !major.gt(longest - 1.0)
+}
+
+/// What closed triangles hold, in m³.
+#[inline(always)]
+pub(crate) fn volume<S: Simd>(simd: S, blocks: &[Triangles], positions: [&[f32]; 3]) -> f32 {
+    let mut sums = Column::default();
+    for block in blocks {
+        let [a, b, c] = &block.gather(positions);
+        for part in Part::all(simd) {
+            let (a, b, c) = (part.load_vec3(a), part.load_vec3(b), part.load_vec3(c));
+            let present = Mask::from_bits(simd, u32::from(block.lanes) >> part.first());
+            let sum = part.load(&sums) + present.select(a.dot((b - a).cross(c - a)), 0.0);
+            part.store(&mut sums, sum);
+        }
+    }
+    sums.0.iter().sum::<f32>() / 6.0
+}

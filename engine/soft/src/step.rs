@@ -1,0 +1,289 @@
+//! The soft bodies' part of a step.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use glam::Vec3A;
+use sinew_core::{Team, zone};
+use sinew_physics::{BodyId, ColliderId, ConstraintSolver, Physics, SolverBodies, SolverPass};
+
+use crate::survey::Survey;
+use crate::transfer::{Group, Source};
+use crate::{Error, SoftBodies, SoftEvent, Surroundings};
+
+/// An island with so many blocks of nodes is worth all threads.
+const WIDE_ISLAND: usize = 128;
+const SURVEYS_PER_TASK: usize = 4;
+/// A walker is given its mass once it is this near, in m/s times the step.
+const WALKER_SPEED: f32 = 15.0;
+
+/// The buffers with which [`SoftBodies`] take their steps. No result depends on what they held before.
+#[derive(Default)]
+pub struct SoftSolver {
+    surveys: Vec<Survey>,
+    groups: Arc<Mutex<Groups>>,
+    /// A forest over the soft bodies.
+    parents: Vec<usize>,
+    events: Vec<SoftEvent>,
+}
+
+#[derive(Default)]
+struct Groups {
+    /// It keeps its spare tail, so that growing back costs nothing.
+    list: Vec<Group>,
+    count: usize,
+    /// The first so many have rigid bodies to push, and are stepped within the solve.
+    coupled: usize,
+    /// Those bodies, in order.
+    pushed: Vec<BodyId>,
+    has_advanced: bool,
+}
+
+fn advance(team: &Team<'_>, groups: &mut [Group], seconds: f32) {
+    let (level, is_wide) = (team.level(), |group: &Group| group.island.nodes.blocks.len() >= WIDE_ISLAND);
+    groups.iter_mut().filter(|group| is_wide(group)).for_each(|group| group.island.advance(team, seconds));
+    team.for_each_chunk(groups, 1, |_, groups, _| {
+        groups
+            .iter_mut()
+            .filter(|group| !is_wide(group))
+            .for_each(|it| it.island.advance(&Team::serial(level), seconds));
+    });
+}
+
+impl ConstraintSolver for Groups {
+    fn pushes(&self, body: BodyId) -> bool {
+        self.pushed.binary_search(&body).is_ok()
+    }
+
+    fn solve(&mut self, team: &Team<'_>, bodies: &mut SolverBodies<'_>, pass: SolverPass) {
+        let groups = &mut self.list[..self.coupled];
+        if pass == SolverPass::Correct && !self.has_advanced {
+            groups.iter_mut().for_each(|group| group.island.follow(bodies, group.origin));
+            advance(team, groups, bodies.seconds());
+        }
+        for proxy in groups.iter_mut().flat_map(|group| &mut group.island.proxies) {
+            match pass {
+                SolverPass::WarmStart => proxy.warm_start(bodies),
+                SolverPass::Correct if self.has_advanced => {}
+                SolverPass::Correct => proxy.lead(bodies),
+                SolverPass::Relax => proxy.settle(bodies),
+            }
+        }
+        self.has_advanced = pass == SolverPass::Correct;
+    }
+}
+
+impl SoftSolver {
+    /// What happened in the latest step, in an order that is the same on every machine.
+    pub fn events(&self) -> &[SoftEvent] {
+        &self.events
+    }
+
+    fn groups(&self) -> MutexGuard<'_, Groups> {
+        self.groups.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn root(&mut self, mut index: usize) -> usize {
+        while self.parents[index] != index {
+            self.parents[index] = self.parents[self.parents[index]];
+            index = self.parents[index];
+        }
+        index
+    }
+
+    /// The lower root stays, and is active if either was.
+    fn join(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.root(a), self.root(b));
+        self.parents[a.max(b)] = a.min(b);
+        self.surveys[a.min(b)].is_active |= self.surveys[a.max(b)].is_active;
+    }
+
+    /// Joins those that may touch, by a sweep along the axis on which they spread furthest.
+    fn join_neighbours(&mut self, world: &SoftBodies) {
+        let mut boxes =
+            Vec::from_iter(self.surveys.iter().zip(&world.states).map(|(it, state)| it.corners(state)).enumerate());
+        let [low, high] = boxes.iter().fold(boxes[0].1, |[low, high], (_, [min, max])| [low.min(*min), high.max(*max)]);
+        let axis = (high - low).max_position();
+        boxes.sort_unstable_by(|a, b| a.1[0][axis].total_cmp(&b.1[0][axis]));
+        for (place, &(own, [min, max])) in boxes.iter().enumerate() {
+            for &(other, [from, to]) in boxes[place + 1..].iter().take_while(|(_, it)| it[0][axis] <= max[axis]) {
+                let theirs = &world.states[other].conditions;
+                if (from.cmple(max) & min.cmple(to)).all()
+                    && world.states[own].conditions.meets(theirs.layers, theirs.mask)
+                {
+                    self.join(own, other);
+                }
+            }
+        }
+    }
+
+    fn join_by_bodies(&mut self) {
+        let mut shared =
+            Vec::from_iter((0..).zip(&self.surveys).flat_map(|(at, it)| it.loose.iter().map(move |&body| (body, at))));
+        shared.sort_unstable();
+        shared.array_windows().filter(|[a, b]| a.0 == b.0).for_each(|[a, b]| self.join(a.1, b.1));
+    }
+
+    /// Gives each survey the activity of its island.
+    fn spread_activity(&mut self) {
+        for index in 0..self.surveys.len() {
+            let root = self.root(index);
+            self.surveys[index].is_active = self.surveys[root].is_active;
+        }
+    }
+
+    fn form_groups(&mut self) {
+        let roots = Vec::from_iter((0..self.surveys.len()).map(|index| self.root(index)));
+        let mut is_free = vec![true; roots.len()];
+        roots.iter().zip(&self.surveys).for_each(|(&root, survey)| is_free[root] &= survey.loose.is_empty());
+        let active = roots.iter().enumerate().filter(|&(index, _)| self.surveys[index].is_active);
+        let mut order = Vec::from_iter(active.map(|(index, &root)| (is_free[root], root, index)));
+        order.sort_unstable();
+        let groups = &mut *self.groups.lock().unwrap_or_else(PoisonError::into_inner);
+        (groups.count, groups.coupled, groups.has_advanced) = (0, 0, false);
+        for members in order.chunk_by(|a, b| a.1 == b.1) {
+            groups.list.resize_with(groups.list.len().max(groups.count + 1), Group::default);
+            let states = &mut groups.list[groups.count].states;
+            states.clear();
+            states.extend(members.iter().map(|&(.., index)| index));
+            states
+                .iter()
+                .enumerate()
+                .for_each(|(place, &index)| self.surveys[index].place = Some((groups.count, place)));
+            (groups.count, groups.coupled) = (groups.count + 1, groups.coupled + usize::from(!members[0].0));
+        }
+    }
+}
+
+impl SoftBodies {
+    /// Takes a whole step of the physics world with its soft bodies, on dry land.
+    pub fn step(
+        &mut self,
+        solver: &mut SoftSolver,
+        physics: &mut Physics,
+        team: &Team<'_>,
+        seconds: f32,
+    ) -> Result<(), Error> {
+        physics.control(team, seconds)?;
+        self.before_walkers(physics, seconds);
+        physics.walkers(team);
+        physics.broad_phase(team);
+        physics.narrow_phase(team);
+        self.before_solve(solver, physics, team, seconds, &Surroundings::default());
+        physics.solve(team);
+        self.after_solve(solver, physics, team, seconds);
+        Ok(())
+    }
+
+    /// Gives the walkers near them their mass for the coming solve.
+    pub fn before_walkers(&self, physics: &mut Physics, seconds: f32) {
+        let mut walkers = Vec::new();
+        for state in &self.states {
+            let region = state.region(physics.gravity_at(state.centre_of_mass()), WALKER_SPEED, seconds);
+            let note = |id: ColliderId, it: &sinew_physics::Collider| {
+                walkers.extend(
+                    (physics.is_walker(id.body) && state.conditions.meets(it.layers, it.mask)).then_some(id.body),
+                );
+                false
+            };
+            physics.for_each_part_near((state.centre_of_mass(), &region.into()), note, |_| {});
+        }
+        walkers.sort_unstable();
+        walkers.dedup();
+        walkers.into_iter().for_each(|walker| _ = physics.couple_walker(walker));
+    }
+
+    /// To be called between the narrow phase and the solve.
+    pub fn before_solve(
+        &mut self,
+        solver: &mut SoftSolver,
+        physics: &mut Physics,
+        team: &Team<'_>,
+        seconds: f32,
+        around: &Surroundings<'_>,
+    ) {
+        zone!("soft_bodies");
+        solver.surveys.resize_with(self.states.len(), Survey::default);
+        solver.parents.clear();
+        solver.parents.extend(0..self.states.len());
+        if !self.states.is_empty() {
+            self.survey(solver, physics, team, (around, seconds));
+        }
+        solver.form_groups();
+
+        let (groups, level) = (&mut *solver.groups(), team.level());
+        let source = Source { world: self, surveys: &solver.surveys, physics, around, seconds };
+        team.for_each_chunk(&mut groups.list[..groups.count], 1, |_, groups, _| {
+            zone!("load_soft_bodies");
+            groups.iter_mut().for_each(|group| group.load(&source, level));
+        });
+        advance(team, &mut groups.list[groups.coupled..groups.count], seconds);
+
+        let coupled = groups.list[..groups.coupled].iter().map(|group| &group.island);
+        let is_restless = |member: &crate::island::Member| self.states[member.index].still_seconds == 0.0;
+        coupled.clone().flat_map(|island| island.loose_bodies(is_restless)).for_each(|body| _ = physics.wake(body));
+        groups.pushed.clear();
+        groups
+            .pushed
+            .extend(coupled.flat_map(|island| &island.proxies).filter(|it| it.is_loose).filter_map(|it| it.body));
+        groups.pushed.sort_unstable();
+        if groups.coupled > 0 {
+            physics.apply_solver(Arc::<Mutex<Groups>>::clone(&solver.groups));
+        }
+    }
+
+    /// Finds what is about each, and which are to be stepped together.
+    fn survey(
+        &mut self,
+        solver: &mut SoftSolver,
+        physics: &Physics,
+        team: &Team<'_>,
+        (around, seconds): (&Surroundings<'_>, f32),
+    ) {
+        let mut each = Vec::from_iter(self.states.iter_mut().zip(&mut solver.surveys));
+        team.for_each_chunk(&mut each, SURVEYS_PER_TASK, |_, each, _| {
+            each.iter_mut().for_each(|(state, survey)| survey.take(state, physics, around, seconds));
+        });
+        solver.join_neighbours(self);
+        solver.join_by_bodies();
+        solver.spread_activity();
+        team.for_each_chunk(&mut solver.surveys, SURVEYS_PER_TASK, |first, surveys, _| {
+            let active = surveys.iter_mut().zip(&self.states[first..]).filter(|(survey, _)| survey.is_active);
+            active.for_each(|(survey, state)| survey.gather(state, physics));
+        });
+        // The wider look may have found more bodies to share, but wakes nothing: a sleeper has no obstacles at hand.
+        let are_active = Vec::from_iter(solver.surveys.iter().map(|survey| survey.is_active));
+        solver.join_by_bodies();
+        solver.surveys.iter_mut().zip(are_active).for_each(|(survey, is_active)| survey.is_active = is_active);
+    }
+
+    /// To be called after that solve.
+    pub fn after_solve(&mut self, solver: &mut SoftSolver, physics: &Physics, team: &Team<'_>, seconds: f32) {
+        zone!("soft_bodies");
+        let groups = &mut *solver.groups.lock().unwrap_or_else(PoisonError::into_inner);
+        let (groups, sleep_speed) = (&mut groups.list[..groups.count], physics.settings().sleep_speed);
+        groups.iter_mut().for_each(|group| group.island.end());
+        let (groups, mut each) =
+            (&*groups, Vec::from_iter(self.states.iter_mut().zip(&solver.surveys).map(|it| (it, Vec::new()))));
+        team.for_each_chunk(&mut each, SURVEYS_PER_TASK, |_, each, _| {
+            zone!("store_soft_bodies");
+            for ((state, survey), events) in each {
+                if let Some((group, place)) = survey.place {
+                    groups[group].store(place, state, (sleep_speed, seconds), events);
+                } else if !std::mem::replace(&mut state.is_asleep, true) {
+                    state.moves.clear();
+                    state.velocities.fill(Vec3A::ZERO);
+                    (state.summary.velocity, state.summary.spin, state.summary.spread) = Default::default();
+                }
+            }
+        });
+        solver.events.clear();
+        solver
+            .events
+            .extend(self.departed.drain(..).map(|(id, partner, point)| SoftEvent::parting(id, partner, point)));
+        solver.events.extend(each.into_iter().flat_map(|(_, events)| events));
+        self.loads.clear();
+        let pushed = groups.iter().flat_map(|group| &group.island.proxies).filter(|it| it.force != [Vec3A::ZERO; 2]);
+        self.loads.extend(pushed.filter_map(|proxy| Some((proxy.body?, proxy.force))));
+        self.loads.sort_unstable_by_key(|load| load.0);
+    }
+}
