@@ -1,13 +1,14 @@
 //! A dynamic body's mass and extent, worked out apart and not by the engine under test.
 
 use parry3d::bounding_volume::{Aabb, BoundingVolume};
-use sinew::Isometry;
 use sinew::glam::{DMat3, DVec3, Vec3};
+use sinew::soft::SoftState;
+use sinew::{Isometry, Workers};
 
-use crate::Scene;
 use crate::body::{BodySpec, Kind};
 use crate::geometry::Piece;
 use crate::health::Motion;
+use crate::{Playing, Scene};
 
 /// In kg/m³, of a collider that states none.
 const DEFAULT_DENSITY: f32 = 1000.0;
@@ -63,10 +64,10 @@ fn weigh(piece: &Piece) -> (f64, DVec3, DMat3) {
 }
 
 impl Solid {
-    /// The scene's dynamic bodies.
+    /// The scene's dynamic bodies, and then its soft ones.
     pub fn all(scene: &Scene) -> Vec<Self> {
         let dynamic = scene.bodies.iter().enumerate().filter(|(_, spec)| spec.options.kind == Kind::Dynamic);
-        dynamic.filter_map(|(body, spec)| Self::new(body, spec)).collect()
+        dynamic.filter_map(|(body, spec)| Self::new(body, spec)).chain(Self::soft(scene)).collect()
     }
 
     /// A stand-in for each walker and character, which gives it a size.
@@ -74,6 +75,39 @@ impl Solid {
         let bounds = Aabb::from_half_extents(Vec3::ZERO, Vec3::splat(HALF_TRUNK));
         let person = |body| Self { body, mass: 0.0, centre: DVec3::ZERO, inertia: DMat3::ZERO, bounds };
         (scene.bodies.len()..).take(scene.walkers.len() + scene.characters.len()).map(person).collect()
+    }
+
+    /// A stand-in for each soft body, which has its mass and momentum. Its inertia is more than the true one, so it has no
+    /// more kinetic energy than that, and as much at the start.
+    pub fn soft(scene: &Scene) -> Vec<Self> {
+        let playing = (!scene.soft_bodies.is_empty()).then(|| Playing::new(scene, Workers::serial()).ok()).flatten();
+        let first = scene.bodies.len() + scene.walkers.len() + scene.characters.len();
+        let stand_in = |(body, (_, state)): (usize, (_, &SoftState))| {
+            let (mass, bounds) = (f64::from(state.mass()), state.bounds().grown(state.radius()));
+            let inertia = DMat3::IDENTITY * mass * f64::from(bounds.min.distance_squared(bounds.max));
+            Self { body, mass, centre: DVec3::ZERO, inertia, bounds: Aabb::new(bounds.min, bounds.max) }
+        };
+        (first..).zip(playing.iter().flat_map(|playing| playing.sim.soft_bodies())).map(stand_in).collect()
+    }
+
+    /// The angular velocity at which it has a soft body's angular momentum.
+    pub fn spin_of(&self, state: &SoftState) -> Vec3 {
+        let moments =
+            state.nodes().map(|(arm, velocity, mass)| (arm.cross(velocity - state.velocity()) * mass).as_dvec3());
+        (self.inertia.inverse() * moments.sum::<DVec3>()).as_vec3()
+    }
+
+    /// Its share of gravity and its velocities at the start.
+    pub fn start(&self, scene: &Scene) -> (f32, [Vec3; 2]) {
+        match scene.bodies.get(self.body).map(|spec| &spec.options) {
+            Some(options) => (options.gravity_scale, [options.velocity.0, options.angular_velocity.0]),
+            None => {
+                let soft = &scene.soft_bodies
+                    [self.body - scene.bodies.len() - scene.walkers.len() - scene.characters.len()]
+                .body;
+                (soft.gravity_scale, [soft.velocity, Vec3::ZERO])
+            }
+        }
     }
 
     fn new(body: usize, spec: &BodySpec) -> Option<Self> {

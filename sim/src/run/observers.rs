@@ -29,7 +29,7 @@ struct Subject {
 fn subjects(scene: &Scene) -> Vec<Subject> {
     let mut subjects = Vec::new();
     let mut add = |name: String, id, joint| subjects.push(Subject { name, id, joint, last_pose: None });
-    for member in scene.members().filter(|member| matches!(member.group, Group::Body | Group::Walker)) {
+    for member in scene.members().filter(|member| matches!(member.group, Group::Body | Group::Walker | Group::Soft)) {
         member.name.into_iter().for_each(|name| add(name.to_owned(), member.id, None));
     }
     for (index, character) in scene.characters.iter().enumerate() {
@@ -145,6 +145,7 @@ fn write_events(table: &mut Table, playing: &Playing<'_>, labels: &[String]) -> 
                 (progress_word(progress), name(entity), "", [None; 3], 0.0)
             }
             &EventKind::Broke { entity, fragments, .. } => ("fracture", name(entity), "", [None; 3], fragments as f32),
+            &EventKind::Tore { entity, elements, .. } => ("tear", name(entity), "", [None; 3], elements as f32),
             &EventKind::ThrownOut { entity, .. } => ("thrown_out", name(entity), "", [None; 3], 0.0),
             _ => continue,
         };

@@ -28,7 +28,7 @@ use crate::{Error, Scene};
 /// ```
 #[non_exhaustive]
 pub struct Playing<'a> {
-    /// The scene's entities. Their stable ids count the bodies, walkers, characters and joints in the scene's order.
+    /// The scene's entities. Their stable ids count the bodies, walkers, characters, joints and soft bodies in the scene's order.
     pub world: World,
     /// What moves them.
     pub sim: Simulation,
@@ -128,6 +128,7 @@ impl<'a> Playing<'a> {
                 impulse,
                 &Filter::new().exclude(sim.body_id(entity)?),
             ),
+            Change::Reel(speed) => sim.reel(entity, speed),
             Change::Drive(keys) => sim.drive(entity, keys.drive()),
             Change::Wheels(ref lists) => {
                 sim.drive_wheels(entity, &lists.inputs(sim.vehicle(entity)?.wheels().count())?)
@@ -158,6 +159,10 @@ impl<'a> Playing<'a> {
             Change::Impulse(Vector(impulse)) => sim.apply_impulse(entity, impulse),
             Change::Velocity(Vector(velocity)) => sim.set_velocity(entity, velocity),
             Change::AngularVelocity(Vector(velocity)) => sim.set_angular_velocity(entity, velocity),
+            Change::Position(Point(position)) if target.group == Group::Soft => {
+                let (pose, Position(centre)) = (sim.precise_pose(entity)?, sim.soft_body(entity)?.centre_of_mass());
+                sim.teleport(entity, DIsometry::new(pose.position + position - centre, pose.rotation))
+            }
             Change::Position(Point(position)) => {
                 sim.teleport(entity, DIsometry::new(position, sim.pose(entity)?.rotation))
             }
@@ -198,7 +203,19 @@ impl<'a> Playing<'a> {
 
     /// `None` once it has been removed.
     pub(crate) fn motion(&self, id: StableId) -> Option<Motion> {
-        let state = self.sim.state(self.sim.entity(id)?).ok()?;
+        let entity = self.sim.entity(id)?;
+        let Ok(state) = self.sim.state(entity) else {
+            let (soft, angular_velocity) = (self.sim.soft_body(entity).ok()?, sinew::glam::Vec3::ZERO);
+            let Position(position) = soft.centre_of_mass();
+            let pose = position.as_vec3().into();
+            return Some(Motion {
+                pose,
+                position,
+                velocity: soft.velocity(),
+                angular_velocity,
+                asleep: soft.is_asleep(),
+            });
+        };
         let sinew::BodyState { pose, velocity, angular_velocity, asleep, .. } = state;
         Some(Motion { pose, position: state.precise_pose().position, velocity, angular_velocity, asleep })
     }

@@ -27,7 +27,7 @@ pub(super) struct ActionKeys {
     /// It is applied before this step.
     #[schemars(range(min = 1))]
     step: u32,
-    /// The name of a body, walker, character or joint.
+    /// The name of a body, walker, character, joint or soft body.
     target: Placed<String>,
     #[serde(flatten)]
     change: Change,
@@ -83,6 +83,8 @@ pub(crate) enum Change {
     Heights(HeightsEdit),
     Voxels(VoxelsEdit),
     Motor(MotorSpec),
+    /// Pays a rope out at its first point from now on, in m/s, or reels it in.
+    Reel(f32),
     Drive(DriveKeys),
     Wheels(WheelLists),
     Parameters(Parameters),
@@ -159,7 +161,15 @@ impl Change {
         match self {
             Self::Remove(_) => true,
             Self::Impulse(_) | Self::Velocity(_) | Self::Position(_) => group != Group::Joint,
-            Self::Rotation(_) => matches!(group, Group::Body | Group::Character),
+            Self::Rotation(_) => matches!(group, Group::Body | Group::Character | Group::Soft),
+            Self::AngularVelocity(_)
+            | Self::AngularImpulse(_)
+            | Self::ImpulseAt { .. }
+            | Self::Force(_)
+            | Self::Torque(_) => {
+                matches!(group, Group::Body | Group::Soft)
+            }
+            Self::Reel(_) => group == Group::Soft,
             Self::Jump(_) | Self::Crouch(_) | Self::Goal(_) | Self::Speed(_) => {
                 matches!(group, Group::Walker | Group::Character)
             }

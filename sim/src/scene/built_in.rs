@@ -29,7 +29,8 @@ impl BuiltIn {
         "formation",
         "town",
         "balance",
-        "traffic"
+        "traffic",
+        "soft"
     );
 
     /// The scene of that name.

@@ -19,6 +19,7 @@ use super::joint::{JointKeys, JointSpec};
 use super::live::{LiveKeys, LiveSpec};
 use super::names::{Group, Names};
 use super::settings::{self, SettingsKeys};
+use super::soft::{SoftKeys, SoftSpec};
 use super::{BuiltIn, Overrides, RaySpec, Scene, SceneKeys, VERSION, WalkerSpec, ordered};
 use crate::Error;
 use crate::body::Kind;
@@ -71,6 +72,8 @@ pub(super) struct SceneFile {
     #[serde(default)]
     cloths: Vec<Placed<ClothKeys>>,
     #[serde(default)]
+    soft_bodies: Vec<Placed<SoftKeys>>,
+    #[serde(default)]
     actions: Vec<Placed<ActionKeys>>,
     #[serde(default)]
     rays: Vec<RaySpec>,
@@ -103,6 +106,7 @@ impl SceneKeys {
             let checked = self.check(&root)?;
             let file: SceneFile = reader::deserialize(&checked, &root)?;
             let mut scene = file.build(path, text, overrides, fingerprint(&root))?;
+            scene.soft_source = root.get("soft_bodies").map(|node| node.value.to_json());
             self.read(&checked, &root, &mut scene, folder_of(path))?;
             scene.check_across_keys()?;
             Ok(scene)
@@ -124,6 +128,10 @@ impl SceneFile {
         let joints = self.joints.into_iter().map(|keys| JointSpec::new(keys, &names, &bodies));
         let mut joints = joints.collect::<Result<Vec<_>, _>>()?;
         names.declare(Group::Joint, joints.iter().map(|joint| (&joint.name, joint.offset)))?;
+        let soft_bodies = self.soft_bodies.into_iter().map(|keys| SoftSpec::new(keys, folder_of(path)));
+        let soft_bodies = soft_bodies.collect::<Result<Vec<_>, _>>()?;
+        names.declare(Group::Soft, soft_bodies.iter().map(|soft| (&soft.name, soft.offset)))?;
+        soft_bodies.iter().try_for_each(|soft| soft.holders(&names, &characters).map(drop))?;
         let actions = self.actions.into_iter().map(|keys| Action::new(keys, &names, &characters));
         let mut actions = actions.collect::<Result<Vec<_>, _>>()?;
         action::schedule(&mut actions)?;
@@ -158,6 +166,8 @@ impl SceneFile {
             detail: self.detail.map(DetailSpec::new).transpose()?,
             joined: apart.filter_map(|joint| Some(ordered(joint.a.as_ref()?.index, joint.b.index))).collect(),
             keys: Vec::new(),
+            soft_source: None,
+            soft_bodies,
             walkers: self.walkers,
             names,
             bodies,

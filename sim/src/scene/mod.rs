@@ -22,6 +22,7 @@ mod ray;
 mod registry;
 mod settings;
 mod shape;
+mod soft;
 mod spawn;
 mod walker;
 
@@ -42,6 +43,7 @@ pub(crate) use ray::RaySpec;
 pub use registry::{KeyContext, SceneKey, SceneKeys};
 use sinew::assets::Asset;
 use sinew::{Aabb, Cloth, Settings, StableId};
+pub(crate) use soft::SoftSpec;
 pub use spawn::Spawner;
 pub(crate) use walker::{WalkerSpec, goal_at};
 
@@ -82,6 +84,9 @@ pub struct Scene {
     pub(crate) joints: Vec<JointSpec>,
     pub(crate) walkers: Vec<Placed<WalkerSpec>>,
     pub(crate) characters: Vec<CharacterSpec>,
+    pub(crate) soft_bodies: Vec<soft::SoftSpec>,
+    /// As they were written, for an expanded scene.
+    soft_source: Option<serde_json::Value>,
     names: names::Names,
     /// Each with its body's index.
     pub(crate) cloths: Vec<(usize, Cloth)>,

@@ -15,6 +15,7 @@ pub(crate) enum Group {
     Walker,
     Character,
     Joint,
+    Soft,
 }
 
 impl Group {
@@ -24,6 +25,7 @@ impl Group {
             Self::Walker => "walker",
             Self::Character => "character",
             Self::Joint => "joint",
+            Self::Soft => "soft body",
         }
     }
 }
@@ -96,16 +98,17 @@ impl Scene {
         let walkers = self.walkers.iter().map(|walker| (Group::Walker, &walker.name));
         let characters = self.characters.iter().map(|it| (Group::Character, &it.name));
         let joints = self.joints.iter().map(|joint| (Group::Joint, &joint.name));
-        let all = (0..).map(StableId).zip(bodies.chain(walkers).chain(characters).chain(joints));
+        let soft = self.soft_bodies.iter().map(|soft| (Group::Soft, &soft.name));
+        let all = (0..).map(StableId).zip(bodies.chain(walkers).chain(characters).chain(joints).chain(soft));
         all.map(|(id, (group, name))| Member { id, group, name: name.as_deref() })
     }
 
     pub(crate) fn id(&self, group: Group, index: usize) -> StableId {
-        let counts = [self.bodies.len(), self.walkers.len(), self.characters.len()];
+        let counts = [self.bodies.len(), self.walkers.len(), self.characters.len(), self.joints.len()];
         StableId((counts[..group as usize].iter().sum::<usize>() + index) as u64)
     }
 
-    /// The id and name of each body, walker, character and joint that has a name.
+    /// The id and name of each body, walker, character, joint and soft body that has a name.
     pub fn names(&self) -> impl Iterator<Item = (StableId, &str)> {
         self.members().filter_map(|member| Some((member.id, member.name?)))
     }

@@ -46,7 +46,13 @@ impl Spawner<'_> {
     }
 
     /// Spawns something with a `Transform`, and far out with a `Position` too.
-    fn place(&mut self, offset: usize, pose: DIsometry, scale: f32, components: impl DynamicBundle) -> Entity {
+    pub(super) fn place(
+        &mut self,
+        offset: usize,
+        pose: DIsometry,
+        scale: f32,
+        components: impl DynamicBundle,
+    ) -> Entity {
         let mut builder = sinew::hecs::EntityBuilder::new();
         builder.add_bundle(components).add(Transform::from(pose.rounded()).scaled([scale; 3]));
         if super::is_far(pose.position) {
@@ -117,7 +123,7 @@ impl Scene {
             spec.mechanism(self, a, b)?.map(|mechanism| builder.add(mechanism));
             spawner.spawn_at(spec.offset, builder.build());
         }
-        Ok(())
+        self.soft_bodies.iter().try_for_each(|soft| soft.spawn(self, spawner))
     }
 
     fn spawn_bodies(&self, spawner: &mut Spawner<'_>) -> Result<(), Fault> {

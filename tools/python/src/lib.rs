@@ -7,6 +7,7 @@ mod characters;
 mod results;
 mod scene;
 mod shared;
+mod soft;
 mod sweep;
 mod tracker;
 mod training;

@@ -138,6 +138,14 @@ impl World {
         py.import("json")?.call_method1("loads", (text,))
     }
 
+    /// A soft body's `vertices`, whole `triangles`, `centre`, `velocity`, `mass`, `volume`, `length` and `asleep`.
+    fn soft_body<'py>(&self, py: Python<'py>, target: &str) -> PyResult<Bound<'py, PyDict>> {
+        crate::soft::describe(
+            py,
+            &self.shared.with(|playing| Ok(playing.sim.soft_body(named(playing, target)?)?.clone()))?,
+        )
+    }
+
     /// The components of a named thing that hold their own state, whichever subsystem registered them.
     fn components<'py>(&self, py: Python<'py>, target: &str) -> PyResult<Bound<'py, PyAny>> {
         let text = self.shared.with(|playing| {

@@ -155,6 +155,21 @@ def test_a_car_is_driven_and_its_wheels_bear_its_weight() -> None:
     assert [wheel["ground"]["name"] for wheel in state["wheels"]] == ["road"] * 4
 
 
+def test_a_rope_is_paid_out_and_a_jelly_has_its_volume() -> None:
+    top = {"min": [-0.01] * 3, "max": [0.01] * 3}
+    rope = {"name": "rope", "type": "rope", "points": [[0, 0, 0], [0, -2, 0]], "pins": [top]}
+    cube = {"type": "box", "half_extents": [0.2] * 3}
+    jelly = {"name": "jelly", "type": "solid", "position": [5, 0, 0], "shape": cube}
+    world = sinew.World(sinew.Scene({"soft_bodies": [rope, jelly]}))
+    world.act("rope", reel=0.5)
+    world.step(120)
+    assert world.soft_body("rope")["length"] == pytest.approx(3, rel=1e-3)
+    assert world.soft_body("rope")["vertices"][-1, 1] == pytest.approx(-3, rel=0.01)
+    state = world.soft_body("jelly")
+    corners = state["vertices"][state["triangles"]] - state["centre"]
+    assert np.linalg.det(corners).sum() / 6 == pytest.approx(0.064, rel=1e-3)
+
+
 def test_a_recording_is_a_page_for_notebooks(tmp_path: Path) -> None:
     world = sinew.World(sinew.Scene({"bodies": [BALL]}))
     shown = sinew.record(world, 10, before_step=lambda: world.act("ball", velocity=[1, 0, 0]))._repr_html_()

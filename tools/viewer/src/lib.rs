@@ -34,6 +34,7 @@ mod page;
 mod recorder;
 #[cfg(feature = "scenes")]
 mod scene;
+mod soft_mesh;
 mod sources;
 mod timeline;
 

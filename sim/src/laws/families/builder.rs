@@ -196,7 +196,7 @@ impl SceneBuilder {
         self.editable.list_mut("joints").push(joint);
     }
 
-    /// Adds to the `walkers` or the `characters`, and gives the name.
+    /// Adds to the `walkers`, the `characters` or the `soft_bodies`, and gives the name.
     pub fn person(&mut self, list: &str, mut keys: Value) -> Value {
         let people = self.editable.list_mut(list);
         let name = json!(format!("{}{}", &list[..1], people.len()));

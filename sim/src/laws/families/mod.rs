@@ -10,6 +10,7 @@ mod loose;
 mod mirrored;
 mod people;
 mod shapes;
+mod soft;
 mod structures;
 mod vehicles;
 
@@ -80,6 +81,9 @@ const FAMILIES: &[Family] = &[
     family("drive", vehicles::drive, &[Translation, Rotation, Anywhere, Deck], Parts::None),
     family("coast", vehicles::coast, &[Energy, Solidity], Parts::Last),
     family("derby", vehicles::derby, &[Finite], Parts::None),
+    family("soft_blows", soft::blows, CONSERVED, Parts::None),
+    family("soft_heap", soft::heap, &[Energy, Finite], Parts::None),
+    family("soft_landing", soft::landing, REGULAR, Parts::None),
     family("props", people::props, &[Strength], Parts::Last),
     family("pinned", people::pinned, &[Strength, Confinement], Parts::Last),
     family("footing", people::footing, &[Strength], Parts::None),

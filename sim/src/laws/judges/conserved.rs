@@ -16,9 +16,7 @@ const LEAST_LEVER: f64 = 0.05;
 /// Heights have no natural zero, so the scene's energy is what it has had to spend: its first kinetic energy, and
 /// each weight times its deepest fall so far and half its thickness. Springs start slack, and so can only hide a gain.
 pub(super) fn energy(Evidence { scene, solids, frames }: &Evidence) -> Verdict {
-    let weight = |solid: &Solid| {
-        (scene.settings.gravity * scene.bodies[solid.body].options.gravity_scale).as_dvec3() * solid.mass
-    };
+    let weight = |solid: &Solid| (scene.settings.gravity * solid.start(scene).0).as_dvec3() * solid.mass;
     let kinetic = |frame: &Frame| solids.iter().map(|solid| solid.kinetic_energy(&frame[solid.body])).sum::<f64>();
     let start = kinetic(&frames[0]);
     let at_rest: f64 = solids.iter().map(|solid| weight(solid).length() * 0.5 * solid.thickness()).sum();

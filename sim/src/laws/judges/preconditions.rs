@@ -9,7 +9,7 @@ use crate::geometry::PieceTree;
 use crate::laws::Law;
 use crate::laws::solid::Solid;
 use crate::reader::Vector;
-use crate::scene::{Action, Change, Group, JointSpec, Vehicles};
+use crate::scene::{Action, Change, Group, JointSpec, SoftSpec, Vehicles};
 
 /// An overlap of this share of the largest dynamic body's size is rounding.
 const TOUCHING: f64 = 1e-4;
@@ -18,6 +18,7 @@ const TOUCHING: f64 = 1e-4;
 pub(in crate::laws) fn check(law: Law, scene: &Scene, solids: &[Solid]) -> Result<(), &'static str> {
     let need = |holds: bool, what| if holds { Ok(()) } else { Err(what) };
     let all = |holds: fn(&BodyOptions) -> bool| scene.bodies.iter().all(|body| holds(&body.options));
+    check_soft(law, scene)?;
     let has_people = scene.walkers.len() + scene.characters.len() > 0;
     if matches!(law, Law::Strength | Law::Confinement | Law::Ride) || law == Law::Anywhere && has_people {
         need(has_people, "a walker or a character")?;
@@ -73,19 +74,34 @@ pub(in crate::laws) fn check(law: Law, scene: &Scene, solids: &[Solid]) -> Resul
 
 /// Whether the scene starts with some of what the law conserves. If not, a judge would set rounding against rounding.
 fn has_scale(law: Law, scene: &Scene, solids: &[Solid]) -> bool {
-    let any =
-        |holds: &dyn Fn(&BodyOptions) -> bool| solids.iter().any(|solid| holds(&scene.bodies[solid.body].options));
-    let moves_against = |velocity: Vec3| any(&|options| options.velocity.0 != velocity);
-    let spins = any(&|options| options.angular_velocity.0 != Vec3::ZERO);
+    let starts = || solids.iter().map(|solid| solid.start(scene));
+    let moves_against = |other: Vec3| starts().any(|(_, [velocity, _])| velocity != other);
+    let spins = starts().any(|(_, [_, spin])| spin != Vec3::ZERO);
     match law {
         Law::Energy => {
             spins
                 || moves_against(Vec3::ZERO)
-                || any(&|options| scene.settings.gravity * options.gravity_scale != Vec3::ZERO)
+                || starts().any(|(share, _)| scene.settings.gravity * share != Vec3::ZERO)
         }
         Law::LinearMomentum => moves_against(Vec3::ZERO),
-        Law::AngularMomentum => spins || moves_against(scene.bodies[solids[0].body].options.velocity.0),
+        Law::AngularMomentum => spins || moves_against(solids[0].start(scene).1[0]),
         _ => true,
+    }
+}
+
+/// The error ends the same sentence.
+fn check_soft(law: Law, scene: &Scene) -> Result<(), &'static str> {
+    let all = |holds: fn(&SoftSpec) -> bool, what| if scene.soft_bodies.iter().all(holds) { Ok(()) } else { Err(what) };
+    match law {
+        Law::Finite | Law::Sleep => Ok(()),
+        Law::Energy => all(|soft| soft.body.wind.is_none_or(|wind| wind == Vec3::ZERO), "soft bodies in no wind"),
+        Law::LinearMomentum | Law::AngularMomentum | Law::Translation | Law::Rotation | Law::Anywhere | Law::Deck => {
+            all(
+                |soft| soft.body.wind.is_none() && soft.body.linear_damping == 0.0 && !soft.is_pinned(),
+                "soft bodies with no pins, wind or damping",
+            )
+        }
+        _ => all(|_| false, "a scene with no soft bodies"),
     }
 }
 

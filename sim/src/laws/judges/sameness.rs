@@ -90,6 +90,17 @@ impl Change {
                 body["kind"] = json!("kinematic");
             }
         }
+        for soft in editable.list_mut("soft_bodies") {
+            if let Some(points) = get::<Vec<DVec3>>(soft, "points") {
+                soft["points"] =
+                    points.into_iter().map(|point| json!(self.image().of(point, 0.0) + self.origin)).collect();
+            } else {
+                soft["position"] = json!(get::<DVec3>(soft, "position").unwrap_or_default());
+                soft["rotation"] = json!(get::<Quat>(soft, "rotation").unwrap_or_default());
+            }
+            soft["velocity"] = json!(get::<Vec3>(soft, "velocity").unwrap_or_default());
+            self.carry(soft);
+        }
         for joint in editable.list_mut("joints") {
             self.carry(joint);
             if moves && joint["a"].is_null() {

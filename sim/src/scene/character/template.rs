@@ -78,6 +78,9 @@ pub(crate) struct TemplateKeys {
     /// Gives it a fitted cape.
     #[serde(default)]
     cape: bool,
+    /// Gives it a fitted skirt.
+    #[serde(default)]
+    skirt: bool,
     /// Bones to trace, as `character/bone`.
     #[serde(default)]
     pub trace_bones: Vec<Placed<String>>,
@@ -184,7 +187,7 @@ impl TemplateKeys {
         graph.map_err(|error| fault(&error))
     }
 
-    /// A character with its ragdoll, hit boxes, cape and springs.
+    /// A character with its ragdoll, hit boxes, cloth and springs.
     fn with_physics(&self, model: &Model, place: &Offsets) -> Result<Character, Fault> {
         let settings = self.ragdoll.and_then(Ragdoll::settings);
         let mut character = settings.into_iter().fold(Character::new(model), Character::ragdoll);
@@ -203,9 +206,10 @@ impl TemplateKeys {
             fits.map_err(|error| place.fault_at(&["policy", "ragdoll"], error))?;
         }
         character = policy.iter().fold(character, Character::policy);
-        if self.cape {
-            let cape = anatomy.map_or_else(|| Anatomy::fit(model), Ok).and_then(|anatomy| Cloth::cape(&anatomy));
-            character = character.cloth(&cape.map_err(|error| place.fault_at(&["cape"], error))?);
+        let (cape, skirt): (fn(&Anatomy) -> _, fn(&Anatomy) -> _) = (Cloth::cape, Cloth::skirt);
+        for (key, cut, _) in [("cape", cape, self.cape), ("skirt", skirt, self.skirt)].into_iter().filter(|it| it.2) {
+            let cloth = anatomy.clone().map_or_else(|| Anatomy::fit(model), Ok).and_then(|anatomy| cut(&anatomy));
+            character = character.cloth(&cloth.map_err(|error| place.fault_at(&[key], error))?);
         }
         for SpringKeys { bone, jiggle, spring } in &self.springs {
             let joint = joint_index(bone, model)?;

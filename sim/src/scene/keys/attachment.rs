@@ -131,6 +131,9 @@ fn posed(name: &Placed<String>, scene: &KeyContext<'_>) -> Result<Target, Fault>
         target if target.group == Group::Joint => {
             Err(name.fault(format!("`{}` is a joint, which has no pose", target.name)))
         }
+        target if target.group == Group::Soft => {
+            Err(name.fault(format!("`{}` is a soft body; give it `pins`", target.name)))
+        }
         target => Ok(target),
     }
 }

@@ -63,7 +63,7 @@ impl Followers {
         let (Target { name, group, index }, id, bodies) = (target, scene.id(target), &scene.scene.bodies);
         let is_unfit =
             *group == Group::Body && bodies[*index].options.kind != Kind::Kinematic && !is_vehicle(id, scene);
-        if *group == Group::Joint || is_unfit {
+        if *group >= Group::Joint || is_unfit {
             return Err(format!(
                 "`{name}` cannot follow a path: only kinematic bodies, vehicles, walkers and characters can"
             ));

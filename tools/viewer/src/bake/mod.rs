@@ -1,7 +1,8 @@
-//! Bakes bodies and characters to one glTF animation.
+//! Bakes bodies, soft bodies and characters to one glTF animation.
 
 mod container;
 mod document;
+mod soft;
 mod solids;
 mod spool;
 
@@ -21,6 +22,7 @@ use spool::Spool;
 
 use crate::bone_mesh;
 use crate::catalogue::{Catalogue, is_of_a_character};
+use crate::soft_mesh::SoftMesh;
 use crate::sources::looks;
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -39,11 +41,13 @@ enum Subject {
     Body(BodyId),
     Wheel(BodyId, usize),
     Character(Entity),
+    Soft(Entity, usize),
 }
 
 /// Streams a simulation into binary glTF, one [`capture`](Self::capture) a step. The keys wait in a temporary file.
 ///
-/// Every body and wheel is a node, and every character a skinned copy of its model. One that is absent has a scale of zero.
+/// Every body and wheel is a node, and every character a skinned copy of its model. What is soft has a joint for each vertex.
+/// One that is absent has a scale of zero.
 ///
 /// ```
 /// use sinew::{Body, Collider, Shape, Simulation, hecs};
@@ -91,6 +95,14 @@ impl<W: Write> Baker<W> {
         }
         for (entity, character) in frame.characters() {
             self.capture_character(sim, entity, character).map_err(io::Error::other)?;
+        }
+        for (entity, state) in sim.soft_bodies() {
+            let (manner, name) = (
+                [state.can_tear(), state.kind() == sinew::SoftKind::Cloth],
+                self.catalogue.name_of(sim, entity).into_owned(),
+            );
+            self.capture_soft((entity, 0), &SoftMesh::of_body(frame, state), manner, &name)
+                .map_err(io::Error::other)?;
         }
         for channel in known_channels..self.spool.channels.len() {
             self.spool.backdate(channel);
