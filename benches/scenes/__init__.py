@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from . import heaps, jointed, levels, vehicles
+from . import heaps, jointed, levels, soft, vehicles
 from .levels import LEVEL
 from .parts import Json, Vector
 
@@ -79,6 +79,12 @@ SCENES: dict[str, str | Callable[[], Json]] = {
     "walkers": levels.walkers,
     "vehicles_225": lambda: vehicles.on_terrain(225),
     "vehicles_2k": lambda: vehicles.on_terrain(2000),
+    "cloth_100": lambda: soft.cloth(100),
+    "cloth_316": lambda: soft.cloth(316),
+    "balloons_121": lambda: soft.balloons(121),
+    "balloons_1210": lambda: soft.balloons(1210),
+    "jellies_100": lambda: soft.jellies(100),
+    "jellies_1000": lambda: soft.jellies(1000),
     "rays": levels.rays,
     "soak": "soak",
 }

@@ -1,4 +1,4 @@
-//! The physics crate with no entities, transforms or interpolation.
+//! The physics and soft-body crates with no entities, transforms or interpolation.
 
 mod cores;
 
@@ -6,10 +6,12 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use sinew_bench_common::scene::{self, Change, JointKind, Kind, Scene};
+use sinew_bench_common::soft::{Particles, SoftBody as SoftSpec};
 use sinew_bench_common::{Engine, Motion, Query, Refusal, count_in_parallel};
 use sinew_core::glam::Quat;
 use sinew_core::{Isometry, Workers};
 use sinew_physics::{Body, BodyId, BodyKind, Collider, Error, Filter, Joint, JointId, Motor, Physics, Shape, Walker};
+use sinew_soft::{SoftBodies, SoftBody, SoftSolver};
 
 struct Bare {
     physics: Physics,
@@ -17,6 +19,8 @@ struct Bare {
     bodies: Vec<BodyId>,
     joints: Vec<JointId>,
     step_seconds: f32,
+    soft: SoftBodies,
+    solver: SoftSolver,
 }
 
 fn pose(position: scene::Vector, rotation: scene::Rotation) -> Isometry {
@@ -75,6 +79,20 @@ fn walker(spec: &scene::Walker) -> Walker {
     walker.step_height(spec.step_height).max_slope(spec.max_slope_degrees.to_radians())
 }
 
+fn soft_body(spec: &SoftSpec) -> Result<(SoftBody, scene::Vector), Error> {
+    Ok(match *spec {
+        SoftSpec::Cloth { corner, edges, cells, stiffness, self_collision, .. } => {
+            (SoftBody::cloth([0.0; 3], edges, cells).stiffness(stiffness).self_collision(self_collision), corner)
+        }
+        SoftSpec::Solid { shape: ref own, position, cell, youngs_modulus, .. } => {
+            (SoftBody::solid(&shape(own)?).cell(cell).youngs_modulus(youngs_modulus), position)
+        }
+        SoftSpec::Balloon { shape: ref own, position, cell, stiffness, pressure, .. } => {
+            (SoftBody::balloon(&shape(own)?).cell(cell).stiffness(stiffness).pressure(pressure), position)
+        }
+    })
+}
+
 impl Engine for Bare {
     fn new(scene: &Scene, threads: usize) -> Result<Self, Refusal> {
         if !scene.cars().is_empty() {
@@ -97,8 +115,29 @@ impl Engine for Bare {
         for spec in &scene.walkers {
             physics.add_walker(spec.position, walker(spec))?;
         }
-        let workers = Workers::with_threads(threads)?;
-        Ok(Self { physics, workers, bodies, joints, step_seconds: (1.0 / scene.hz) as f32 })
+        let (workers, mut soft) = (Workers::with_threads(threads)?, SoftBodies::default());
+        for (id, spec) in (0..).zip(&scene.soft_bodies) {
+            let (body, position) = soft_body(spec)?;
+            soft.set(&mut physics, id, &body.mass(spec.mass()), position)?;
+        }
+        Ok(Self {
+            physics,
+            workers,
+            bodies,
+            joints,
+            step_seconds: (1.0 / scene.hz) as f32,
+            soft,
+            solver: SoftSolver::default(),
+        })
+    }
+
+    fn soft_bodies(&self) -> Vec<Particles> {
+        let read = |state: &sinew_soft::SoftState| Particles {
+            points: state.vertices([0.0; 3], 1.0).map(Into::into).collect(),
+            triangles: state.triangles().to_vec(),
+            ..Particles::default()
+        };
+        self.soft.iter().map(read).collect()
     }
 
     fn apply(&mut self, change: Change) {
@@ -121,7 +160,13 @@ impl Engine for Bare {
     }
 
     fn step(&mut self) {
-        self.physics.step(&mut self.workers, self.step_seconds).expect("the time step has been checked");
+        let Self { physics, workers, step_seconds, soft, solver, .. } = self;
+        let count = soft.iter().len();
+        let is_good = match count {
+            0 => physics.step(workers, *step_seconds).is_ok(),
+            _ => workers.run(|team| soft.step(solver, physics, team, *step_seconds)).is_ok(),
+        };
+        assert!(is_good, "the time step has been checked");
     }
 
     fn ask(&self, query: &Query, rays: &[scene::Ray]) -> usize {

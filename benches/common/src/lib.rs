@@ -5,6 +5,7 @@
 //! scene's JSON, in the place of each ray.
 
 pub mod scene;
+pub mod soft;
 
 use std::error::Error;
 use std::io::{BufWriter, Write};
@@ -44,6 +45,10 @@ pub trait Engine: Sized {
     /// How many of the queries find something.
     fn ask(&self, query: &Query, rays: &[Ray]) -> usize;
     fn motion(&self, body: usize) -> Motion;
+    /// Each soft body as it is now.
+    fn soft_bodies(&self) -> Vec<soft::Particles> {
+        Vec::new()
+    }
 }
 
 /// How many of the rays hit, with each thread taking an equal share.
@@ -74,7 +79,11 @@ pub fn main<E: Engine>() -> Result<(), Box<dyn Error>> {
 
     let built = Scene::read(&json).and_then(|scene| {
         let (changes, memory_before) = (scene.changes()?, resident_kb());
-        Ok((E::new(&scene, threads)?, scene, changes.into_iter().peekable(), memory_before))
+        let engine = E::new(&scene, threads)?;
+        if engine.soft_bodies().len() < scene.soft_bodies.len() {
+            return Err("its adapter has no soft bodies".into());
+        }
+        Ok((engine, scene, changes.into_iter().peekable(), memory_before))
     });
     let (mut engine, scene, mut changes, memory_before) = match built {
         Ok(built) => built,
@@ -92,6 +101,7 @@ pub fn main<E: Engine>() -> Result<(), Box<dyn Error>> {
     }
 
     let (mut wall_ms, mut cpu_ms, mut ray_hits) = (Vec::new(), 0.0, 0);
+    let (at_first, mut stretch) = (engine.soft_bodies(), 0.0);
     for step in 1..=scene.steps {
         let (cpu, wall) = (ThreadTime::now(), Instant::now());
         if step == first_calm_step {
@@ -109,6 +119,8 @@ pub fn main<E: Engine>() -> Result<(), Box<dyn Error>> {
         }
         wall_ms.push(1e3 * wall.elapsed().as_secs_f64());
         cpu_ms += 1e3 * cpu.elapsed().as_secs_f64();
+        let stretches = at_first.iter().zip(engine.soft_bodies()).map(|(first, now)| first.stretch(&now.points));
+        stretch += stretches.sum::<f64>() / (at_first.len().max(1) as u64 * scene.steps) as f64;
         if tracing {
             write_rows(&mut out, step, &scene, &traced, &engine)?;
         }
@@ -124,7 +136,11 @@ pub fn main<E: Engine>() -> Result<(), Box<dyn Error>> {
             "max": wall_ms.last(),
         });
         let memory_kb = resident_kb().zip(memory_before).map(|(after, before)| after - before);
-        writeln!(out, "{}", serde_json::json!({ "step_ms": step_ms, "ray_hits": ray_hits, "memory_kb": memory_kb }))?;
+        writeln!(
+            out,
+            "{}",
+            serde_json::json!({ "step_ms": step_ms, "ray_hits": ray_hits, "memory_kb": memory_kb, "stretch": stretch })
+        )?;
     }
     Ok(out.flush()?)
 }

@@ -23,6 +23,8 @@ pub struct Scene {
     pub walkers: Vec<Walker>,
     #[serde(default)]
     vehicles: Vec<Vehicle>,
+    #[serde(default)]
+    pub soft_bodies: Vec<crate::soft::SoftBody>,
     actions: Vec<Action>,
     pub rays: Vec<Ray>,
     characters: Vec<IgnoredAny>,
@@ -269,8 +271,8 @@ impl Scene {
         let indices = self.indices();
         let drives: HashMap<_, _> =
             self.actions.iter().filter_map(|it| Some((&it.target, it.first_drive()?))).collect();
-        let car = |it: &'_ Vehicle| (indices[it.body.as_str()], drives.get(&it.body).copied().unwrap_or_default());
-        self.vehicles.iter().map(|it| (it, car(it).0, car(it).1)).collect()
+        let drive = |name| drives.get(name).copied().unwrap_or_default();
+        self.vehicles.iter().map(|it| (it, indices[it.body.as_str()], drive(&it.body))).collect()
     }
 
     /// Each other action, with the step that it comes before.

@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::c_void;
 
 use sinew_bench_common::scene::{self, Change, JointKind, Kind, Motor, Rotation, Scene, Shape, Vector, Wheel};
+use sinew_bench_common::soft::{Particles, SoftBody};
 use sinew_bench_common::{Engine, Motion, Query, Refusal, count_in_parallel};
 
 #[derive(Clone, Copy)]
@@ -58,6 +59,19 @@ struct JointSpec<'a> {
 }
 
 #[repr(C)]
+struct SoftSpec {
+    points: *const Vector,
+    triangles: *const [u32; 3],
+    edges: *const [u32; 2],
+    tetrahedra: *const [u32; 4],
+    counts: [u32; 4],
+    mass: f32,
+    gas: f32,
+    friction: f32,
+    can_sleep: bool,
+}
+
+#[repr(C)]
 struct BodyMotion {
     pose: Pose,
     velocities: [Vector; 2],
@@ -77,6 +91,8 @@ unsafe extern "C" {
     fn jolt_add_body(world: World, shape: ShapePointer, spec: &BodySpec);
     fn jolt_add_joint(world: World, spec: &JointSpec);
     fn jolt_add_car(world: World, body: u32, wheels: &[Wheel; 4], max_steer: f32, throttle: f32, steer: f32);
+    fn jolt_add_soft_body(world: World, spec: &SoftSpec);
+    fn jolt_soft_points(world: World, index: u32, points: *mut Vector);
     fn jolt_remove_body(world: World, body: u32);
     fn jolt_remove_joint(world: World, joint: u32);
     fn jolt_optimise(world: World);
@@ -94,6 +110,8 @@ struct Jolt {
     world: World,
     step_seconds: f32,
     threads: usize,
+    /// As they started.
+    soft: Vec<Particles>,
 }
 
 fn shape(spec: &Shape, density: f32) -> Result<ShapePointer, Refusal> {
@@ -159,6 +177,25 @@ fn add_joint(world: World, joint: &scene::Joint, a: Option<usize>, b: usize) {
     unsafe { jolt_add_joint(world, &spec) };
 }
 
+fn add_soft_body(world: World, body: &SoftBody, can_sleep: bool) -> Particles {
+    const FRICTION: f32 = 0.6;
+    let (own, (radius, _)) = (body.particles(), body.size().unwrap_or_default());
+    let (edges, volume) = (own.edges(), 4.0 / 3.0 * std::f32::consts::PI * radius * radius * radius);
+    let spec = SoftSpec {
+        points: own.points.as_ptr(),
+        triangles: own.triangles.as_ptr(),
+        edges: edges.as_ptr(),
+        tetrahedra: own.tetrahedra.as_ptr(),
+        counts: [own.points.len(), own.triangles.len(), edges.len(), own.tetrahedra.len()].map(|count| count as u32),
+        mass: body.mass(),
+        gas: if let SoftBody::Balloon { pressure, .. } = body { pressure * volume } else { 0.0 },
+        friction: FRICTION,
+        can_sleep,
+    };
+    unsafe { jolt_add_soft_body(world, &spec) };
+    own
+}
+
 impl Engine for Jolt {
     fn new(scene: &Scene, threads: usize) -> Result<Self, Refusal> {
         if !scene.walkers.is_empty() {
@@ -169,7 +206,8 @@ impl Engine for Jolt {
         }
         let moving = scene.bodies.iter().filter(|body| body.kind != Kind::Static);
         let parts: usize = moving.map(|body| body.shape.parts()).sum();
-        let world = unsafe { jolt_world(scene.bodies.len() as u32, parts as u32, threads as u32, &scene.gravity) };
+        let count = scene.bodies.len() + scene.soft_bodies.len();
+        let world = unsafe { jolt_world(count as u32, parts as u32, threads as u32, &scene.gravity) };
         let jointed: HashSet<usize> = scene.links().filter_map(|(_, a, b)| Some([a?, b])).flatten().collect();
         let mut shapes = HashMap::new();
         for (index, body) in scene.bodies.iter().enumerate() {
@@ -182,8 +220,18 @@ impl Engine for Jolt {
         for (car, body, drive) in scene.cars() {
             unsafe { jolt_add_car(world, body as u32, &car.wheels, car.max_steer, drive.throttle, drive.steer) };
         }
+        let soft = scene.soft_bodies.iter().map(|body| add_soft_body(world, body, scene.sleep)).collect();
         unsafe { jolt_optimise(world) };
-        Ok(Self { world, step_seconds: (1.0 / scene.hz) as f32, threads })
+        Ok(Self { world, step_seconds: (1.0 / scene.hz) as f32, threads, soft })
+    }
+
+    fn soft_bodies(&self) -> Vec<Particles> {
+        let read = |(index, start): (u32, &Particles)| {
+            let mut points = start.points.clone();
+            unsafe { jolt_soft_points(self.world, index, points.as_mut_ptr()) };
+            Particles { points, triangles: start.triangles.clone(), ..Particles::default() }
+        };
+        (0..).zip(&self.soft).map(read).collect()
     }
 
     fn apply(&mut self, change: Change) {

@@ -11,6 +11,8 @@
 #include <Jolt/Physics/Collision/GroupFilter.h>
 #include <Jolt/Physics/Collision/ObjectLayerPairFilterTable.h>
 #include <Jolt/Physics/PhysicsSystem.h>
+#include <Jolt/Physics/SoftBody/SoftBodyCreationSettings.h>
+#include <Jolt/Physics/SoftBody/SoftBodyMotionProperties.h>
 #include <Jolt/Physics/Vehicle/VehicleCollisionTester.h>
 #include <Jolt/Physics/Vehicle/WheeledVehicleController.h>
 
@@ -62,6 +64,15 @@ struct WheelSpec {
     float position[3], radius, width, travel, stiffness, damping;
 };
 
+struct SoftSpec {
+    const float (*points)[3];
+    const uint32_t (*triangles)[3], (*edges)[2], (*tetrahedra)[4];
+    uint32_t point_count, triangle_count, edge_count, tetrahedron_count;
+    // The gas is a pressure times a volume.
+    float mass, gas, friction;
+    bool can_sleep;
+};
+
 struct BodyMotion {
     Pose pose;
     float velocity[3], angular_velocity[3];
@@ -98,6 +109,7 @@ struct World {
     JobSystem *jobs;
     // Null once they are removed.
     std::vector<Body *> bodies;
+    std::vector<Body *> soft_bodies;
     std::vector<Link> links;
     std::vector<std::vector<uint32_t>> links_of_body;
 };
@@ -345,6 +357,37 @@ void jolt_remove_body(World *world, uint32_t index) {
 }
 
 void jolt_optimise(World *world) { world->system.OptimizeBroadPhase(); }
+
+// Its edges and volumes are as stiff as the default iterations make them.
+void jolt_add_soft_body(World *world, const SoftSpec *spec) {
+    Ref<SoftBodySharedSettings> shared = new SoftBodySharedSettings;
+    for (uint32_t index = 0; index < spec->point_count; ++index) {
+        const float *point = spec->points[index];
+        shared->mVertices.emplace_back(Float3(point[0], point[1], point[2]), Float3(0, 0, 0), spec->point_count / spec->mass);
+    }
+    std::for_each_n(spec->triangles, spec->triangle_count, [&](auto &it) { shared->AddFace({it[0], it[1], it[2]}); });
+    std::for_each_n(spec->edges, spec->edge_count, [&](auto &it) { shared->mEdgeConstraints.emplace_back(it[0], it[1]); });
+    std::for_each_n(spec->tetrahedra, spec->tetrahedron_count,
+                    [&](auto &it) { shared->mVolumeConstraints.emplace_back(it[0], it[1], it[2], it[3]); });
+    shared->CalculateEdgeLengths();
+    shared->CalculateVolumeConstraintVolumes();
+    shared->Optimize();
+    SoftBodyCreationSettings settings(shared, RVec3::sZero(), Quat::sIdentity(), kMoving);
+    settings.mPressure = spec->gas;
+    settings.mFriction = spec->friction;
+    settings.mLinearDamping = 0;
+    settings.mAllowSleeping = spec->can_sleep;
+    BodyInterface &bodies = world->system.GetBodyInterfaceNoLock();
+    world->soft_bodies.push_back(bodies.CreateSoftBody(settings));
+    bodies.AddBody(world->soft_bodies.back()->GetID(), EActivation::Activate);
+}
+
+void jolt_soft_points(World *world, uint32_t index, float (*points)[3]) {
+    const Body &body = *world->soft_bodies[index];
+    for (const auto &vertex : static_cast<const SoftBodyMotionProperties *>(body.GetMotionProperties())->GetVertices()) {
+        store(body.GetCenterOfMassTransform() * vertex.mPosition, *points++);
+    }
+}
 
 // False if Jolt ran out of room and dropped contacts.
 bool jolt_step(World *world, float seconds) {

@@ -1,6 +1,7 @@
 //! Rapier at its default solver settings, with the scene's rules for friction and restitution.
 
 mod car;
+mod soft;
 mod walker;
 
 use std::collections::HashMap;
@@ -24,6 +25,7 @@ struct Rapier {
     joints: Vec<ImpulseJointHandle>,
     walkers: Vec<Walker>,
     cars: Vec<Car>,
+    soft: Vec<(SoftBodyHandle, Vec<[u32; 3]>)>,
 }
 
 fn pose(position: scene::Vector, rotation: scene::Rotation) -> Pose {
@@ -140,7 +142,12 @@ impl Engine for Rapier {
         let walkers = scene.walkers.iter().map(|walker| Walker::new(&mut world, walker)).collect();
         let cars =
             scene.cars().into_iter().map(|(car, body, drive)| Car::new(&world, bodies[body], car, drive)).collect();
-        Ok(Self { world, bodies, joints, walkers, cars })
+        let soft = scene.soft_bodies.iter().map(|spec| soft::insert(&mut world, spec, scene.sleep)).collect();
+        Ok(Self { world, bodies, joints, walkers, cars, soft })
+    }
+
+    fn soft_bodies(&self) -> Vec<sinew_bench_common::soft::Particles> {
+        self.soft.iter().map(|body| soft::read(&self.world, body)).collect()
     }
 
     fn apply(&mut self, change: Change) {

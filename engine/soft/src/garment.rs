@@ -161,7 +161,7 @@ impl Garment {
             pressure: 0.0,
             volume: 0.0,
         };
-        let mesh = Asset::new(Mesh::of_springs(topology, material, (&springs, &links)));
+        let mesh = Asset::new(Mesh::of_springs(topology, material, &springs, &links));
         Self { mesh, edges, tethers, is_taut: compliances[0] == 0.0 }
     }
 

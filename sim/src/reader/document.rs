@@ -66,6 +66,8 @@ impl Value {
         match self {
             Self::Null => serde_json::Value::Null,
             &Self::Bool(flag) => flag.into(),
+            // Readers of a count refuse `3.0`.
+            &Self::Number(number) if number > 0.0 && f64::from(number as u32) == number => (number as u32).into(),
             &Self::Number(number) => number.into(),
             Self::Text(text) => text.as_str().into(),
             Self::List(items) => items.iter().map(|item| item.value.to_json()).collect(),

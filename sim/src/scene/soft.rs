@@ -128,6 +128,9 @@ struct PinKeys {
     bone: Option<Placed<String>>,
 }
 
+/// What holds a pin and by which joint, or `None` for the world.
+type Holder = Option<(Target, Option<usize>)>;
+
 #[derive(Debug)]
 pub(crate) struct SoftSpec {
     pub offset: usize,
@@ -244,7 +247,7 @@ impl SoftSpec {
         &self,
         names: &super::names::Names,
         characters: &[CharacterSpec],
-    ) -> Result<Vec<Option<(Target, Option<usize>)>>, Fault> {
+    ) -> Result<Vec<Holder>, Fault> {
         let holder = |pin: &Placed<PinKeys>| {
             let target = pin.body.as_ref().map(|name| names.target(name)).transpose()?;
             match (target, &pin.bone) {

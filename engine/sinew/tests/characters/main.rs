@@ -15,6 +15,7 @@ mod late_joiner;
 mod ragdolls;
 mod rollback;
 mod secondary;
+mod soft_bodies;
 mod strength;
 mod swimming;
 

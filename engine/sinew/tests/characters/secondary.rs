@@ -79,3 +79,66 @@ fn cloth_that_is_taken_off_is_drawn_no_more() {
     game.sim.remove_cloth(first).unwrap();
     assert_eq!(game.sim.frame().cloths().map(|cloth| cloth.wearer()).collect::<Vec<_>>(), [second]);
 }
+
+fn wears_a_skirt(actor: &Actor) {
+    let (mut game, skirt) = (Game::with_floor(), Cloth::skirt(&Anatomy::fit(&actor.model).unwrap()).unwrap());
+    let hero = game.world.spawn((actor.walking().cloth(&skirt), Walker::new()));
+    game.run(30);
+    for _ in 0..120 {
+        game.run(1);
+        // The waist is pinned.
+        let vertices = game.cloth().split_off(18);
+        for capsule in game.sim.capsules(hero).unwrap() {
+            let gap = vertices.iter().map(|&vertex| capsule.distance_to(vertex)).fold(f32::MAX, f32::min);
+            assert!(gap > -0.01 * actor.height(), "{}: {gap}", actor.name);
+        }
+    }
+}
+on_every_actor!(a_skirt_stays_outside_the_legs, wears_a_skirt);
+
+#[test]
+fn hair_hangs_at_its_length() {
+    let mut game = Game::new();
+    let post = game.block([0.0, 2.0, 0.0], [0.01; 3]);
+    game.sync();
+    let strand = Vec::from_iter((1..12).map(|index| Vec3::X * 0.1 * index as f32));
+    game.sim.add_cloth(post, &Cloth::hair(&[strand], None).unwrap().compliance(0.0, 100.0)).unwrap();
+    game.run(900);
+    assert!(game.cloth()[10].distance(Vec3::new(0.2, 1.1, 0.0)) < 0.03, "{}", game.cloth()[10]);
+}
+
+#[test]
+fn a_painted_cape_keeps_within_its_distance_in_a_gale() {
+    let actor = Actor::mannequin();
+    let cape = Cloth::cape(&Anatomy::fit(&actor.model).unwrap()).unwrap().wind([15.0, 0.0, 0.0]);
+    let [skinned, held, free] = [0.0, 0.1, f32::INFINITY].map(|distance| {
+        let painted = cape.clone().painted(&actor.model, &vec![distance; cape.vertices().len()]).unwrap();
+        let mut game = Game::with_floor();
+        game.world.spawn((actor.idle().cloth(&painted),));
+        game.run(120);
+        game.cloth()
+    });
+    let farthest = |cloth: &[Vec3]| cloth.iter().zip(&skinned).map(|(a, b)| a.distance(*b)).fold(0.0, f32::max);
+    assert_near(farthest(&held), 0.1, 0.002);
+    assert!(farthest(&free) > 0.5);
+}
+
+#[test]
+fn cloth_that_is_presentation_is_left_alone_by_a_rollback_but_comes_back_from_bytes() {
+    let actor = Actor::mannequin();
+    let cape = Cloth::cape(&Anatomy::fit(&actor.model).unwrap()).unwrap().presentation(true);
+    let mut game = Game::with_floor();
+    game.world.spawn((actor.running().cloth(&cape), Walker::new()));
+    game.run(40);
+    let (past, then) = (game.save(), game.cloth());
+    let bytes = past.to_bytes();
+    game.run(8);
+    let (hash, now) = (game.hash(), game.cloth());
+    game.sim.restore(&mut game.world, &past).unwrap();
+    game.run(8);
+    assert_eq!((game.hash(), game.cloth()), (hash, now));
+
+    let mut other = Game::new();
+    other.sim.restore(&mut other.world, &sinew::Snapshot::from_bytes(&bytes).unwrap()).unwrap();
+    assert!(other.cloth().iter().zip(&then).all(|(a, b)| a.distance(*b) < 1e-4));
+}

@@ -220,3 +220,22 @@ fn a_follower_drives_each_kind_along_its_path_and_stops_at_the_end() {
         );
     }
 }
+
+#[test]
+fn a_follower_slows_for_a_bend_by_the_grip_that_the_moons_gravity_gives() {
+    let points =
+        Vec::from_iter((0..8).map(|at| Vec3::new(12.0 * (1.0 - math::cos(at as f32 * 0.9)), 1.0, at as f32 * 15.0)));
+    let (path, mut road) = (Path::through(&points).unwrap(), Road::empty(60.0).with_floor(0.6));
+    let mut settings = road.sim.settings();
+    settings.gravity = Vec3::NEG_Y * 1.62;
+    road.sim.set_settings(settings).unwrap();
+    let car = road.add_untuned(VehicleKind::Car, SIZES[2]);
+    road.world.insert_one(car, Follower::new(&path, Timing::speed(12.0)).unwrap()).unwrap();
+    let mut furthest = 0f32;
+    road.watch(70.0, |road| {
+        let place = road.state(car).pose.position.with_y(1.0);
+        furthest = furthest.max(path.nearest(place).position.distance(place));
+    });
+    assert!(furthest < 0.6 + 0.3 * SIZES[2].0[2], "it strayed by {furthest}");
+    assert!(road.state(car).pose.position.z > 100.0);
+}

@@ -45,7 +45,7 @@ pub(crate) fn forces<S: Simd, const N: usize, const D: usize>(
     let (stiffness, rest) = (part.load(&block.constants[0]), part.load(&block.constants[1]) * limits.scale);
     let mut sum = WideVec3::zero(part.simd);
     for corner in 1..N {
-        sum = sum + (corners[corner] - corners[0]) * part.load(&block.constants[corner + 1]);
+        sum += (corners[corner] - corners[0]) * part.load(&block.constants[corner + 1]);
     }
     let length = sum.length();
     let tension = (stiffness * (length - rest)).max(-limits.most_push);
@@ -53,7 +53,7 @@ pub(crate) fn forces<S: Simd, const N: usize, const D: usize>(
     corners[0] = WideVec3::zero(part.simd);
     for corner in 1..N {
         corners[corner] = -pull * part.load(&block.constants[corner + 1]);
-        corners[0] = corners[0] - corners[corner];
+        corners[0] -= corners[corner];
     }
     intact & !length.gt(rest * limits.longest)
 }

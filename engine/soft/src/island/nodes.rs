@@ -236,7 +236,7 @@ impl NodeBlock {
             let mut acceleration = part.load_vec3(&self.acceleration) - velocity * damping;
             if let Some(deepest) = member.place.wet_depth {
                 let depth = (part.load(&self.depth) - part.load(&self.shift[1])).clamp(0.0, deepest);
-                acceleration = acceleration + part.load_vec3(&self.lift) * depth;
+                acceleration += part.load_vec3(&self.lift) * depth;
             }
             part.store_vec3(&mut self.velocity, velocity + acceleration * seconds);
         }

@@ -85,7 +85,8 @@ impl Mesh {
     pub(crate) fn of_springs(
         topology: Topology,
         material: Material,
-        (springs, edges): (&[([u32; 2], f32)], &[[u32; 2]]),
+        springs: &[([u32; 2], f32)],
+        edges: &[[u32; 2]],
     ) -> Self {
         let surface = Surface::of_nodes(&topology, edges);
         Assembly::of_springs(&topology, springs).into_mesh(topology, material, surface)

@@ -61,7 +61,7 @@ pub(super) fn fill(volume: &Volume<'_>, cell: Option<f32>) -> Result<(Topology, 
 
     let mut quads = Vec::new();
     for (&at, cell) in inside.iter().zip(&cells) {
-        let beyond = |side: usize| key(at + IVec3::AXES[side / 2] * if side % 2 == 0 { -1 } else { 1 });
+        let beyond = |side: usize| key(at + IVec3::AXES[side / 2] * if side.is_multiple_of(2) { -1 } else { 1 });
         let outer = (0..6).filter(|&side| inside.binary_search_by_key(&beyond(side), |&it| key(it)).is_err());
         quads.extend(outer.map(|side| SIDES[side].map(|corner| cell[corner])));
     }

@@ -206,7 +206,7 @@ impl TemplateKeys {
             fits.map_err(|error| place.fault_at(&["policy", "ragdoll"], error))?;
         }
         character = policy.iter().fold(character, Character::policy);
-        let (cape, skirt): (fn(&Anatomy) -> _, fn(&Anatomy) -> _) = (Cloth::cape, Cloth::skirt);
+        let [cape, skirt] = [Cloth::cape, Cloth::skirt];
         for (key, cut, _) in [("cape", cape, self.cape), ("skirt", skirt, self.skirt)].into_iter().filter(|it| it.2) {
             let cloth = anatomy.clone().map_or_else(|| Anatomy::fit(model), Ok).and_then(|anatomy| cut(&anatomy));
             character = character.cloth(&cloth.map_err(|error| place.fault_at(&[key], error))?);

@@ -96,7 +96,10 @@ impl Subsystem for Softs {
         let pins = pins.iter().map(|pin| pin.resolved(cx)).collect::<Result<Vec<_>, _>>();
         let outcome = pins.and_then(|pins| Ok(self.bodies.set_pins(cx.physics_mut(), member.id.0, &pins)?));
         // It must not fall for want of its pins.
-        outcome.inspect_err(|_| is_new.then(|| self.remove(cx, member)).unwrap_or_default())
+        if outcome.is_err() && is_new {
+            self.remove(cx, member);
+        }
+        outcome
     }
 
     fn remove(&mut self, cx: &mut Context<'_>, member: Member) {
