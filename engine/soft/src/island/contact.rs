@@ -1,6 +1,6 @@
 //! Contacts and pins as impulses.
 
-use glam::{Mat3A, Vec3A};
+use glam::{Mat2, Mat3A, Vec2, Vec3A};
 
 use super::clock::Round;
 use super::{Island, Nodes, Proxy};
@@ -29,6 +29,8 @@ const TRUSTED_DEPTH: f32 = 0.9;
 const PASSING: f32 = 0.1;
 /// A plane that is struck by less than this share of it is only rested on.
 const GRAZE: f32 = 1e-3;
+/// Of the distance between two skins' nodes.
+const LEAST_ARM: f32 = 0.5;
 
 /// A weighted sum of up to four nodes.
 #[derive(Debug, Clone, Copy)]
@@ -55,6 +57,19 @@ impl Blend {
     #[inline(always)]
     pub(super) fn of(&self, value: impl Fn(u32) -> Vec3A) -> Vec3A {
         self.parts().fold(Vec3A::ZERO, |sum, (node, weight)| sum + value(node) * weight)
+    }
+
+    /// Friction between two skins acts on nodes that lie apart, and would turn the pair as a whole. So for each N·s of it,
+    /// each node also gets an impulse along the normal: its dot product with these, the least that cancel that couple.
+    fn rolling(&self, nodes: &Nodes, normal: Vec3A) -> [Vec3A; 4] {
+        let (points, (first, second)) = (self.nodes.map(|node| nodes.position(node)), normal.any_orthonormal_pair());
+        let (middle, apart) = (points.iter().sum::<Vec3A>() / 4.0, normal.dot(self.of(|node| nodes.position(node))));
+        let arms = points.map(|point| Vec2::new(first.dot(point - middle), second.dot(point - middle)));
+        // Ropes that lie side by side have no arm across, and would get no end of impulse.
+        let least = Mat2::IDENTITY * (LEAST_ARM * apart * LEAST_ARM * apart);
+        let spread = arms.iter().fold(least, |sum, &arm| sum + Mat2::from_cols(arm * arm.x, arm * arm.y));
+        let inverse = Some(spread.inverse() * apart).filter(Mat2::is_finite).unwrap_or(Mat2::ZERO);
+        arms.map(|arm| first * (inverse * arm).x + second * (inverse * arm).y)
     }
 }
 
@@ -128,6 +143,8 @@ pub(super) struct Contact {
     /// In 1/kg.
     mobility: f32,
     friction: f32,
+    /// See [`Blend::rolling`], if both are soft.
+    rolling: Option<[Vec3A; 4]>,
     /// Of the other's surface against its body.
     running: Vec3A,
     member: usize,
@@ -170,6 +187,7 @@ impl Contact {
             proxy: proxy.map(|(index, _)| index),
             mobility: if free > LEAST_FREE_WEIGHT { mobility } else { 0.0 },
             speed: gap.normal.dot(velocity - gap.blend.of(|node| nodes.settled_velocity(node))),
+            rolling: matches!(other, Other::Member(_)).then(|| gap.blend.rolling(nodes, gap.normal)),
             least: 0.0,
             push: 0.0,
             grip: Vec3A::ZERO,
@@ -210,8 +228,9 @@ impl Contact {
     #[inline(always)]
     fn apply(&mut self, nodes: &mut Nodes, proxies: &mut [Proxy], push: f32, grip: Vec3A) {
         let impulse = self.gap.normal * push + grip;
-        for (node, weight) in self.gap.blend.parts().filter(|_| self.mobility > 0.0) {
-            nodes.add_velocity(node, impulse * (weight * nodes.inverse_mass(node)));
+        for (index, (node, weight)) in self.gap.blend.parts().enumerate().filter(|_| self.mobility > 0.0) {
+            let roll = self.rolling.as_ref().map_or(Vec3A::ZERO, |it| self.gap.normal * it[index].dot(grip));
+            nodes.add_velocity(node, (impulse * weight + roll) * nodes.inverse_mass(node));
         }
         if let Some(proxy) = self.proxy {
             proxies[proxy].strike(self.gap.lever, -impulse);
@@ -239,14 +258,19 @@ impl Contact {
             return 0.0;
         }
         let mobility = |direction: Vec3A| self.mobility + proxy.map_or(0.0, |it| it.mobility(*lever, direction));
-        let (sliding, yielding) = ((relative - self.running).reject_from_normalized(*normal), mobility(*normal));
+        let (mut sliding, yielding, mut rolls) =
+            ((relative - self.running).reject_from_normalized(*normal), mobility(*normal), 0.0);
+        for (&arm, node) in self.rolling.iter().flatten().zip(blend.nodes) {
+            sliding += arm * normal.dot(nodes.velocity(node));
+            rolls += arm.length_squared() * nodes.inverse_mass(node);
+        }
         let slipping =
             if proxy.is_some_and(|it| it.is_loose) { mobility(sliding.normalize_or(*normal)) } else { self.mobility };
         if yielding.min(slipping) <= 0.0 {
             return 0.0;
         }
         let push = (self.push + lack / yielding).max(0.0);
-        let grip = (self.grip - sliding / slipping).clamp_length_max(self.friction * push);
+        let grip = (self.grip - sliding / (slipping + rolls)).clamp_length_max(self.friction * push);
         let change = (push - std::mem::replace(&mut self.push, push), grip - std::mem::replace(&mut self.grip, grip));
         self.apply(nodes, proxies, change.0, change.1);
         change.0.abs() * yielding
