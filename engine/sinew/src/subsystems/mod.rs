@@ -70,13 +70,13 @@ impl Simulation {
         self.add_subsystem(joints::Joints::default())?;
         self.add_subsystem(paths::Paths::default())?;
         self.add_subsystem(water::Waters::default())?;
+        self.add_subsystem(soft_bodies::Softs::default())?;
         self.add_subsystem(characters::Characters::default())?;
         self.add_subsystem(navigation::Navigation::default())?;
         self.add_subsystem(forces::Forces::default())?;
         self.add_subsystem(attachments::Attachments::default())?;
         self.add_subsystem(mechanisms::Mechanisms::default())?;
         self.add_subsystem(vehicles::Vehicles::default())?;
-        self.add_subsystem(soft_bodies::Softs::default())?;
         self.add_subsystem(breaking::Breaking)?;
         #[cfg(feature = "live")]
         self.add_subsystem(live::LiveInput)?;

@@ -139,6 +139,8 @@ fn cloth_that_is_presentation_is_left_alone_by_a_rollback_but_comes_back_from_by
     assert_eq!((game.hash(), game.cloth()), (hash, now));
 
     let mut other = Game::new();
+    other.world.spawn((actor.running(),));
+    other.sync();
     other.sim.restore(&mut other.world, &sinew::Snapshot::from_bytes(&bytes).unwrap()).unwrap();
     assert!(other.cloth().iter().zip(&then).all(|(a, b)| a.distance(*b) < 1e-4));
 }

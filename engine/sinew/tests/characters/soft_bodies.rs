@@ -94,9 +94,12 @@ fn a_rope_goes_with_the_hand_that_holds_it_and_falls_when_the_character_is_gone(
         assert!(game.nodes(rope)[0].distance(place(&game)) < 1.1 * before.distance(place(&game)) + 0.01);
     }
     assert!(game.middle(rope).z > 2.0);
+    let rising = |game: &Game| game.sim.soft_body(rope).unwrap().velocity().y;
+    let before = rising(&game);
     game.world.despawn(hero).unwrap();
     game.run(60);
-    assert!(game.middle(rope).y < -3.0 && game.world.get::<&Pins>(rope).unwrap().0.is_empty());
+    assert_near(rising(&game), before - GRAVITY, 0.01);
+    assert_eq!(game.world.get::<&Pins>(rope).unwrap().0, []);
 }
 
 #[test]

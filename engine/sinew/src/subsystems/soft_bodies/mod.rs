@@ -3,6 +3,8 @@
 mod methods;
 mod pins;
 
+use std::collections::BTreeMap;
+
 use hecs::{Entity, World};
 pub use pins::{Pin, Pins};
 use serde::{Deserialize, Serialize};
@@ -29,6 +31,9 @@ pub(super) struct Softs {
     /// Those that had pins as the step began, and how many.
     #[serde(skip)]
     pinned: Scratch<Vec<(u64, usize)>>,
+    /// By the holder's id and bone.
+    #[serde(skip)]
+    frames: Scratch<BTreeMap<(u64, u32), Option<pins::HeldFrame>>>,
 }
 
 impl Mirror for SoftBody {
@@ -50,6 +55,7 @@ impl Subsystem for Softs {
 
     fn register(registration: &mut Registration<Self>) {
         registration.mirror::<SoftBody>().mirror::<Pins>();
+        registration.pass(When::Before(Stage::Control), Self::find_holders);
         registration.pass(When::Before(Stage::Walkers), Self::before_walkers);
         registration
             .pass(When::Before(Stage::Solve), Self::before_solve)
@@ -137,6 +143,26 @@ impl Softs {
         self.descriptions.binary_search_by_key(&id, |&(id, _)| id)
     }
 
+    /// Root motion moves a character long before it is posed, so only now do its bones and its place agree.
+    fn find_holders(&mut self, cx: &mut Context<'_>, _: &mut World) -> Result<(), Error> {
+        self.frames.clear();
+        self.add_frames(cx);
+        Ok(())
+    }
+
+    /// Those that it has already stay as they are.
+    fn add_frames(&mut self, sim: &Simulation) {
+        self.pinned.clear();
+        for state in self.bodies.iter().filter(|state| state.pins().len() > 0) {
+            self.pinned.push((state.id(), state.pins().len()));
+            for pin in state.pins() {
+                if let sinew_soft::Holder::Frame(id, bone) = pin.holder {
+                    self.frames.entry((id, bone)).or_insert_with(|| pins::frame(sim, id, bone));
+                }
+            }
+        }
+    }
+
     fn before_walkers(&mut self, cx: &mut Context<'_>, _: &mut World) -> Result<(), Error> {
         let seconds = cx.clock().step_seconds();
         self.bodies.before_walkers(cx.physics_mut(), seconds);
@@ -151,18 +177,10 @@ impl Softs {
         if self.is_idle() {
             return Ok(());
         }
-        let (mut frames, waters) = (Vec::new(), AllWaters::of(cx, world));
-        self.pinned.clear();
-        for state in self.bodies.iter().filter(|state| state.pins().len() > 0) {
-            self.pinned.push((state.id(), state.pins().len()));
-            frames.extend(state.pins().filter_map(|pin| match pin.holder {
-                sinew_soft::Holder::Frame(id, bone) => Some(((id, bone), pins::frame(cx, id, bone)?)),
-                _ => None,
-            }));
-        }
-        frames.sort_unstable_by_key(|frame| frame.0);
-        let frames =
-            |id: u64, bone: u32| frames.binary_search_by_key(&(id, bone), |it| it.0).ok().map(|index| frames[index].1);
+        let waters = AllWaters::of(cx, world);
+        // A system may have added a pin since the step began.
+        self.add_frames(cx);
+        let frames = |id: u64, bone: u32| self.frames.get(&(id, bone)).copied().flatten();
         let water = |point: Position| {
             let deepest = waters.at(point).max_by(|a, b| a.0.height.total_cmp(&b.0.height));
             deepest.map(|(sample, density)| Fluid { depth: sample.height, velocity: sample.velocity, density })

@@ -66,7 +66,9 @@ impl Pin {
 }
 
 /// Where a [`Holder::Frame`] is, and the part of a ragdoll that it is fixed to.
-pub(super) fn frame(sim: &Simulation, id: u64, bone: u32) -> Option<(DIsometry, Option<BodyId>)> {
+pub(super) type HeldFrame = (DIsometry, Option<BodyId>);
+
+pub(super) fn frame(sim: &Simulation, id: u64, bone: u32) -> Option<HeldFrame> {
     let entity = sim.entity(StableId(id))?;
     if bone == NO_BONE {
         return Some((sim.precise_pose(entity).ok()?, None));
