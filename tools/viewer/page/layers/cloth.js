@@ -47,7 +47,8 @@ export default function (gl, recording) {
     const colours = [];
     for (let row = 0, first = 0; row < cloths.rows; first += cloths.number("vertices", row++)) {
       for (const index of recording.assets.get(cloths.number("weave", row)).indices) indices.push(first + index);
-      for (let left = cloths.number("vertices", row); left > 0; left--) colours.push(...COLOURS[cloths.number("kind", row)]);
+      for (let left = cloths.number("vertices", row); left > 0; left--)
+        colours.push(...COLOURS[cloths.number("kind", row)]);
     }
     const positions = vertices.map((row) => vertices.vector("position", row)).flat();
     geometry.reshape([positions, smoothNormals(positions, indices), colours], indices);
