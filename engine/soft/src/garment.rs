@@ -285,6 +285,19 @@ impl Garment {
                 break;
             }
         }
+        // That may have drawn a vertex into a limb that it was nowhere near, as when a stride is wider than a skirt.
+        let bounds = Bounds::of(positions.iter().copied());
+        for limb in fitting.limbs {
+            let [from, to] = limb.ends[1].map(Vec3A::from);
+            let (axis, within) = (to - from, Bounds::of([from, to]).grown(limb.radius));
+            for (node, position) in (0..).zip(&mut *positions).take_while(|_| within.overlaps(&bounds)) {
+                if within.overlaps(&Bounds::of([*position])) && !island.nodes.is_pinned(node) {
+                    let share = axis.dot(*position - from) / axis.length_squared().max(f32::MIN_POSITIVE);
+                    let (way, distance) = (*position - from - axis * share.clamp(0.0, 1.0)).normalize_and_length();
+                    *position += way * (limb.radius - distance).max(0.0);
+                }
+            }
+        }
     }
 }
 
