@@ -118,11 +118,11 @@ impl Group {
         if feels_fluid || state.kind().is_closed() && survey.obstacles.iter().any(is_thin) {
             self.island.find_areas(&state.positions);
         }
-        if feels_fluid {
-            let water = |place: Vec3A| source.around.water?(in_world(place));
+        if let Some(water) = source.around.water.filter(|_| survey.is_wet) {
             let gravity = source.physics.gravity_at(state.centre_of_mass()).length();
-            self.island.add_fluids(survey.is_wet.then_some(&water), gravity);
+            self.island.add_water(|place| water(in_world(place)), gravity);
         }
+        self.island.add_wind();
         for obstacle in &survey.obstacles {
             if let Some(proxy) = obstacle.collider.and_then(|collider| self.proxy(source, collider.body)) {
                 let placed = Obstacle { position: obstacle.position + offset, ..obstacle.clone() };

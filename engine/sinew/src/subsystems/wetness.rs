@@ -22,11 +22,11 @@ impl<'a> AllWaters<'a> {
         self.0.is_empty()
     }
 
-    /// Each that the point is in or above, with its density. A sample's height is from the point.
-    pub fn at(&self, point: Position) -> impl Iterator<Item = (Sample, f32)> {
+    /// Each that the point is in or above. A sample's height is from the point.
+    pub fn at(&self, point: Position) -> impl Iterator<Item = (Sample, &'a Water)> {
         self.0.iter().filter_map(move |(_, water)| {
             let (sample, place) = (water.sample_from(point, Vec3::ZERO), point.0.as_vec3());
-            (sample.height > DRY && place.y >= water.bed(place.xz())).then(|| (sample, water.sea().density))
+            (sample.height > DRY && place.y >= water.bed(place.xz())).then_some((sample, *water))
         })
     }
 }

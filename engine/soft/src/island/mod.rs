@@ -14,6 +14,7 @@ mod proxy;
 mod rigid;
 mod sub_step;
 mod support;
+mod water;
 
 use std::ops::Range;
 
@@ -21,7 +22,6 @@ use clock::Clock;
 use contact::{Contact, HeldNode};
 pub(crate) use contact::{Other, Touch};
 pub(crate) use fluid::Drag;
-pub use fluid::Fluid;
 use glam::{Mat3, Vec3A};
 pub(crate) use nodes::{Limit, Nodes};
 pub(crate) use obstacle::Obstacle;
@@ -29,6 +29,7 @@ pub(crate) use proxy::Proxy;
 use sinew_core::SimdLevel;
 use sinew_core::lanes::BLOCK;
 pub(crate) use support::{Bound, Support};
+pub use water::Fluid;
 
 use crate::asset::Asset;
 use crate::description::Conditions;
@@ -74,8 +75,6 @@ pub(crate) struct Place {
     pub(crate) blocks: Range<usize>,
     runs: Range<usize>,
     obstacles: Range<usize>,
-    /// Lift grows with depth down to this, in metres, if it is in water.
-    wet_depth: Option<f32>,
     /// What water adds to the square of its highest angular frequency, in 1/s².
     bobbing: f32,
 }

@@ -4,6 +4,7 @@ use glam::{Vec3, Vec3A, Vec4};
 use sinew_core::lanes::{BLOCK, Column, Mask, Part, Simd, Wide, WideVec3};
 
 use super::contact::{PUSH_OUT_RATE, PUSH_OUT_SPEED};
+use super::water::Wet;
 use super::{Member, Motion};
 use crate::elements::Axes;
 use crate::geometry::Bounds;
@@ -34,9 +35,7 @@ pub(crate) struct NodeBlock {
     /// From gravity and drag, in m/s².
     pub(crate) acceleration: [Column; 3],
     pub(crate) inverse_mass: Column,
-    /// The acceleration for each metre under water, in 1/s², and the depth as the step began.
-    pub(super) lift: [Column; 3],
-    pub(super) depth: Column,
+    pub(super) wet: Option<Box<Wet>>,
     /// The speed that its floor has given each node in the step.
     pub(super) pressed: Column,
     /// Of its member's middle.
@@ -233,12 +232,11 @@ impl NodeBlock {
         let damping = member.conditions.linear_damping / (1.0 + member.conditions.linear_damping * seconds);
         for part in Part::all(simd) {
             let velocity = part.load_vec3(&self.velocity);
-            let mut acceleration = part.load_vec3(&self.acceleration) - velocity * damping;
-            if let Some(deepest) = member.place.wet_depth {
-                let depth = (part.load(&self.depth) - part.load(&self.shift[1])).clamp(0.0, deepest);
-                acceleration += part.load_vec3(&self.lift) * depth;
+            let mut velocity = velocity + (part.load_vec3(&self.acceleration) - velocity * damping) * seconds;
+            if let Some(wet) = &self.wet {
+                velocity = wet.act(part, velocity, part.load(&self.shift[1]), seconds);
             }
-            part.store_vec3(&mut self.velocity, velocity + acceleration * seconds);
+            part.store_vec3(&mut self.velocity, velocity);
         }
     }
 

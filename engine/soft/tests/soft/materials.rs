@@ -269,3 +269,56 @@ fn what_goes_slack_and_taut_by_turns_gains_no_energy() {
         }
     }
 }
+
+impl Lab {
+    /// Runs in still water that ends at a height of zero.
+    fn swim(&mut self, seconds: f32) {
+        let water = |at: sinew_core::Position| {
+            Some(sinew_soft::Fluid { depth: -at.0.y as f32, velocity: Vec3::ZERO, density: 1000.0, drag: 1.0 })
+        };
+        let around = sinew_soft::Surroundings { water: Some(&water), ..Default::default() };
+        let (Self { physics, soft, solver, workers, hz, .. }, step) = (&mut *self, 1.0 / 60.0);
+        for _ in 0..(seconds * *hz) as usize {
+            workers.run(|team| {
+                physics.control(team, step).unwrap();
+                physics.walkers(team);
+                physics.broad_phase(team);
+                physics.narrow_phase(team);
+                soft.before_solve(solver, physics, team, step, &around);
+                physics.solve(team);
+                soft.after_solve(solver, physics, team, step);
+            });
+        }
+    }
+}
+
+#[test]
+fn at_any_depth_a_solid_as_dense_as_water_stays_and_a_balloon_rises_at_its_terminal_speed() {
+    for depth in [10.0, 30.0, 1000.0] {
+        let mut lab = Lab::new();
+        let jelly = lab.add([0.0, -depth, 0.0], &SoftBody::solid(&cuboid([0.2; 3])).cell(0.1).poisson_ratio(0.45), &[]);
+        let balloon = lab.add([5.0, -depth, 0.0], &SoftBody::balloon(&ball(0.3)).cell(0.12).pressure(2e4), &[]);
+        lab.swim(1.0);
+        assert!((lab.centre(jelly).y + depth).abs() < 0.01, "{}", lab.centre(jelly));
+        // Half of ρ C u (u + 1 m/s) on each face, with C = 0.5 and u along its normal, summed over a sphere.
+        let (speed, radius) = (lab.get(balloon).velocity().y, math::cbrt(lab.get(balloon).volume() * 0.75 / PI));
+        let drag = 250.0 * PI * radius * radius * (speed * speed + 4.0 / 3.0 * speed);
+        assert_within(drag, (1000.0 * lab.get(balloon).volume() - lab.get(balloon).mass()) * GRAVITY, 0.2);
+    }
+}
+
+#[test]
+fn a_balloon_that_is_let_go_under_water_comes_to_float_and_a_tilted_raft_rights_itself() {
+    let mut lab = Lab::new();
+    let balloon = lab.add([5.0, -3.0, 0.0], &SoftBody::balloon(&ball(0.3)).cell(0.12), &[]);
+    let pose = sinew_core::Isometry::new([0.0; 3], math::rotation_about(Vec3::X, 0.5));
+    let raft = lab.add(pose, &SoftBody::solid(&cuboid([1.0, 0.2, 1.0])).cell(0.1).density(600.0), &[]);
+    lab.swim(12.0);
+    assert!(
+        lab.centre(balloon).distance(Vec3::new(5.0, 0.27, 0.0)) < 1.0 && (lab.centre(balloon).y - 0.27).abs() < 0.03,
+        "{}",
+        lab.centre(balloon)
+    );
+    assert_within(lab.get(raft).bounds().half_extents().y, 0.2, 0.1);
+    assert!((lab.centre(raft).y + 0.04).abs() < 0.005, "{}", lab.centre(raft));
+}

@@ -183,7 +183,12 @@ impl Softs {
         let frames = |id: u64, bone: u32| self.frames.get(&(id, bone)).copied().flatten();
         let water = |point: Position| {
             let deepest = waters.at(point).max_by(|a, b| a.0.height.total_cmp(&b.0.height));
-            deepest.map(|(sample, density)| Fluid { depth: sample.height, velocity: sample.velocity, density })
+            deepest.map(|(sample, water)| Fluid {
+                depth: sample.height,
+                velocity: sample.velocity,
+                density: water.sea().density,
+                drag: water.sea().drag,
+            })
         };
         let around = Surroundings { water: if waters.is_empty() { None } else { Some(&water) }, frames: &frames };
         let (team, seconds) = (cx.team(), cx.clock().step_seconds());

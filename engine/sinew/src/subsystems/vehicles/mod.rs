@@ -89,7 +89,7 @@ impl Vehicles {
             waters
                 .at(point)
                 .find(|(sample, _)| sample.height > 0.0)
-                .map(|(it, density)| Flow { velocity: it.velocity, density })
+                .map(|(it, water)| Flow { velocity: it.velocity, density: water.sea().density })
         };
         let (team, seconds) = (cx.team(), cx.clock().step_seconds());
         Ok(self.fleet.before_solve(&mut self.solver, cx.physics_mut(), team, seconds, &flow)?)
