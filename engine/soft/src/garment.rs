@@ -10,7 +10,7 @@ use sinew_physics::{Collider, ColliderId, Physics};
 use crate::SoftKind;
 use crate::asset::Asset;
 use crate::description::Conditions;
-use crate::geometry::{Bounds, Convex, sides};
+use crate::geometry::{Bounds, Convex, closest_on_segment, sides};
 use crate::island::{Drag, Island, Limit, Member, Motion, Obstacle, Proxy};
 use crate::mesh::{Material, Mesh, Topology};
 use crate::survey::obstacle_of;
@@ -292,8 +292,8 @@ impl Garment {
             let (axis, within) = (to - from, Bounds::of([from, to]).grown(limb.radius));
             for (node, position) in (0..).zip(&mut *positions).take_while(|_| within.overlaps(&bounds)) {
                 if within.overlaps(&Bounds::of([*position])) && !island.nodes.is_pinned(node) {
-                    let share = axis.dot(*position - from) / axis.length_squared().max(f32::MIN_POSITIVE);
-                    let (way, distance) = (*position - from - axis * share.clamp(0.0, 1.0)).normalize_and_length();
+                    let along = axis * closest_on_segment([from, to], *position);
+                    let (way, distance) = (*position - from - along).normalize_and_length();
                     *position += way * (limb.radius - distance).max(0.0);
                 }
             }

@@ -81,20 +81,28 @@ fn whole_states<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<SoftSt
     if are_whole { Ok(states) } else { Err(serde::de::Error::custom("a soft body does not fit its mesh")) }
 }
 
+fn check_pose(pose: &DIsometry) -> Result<(), Error> {
+    Error::unless(pose.is_finite() && pose.rotation.is_normalized(), "pose", "must be finite, with a unit rotation")
+}
+
 /// Wakes what it may have held up.
 fn wake_around(physics: &mut Physics, state: &SoftState) {
     let mut bodies = Vec::from_iter(state.holding_bodies());
-    let region = state.bounds().grown(state.radius() + state.mesh.surface.spacing);
     let note = |collider: ColliderId, _: &_| {
         bodies.push(collider.body);
         false
     };
-    physics.for_each_part_near((state.centre_of_mass(), &region), note, |_| {});
+    physics.for_each_part_near((state.centre_of_mass(), &state.vicinity()), note, |_| {});
     bodies.retain(|&body| crate::survey::is_loose(physics, body));
     bodies.into_iter().for_each(|body| _ = physics.wake(body));
 }
 
 impl SoftState {
+    /// Holds all that may rest on it, from its centre.
+    fn vicinity(&self) -> sinew_core::Aabb {
+        self.bounds().grown(self.radius() + self.mesh.surface.spacing)
+    }
+
     pub(crate) fn holding_bodies(&self) -> impl Iterator<Item = BodyId> {
         self.pins.iter().filter_map(|fixing| fixing.body)
     }
@@ -132,11 +140,7 @@ impl SoftBodies {
     ) -> Result<(), Error> {
         let (pose, recipe, place) = (pose.into(), body.recipe(), self.search(id));
         body.check()?;
-        Error::unless(
-            pose.is_finite() && pose.rotation.is_normalized(),
-            "pose",
-            "must be finite, with a unit rotation",
-        )?;
+        check_pose(&pose)?;
         if let Some(old) = place.ok().map(|index| &mut self.states[index]).filter(|old| old.recipe == recipe) {
             old.conditions = body.conditions();
             old.wake();
@@ -172,7 +176,7 @@ impl SoftBodies {
         let gone = self.states.remove(self.search(id).map_err(|_| Error::NoSoftBody)?);
         self.departed.extend(gone.touching.iter().map(|&partner| (id, partner, gone.centre_of_mass())));
         wake_around(physics, &gone);
-        self.wake_neighbours(&gone.bounds().grown(gone.mesh.surface.spacing + gone.radius()), gone.centre_of_mass());
+        self.wake_neighbours(&gone.vicinity(), gone.centre_of_mass());
         Ok(())
     }
 
@@ -207,14 +211,9 @@ impl SoftBodies {
     /// Puts a soft body's frame at `pose` at once, with its pins on the world. It keeps its velocities.
     pub fn teleport(&mut self, physics: &mut Physics, id: u64, pose: impl Into<DIsometry>) -> Result<(), Error> {
         let (state, pose) = (self.get_mut(id)?, pose.into());
-        Error::unless(
-            pose.is_finite() && pose.rotation.is_normalized(),
-            "pose",
-            "must be finite, with a unit rotation",
-        )?;
+        check_pose(&pose)?;
         wake_around(physics, state);
-        let (region, centre) =
-            (state.bounds().grown(state.mesh.surface.spacing + state.radius()), state.centre_of_mass());
+        let (region, centre) = (state.vicinity(), state.centre_of_mass());
         state.teleport(pose);
         self.wake_neighbours(&region, centre);
         Ok(())

@@ -9,7 +9,7 @@ const PARALLEL: f32 = 1e-6;
 
 /// How far along a segment a point is nearest, from 0 to 1.
 #[inline(always)]
-fn closest_on_segment([from, to]: [Vec3A; 2], point: Vec3A) -> f32 {
+pub(crate) fn closest_on_segment([from, to]: [Vec3A; 2], point: Vec3A) -> f32 {
     ((point - from).dot(to - from) / from.distance_squared(to).max(f32::MIN_POSITIVE)).clamp(0.0, 1.0)
 }
 

@@ -3,7 +3,7 @@
 mod closest;
 mod convex;
 
-pub(crate) use closest::{barycentric, closest_between_segments, closest_on_triangle, projection};
+pub(crate) use closest::{barycentric, closest_between_segments, closest_on_segment, closest_on_triangle, projection};
 pub(crate) use convex::{Convex, Plane};
 use glam::Vec3A;
 use sinew_core::Aabb;

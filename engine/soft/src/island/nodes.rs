@@ -177,6 +177,11 @@ impl Nodes {
     }
 }
 
+/// From the island's origin.
+pub(super) fn bounds_of(blocks: &[NodeBlock]) -> Bounds {
+    blocks.iter().fold(Bounds::default(), |all, block| all.union(block.bounds()))
+}
+
 /// Of the fastest node that is not pinned, against `velocity`, in m/s.
 #[inline(always)]
 pub(super) fn top_speed<S: Simd>(simd: S, blocks: &[NodeBlock], velocity: Vec3A) -> f32 {

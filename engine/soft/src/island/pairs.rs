@@ -4,6 +4,7 @@ use glam::Vec3A;
 
 use super::clock::Scales;
 use super::contact::{Blend, Gap};
+use super::nodes::bounds_of;
 use super::obstacle::DEEPEST;
 use super::{Clock, Contact, Island, Member, Other};
 use crate::SoftKind;
@@ -322,13 +323,11 @@ impl Island {
         search.candidates.clear();
         search.trees.resize_with(search.trees.len().max(members.len()), Default::default);
         search.trees.iter_mut().for_each(|(tree, _)| tree.clear());
-        let bounds_of = |member: &Member| {
-            let blocks = self.nodes.blocks[member.place.blocks.clone()].iter();
-            blocks
-                .fold(Bounds::default(), |all, it| all.union(it.bounds()))
+        let region = |member: &Member| {
+            bounds_of(&self.nodes.blocks[member.place.blocks.clone()])
                 .grown(member.pair_radius() + 0.5 * search.clock.margin)
         };
-        let mut boxes = Vec::from_iter(members.iter().map(bounds_of).enumerate());
+        let mut boxes = Vec::from_iter(members.iter().map(region).enumerate());
         boxes.sort_by(|a, b| a.1.min.x.total_cmp(&b.1.min.x));
         let mut pairs = Vec::new();
         for (place, (own, bounds)) in boxes.iter().enumerate() {

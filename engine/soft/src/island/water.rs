@@ -5,10 +5,9 @@ use std::f32::consts::PI;
 use glam::{Vec3, Vec3A};
 use sinew_core::lanes::{BLOCK, Column, Part, Simd, Wide, WideVec3};
 
-use super::nodes::{lane_of, set_lane};
+use super::nodes::{bounds_of, lane_of, set_lane};
 use super::{Island, Member};
 use crate::SoftKind;
-use crate::geometry::Bounds;
 
 /// Water resists as if what moves in it were faster by this, in m/s, since that makes waves.
 const WAVE_SPEED: f32 = 1.0;
@@ -102,10 +101,7 @@ impl Island {
         };
         let (deepest, offset) = match kind {
             SoftKind::Solid => (spacing, 0.5 * spacing),
-            _ if has_inside => (
-                2.0 * blocks.iter().fold(Bounds::default(), |all, it| all.union(it.bounds())).half().y.max(spacing),
-                0.0,
-            ),
+            _ if has_inside => (2.0 * bounds_of(blocks).half().y.max(spacing), 0.0),
             _ => (2.0 * member.radius, member.radius),
         };
         let depths = samples.iter().map(|fluid| fluid.map_or(-offset, |it| it.depth));

@@ -28,7 +28,7 @@ pub(super) struct Softs {
     partners: Vec<(Partner, StableId)>,
     #[serde(skip)]
     solver: Scratch<SoftSolver>,
-    /// Those that had pins as the step began, and how many.
+    /// Those that had pins as the solve began, and how many.
     #[serde(skip)]
     pinned: Scratch<Vec<(u64, usize)>>,
     /// By the holder's id and bone.
@@ -152,13 +152,9 @@ impl Softs {
 
     /// Those that it has already stay as they are.
     fn add_frames(&mut self, sim: &Simulation) {
-        self.pinned.clear();
-        for state in self.bodies.iter().filter(|state| state.pins().len() > 0) {
-            self.pinned.push((state.id(), state.pins().len()));
-            for pin in state.pins() {
-                if let sinew_soft::Holder::Frame(id, bone) = pin.holder {
-                    self.frames.entry((id, bone)).or_insert_with(|| pins::frame(sim, id, bone));
-                }
+        for pin in self.bodies.iter().flat_map(|state| state.pins()) {
+            if let sinew_soft::Holder::Frame(id, bone) = pin.holder {
+                self.frames.entry((id, bone)).or_insert_with(|| pins::frame(sim, id, bone));
             }
         }
     }
@@ -180,6 +176,8 @@ impl Softs {
         let waters = AllWaters::of(cx, world);
         // A system may have added a pin since the step began.
         self.add_frames(cx);
+        self.pinned.clear();
+        self.pinned.extend(self.bodies.iter().map(|state| (state.id(), state.pins().len())).filter(|it| it.1 > 0));
         let frames = |id: u64, bone: u32| self.frames.get(&(id, bone)).copied().flatten();
         let water = |point: Position| {
             let deepest = waters.at(point).max_by(|a, b| a.0.height.total_cmp(&b.0.height));
