@@ -79,4 +79,4 @@ pub use solver::SolverBodies;
 pub use store::Chunk;
 pub use view::View;
 pub use walker::{Walker, WalkerState};
-pub use world::{ContactPoint, Counts, Physics, Snapshot};
+pub use world::{ContactPoint, Counts, Physics, Snapshot, Standing};

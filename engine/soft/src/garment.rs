@@ -187,6 +187,7 @@ impl Garment {
             spin: Vec3A::ZERO,
             viscosity: [0.0; 2],
             scale: fitting.scale,
+            reeled: Vec3A::ZERO,
             radius: fitting.thickness,
             has_faces: false,
             torn: Vec::new(),

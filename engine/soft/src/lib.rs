@@ -27,6 +27,7 @@ mod description;
 mod elements;
 mod garment;
 mod geometry;
+mod ground;
 mod island;
 mod mesh;
 mod meshing;
@@ -72,6 +73,11 @@ pub enum Error {
         /// What is wrong with it.
         fault: String,
     },
+    /// A step has taken the soft body of this id past all numbers. It has been left where it was, at rest.
+    #[error(
+        "a soft body's motion has overflowed, so it was stopped; a force, a speed or a mass about it is far too great"
+    )]
+    Overflow(u64),
     /// No soft body has that id.
     #[error("there is no such soft body")]
     NoSoftBody,

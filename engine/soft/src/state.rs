@@ -61,7 +61,7 @@ pub struct SoftState {
     pub(crate) reel: Option<[f32; 2]>,
     pub(crate) still_seconds: f32,
     pub(crate) is_asleep: bool,
-    /// A hash of what was about it in the latest step.
+    /// A hash of what was about it in the latest step, or zero before its first.
     pub(crate) surroundings: u64,
     /// In order, if it raises events.
     pub(crate) touching: Vec<Partner>,

@@ -170,8 +170,7 @@ impl SoftBodies {
         physics.narrow_phase(team);
         self.before_solve(solver, physics, team, seconds, &Surroundings::default());
         physics.solve(team);
-        self.after_solve(solver, physics, team, seconds);
-        Ok(())
+        self.after_solve(solver, physics, team, seconds)
     }
 
     /// Gives the walkers near them their mass for the coming solve.
@@ -256,19 +255,25 @@ impl SoftBodies {
         solver.surveys.iter_mut().zip(are_active).for_each(|(survey, is_active)| survey.is_active = is_active);
     }
 
-    /// To be called after that solve.
-    pub fn after_solve(&mut self, solver: &mut SoftSolver, physics: &Physics, team: &Team<'_>, seconds: f32) {
+    /// To be called after that solve. The step is whole even if this fails.
+    pub fn after_solve(
+        &mut self,
+        solver: &mut SoftSolver,
+        physics: &Physics,
+        team: &Team<'_>,
+        seconds: f32,
+    ) -> Result<(), Error> {
         zone!("soft_bodies");
         let groups = &mut *solver.groups.lock().unwrap_or_else(PoisonError::into_inner);
         let (groups, sleep_speed) = (&mut groups.list[..groups.count], physics.settings().sleep_speed);
         groups.iter_mut().for_each(|group| group.island.end());
         let (groups, mut each) =
-            (&*groups, Vec::from_iter(self.states.iter_mut().zip(&solver.surveys).map(|it| (it, Vec::new()))));
+            (&*groups, Vec::from_iter(self.states.iter_mut().zip(&solver.surveys).map(|it| (it, Vec::new(), Ok(())))));
         team.for_each_chunk(&mut each, SURVEYS_PER_TASK, |_, each, _| {
             zone!("store_soft_bodies");
-            for ((state, survey), events) in each {
+            for ((state, survey), events, outcome) in each {
                 if let Some((group, place)) = survey.place {
-                    groups[group].store(place, state, (sleep_speed, seconds), events);
+                    *outcome = groups[group].store(place, state, (sleep_speed, seconds), events);
                 } else if !std::mem::replace(&mut state.is_asleep, true) {
                     state.moves.clear();
                     state.velocities.fill(Vec3A::ZERO);
@@ -280,10 +285,11 @@ impl SoftBodies {
         solver
             .events
             .extend(self.departed.drain(..).map(|(id, partner, point)| SoftEvent::parting(id, partner, point)));
-        solver.events.extend(each.into_iter().flat_map(|(_, events)| events));
+        solver.events.extend(each.iter().flat_map(|(_, events, _)| events));
         self.loads.clear();
         let pushed = groups.iter().flat_map(|group| &group.island.proxies).filter(|it| it.force != [Vec3A::ZERO; 2]);
         self.loads.extend(pushed.filter_map(|proxy| Some((proxy.body?, proxy.force))));
         self.loads.sort_unstable_by_key(|load| load.0);
+        each.into_iter().try_for_each(|(.., outcome)| outcome)
     }
 }

@@ -39,6 +39,8 @@ pub(crate) struct Survey {
     pub(crate) loose: Vec<BodyId>,
     /// Where it may get to in the step, from its centre.
     pub(crate) region: Bounds,
+    /// How fast a rope is paid out in this step, in m/s.
+    pub(crate) reeled: Vec3A,
     pub(crate) is_wet: bool,
     /// Whether it must be stepped.
     pub(crate) is_active: bool,
@@ -160,7 +162,10 @@ impl SoftState {
 
 impl Survey {
     pub(crate) fn take(&mut self, state: &mut SoftState, physics: &Physics, around: &Surroundings<'_>, seconds: f32) {
-        state.pay_out(seconds);
+        if state.surroundings == 0 {
+            state.leave_ground(physics);
+        }
+        self.reeled = state.pay_out(seconds);
         state.follow_holders(physics, around, seconds);
         let (centre, conditions) = (state.centre_of_mass(), state.conditions);
         let (gravity, mut hasher, mut is_stirred) = (physics.gravity_at(centre), StateHasher::new(), false);

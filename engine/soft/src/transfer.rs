@@ -9,7 +9,7 @@ use sinew_physics::{BodyId, Physics};
 use crate::island::{Island, Member, Motion, Obstacle, Other, Proxy};
 use crate::mesh::SERIES_SPRING;
 use crate::survey::{Survey, is_loose, velocity_between};
-use crate::{Partner, SoftBodies, SoftEvent, SoftState, SoftTouch, Surroundings};
+use crate::{Error, Partner, SoftBodies, SoftEvent, SoftState, SoftTouch, Surroundings};
 
 /// Soft bodies settle by swinging, so they must be stiller than rigid ones to sleep: this share of the sleep speed.
 const CALM_SHARE: f32 = 0.2;
@@ -100,6 +100,7 @@ impl Group {
             spin: state.summary.spin,
             viscosity: [damping, damping / SERIES_SPRING],
             scale: 1.0,
+            reeled: survey.reeled,
             radius: state.radius(),
             has_faces: true,
             torn: state.torn.clone(),
@@ -162,16 +163,16 @@ impl Group {
         state: &mut SoftState,
         (sleep_speed, seconds): (f32, f32),
         events: &mut Vec<SoftEvent>,
-    ) {
+    ) -> Result<(), Error> {
         let (member, nodes) = (&self.island.members[place], &self.island.nodes);
         let kept = |vector: Vec3A| Vec3A::select(vector.abs().cmpgt(Vec3A::splat(NEGLIGIBLE)), vector, Vec3A::ZERO);
         let (first, mut fastest) = (member.first_node(), 0.0_f32);
         state.moves.clear();
         state.moves.extend((first..).take(state.positions.len()).map(|node| nodes.shift(node)));
         if !state.moves.iter().sum::<Vec3A>().is_finite() {
-            // Input far past any use has overflowed. It stays where it was.
             [&mut state.moves, &mut state.velocities, &mut state.leads].into_iter().for_each(|it| it.fill(Vec3A::ZERO));
-            return state.summarise();
+            state.summarise();
+            return Err(Error::Overflow(state.id));
         }
         for (index, node) in (first..).take(state.positions.len()).enumerate() {
             state.positions[index] += state.moves[index];
@@ -194,6 +195,7 @@ impl Group {
         if state.conditions.events || !state.touching.is_empty() {
             self.report_touches(place, state, events);
         }
+        Ok(())
     }
 
     fn report_touches(&self, place: usize, state: &mut SoftState, events: &mut Vec<SoftEvent>) {

@@ -87,20 +87,25 @@ fn check_pose(pose: &DIsometry) -> Result<(), Error> {
 
 /// Wakes what it may have held up.
 fn wake_around(physics: &mut Physics, state: &SoftState) {
-    let mut bodies = Vec::from_iter(state.holding_bodies());
-    let note = |collider: ColliderId, _: &_| {
-        bodies.push(collider.body);
-        false
-    };
-    physics.for_each_part_near((state.centre_of_mass(), &state.vicinity()), note, |_| {});
-    bodies.retain(|&body| crate::survey::is_loose(physics, body));
-    bodies.into_iter().for_each(|body| _ = physics.wake(body));
+    state.loose_bodies_about(physics).into_iter().for_each(|body| _ = physics.wake(body));
 }
 
 impl SoftState {
     /// Holds all that may rest on it, from its centre.
-    fn vicinity(&self) -> sinew_core::Aabb {
+    pub(crate) fn vicinity(&self) -> sinew_core::Aabb {
         self.bounds().grown(self.radius() + self.mesh.surface.spacing)
+    }
+
+    /// Those that hold it or may rest on it.
+    pub(crate) fn loose_bodies_about(&self, physics: &Physics) -> Vec<BodyId> {
+        let mut bodies = Vec::from_iter(self.holding_bodies());
+        let note = |collider: ColliderId, _: &_| {
+            bodies.push(collider.body);
+            false
+        };
+        physics.for_each_part_near((self.centre_of_mass(), &self.vicinity()), note, |_| {});
+        bodies.retain(|&body| crate::survey::is_loose(physics, body));
+        bodies
     }
 
     pub(crate) fn holding_bodies(&self) -> impl Iterator<Item = BodyId> {

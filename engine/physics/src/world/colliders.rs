@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use sinew_core::Team;
+use sinew_core::{Aabb, Team};
 
 use crate::error::check;
 use crate::store::Blueprint;
-use crate::{BodyId, BodyKind, Collider, Error, Physics};
+use crate::{BodyId, BodyKind, Collider, Error, Physics, Standing};
 
 pub(super) fn validated(colliders: impl IntoIterator<Item = impl Into<Collider>>) -> Result<Arc<[Collider]>, Error> {
     colliders.into_iter().map(|collider| collider.into().validated()).collect()
@@ -22,13 +22,26 @@ impl Physics {
         id: BodyId,
         colliders: impl IntoIterator<Item = impl Into<Collider>>,
     ) -> Result<(), Error> {
+        self.set_colliders_under(id, colliders, |_, _| Vec::new()).map(drop)
+    }
+
+    /// The same under things that are no bodies, such as soft ones.
+    ///
+    /// If the new colliders can bury anything, `others` is asked what stands in the box that changes. The caller must then
+    /// raise each of those by the metres that this gives for it.
+    pub fn set_colliders_under(
+        &mut self,
+        id: BodyId,
+        colliders: impl IntoIterator<Item = impl Into<Collider>>,
+        others: impl FnOnce(&Self, &Aabb) -> Vec<Standing>,
+    ) -> Result<Vec<f64>, Error> {
         let (body, colliders, slot) = (self.body(id)?, validated(colliders)?, id.slot);
         let is_walker = self.state.walkers.find(slot).is_some();
         if body.kind == BodyKind::Dynamic || !body.enabled || is_walker {
-            return self.redescribe(slot, body, colliders);
+            return self.redescribe(slot, body, colliders).map(|()| Vec::new());
         }
         let revision = self.state.plan_revision(slot, Blueprint::new(body, Arc::clone(&colliders))?);
-        let standing = self.standing_on(id, &colliders, &revision.region);
+        let (standing, other_count) = self.standing_on(id, (&colliders, &revision.region), others);
         if body.kind == BodyKind::Static && !self.state.is_chunk(slot) {
             let added = self.state.revise(slot, revision);
             self.refit.pieces(&Team::serial(self.level), &mut self.state, &added);
@@ -36,7 +49,9 @@ impl Physics {
         } else {
             self.reinstall(slot, revision.blueprint);
         }
-        self.lift(id, &standing)
+        let mut rises = self.lift(id, &standing)?;
+        rises.truncate(other_count);
+        Ok(rises)
     }
 
     /// Gives a body one more collider, after those that it has.

@@ -10,15 +10,21 @@ use crate::geometry::Placed;
 use crate::{BodyId, Collider, ColliderId, Error, Filter, Physics};
 
 /// A point this far under the ground is still on it, in metres.
-const SUNK: f64 = 0.02;
+const SUNK: f32 = 0.02;
 /// A body rests on another whose contact pushes it up by more than this cosine.
 const SUPPORTS: f32 = 0.5;
 
-/// A body that is over the ground, and those of its points that are.
-pub(super) struct Standing {
-    body: u32,
-    up: Vec3,
-    points: Vec<DVec3>,
+/// Something that is lifted as one if [ground rises](Physics::set_colliders_under) over any of its points.
+#[derive(Debug, Clone)]
+pub struct Standing {
+    /// In world space.
+    pub points: Vec<DVec3>,
+    /// The unit vector along which it is lifted.
+    pub up: Vec3,
+    /// How far clear of the ground its deepest point is to end, in metres.
+    pub clearance: f32,
+    /// The bodies that rise with it.
+    pub bodies: Vec<BodyId>,
 }
 
 fn can_bury(collider: &Collider) -> bool {
@@ -27,28 +33,39 @@ fn can_bury(collider: &Collider) -> bool {
 }
 
 impl Physics {
-    /// The bodies that `ground` is under and may bury, by taking `colliders` that differ within `region`.
-    pub(super) fn standing_on(&self, ground: BodyId, colliders: &[Collider], region: &Aabb) -> Vec<Standing> {
+    /// What `ground` may bury by taking `colliders` that differ within `region`: `others` first, and then bodies. Each
+    /// keeps only the points that are over it.
+    pub(super) fn standing_on(
+        &self,
+        ground: BodyId,
+        (colliders, region): (&[Collider], &Aabb),
+        others: impl FnOnce(&Self, &Aabb) -> Vec<Standing>,
+    ) -> (Vec<Standing>, usize) {
         if !colliders.iter().any(can_bury) {
-            return Vec::new();
+            return (Vec::new(), 0);
         }
-        let (state, is_ground) = (&self.state, |it: ColliderId| it.body == ground);
+        let (state, mut standing) = (&self.state, others(self, region));
+        let (other_count, bodies) = (standing.len(), state.movable_bodies_in(region).into_iter());
+        standing.extend(bodies.filter(|&body| state.is_loose(body) || state.walker_moving(body).is_some()).map(
+            |body| {
+                let (id, against_gravity) =
+                    (state.bodies.id(body), |_| -state.gravity_at(state.bodies.centre_pose(body).position));
+                let up = self.walker_up(id).unwrap_or_else(against_gravity).normalize_or(Vec3::Y);
+                Standing { points: self.underside(body, colliders, up), up, clearance: SUNK, bodies: vec![id] }
+            },
+        ));
+        let is_ground = |it: ColliderId| it.body == ground;
         let filter = Filter::new().predicate(&is_ground);
         // Voxels bury what they come to hold, whatever that stood on.
         let is_solid = colliders.iter().filter(|it| can_bury(it)).all(|it| it.shape.voxel_size().is_some());
-        let bodies = state.movable_bodies_in(region).into_iter();
-        let standing = bodies.filter(|&body| state.is_loose(body) || state.walker_moving(body).is_some()).map(|body| {
-            let against_gravity = |_| -state.gravity_at(state.bodies.centre_pose(body).position);
-            let up = self.walker_up(state.bodies.id(body)).unwrap_or_else(against_gravity).normalize_or(Vec3::Y);
-            let mut points = self.underside(body, colliders, up);
+        for Standing { points, up, .. } in &mut standing {
             points.retain(|&point| {
                 let is_over =
-                    || self.cast_ray(Position(point), -up, f32::INFINITY, &filter).is_ok_and(|it| it.is_some());
-                (is_solid || is_over()) && self.depth_under(ground, point, up) == 0.0
+                    || self.cast_ray(Position(point), -*up, f32::INFINITY, &filter).is_ok_and(|it| it.is_some());
+                (is_solid || is_over()) && self.depth_under(ground, point, *up) == 0.0
             });
-            Standing { body, up, points }
-        });
-        standing.collect()
+        }
+        (standing, other_count)
     }
 
     /// The middle, the lowest point and the low corners of each of a body's pieces that meets one of `colliders`.
@@ -62,7 +79,7 @@ impl Physics {
             let is_solid = !state.bodies.info(body).colliders[piece.collider as usize].sensor;
             if let Some(convex) = piece.geometry.convex().filter(|_| is_solid && colliders.iter().any(meets)) {
                 let solid = Placed::convex(convex, &state.piece_pose(slot));
-                points.extend(ways.map(|way| solid.surface_towards(way) + up * SUNK));
+                points.extend(ways.map(|way| solid.surface_towards(way) + up * f64::from(SUNK)));
                 points.push(solid.centre());
             }
         }
@@ -82,7 +99,10 @@ impl Physics {
             let is_back = || first(&filter.back_faces(false)).is_none_or(|front| front.distance > hit.distance);
             match colliders[hit.collider.index as usize].shape.voxel_size() {
                 Some(_) if hit.distance > 0.0 => return depth,
-                Some(_) => depth += self.way_out(ground.slot, (hit.collider.index, hit.part), from.0, up) + 0.5 * SUNK,
+                Some(_) => {
+                    depth +=
+                        self.way_out(ground.slot, (hit.collider.index, hit.part), from.0, up) + f64::from(0.5 * SUNK)
+                }
                 None if hit.triangle.is_some() && is_back() => return depth + f64::from(hit.distance),
                 None => return depth,
             }
@@ -99,13 +119,19 @@ impl Physics {
         (to_sides / way.abs().max(Vec3::splat(f32::EPSILON))).min_element().into()
     }
 
-    /// Lifts those that the ground has buried, with what they are joined to and what rests on them.
-    pub(super) fn lift(&mut self, ground: BodyId, standing: &[Standing]) -> Result<(), Error> {
+    /// Lifts the bodies that the ground has buried, with what they are joined to and what rests on them. Gives the rise of
+    /// each that was `standing`, in metres.
+    pub(super) fn lift(&mut self, ground: BodyId, standing: &[Standing]) -> Result<Vec<f64>, Error> {
+        let rises = Vec::from_iter(standing.iter().map(|Standing { points, up, clearance, .. }| {
+            let depth = points.iter().map(|&point| self.depth_under(ground, point, *up)).fold(0.0, f64::max);
+            if depth > 0.0 { depth + f64::from(*clearance) } else { 0.0 }
+        }));
         // Positive floats are in the order of their bits, so each body is first met with its greatest rise.
         let mut waiting = BinaryHeap::new();
-        for (index, Standing { body, up, points }) in standing.iter().enumerate() {
-            let depth = points.iter().map(|&point| self.depth_under(ground, point, *up)).fold(0.0, f64::max);
-            waiting.extend((depth > 0.0).then(|| ((depth + SUNK).to_bits(), *body, index)));
+        for (index, rise) in rises.iter().enumerate().filter(|&(_, &rise)| rise > 0.0) {
+            for &body in &standing[index].bodies {
+                waiting.push((rise.to_bits(), self.state.bodies.slot(body)?, index));
+            }
         }
         let (mut shifts, mut riders) = (BTreeMap::new(), Vec::new());
         if !waiting.is_empty() {
@@ -127,6 +153,7 @@ impl Physics {
         shifts.into_iter().try_for_each(|(body, shift)| {
             let pose = self.state.bodies.frame_pose(body);
             self.place(self.state.bodies.id(body), DIsometry { position: pose.position + shift, ..pose })
-        })
+        })?;
+        Ok(rises)
     }
 }

@@ -16,6 +16,7 @@ mod snapshot;
 use std::sync::Arc;
 
 pub use inspect::ContactPoint;
+pub use lift::Standing;
 pub use read::Counts;
 use sinew_core::{SimdLevel, Stage, StageTimes, Team, Workers, plot};
 pub use snapshot::Snapshot;

@@ -8,6 +8,9 @@ use super::{Island, Nodes, Proxy};
 /// An overlap is undone at this many times its depth a second, and at no more than this in m/s.
 pub(super) const PUSH_OUT_RATE: f32 = 500.0;
 pub(super) const PUSH_OUT_SPEED: f32 = 1.0;
+/// A stiff body leaves with up to twice that speed. So the speed is also no more than this deceleration in m/s² takes away
+/// within the overlap: a quarter of gravity. Thin skins must part faster than that, or they would cross.
+pub(super) const PUSH_OUT_BRAKING: f32 = 2.4;
 /// A pin's error is undone at this many times itself a second, and at no more than this in m/s.
 const PIN_RATE: f32 = 1000.0;
 const PIN_SPEED: f32 = 20.0;
@@ -143,6 +146,8 @@ pub(super) struct Contact {
     /// In 1/kg.
     mobility: f32,
     friction: f32,
+    /// See [`PUSH_OUT_BRAKING`].
+    pub(super) braking: f32,
     /// See [`Blend::rolling`], if both are soft.
     rolling: Option<[Vec3A; 4]>,
     /// Of the other's surface against its body.
@@ -188,6 +193,7 @@ impl Contact {
             mobility: if free > LEAST_FREE_WEIGHT { mobility } else { 0.0 },
             speed: gap.normal.dot(velocity - gap.blend.of(|node| nodes.settled_velocity(node))),
             rolling: matches!(other, Other::Member(_)).then(|| gap.blend.rolling(nodes, gap.normal)),
+            braking: PUSH_OUT_BRAKING,
             least: 0.0,
             push: 0.0,
             grip: Vec3A::ZERO,
@@ -242,7 +248,10 @@ impl Contact {
     #[inline]
     fn warm_start(&mut self, nodes: &mut Nodes, proxies: &mut [Proxy], [rate, push_out_rate]: [f32; 2]) {
         let width = self.width(nodes, proxies);
-        self.least = if width > 0.0 { -width * rate } else { (-width * push_out_rate).min(PUSH_OUT_SPEED) };
+        self.least = match width > 0.0 {
+            true => -width * rate,
+            false => (-width * push_out_rate).min((-2.0 * self.braking * width).sqrt()).min(PUSH_OUT_SPEED),
+        };
         if self.push > 0.0 {
             self.apply(nodes, proxies, self.push, self.grip);
         }

@@ -60,6 +60,8 @@ pub(crate) struct Member {
     pub(crate) viscosity: [f32; 2],
     /// Of its rest lengths.
     pub(crate) scale: f32,
+    /// How fast a rope is paid out, in m/s. Its mesh has the length with which the step ends.
+    pub(crate) reeled: Vec3A,
     /// How far its surface lies from its nodes, in metres.
     pub(crate) radius: f32,
     /// Whether its edges and faces meet obstacles, and not its nodes alone.

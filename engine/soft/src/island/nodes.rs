@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec3A, Vec4};
 use sinew_core::lanes::{BLOCK, Column, Mask, Part, Simd, Wide, WideVec3};
 
-use super::contact::{PUSH_OUT_RATE, PUSH_OUT_SPEED};
+use super::contact::{PUSH_OUT_BRAKING, PUSH_OUT_RATE, PUSH_OUT_SPEED};
 use super::water::Wet;
 use super::{Member, Motion};
 use crate::elements::Axes;
@@ -262,8 +262,8 @@ impl NodeBlock {
     fn meet_floor<S: Simd>(&mut self, part: Part<S>, floor: &Floor, seconds: f32) {
         let (normal, velocity) = (WideVec3::splat(part.simd, floor.normal), part.load_vec3(&self.velocity));
         let gap = self.position_in(part).dot(normal) - floor.level;
-        let least =
-            gap.gt(0.0).select(gap * -seconds.recip(), (gap * -PUSH_OUT_RATE.min(0.5 / seconds)).min(PUSH_OUT_SPEED));
+        let push_out = (gap * -PUSH_OUT_RATE.min(0.5 / seconds)).min((gap.abs() * (2.0 * PUSH_OUT_BRAKING)).sqrt());
+        let least = gap.gt(0.0).select(gap * -seconds.recip(), push_out.min(PUSH_OUT_SPEED));
         let free = Mask::from_bits(part.simd, u32::from(self.present & !self.pinned) >> part.first());
         let push = free.select((least - velocity.dot(normal)).max(0.0), 0.0);
         let relative = velocity - WideVec3::splat(part.simd, floor.velocity);

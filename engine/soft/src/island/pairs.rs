@@ -313,7 +313,12 @@ impl Island {
                     .through((round, candidate.thickness), opening, |seconds| candidate.gap(ahead(seconds), spacing));
                 let [own, other] = candidate.members;
                 let friction = (self.members[own].conditions.friction * self.members[other].conditions.friction).sqrt();
-                contacts.extend(Contact::new((nodes, gap), (own, Other::Member(other)), None, (friction, Vec3A::ZERO)));
+                let mut contact =
+                    Contact::new((nodes, gap), (own, Other::Member(other)), None, (friction, Vec3A::ZERO));
+                if candidate.members.iter().any(|&it| self.members[it].mesh.material.kind != SoftKind::Solid) {
+                    contact.iter_mut().for_each(|contact| contact.braking = f32::MAX);
+                }
+                contacts.extend(contact);
             }
         }
     }

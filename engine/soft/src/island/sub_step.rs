@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use glam::Vec3A;
 use sinew_core::lanes::{BLOCK, Column};
 use sinew_core::{Team, dispatch, zone};
 
@@ -82,6 +83,7 @@ impl Island {
         zone!("soft_island");
         let mut left = f64::from(seconds);
         while left > 0.0 {
+            self.hold_back_ropes();
             self.find_forces(team);
             // Rounding must not add a sub-step.
             let count = (left * f64::from(self.rate()) - 1e-3).ceil().max(1.0);
@@ -97,6 +99,14 @@ impl Island {
             self.rigid.clock.advance(gain, seconds);
             self.pairs.clock.advance(2.0 * gain, seconds);
             (left, self.left) = (left - left / count, (self.left - seconds).max(0.0));
+        }
+    }
+
+    /// Has the elements see a rope's first node further back by what has yet to be paid out, so that the rope comes evenly.
+    fn hold_back_ropes(&mut self) {
+        for member in self.members.iter().filter(|member| member.reeled != Vec3A::ZERO) {
+            let (first, back) = (member.first_node() as usize, member.reeled * self.left);
+            self.positions.iter_mut().zip(back.to_array()).for_each(|(list, back)| list[first] -= back);
         }
     }
 

@@ -61,13 +61,12 @@ impl TryFrom<Pattern> for Mesh {
 }
 
 impl Mesh {
-    /// Refuses a material that is too stiff for its elements.
-    pub(crate) fn check_rate(&self) -> Result<(), Error> {
+    /// Refuses a material that is too stiff for its elements, by the `key` that made it so.
+    pub(crate) fn check_rate(&self, key: &'static str) -> Result<(), Error> {
         let rate = self.rate(self.stiffest);
         if rate <= MAX_RATE {
             return Ok(());
         }
-        let key = if self.topology.cells.is_empty() { "stiffness" } else { "youngs_modulus" };
         let fault = format!(
             "needs {rate:.0} sub-steps a second, and the limit is {MAX_RATE:.0}; make it softer or heavier, or its smallest \
              elements larger"

@@ -97,7 +97,12 @@ pub(crate) fn build(body: &SoftBody) -> Result<Mesh, Error> {
     (material.mass, material.stiffness) =
         (body.mass.unwrap_or(material.mass), body.stiffness.unwrap_or(material.stiffness));
     let mut mesh = Mesh::assembled(Pattern { topology, material });
-    mesh.check_rate()?;
+    // A skin that is given no stiffness gets one from its pressure.
+    mesh.check_rate(match kind {
+        SoftKind::Solid => "youngs_modulus",
+        SoftKind::Balloon if body.stiffness.is_none() => "pressure",
+        _ => "stiffness",
+    })?;
     if material.pressure > 0.0 {
         inflate::inflate(&mut mesh)?;
     }

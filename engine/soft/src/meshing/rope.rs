@@ -20,7 +20,11 @@ pub(super) fn along(points: &[Vec3], segments: u32) -> Result<Topology, Error> {
     let mut ways = vec![0.0];
     points.array_windows().for_each(|[from, to]| ways.push(ways[ways.len() - 1] + f64::from(from.distance(*to))));
     let spacing = ways[ways.len() - 1] / f64::from(segments);
-    Error::unless(spacing as f32 >= SHORTEST_SEGMENT, "points", "must be two or more, and give each segment a length")?;
+    Error::unless(
+        spacing as f32 >= SHORTEST_SEGMENT,
+        "points",
+        "must be two or more, and give each segment at least 0.00001 m",
+    )?;
     let place = |way: f64| {
         let next = ways.partition_point(|&it| it <= way).clamp(1, points.len() - 1);
         let share = (way - ways[next - 1]) / (ways[next] - ways[next - 1]).max(f64::MIN_POSITIVE);

@@ -14,7 +14,7 @@ fn solids(size: f32) -> Vec<Shape> {
     rounded.into_iter().chain(others).map(Result::unwrap).chain([ball(size), cuboid([size; 3])]).collect()
 }
 
-fn kinds() -> [SoftBody; 4] {
+pub(crate) fn kinds() -> [SoftBody; 4] {
     let rope = SoftBody::rope(&[[-0.5, 0.0, 0.0], [0.5, 0.0, 0.0]]).segments(10).stiffness(1e4);
     [rope, sheet(1.0, 8), SoftBody::solid(&cuboid([0.2; 3])).cell(0.1), SoftBody::balloon(&ball(0.2)).cell(0.08)]
 }

@@ -12,7 +12,9 @@ fn a_winch_lowers_and_raises_a_load_at_its_speed() {
     lab.run(3.0);
     for (speed, length) in [(1.0, 6.0), (-1.25, 1.0)] {
         lab.soft.reel(rope, speed).unwrap();
-        lab.run(4.0);
+        lab.run(2.0);
+        let speeds = lab.watch(2.0, |lab| lab.physics.state(load).unwrap().velocity.y);
+        [least(speeds.clone()), most(speeds)].into_iter().for_each(|it| assert_within(it, -speed, 0.05));
         lab.soft.reel(rope, 0.0).unwrap();
         lab.run(3.0);
         assert_within(lab.get(rope).length().unwrap(), length, 1e-3);
@@ -137,6 +139,7 @@ fn bad_input_is_named() {
         (SoftBody::rope(&line[..0]), "`points` must be two or more"),
         (SoftBody::rope(&[Vec3::ZERO, Vec3::NAN]), "`points` must be finite"),
         (SoftBody::rope(&line).stiffness(1e12), "sub-steps a second"),
+        (SoftBody::balloon(&ball(0.1)).pressure(1e9), "`pressure` needs"),
         (SoftBody::rope(&line).pressure(1.0), "`pressure` means nothing for a rope"),
         (SoftBody::rope(&line).mass(f32::NAN), "`mass` must be from"),
         (SoftBody::solid(&ball(1.0)).poisson_ratio(0.5), "`poisson_ratio` must be from"),
@@ -163,4 +166,17 @@ fn what_is_torn_out_of_a_sheet_leaves_no_nodes_behind_that_fall_for_ever() {
     lab.run(2.0);
     assert!((0..128).any(|it| lab.get(id).is_torn(it)));
     assert!(lab.get(id).bounds().half_extents().y < 0.5);
+}
+
+#[test]
+fn a_step_that_overflows_is_an_error_and_leaves_the_body_at_rest() {
+    let mut lab = Lab::new();
+    let id = lab.add([0.0; 3], &SoftBody::solid(&cuboid([0.2; 3])).cell(0.2), &[]);
+    lab.soft
+        .set_velocities(id, |node, _, _| Vec3::new(9e4, 2e4, -5e4) * ((node * node % 5) as f32 - 2.0) / 2.0)
+        .unwrap();
+    let Lab { physics, soft, solver, workers, .. } = &mut lab;
+    assert_eq!(workers.run(|team| soft.step(solver, physics, team, 0.1)), Err(Error::Overflow(id)));
+    lab.run(1.0);
+    assert_within(lab.get(id).velocity().y, -GRAVITY, 1e-3);
 }

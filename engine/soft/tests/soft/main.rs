@@ -2,6 +2,7 @@
 
 mod contacts;
 mod edits;
+mod ground;
 mod materials;
 mod sameness;
 

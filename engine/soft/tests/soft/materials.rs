@@ -286,7 +286,7 @@ impl Lab {
                 physics.narrow_phase(team);
                 soft.before_solve(solver, physics, team, step, &around);
                 physics.solve(team);
-                soft.after_solve(solver, physics, team, step);
+                soft.after_solve(solver, physics, team, step).unwrap();
             });
         }
     }

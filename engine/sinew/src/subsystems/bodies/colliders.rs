@@ -104,7 +104,7 @@ pub(super) fn revise(
     let wanted = first.into_iter().chain(rest.into_iter().flat_map(|rest| rest.0));
     let stretched: Vec<_> = wanted.enumerate().map(stretch).collect::<Result<_, _>>()?;
     if stretched != live {
-        cx.physics_mut().set_colliders(id, stretched)?;
+        cx.replace_colliders(id, &stretched)?;
     }
     cx.edit_record(member, |record| record.set_scale(scale));
     if edit.touches::<Collider>() {

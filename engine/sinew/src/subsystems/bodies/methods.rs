@@ -5,9 +5,7 @@ use std::sync::Arc;
 use hecs::{Entity, World};
 use sinew_core::glam::Vec3;
 use sinew_core::{DIsometry, Position, Transform};
-use sinew_physics::{
-    Body, BodyId, BodyKind, BodyState, Chunk, Collider, ContactHooks, GravityField, Physics, Settings,
-};
+use sinew_physics::{Body, BodyId, BodyKind, BodyState, Chunk, Collider, ContactHooks, GravityField, Settings};
 
 use super::{Bodies, colliders, rigid_body};
 use crate::{Error, Scenery, Simulation};
@@ -69,31 +67,41 @@ impl Simulation {
         entity: Entity,
         colliders: impl IntoIterator<Item = impl Into<Collider>>,
     ) -> Result<(), Error> {
-        self.edit_colliders(entity, |physics, id| physics.set_colliders(id, colliders))
+        let colliders = Vec::from_iter(colliders.into_iter().map(Into::into));
+        self.edit_colliders(entity, |sim, id| sim.replace_colliders(id, &colliders))
     }
 
     /// Gives a body one more collider of its final size, after those that it has.
     pub fn add_collider(&mut self, entity: Entity, collider: impl Into<Collider>) -> Result<(), Error> {
-        self.edit_colliders(entity, |physics, id| physics.add_collider(id, collider))
+        self.set_colliders(entity, [self.colliders(entity)?, &[collider.into()]].concat())
     }
 
     /// Replaces one of a body's [`colliders`](Self::colliders).
     pub fn set_collider(&mut self, entity: Entity, index: usize, collider: impl Into<Collider>) -> Result<(), Error> {
-        self.edit_colliders(entity, |physics, id| physics.set_collider(id, index, collider))
+        let mut colliders = self.colliders(entity)?.to_vec();
+        match colliders.get_mut(index) {
+            Some(own) => *own = collider.into(),
+            // Physics names the fault.
+            None => {
+                return self
+                    .edit_colliders(entity, |sim, id| Ok(sim.parts().physics.set_collider(id, index, collider)?));
+            }
+        }
+        self.set_colliders(entity, colliders)
     }
 
     /// Removes one of a body's [`colliders`](Self::colliders). Those after it move up.
     pub fn remove_collider(&mut self, entity: Entity, index: usize) -> Result<(), Error> {
-        self.edit_colliders(entity, |physics, id| physics.remove_collider(id, index))
+        self.edit_colliders(entity, |sim, id| Ok(sim.parts().physics.remove_collider(id, index)?))
     }
 
     fn edit_colliders(
         &mut self,
         entity: Entity,
-        edit: impl FnOnce(&mut Physics, BodyId) -> Result<(), sinew_physics::Error>,
+        edit: impl FnOnce(&mut Self, BodyId) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let (member, id) = (self.member(entity, "body")?, self.body_id(entity)?);
-        edit(self.parts().physics, id)?;
+        edit(self, id)?;
         self.note_edit(member.slot);
         colliders::show_all(self, member);
         Ok(())

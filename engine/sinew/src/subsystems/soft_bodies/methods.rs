@@ -3,7 +3,7 @@
 use hecs::Entity;
 use sinew_core::Position;
 use sinew_core::glam::{Mat3, Vec3};
-use sinew_physics::Filter;
+use sinew_physics::{BodyId, Collider, Filter};
 use sinew_soft::{SoftBodies, SoftHit, SoftState};
 
 use super::Softs;
@@ -34,6 +34,11 @@ impl Simulation {
         self.with_subsystem(|own: &mut Softs, cx| {
             edit(&mut own.bodies, id).map_err(Error::from).and(cx.refresh(entity))
         })
+    }
+
+    /// Gives a body other colliders. If it is ground that rises, it lifts the soft bodies on it too.
+    pub(crate) fn replace_colliders(&mut self, body: BodyId, colliders: &[Collider]) -> Result<(), Error> {
+        self.with_subsystem(|own: &mut Softs, cx| Ok(own.bodies.set_colliders(cx.physics_mut(), body, colliders)?))
     }
 
     /// Pays a rope out at its first node, which must be pinned, at so many m/s from now on. A negative speed reels it in.

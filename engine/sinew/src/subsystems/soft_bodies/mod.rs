@@ -198,7 +198,7 @@ impl Softs {
         if self.is_idle() {
             return Ok(());
         }
-        self.bodies.after_solve(&mut self.solver, cx.physics(), cx.team(), cx.clock().step_seconds());
+        let outcome = self.bodies.after_solve(&mut self.solver, cx.physics(), cx.team(), cx.clock().step_seconds());
         let step = cx.steps();
         for state in self.bodies.iter() {
             let Some(member) = cx.registry().slot_of_id(StableId(state.id())).map(|slot| cx.registry().member(slot))
@@ -218,7 +218,7 @@ impl Softs {
             cx.entity(StableId(id)).map(|entity| cx.refresh(entity)).transpose()?;
         }
         Vec::from(self.solver.events()).into_iter().for_each(|event| self.raise(cx, event));
-        Ok(())
+        Ok(outcome?)
     }
 
     fn raise(&mut self, cx: &mut Context<'_>, event: SoftEvent) {
