@@ -1,4 +1,4 @@
-"""Scenes of soft bodies. Each material is about as stiff as the peers' solvers make theirs."""
+"""Scenes of soft bodies. Each material is about as stiff as the peers' solvers make theirs, and skins bend as freely."""
 
 import math
 
@@ -21,7 +21,7 @@ def cloth(cells: int) -> Json:
     ]
     bodies = [placed(shapes[index % 3], place, kind="static") for index, place in enumerate(places)]
     sheet = {"type": "cloth", "corner": (-side / 2, 1.6, -side / 2), "edges": [(side, 0, 0), (0, 0, side)]}
-    keys = {"cells": [cells] * 2, "mass": 0.3 * side**2, "stiffness": 300, "self_collision": False}
+    keys = {"cells": [cells] * 2, "mass": 0.3 * side**2, "stiffness": 300, "bending": 0, "self_collision": False}
     return awake(300, [floor(), *bodies], soft_bodies=[sheet | keys])
 
 
@@ -38,7 +38,7 @@ def balloons(count: int) -> Json:
     """Of 152 nodes each."""
     shape = {"type": "sphere", "radius": 0.5}
     return dropped(
-        count, {"type": "balloon", "shape": shape, "cell": 0.157, "mass": 20, "stiffness": 8000, "pressure": 1500}
+        count, {"type": "balloon", "shape": shape, "cell": 0.157, "mass": 20, "stiffness": 8000, "pressure": 1500, "bending": 0}
     )
 
 

@@ -20,6 +20,8 @@ struct Bare {
     joints: Vec<JointId>,
     step_seconds: f32,
     soft: SoftBodies,
+    /// The same with no pressure, since a balloon starts blown up.
+    limp: SoftBodies,
     solver: SoftSolver,
 }
 
@@ -81,16 +83,30 @@ fn walker(spec: &scene::Walker) -> Walker {
 
 fn soft_body(spec: &SoftSpec) -> Result<(SoftBody, scene::Vector), Error> {
     Ok(match *spec {
-        SoftSpec::Cloth { corner, edges, cells, stiffness, self_collision, .. } => {
-            (SoftBody::cloth([0.0; 3], edges, cells).stiffness(stiffness).self_collision(self_collision), corner)
-        }
+        SoftSpec::Cloth { corner, edges, cells, stiffness, bending, self_collision, .. } => (
+            SoftBody::cloth([0.0; 3], edges, cells)
+                .stiffness(stiffness)
+                .bending(bending)
+                .self_collision(self_collision),
+            corner,
+        ),
         SoftSpec::Solid { shape: ref own, position, cell, youngs_modulus, .. } => {
             (SoftBody::solid(&shape(own)?).cell(cell).youngs_modulus(youngs_modulus), position)
         }
-        SoftSpec::Balloon { shape: ref own, position, cell, stiffness, pressure, .. } => {
-            (SoftBody::balloon(&shape(own)?).cell(cell).stiffness(stiffness).pressure(pressure), position)
-        }
+        SoftSpec::Balloon { shape: ref own, position, cell, stiffness, bending, pressure, .. } => (
+            SoftBody::balloon(&shape(own)?).cell(cell).stiffness(stiffness).bending(bending).pressure(pressure),
+            position,
+        ),
     })
+}
+
+fn particles(soft: &SoftBodies) -> Vec<Particles> {
+    let read = |state: &sinew_soft::SoftState| Particles {
+        points: state.vertices([0.0; 3], 1.0).map(Into::into).collect(),
+        triangles: state.triangles().to_vec(),
+        ..Particles::default()
+    };
+    soft.iter().map(read).collect()
 }
 
 impl Engine for Bare {
@@ -115,10 +131,13 @@ impl Engine for Bare {
         for spec in &scene.walkers {
             physics.add_walker(spec.position, walker(spec))?;
         }
-        let (workers, mut soft) = (Workers::with_threads(threads)?, SoftBodies::default());
+        let (workers, [mut soft, mut limp]) = (Workers::with_threads(threads)?, <[SoftBodies; 2]>::default());
         for (id, spec) in (0..).zip(&scene.soft_bodies) {
             let (body, position) = soft_body(spec)?;
-            soft.set(&mut physics, id, &body.mass(spec.mass()), position)?;
+            let body = body.mass(spec.mass());
+            soft.set(&mut physics, id, &body, position)?;
+            let body = if matches!(spec, SoftSpec::Balloon { .. }) { body.pressure(0.0) } else { body };
+            limp.set(&mut physics, id, &body, position)?;
         }
         Ok(Self {
             physics,
@@ -127,17 +146,17 @@ impl Engine for Bare {
             joints,
             step_seconds: (1.0 / scene.hz) as f32,
             soft,
+            limp,
             solver: SoftSolver::default(),
         })
     }
 
     fn soft_bodies(&self) -> Vec<Particles> {
-        let read = |state: &sinew_soft::SoftState| Particles {
-            points: state.vertices([0.0; 3], 1.0).map(Into::into).collect(),
-            triangles: state.triangles().to_vec(),
-            ..Particles::default()
-        };
-        self.soft.iter().map(read).collect()
+        particles(&self.soft)
+    }
+
+    fn soft_bodies_at_rest(&self) -> Vec<Particles> {
+        particles(&self.limp)
     }
 
     fn apply(&mut self, change: Change) {

@@ -49,6 +49,10 @@ pub trait Engine: Sized {
     fn soft_bodies(&self) -> Vec<soft::Particles> {
         Vec::new()
     }
+    /// The same with no strain, before the first step.
+    fn soft_bodies_at_rest(&self) -> Vec<soft::Particles> {
+        self.soft_bodies()
+    }
 }
 
 /// How many of the rays hit, with each thread taking an equal share.
@@ -101,7 +105,7 @@ pub fn main<E: Engine>() -> Result<(), Box<dyn Error>> {
     }
 
     let (mut wall_ms, mut cpu_ms, mut ray_hits) = (Vec::new(), 0.0, 0);
-    let (at_first, mut stretch) = (engine.soft_bodies(), 0.0);
+    let (at_first, mut stretch) = (engine.soft_bodies_at_rest(), 0.0);
     for step in 1..=scene.steps {
         let (cpu, wall) = (ThreadTime::now(), Instant::now());
         if step == first_calm_step {

@@ -10,11 +10,19 @@ use crate::scene::{Shape, Vector};
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 pub enum SoftBody {
     /// It does not collide with itself, as a peer's cannot or by default does not.
-    Cloth { corner: Vector, edges: [Vector; 2], cells: [u32; 2], mass: f32, stiffness: f32, self_collision: bool },
+    Cloth {
+        corner: Vector,
+        edges: [Vector; 2],
+        cells: [u32; 2],
+        mass: f32,
+        stiffness: f32,
+        bending: f32,
+        self_collision: bool,
+    },
     /// A cube.
     Solid { shape: Shape, position: Vector, cell: f32, mass: f32, youngs_modulus: f32 },
     /// A ball.
-    Balloon { shape: Shape, position: Vector, cell: f32, mass: f32, stiffness: f32, pressure: f32 },
+    Balloon { shape: Shape, position: Vector, cell: f32, mass: f32, stiffness: f32, bending: f32, pressure: f32 },
 }
 
 /// In world space. Closed triangles are counter-clockwise seen from outside.
