@@ -1,7 +1,7 @@
 //! Lane operations give what scalar ones do, at every level.
 
 use sinew_core::glam::Vec3;
-use sinew_core::lanes::{Row, Simd, Wide, WideQuat, WideVec3, load_rows, store_rows};
+use sinew_core::lanes::{Row, Simd, Wide, WideQuat, WideVec3, load_points, load_rows, store_points, store_rows};
 use sinew_core::{Random, SimdLevel, dispatch};
 
 fn check_transposes<S: Simd>(simd: S) {
@@ -18,6 +18,13 @@ fn check_transposes<S: Simd>(simd: S) {
         written += 1;
     });
     assert_eq!(written, Wide::<S>::LANES);
+
+    let (points, mut copies) = (load_points(simd, |lane| rows[lane].front()), [rows[0].back(); 16]);
+    store_points(points, &mut copies);
+    for lane in 0..Wide::<S>::LANES {
+        assert_eq!(points.lane(lane), rows[lane].front().truncate());
+        assert_eq!(copies[lane], rows[lane].front().with_w(0.0));
+    }
 }
 
 fn check_signed_zeros<S: Simd>(simd: S) {

@@ -179,7 +179,7 @@ impl Garment {
         local.clear();
         local.extend(positions.iter().map(|position| position - offset));
         let member = Member {
-            index: 0,
+            is_restless: true,
             mesh: self.mesh.clone(),
             conditions: Conditions::PLAIN,
             offset,
@@ -209,8 +209,9 @@ impl Garment {
         self.add_limits(solver, fitting, offset);
 
         let island = &mut solver.island;
-        island.begin();
-        island.advance(&Team::serial(level), fitting.seconds);
+        let team = Team::serial(level);
+        island.begin(&team);
+        island.advance(&team, fitting.seconds);
         if (0..positions.len() as u32).all(|node| island.nodes.shift(node).is_finite()) {
             for (node, (position, velocity)) in (0..).zip(positions.iter_mut().zip(velocities)) {
                 (*position, *velocity) = (island.nodes.position(node), island.nodes.velocity(node));
@@ -254,19 +255,10 @@ impl Garment {
         positions: &mut [Vec3A],
     ) {
         planes.clear();
-        planes.extend(island.node_gaps().map(|(node, normal, width)| {
-            (node as usize, normal, positions[node as usize].dot(normal) - width - (1.0 - SQUEEZED) * fitting.thickness)
-        }));
-        let offset = island.members[0].offset;
-        for (vertex, floor) in (0..positions.len()).filter_map(|it| Some((it, island.nodes.blocks[it / BLOCK].floor?)))
-        {
-            let normal = Vec3A::from(floor.normal);
-            planes.extend((!island.nodes.is_pinned(vertex as u32)).then_some((
-                vertex,
-                normal,
-                floor.level + normal.dot(offset),
-            )));
-        }
+        island.for_each_node_gap(|node, normal, width| {
+            let level = positions[node as usize].dot(normal) - width - (1.0 - SQUEEZED) * fitting.thickness;
+            planes.push((node as usize, normal, level));
+        });
         for _ in 0..MOST_LIMITING_PASSES {
             let mut worst = 0.0_f32;
             for &Edge { ends: [inner, outer], length } in &self.edges {

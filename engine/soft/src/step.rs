@@ -3,11 +3,12 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use glam::Vec3A;
+use sinew_core::lanes::BLOCK;
 use sinew_core::{Team, zone};
 use sinew_physics::{BodyId, ColliderId, ConstraintSolver, Physics, SolverBodies, SolverPass};
 
 use crate::survey::Survey;
-use crate::transfer::{Group, Source};
+use crate::transfer::{Group, Source, Surveyed};
 use crate::{Error, SoftBodies, SoftEvent, Surroundings};
 
 /// An island with so many blocks of nodes is worth all threads.
@@ -21,32 +22,44 @@ const WALKER_SPEED: f32 = 15.0;
 pub struct SoftSolver {
     surveys: Vec<Survey>,
     groups: Arc<Mutex<Groups>>,
+    /// One for each thread. An island that pushes nothing takes its whole step in it, while it is in the cache.
+    spares: Vec<Mutex<Group>>,
     /// A forest over the soft bodies.
     parents: Vec<usize>,
     events: Vec<SoftEvent>,
 }
 
+/// The islands that have rigid bodies to push, and are stepped within the solve.
 #[derive(Default)]
 struct Groups {
     /// It keeps its spare tail, so that growing back costs nothing.
     list: Vec<Group>,
     count: usize,
-    /// The first so many have rigid bodies to push, and are stepped within the solve.
-    coupled: usize,
     /// Those bodies, in order.
     pushed: Vec<BodyId>,
     has_advanced: bool,
 }
 
-fn advance(team: &Team<'_>, groups: &mut [Group], seconds: f32) {
-    let (level, is_wide) = (team.level(), |group: &Group| group.island.nodes.blocks.len() >= WIDE_ISLAND);
-    groups.iter_mut().filter(|group| is_wide(group)).for_each(|group| group.island.advance(team, seconds));
-    team.for_each_chunk(groups, 1, |_, groups, _| {
-        groups
-            .iter_mut()
-            .filter(|group| !is_wide(group))
-            .for_each(|it| it.island.advance(&Team::serial(level), seconds));
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Gives each island of many `blocks` all threads in turn, and shares the others out. `work` is told its thread.
+fn for_each_island<T: Send>(
+    team: &Team<'_>,
+    islands: &mut [T],
+    blocks: impl Fn(&T) -> usize + Sync,
+    work: impl Fn(&mut T, &Team<'_>, usize) + Sync,
+) {
+    let (level, is_wide) = (team.level(), |island: &T| blocks(island) >= WIDE_ISLAND);
+    islands.iter_mut().filter(|it| is_wide(it)).for_each(|island| work(island, team, 0));
+    team.for_each_chunk(islands, 1, |_, islands, thread| {
+        islands.iter_mut().filter(|it| !is_wide(it)).for_each(|island| work(island, &Team::serial(level), thread));
     });
+}
+
+fn blocks_of(members: &[Surveyed<'_>]) -> usize {
+    members.iter().map(|(state, _)| state.positions.len().div_ceil(BLOCK)).sum()
 }
 
 impl ConstraintSolver for Groups {
@@ -55,10 +68,16 @@ impl ConstraintSolver for Groups {
     }
 
     fn solve(&mut self, team: &Team<'_>, bodies: &mut SolverBodies<'_>, pass: SolverPass) {
-        let groups = &mut self.list[..self.coupled];
+        let groups = &mut self.list[..self.count];
         if pass == SolverPass::Correct && !self.has_advanced {
             groups.iter_mut().for_each(|group| group.island.follow(bodies, group.origin));
-            advance(team, groups, bodies.seconds());
+            let seconds = bodies.seconds();
+            for_each_island(
+                team,
+                groups,
+                |it| it.island.nodes.blocks.len(),
+                |it, team, _| it.island.advance(team, seconds),
+            );
         }
         for proxy in groups.iter_mut().flat_map(|group| &mut group.island.proxies) {
             match pass {
@@ -76,10 +95,6 @@ impl SoftSolver {
     /// What happened in the latest step, in an order that is the same on every machine.
     pub fn events(&self) -> &[SoftEvent] {
         &self.events
-    }
-
-    fn groups(&self) -> MutexGuard<'_, Groups> {
-        self.groups.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn root(&mut self, mut index: usize) -> usize {
@@ -131,26 +146,15 @@ impl SoftSolver {
         }
     }
 
-    fn form_groups(&mut self) {
+    /// The active soft bodies by island, each as whether that pushes nothing, its root and its own place.
+    fn islands(&mut self) -> Vec<(bool, usize, usize)> {
         let roots = Vec::from_iter((0..self.surveys.len()).map(|index| self.root(index)));
         let mut is_free = vec![true; roots.len()];
         roots.iter().zip(&self.surveys).for_each(|(&root, survey)| is_free[root] &= survey.loose.is_empty());
         let active = roots.iter().enumerate().filter(|&(index, _)| self.surveys[index].is_active);
         let mut order = Vec::from_iter(active.map(|(index, &root)| (is_free[root], root, index)));
         order.sort_unstable();
-        let groups = &mut *self.groups.lock().unwrap_or_else(PoisonError::into_inner);
-        (groups.count, groups.coupled, groups.has_advanced) = (0, 0, false);
-        for members in order.chunk_by(|a, b| a.1 == b.1) {
-            groups.list.resize_with(groups.list.len().max(groups.count + 1), Group::default);
-            let states = &mut groups.list[groups.count].states;
-            states.clear();
-            states.extend(members.iter().map(|&(.., index)| index));
-            states
-                .iter()
-                .enumerate()
-                .for_each(|(place, &index)| self.surveys[index].place = Some((groups.count, place)));
-            (groups.count, groups.coupled) = (groups.count + 1, groups.coupled + usize::from(!members[0].0));
-        }
+        order
     }
 }
 
@@ -207,25 +211,52 @@ impl SoftBodies {
         if !self.states.is_empty() {
             self.survey(solver, physics, team, (around, seconds));
         }
-        solver.form_groups();
+        let order = solver.islands();
+        let mut each = Vec::from_iter(self.states.iter_mut().zip(&mut solver.surveys).map(Some));
+        let mut members = Vec::from_iter(order.iter().filter_map(|&(.., index)| each[index].take()));
+        let (mut rest, islands) = (&mut members[..], order.chunk_by(|a, b| a.1 == b.1));
+        let (groups, coupled) = (&mut *lock(&solver.groups), islands.clone().take_while(|it| !it[0].0).count());
+        let mut islands = Vec::from_iter(islands.filter_map(|island| rest.split_off_mut(..island.len())));
+        let (source, sleep_speed) =
+            (Source { loads: &self.loads, physics, around, seconds }, physics.settings().sleep_speed);
 
-        let (groups, level) = (&mut *solver.groups(), team.level());
-        let source = Source { world: self, surveys: &solver.surveys, physics, around, seconds };
-        team.for_each_chunk(&mut groups.list[..groups.count], 1, |_, groups, _| {
-            zone!("load_soft_bodies");
-            groups.iter_mut().for_each(|group| group.load(&source, level));
-        });
-        advance(team, &mut groups.list[groups.coupled..groups.count], seconds);
+        solver.spares.resize_with(team.threads(), Mutex::default);
+        for_each_island(
+            team,
+            &mut islands[coupled..],
+            |it| blocks_of(it),
+            |members, team, thread| {
+                let group = &mut *lock(&solver.spares[thread]);
+                group.load(&source, team, members);
+                group.island.advance(team, seconds);
+                group.island.end();
+                members
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(place, member)| group.store(place, member, (sleep_speed, seconds)));
+            },
+        );
 
-        let coupled = groups.list[..groups.coupled].iter().map(|group| &group.island);
-        let is_restless = |member: &crate::island::Member| self.states[member.index].still_seconds == 0.0;
-        coupled.clone().flat_map(|island| island.loose_bodies(is_restless)).for_each(|body| _ = physics.wake(body));
+        (groups.count, groups.has_advanced) = (coupled, false);
+        groups.list.resize_with(groups.list.len().max(coupled), Group::default);
+        let mut loading = Vec::from_iter(islands[..coupled].iter_mut().zip(&mut groups.list).enumerate());
+        for_each_island(
+            team,
+            &mut loading,
+            |(_, it)| blocks_of(it.0),
+            |(index, (members, group)), team, _| {
+                group.load(&source, team, members);
+                members.iter_mut().enumerate().for_each(|(place, (_, survey))| survey.place = Some((*index, place)));
+            },
+        );
+        let coupled = groups.list[..coupled].iter().map(|group| &group.island);
+        coupled.clone().flat_map(|island| island.loose_bodies()).for_each(|body| _ = physics.wake(body));
         groups.pushed.clear();
         groups
             .pushed
             .extend(coupled.flat_map(|island| &island.proxies).filter(|it| it.is_loose).filter_map(|it| it.body));
         groups.pushed.sort_unstable();
-        if groups.coupled > 0 {
+        if groups.count > 0 {
             physics.apply_solver(Arc::<Mutex<Groups>>::clone(&solver.groups));
         }
     }
@@ -264,17 +295,17 @@ impl SoftBodies {
         seconds: f32,
     ) -> Result<(), Error> {
         zone!("soft_bodies");
-        let groups = &mut *solver.groups.lock().unwrap_or_else(PoisonError::into_inner);
+        let groups = &mut *lock(&solver.groups);
         let (groups, sleep_speed) = (&mut groups.list[..groups.count], physics.settings().sleep_speed);
         groups.iter_mut().for_each(|group| group.island.end());
-        let (groups, mut each) =
-            (&*groups, Vec::from_iter(self.states.iter_mut().zip(&solver.surveys).map(|it| (it, Vec::new(), Ok(())))));
+        let (groups, mut each) = (&*groups, Vec::from_iter(self.states.iter_mut().zip(&mut solver.surveys)));
         team.for_each_chunk(&mut each, SURVEYS_PER_TASK, |_, each, _| {
             zone!("store_soft_bodies");
-            for ((state, survey), events, outcome) in each {
-                if let Some((group, place)) = survey.place {
-                    *outcome = groups[group].store(place, state, (sleep_speed, seconds), events);
-                } else if !std::mem::replace(&mut state.is_asleep, true) {
+            for member in each {
+                if let Some((group, place)) = member.1.place {
+                    groups[group].store(place, member, (sleep_speed, seconds));
+                } else if !member.1.is_active && !std::mem::replace(&mut member.0.is_asleep, true) {
+                    let state = &mut member.0;
                     state.moves.clear();
                     state.velocities.fill(Vec3A::ZERO);
                     (state.summary.velocity, state.summary.spin, state.summary.spread) = Default::default();
@@ -285,11 +316,12 @@ impl SoftBodies {
         solver
             .events
             .extend(self.departed.drain(..).map(|(id, partner, point)| SoftEvent::parting(id, partner, point)));
-        solver.events.extend(each.iter().flat_map(|(_, events, _)| events));
+        solver.events.extend(each.iter_mut().flat_map(|(_, survey)| survey.events.drain(..)));
         self.loads.clear();
         let pushed = groups.iter().flat_map(|group| &group.island.proxies).filter(|it| it.force != [Vec3A::ZERO; 2]);
         self.loads.extend(pushed.filter_map(|proxy| Some((proxy.body?, proxy.force))));
         self.loads.sort_unstable_by_key(|load| load.0);
-        each.into_iter().try_for_each(|(.., outcome)| outcome)
+        each.retain_mut(|(_, survey)| std::mem::take(&mut survey.has_overflowed));
+        each.first().map_or(Ok(()), |(state, _)| Err(Error::Overflow(state.id)))
     }
 }

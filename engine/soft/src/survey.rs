@@ -6,7 +6,7 @@ use sinew_physics::{BodyId, Collider, ColliderId, Form, Material, NearPart, Phys
 
 use crate::geometry::{Bounds, Convex, doubled_area, sides};
 use crate::island::Obstacle;
-use crate::{Fluid, Holder, SoftState};
+use crate::{Fluid, Holder, SoftEvent, SoftState};
 
 /// A node may go so many times as far in a step as its speed says, and this share of an element more.
 const HEADROOM: f32 = 1.5;
@@ -44,8 +44,11 @@ pub(crate) struct Survey {
     pub(crate) is_wet: bool,
     /// Whether it must be stepped.
     pub(crate) is_active: bool,
-    /// Its island and its place there, if it is stepped.
+    /// Its island and its place there, if that is stepped within the solve.
     pub(crate) place: Option<(usize, usize)>,
+    /// What the step has left to report.
+    pub(crate) events: Vec<SoftEvent>,
+    pub(crate) has_overflowed: bool,
 }
 
 pub(crate) fn is_loose(physics: &Physics, body: BodyId) -> bool {

@@ -3,36 +3,34 @@
 use std::collections::BTreeMap;
 
 use glam::{DVec3, Vec3A};
-use sinew_core::Position;
+use sinew_core::{Position, Team, zone};
 use sinew_physics::{BodyId, Physics};
 
 use crate::island::{Island, Member, Motion, Obstacle, Other, Proxy};
 use crate::mesh::SERIES_SPRING;
 use crate::survey::{Survey, is_loose, velocity_between};
-use crate::{Error, Partner, SoftBodies, SoftEvent, SoftState, SoftTouch, Surroundings};
+use crate::{Partner, SoftEvent, SoftState, SoftTouch, Surroundings};
 
 /// Soft bodies settle by swinging, so they must be stiller than rigid ones to sleep: this share of the sleep speed.
 const CALM_SHARE: f32 = 0.2;
-/// What is smaller than this is zero, since denormal numbers are slow.
-const NEGLIGIBLE: f32 = 1e-15;
 
 /// An island, with what ties it to the world.
 #[derive(Default)]
 pub(crate) struct Group {
     pub(crate) island: Island,
     pub(crate) origin: DVec3,
-    /// The places of its soft bodies among the world's, in order.
-    pub(crate) states: Vec<usize>,
-    /// The id of each.
+    /// Of its soft bodies, in order.
     ids: Vec<u64>,
     pub(crate) proxies: BTreeMap<BodyId, usize>,
 }
 
+pub(crate) type Surveyed<'a> = (&'a mut SoftState, &'a mut Survey);
+
 /// What a group is loaded from.
 #[derive(Clone, Copy)]
 pub(crate) struct Source<'a> {
-    pub(crate) world: &'a SoftBodies,
-    pub(crate) surveys: &'a [Survey],
+    /// See [`SoftBodies::loads`](crate::SoftBodies).
+    pub(crate) loads: &'a [(BodyId, [Vec3A; 2])],
     pub(crate) physics: &'a Physics,
     pub(crate) around: &'a Surroundings<'a>,
     pub(crate) seconds: f32,
@@ -69,30 +67,28 @@ impl Group {
         if let Some(&known) = self.proxies.get(&body) {
             return Some(known);
         }
-        let (mut proxy, loads) = (proxy_of(source.physics, body, self.origin)?, &source.world.loads);
+        let (mut proxy, loads) = (proxy_of(source.physics, body, self.origin)?, source.loads);
         proxy.force = loads.binary_search_by_key(&body, |load| load.0).map_or(proxy.force, |index| loads[index].1);
         self.proxies.insert(body, self.island.proxies.len());
         self.island.proxies.push(proxy);
         Some(self.island.proxies.len() - 1)
     }
 
-    pub(crate) fn load(&mut self, source: &Source<'_>, level: sinew_core::SimdLevel) {
-        self.island.clear(level, source.seconds);
+    pub(crate) fn load(&mut self, source: &Source<'_>, team: &Team<'_>, members: &[Surveyed<'_>]) {
+        zone!("load_soft_bodies");
+        self.island.clear(team.level(), source.seconds);
         self.proxies.clear();
         self.ids.clear();
-        self.origin = source.world.states[self.states[0]].centre;
-        for place in 0..self.states.len() {
-            let index = self.states[place];
-            self.add(source, index, &source.world.states[index], &source.surveys[index]);
-        }
+        self.origin = members[0].0.centre;
+        members.iter().for_each(|(state, survey)| self.add(source, state, survey));
         self.add_supports(source.physics, source.seconds);
-        self.island.begin();
+        self.island.begin(team);
     }
 
-    fn add(&mut self, source: &Source<'_>, index: usize, state: &SoftState, survey: &Survey) {
+    fn add(&mut self, source: &Source<'_>, state: &SoftState, survey: &Survey) {
         let (offset, damping) = ((state.centre - self.origin).as_vec3a(), state.mesh.material.damping);
         let member = Member {
-            index,
+            is_restless: state.still_seconds == 0.0,
             mesh: state.mesh.clone(),
             conditions: state.conditions,
             offset,
@@ -157,33 +153,22 @@ impl Group {
     }
 
     /// Gives a soft body what the step has made of it. `place` is among the members.
-    pub(crate) fn store(
-        &self,
-        place: usize,
-        state: &mut SoftState,
-        (sleep_speed, seconds): (f32, f32),
-        events: &mut Vec<SoftEvent>,
-    ) -> Result<(), Error> {
-        let (member, nodes) = (&self.island.members[place], &self.island.nodes);
-        let kept = |vector: Vec3A| Vec3A::select(vector.abs().cmpgt(Vec3A::splat(NEGLIGIBLE)), vector, Vec3A::ZERO);
-        let (first, mut fastest) = (member.first_node(), 0.0_f32);
-        state.moves.clear();
-        state.moves.extend((first..).take(state.positions.len()).map(|node| nodes.shift(node)));
+    pub(crate) fn store(&self, place: usize, (state, survey): &mut Surveyed<'_>, (sleep_speed, seconds): (f32, f32)) {
+        let (member, events) = (&self.island.members[place], &mut survey.events);
+        state.moves.resize(state.positions.len(), Vec3A::ZERO);
+        self.island.read(member, [&mut state.moves, &mut state.velocities, &mut state.leads]);
         if !state.moves.iter().sum::<Vec3A>().is_finite() {
             [&mut state.moves, &mut state.velocities, &mut state.leads].into_iter().for_each(|it| it.fill(Vec3A::ZERO));
-            state.summarise();
-            return Err(Error::Overflow(state.id));
+            survey.has_overflowed = true;
+            return state.summarise();
         }
-        for (index, node) in (first..).take(state.positions.len()).enumerate() {
-            state.positions[index] += state.moves[index];
-            (state.velocities[index], state.leads[index]) = (kept(nodes.velocity(node)), kept(nodes.lead(node)));
-            fastest = fastest.max(state.moves[index].length_squared());
-        }
+        state.positions.iter_mut().zip(&state.moves).for_each(|(position, &by)| *position += by);
+        let calm = CALM_SHARE * sleep_speed * seconds;
+        let is_still = state.moves.iter().all(|by| by.length_squared() < calm * calm);
         state.drop_loose_nodes();
         state.summarise();
         state.presses.clear();
         state.presses.extend(self.island.presses_of(member));
-        let is_still = fastest.sqrt() < CALM_SHARE * sleep_speed * seconds;
         (state.still_seconds, state.is_asleep) = (if is_still { state.still_seconds + seconds } else { 0.0 }, false);
 
         let (mut elements, parts) = (0, state.mesh.part_count());
@@ -195,7 +180,6 @@ impl Group {
         if state.conditions.events || !state.touching.is_empty() {
             self.report_touches(place, state, events);
         }
-        Ok(())
     }
 
     fn report_touches(&self, place: usize, state: &mut SoftState, events: &mut Vec<SoftEvent>) {

@@ -32,7 +32,7 @@ pub use fearless_simd::{self, Simd};
 pub use level::SimdLevel;
 #[doc(hidden)]
 pub use level::Token;
-pub use transpose::{Row, load_rows, store_rows};
+pub use transpose::{Row, load_points, load_rows, store_points, store_rows};
 pub use vector::{WideMat3, WideQuat, WideVec3};
 pub use wide::{Mask, Operand, Wide};
 

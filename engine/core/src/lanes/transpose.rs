@@ -1,10 +1,10 @@
-//! Moves records of eight numbers into lanes and back with shuffles, which beat hardware gathers.
+//! Moves points, and records of eight numbers, into lanes and back with shuffles, which beat hardware gathers.
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, f32x16};
 
-use super::Wide;
+use super::{Wide, WideVec3};
 
 const FIELDS: usize = 8;
 
@@ -117,6 +117,79 @@ pub fn store_rows<S: Simd>(fields: [Wide<S>; FIELDS], mut write: impl FnMut(usiz
             let (fronts, backs) = (transpose(halves[0]), transpose(halves[1]));
             for lane in 0..4 {
                 write(lane, Row(fronts[lane].combine(backs[lane]).to_array()));
+            }
+        }
+    }
+}
+
+/// Reads `point(lane)` for each lane. Their fourth numbers are left out.
+#[cfg_attr(optimised, inline(always))]
+pub fn load_points<S: Simd>(simd: S, point: impl Fn(usize) -> glam::Vec4) -> WideVec3<S> {
+    macro_rules! points {
+        ($lane:expr) => {
+            f32x4::load_array(simd, point($lane).to_array())
+        };
+        ($first:expr, $second:expr) => {
+            points!($first).combine(points!($second))
+        };
+        ($first:expr, $second:expr, $third:expr, $fourth:expr) => {
+            points!($first, $second).combine(points!($third, $fourth))
+        };
+    }
+    macro_rules! wide {
+        ($x:ident, $y:ident, $z:ident) => {
+            WideVec3::new(
+                Wide::load(simd, $x.as_slice()),
+                Wide::load(simd, $y.as_slice()),
+                Wide::load(simd, $z.as_slice()),
+            )
+        };
+    }
+    match Wide::<S>::LANES {
+        16 => {
+            let (xz_low, yw_low) = points!(0, 1, 2, 3).deinterleave(points!(4, 5, 6, 7));
+            let (xz_high, yw_high) = points!(8, 9, 10, 11).deinterleave(points!(12, 13, 14, 15));
+            let ((x, z), (y, _)) = (xz_low.deinterleave(xz_high), yw_low.deinterleave(yw_high));
+            wide!(x, y, z)
+        }
+        8 => {
+            let [x, y, z, _] = transpose_halves(simd, [points!(0, 4), points!(1, 5), points!(2, 6), points!(3, 7)]);
+            wide!(x, y, z)
+        }
+        _ => {
+            let [x, y, z, _] = transpose([points!(0), points!(1), points!(2), points!(3)]);
+            wide!(x, y, z)
+        }
+    }
+}
+
+/// The inverse of [`load_points`]: writes the start of `points`, each with a fourth number of zero.
+#[cfg_attr(optimised, inline(always))]
+pub fn store_points<S: Simd>(WideVec3 { x, y, z }: WideVec3<S>, points: &mut [glam::Vec4]) {
+    let (simd, points) = (x.simd(), &mut points[..Wide::<S>::LANES]);
+    macro_rules! fields {
+        ($vector:ident) => {{
+            let (x, y) = ($vector::from_slice(simd, x.0.as_slice()), $vector::from_slice(simd, y.0.as_slice()));
+            [x, y, $vector::from_slice(simd, z.0.as_slice()), $vector::splat(simd, 0.0)]
+        }};
+    }
+    match Wide::<S>::LANES {
+        16 => {
+            let [x, y, z, w] = fields!(f32x16);
+            let ((xz_low, xz_high), (yw_low, yw_high)) = (x.interleave(z), y.interleave(w));
+            let ((first, second), (third, fourth)) = (xz_low.interleave(yw_low), xz_high.interleave(yw_high));
+            for (points, vector) in points.as_chunks_mut::<4>().0.iter_mut().zip([first, second, third, fourth]) {
+                *points = bytemuck::cast(vector.to_array());
+            }
+        }
+        8 => {
+            for (lane, vector) in transpose_halves(simd, fields!(f32x8)).into_iter().enumerate() {
+                [points[lane], points[lane + 4]] = bytemuck::cast(vector.to_array());
+            }
+        }
+        _ => {
+            for (point, vector) in points.iter_mut().zip(transpose(fields!(f32x4))) {
+                *point = vector.to_array().into();
             }
         }
     }

@@ -6,7 +6,7 @@
 use glam::{Vec2, Vec3A};
 use sinew_core::lanes::{Column, Mask, Part, Simd, Wide, WideVec3};
 
-use super::{Block, Element};
+use super::{Block, Corners, Element, Positions};
 use crate::geometry::doubled_area;
 
 /// An area or a stretch is never divided by less than this.
@@ -40,6 +40,17 @@ pub(crate) fn element(
         bounds[node as usize] += scale * gradients.iter().map(|other| own.dot(*other).abs()).sum::<f32>();
     }
     Element { nodes, constants: [second.x, second.y, third.y, scale], parts: [index; 2] }
+}
+
+/// Adds the gradient of `Y · area · |F|² / 2` along one axis, with the nodes displaced by `shape`.
+pub(crate) fn add_quadratic_forces(element: &Element<3, 4>, shape: &[f32], forces: &mut [f32]) {
+    let ([a, b, c, scale], [origin, second, third]) = (element.constants, element.nodes.map(|node| node as usize));
+    let (first_edge, second_edge) = (shape[second] - shape[origin], shape[third] - shape[origin]);
+    let (along, across) = (scale * first_edge * a, scale * (first_edge * b + second_edge * c));
+    let (on_second, on_third) = (along * a + across * b, across * c);
+    forces[origin] -= on_second + on_third;
+    forces[second] += on_second;
+    forces[third] += on_third;
 }
 
 /// The length of each of two vectors that are as long as each other, unless their triangle has no area.
@@ -79,12 +90,18 @@ pub(crate) fn forces<S: Simd>(
     intact & !major.gt(longest - 1.0)
 }
 
-/// What closed triangles hold, in m³.
+/// What closed triangles hold, in m³. Their `corners` are kept for their forces.
 #[inline(always)]
-pub(crate) fn volume<S: Simd>(simd: S, blocks: &[Triangles], positions: [&[f32]; 3]) -> f32 {
+pub(crate) fn volume<S: Simd>(
+    simd: S,
+    blocks: &[Triangles],
+    positions: Positions<'_>,
+    corners: &mut [Corners<3>],
+) -> f32 {
     let mut sums = Column::default();
-    for block in blocks {
-        let [a, b, c] = &block.gather(positions);
+    for (block, corners) in blocks.iter().zip(corners) {
+        *corners = block.gather(simd, positions);
+        let [a, b, c] = &*corners;
         for part in Part::all(simd) {
             let (a, b, c) = (part.load_vec3(a), part.load_vec3(b), part.load_vec3(c));
             let present = Mask::from_bits(simd, u32::from(block.lanes) >> part.first());

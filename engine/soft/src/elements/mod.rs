@@ -5,4 +5,4 @@ pub(crate) mod cell;
 pub(crate) mod membrane;
 pub(crate) mod spring;
 
-pub(crate) use block::{Axes, Block, Element, NO_PART};
+pub(crate) use block::{Axes, Block, Corners, Element, Forces, NO_PART, Positions, copy_points};

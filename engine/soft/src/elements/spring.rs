@@ -23,6 +23,20 @@ pub(crate) fn element<const N: usize, const D: usize>(
     Element { nodes, constants: std::array::from_fn(constant), parts }
 }
 
+/// Adds the gradient of `k |s|² / 2` along one axis, with the nodes displaced by `shape`.
+pub(crate) fn add_quadratic_forces<const N: usize, const D: usize>(
+    element: &Element<N, D>,
+    shape: &[f32],
+    forces: &mut [f32],
+) {
+    let (first, others) = (element.nodes[0] as usize, element.nodes[1..].iter().zip(&element.constants[2..]));
+    let sum: f32 = others.clone().map(|(&node, weight)| (shape[node as usize] - shape[first]) * weight).sum();
+    for (&node, weight) in others {
+        forces[node as usize] += element.constants[0] * sum * weight;
+        forces[first] -= element.constants[0] * sum * weight;
+    }
+}
+
 /// What holds for all springs of a kind in one body.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Limits {

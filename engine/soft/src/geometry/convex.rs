@@ -220,6 +220,16 @@ impl Convex {
         furthest + self.rounding()
     }
 
+    /// A bit for the face that stays the nearest part of it to a point that moves by `margin`, if there is one.
+    #[inline]
+    pub(crate) fn face_over(&self, point: Vec3A, margin: f32) -> u8 {
+        let Self::Cuboid(half) = *self else { return 0 };
+        let beyond = point.abs() - half;
+        let (axis, is_outside) = (beyond.cmpgt(Vec3A::splat(-margin)).bitmask(), beyond.cmpgt(Vec3A::ZERO).any());
+        let side = if point.is_negative_bitmask() & axis == 0 { axis } else { axis << 3 };
+        if axis.is_power_of_two() && is_outside { side as u8 } else { 0 }
+    }
+
     /// The plane of the face that is nearest to all of a box and its margin, and the distance of the origin from it.
     pub(crate) fn face_under(&self, bounds: &Bounds, margin: f32) -> Option<Plane> {
         let Self::Cuboid(half) = *self else { return None };

@@ -47,6 +47,12 @@ impl Bounds {
         (self.min.cmple(other.max) & other.min.cmple(self.max)).all()
     }
 
+    /// A bit for each of its six sides that a point is beyond. Points that share one have nothing of it between them.
+    #[inline]
+    pub(crate) fn outcode(&self, point: Vec3A) -> u8 {
+        (point.cmplt(self.min).bitmask() | point.cmpgt(self.max).bitmask() << 3) as u8
+    }
+
     #[inline]
     pub(crate) fn centre(&self) -> Vec3A {
         0.5 * (self.min + self.max)

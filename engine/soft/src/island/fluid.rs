@@ -84,7 +84,9 @@ impl Island {
     pub(crate) fn find_areas(&mut self, positions: &[Vec3A]) {
         let Some(member) = self.members.last() else { return };
         self.areas.resize(self.nodes.blocks.len() * BLOCK, Vec3A::ZERO);
-        add_areas(&member.mesh.topology, &member.torn, positions, &mut self.areas[member.first_node() as usize..]);
+        let areas = &mut self.areas[member.first_node() as usize..];
+        add_areas(&member.mesh.topology, &member.torn, positions, areas);
+        areas.iter_mut().zip(&member.mesh.area_scales).for_each(|(area, &scale)| *area *= scale);
     }
 
     /// Has the latest member feel its wind, where it is not in water. Its areas must have been found.

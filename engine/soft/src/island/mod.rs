@@ -5,6 +5,7 @@
 
 mod clock;
 mod contact;
+mod floor;
 mod fluid;
 mod nodes;
 mod obstacle;
@@ -12,6 +13,7 @@ mod pairs;
 mod planes;
 mod proxy;
 mod rigid;
+mod search;
 mod sub_step;
 mod support;
 mod water;
@@ -26,8 +28,8 @@ use glam::{Mat3, Vec3A};
 pub(crate) use nodes::{Limit, Nodes};
 pub(crate) use obstacle::Obstacle;
 pub(crate) use proxy::Proxy;
-use sinew_core::SimdLevel;
 use sinew_core::lanes::BLOCK;
+use sinew_core::{SimdLevel, Team, dispatch};
 pub(crate) use support::{Bound, Support};
 pub use water::Fluid;
 
@@ -47,8 +49,8 @@ pub(crate) struct Motion<'a> {
 
 /// A soft body in an island.
 pub(crate) struct Member {
-    /// The caller's number for it.
-    pub(crate) index: usize,
+    /// Whether it moves enough to wake what it touches.
+    pub(crate) is_restless: bool,
     pub(crate) mesh: Asset<Mesh>,
     pub(crate) conditions: Conditions,
     /// Of its middle, from the island's origin.
@@ -158,7 +160,7 @@ impl Island {
     /// What is added from here on belongs to this member. `stiffening` is as its last step left it.
     pub(crate) fn add(&mut self, mut member: Member, motion: Motion<'_>, (dents, stiffening): (&[Mat3], f32)) {
         let (first_block, first_run, mesh) = (self.nodes.blocks.len(), self.run_count(), &*member.mesh);
-        self.nodes.add(member.offset, motion, &mesh.masses, &mut self.positions);
+        dispatch!(self.level, simd => self.nodes.add(simd, (member.offset, motion), &mesh.masses, &mut self.positions));
         let (blocks, runs) = (first_block..self.nodes.blocks.len(), first_run..first_run + mesh.patches.len());
         self.runs.resize_with(self.runs.len().max(runs.end), Run::default);
         for (patch, run) in self.runs[runs.clone()].iter_mut().enumerate() {
@@ -187,7 +189,7 @@ impl Island {
     }
 
     /// To be called once all is added. It finds the first contacts.
-    pub(crate) fn begin(&mut self) {
+    pub(crate) fn begin(&mut self, team: &Team<'_>) {
         self.pins.sort_by_key(|pin| pin.node);
         self.positions.iter_mut().for_each(|list| list.extend([0.0; BLOCK]));
         self.velocity = self.members.iter().map(|member| member.velocity).sum::<Vec3A>() / self.members.len() as f32;
@@ -195,9 +197,10 @@ impl Island {
             let (run, velocity) = (&mut self.runs[index], self.velocity);
             let member = &self.members[run.member];
             let own = &self.nodes.blocks[member.place.blocks.clone()][member.mesh.patches[run.patch].blocks.clone()];
-            run.speed = sinew_core::dispatch!(self.level, simd => nodes::top_speed(simd, own, velocity));
+            run.speed = dispatch!(self.level, simd => nodes::top_speed(simd, own, velocity));
         }
-        self.find_contacts(self.speed(), self.rate().recip().min(self.left));
+        self.clear_rigid_search();
+        self.find_contacts(team, self.speed(), self.rate().recip().min(self.left));
     }
 
     /// Takes up the rigid bodies' motion, as a sub-step of their solver begins.
@@ -212,6 +215,11 @@ impl Island {
         self.note_rigid_touches();
         self.note_pair_touches();
         self.note_floor_touches();
+    }
+
+    /// Writes how far each of a member's nodes has come, its velocity and its lead.
+    pub(crate) fn read(&self, member: &Member, lists: [&mut [Vec3A]; 3]) {
+        dispatch!(self.level, simd => self.nodes.read(simd, member.place.blocks.start, lists));
     }
 
     /// Gives a member's dents back, visits its torn parts, and says how many times as stiff as at rest it was.

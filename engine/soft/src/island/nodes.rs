@@ -1,26 +1,16 @@
 //! Nodes in lanes, and the passes that move them.
 
-use glam::{Vec3, Vec3A, Vec4};
-use sinew_core::lanes::{BLOCK, Column, Mask, Part, Simd, Wide, WideVec3};
+use glam::{Vec3A, Vec4};
+use sinew_core::lanes::{BLOCK, Column, Mask, Part, Simd, Wide, WideVec3, load_points, store_points};
 
-use super::contact::{PUSH_OUT_BRAKING, PUSH_OUT_RATE, PUSH_OUT_SPEED};
 use super::water::Wet;
 use super::{Member, Motion};
 use crate::elements::Axes;
 use crate::geometry::Bounds;
 use crate::mesh::NUMERICAL_VISCOSITY;
 
-/// A plane that cannot be pushed, which all of a block's nodes may meet.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Floor {
-    pub(crate) normal: Vec3,
-    /// The least that a node's position may have along the normal, in metres.
-    pub(crate) level: f32,
-    /// Of its surface.
-    pub(crate) velocity: Vec3,
-    pub(super) friction: f32,
-    pub(super) obstacle: usize,
-}
+/// What is smaller than this is zero, since denormal numbers are slow.
+const NEGLIGIBLE: f32 = 1e-15;
 
 #[derive(Clone, Default)]
 pub(crate) struct NodeBlock {
@@ -36,11 +26,8 @@ pub(crate) struct NodeBlock {
     pub(crate) acceleration: [Column; 3],
     pub(crate) inverse_mass: Column,
     pub(super) wet: Option<Box<Wet>>,
-    /// The speed that its floor has given each node in the step.
-    pub(super) pressed: Column,
     /// Of its member's middle.
     pub(super) offset: Vec3A,
-    pub(crate) floor: Option<Floor>,
     /// A bit for each lane.
     pub(crate) present: u16,
     pub(crate) pinned: u16,
@@ -71,6 +58,11 @@ pub(crate) fn set_lane([x, y, z]: &mut [Column; 3], lane: usize, value: Vec3A) {
     [x.0[lane], y.0[lane], z.0[lane]] = value.to_array();
 }
 
+#[inline(always)]
+fn kept<S: Simd>(value: Wide<S>) -> Wide<S> {
+    value.abs().lt(NEGLIGIBLE).select(0.0, value)
+}
+
 impl Limit {
     pub(crate) fn set(&mut self, lane: usize, centres: [Vec3A; 2], radius: f32) {
         self.centres.iter_mut().zip(centres).for_each(|(columns, centre)| set_lane(columns, lane, centre));
@@ -92,19 +84,48 @@ impl Limit {
 }
 
 impl Nodes {
-    pub(super) fn add(&mut self, offset: Vec3A, motion: Motion<'_>, masses: &[f32], seen: &mut Axes) {
-        for (first, masses) in (0..).step_by(BLOCK).zip(masses.chunks(BLOCK)) {
-            let present = u16::MAX >> (BLOCK - masses.len());
-            self.blocks.push(NodeBlock { offset, present, ..NodeBlock::default() });
-            let block = self.blocks.last_mut().expect("one was just added");
+    #[inline(always)]
+    pub(super) fn add<S: Simd>(
+        &mut self,
+        simd: S,
+        (offset, motion): (Vec3A, Motion<'_>),
+        masses: &[f32],
+        seen: &mut Axes,
+    ) {
+        let first_block = self.blocks.len();
+        self.blocks.resize_with(first_block + masses.len().div_ceil(BLOCK), NodeBlock::default);
+        for ((first, masses), block) in
+            (0..).step_by(BLOCK).zip(masses.chunks(BLOCK)).zip(&mut self.blocks[first_block..])
+        {
+            (block.offset, block.present) = (offset, u16::MAX >> (BLOCK - masses.len()));
             let lists = [motion.positions, motion.velocities, motion.leads];
             for (columns, list) in [&mut block.start, &mut block.velocity, &mut block.lead].into_iter().zip(lists) {
-                (0..).zip(list.iter().skip(first).take(BLOCK)).for_each(|(lane, &it)| set_lane(columns, lane, it));
+                for part in Part::all(simd) {
+                    let point = |lane: usize| {
+                        list.get(first + part.first() + lane).map_or(Vec4::ZERO, |&it| Vec4::from((it, 0.0)))
+                    };
+                    part.store_vec3(columns, load_points(simd, point));
+                }
             }
             block.settled = block.velocity;
             block.inverse_mass.0.iter_mut().zip(masses).for_each(|(inverse, mass)| *inverse = mass.recip());
             for ((list, start), lead) in seen.iter_mut().zip(&block.start).zip(&block.lead) {
-                list.extend(start.0.iter().zip(&lead.0).map(|(start, lead)| start + lead));
+                list.extend_from_slice(&std::array::from_fn::<_, BLOCK, _>(|lane| start.0[lane] + lead.0[lane]));
+            }
+        }
+    }
+
+    /// Writes the shifts, velocities and leads of the nodes from a block on. What is negligible becomes zero.
+    #[inline(always)]
+    pub(super) fn read<S: Simd>(&self, simd: S, first_block: usize, mut lists: [&mut [Vec3A]; 3]) {
+        let mut points = [Vec4::ZERO; BLOCK];
+        for (first, block) in (0..lists[0].len()).step_by(BLOCK).zip(&self.blocks[first_block..]) {
+            for (columns, list) in [&block.shift, &block.velocity, &block.lead].into_iter().zip(&mut lists) {
+                for part in Part::all(simd) {
+                    let WideVec3 { x, y, z } = part.load_vec3(columns);
+                    store_points(WideVec3::new(kept(x), kept(y), kept(z)), &mut points[part.first()..]);
+                }
+                list[first..].iter_mut().zip(&points).for_each(|(value, &point)| *value = Vec3A::from_vec4(point));
             }
         }
     }
@@ -119,6 +140,12 @@ impl Nodes {
     pub(crate) fn position(&self, node: u32) -> Vec3A {
         let (block, lane) = self.find(node);
         block.offset + lane_of(&block.start, lane) + lane_of(&block.shift, lane)
+    }
+
+    #[inline(always)]
+    pub(super) fn position_from_middle(&self, node: u32) -> Vec3A {
+        let (block, lane) = self.find(node);
+        lane_of(&block.start, lane) + lane_of(&block.shift, lane)
     }
 
     /// How far it has come in this step.
@@ -138,12 +165,6 @@ impl Nodes {
     pub(super) fn settled_velocity(&self, node: u32) -> Vec3A {
         let (block, lane) = self.find(node);
         lane_of(&block.settled, lane)
-    }
-
-    #[inline(always)]
-    pub(crate) fn lead(&self, node: u32) -> Vec3A {
-        let (block, lane) = self.find(node);
-        lane_of(&block.lead, lane)
     }
 
     #[inline(always)]
@@ -211,7 +232,7 @@ pub(super) fn largest(column: &Column) -> f32 {
 impl NodeBlock {
     /// From its member's middle.
     #[inline(always)]
-    fn position_in<S: Simd>(&self, part: Part<S>) -> WideVec3<S> {
+    pub(super) fn position_in<S: Simd>(&self, part: Part<S>) -> WideVec3<S> {
         part.load_vec3(&self.start) + part.load_vec3(&self.shift)
     }
 
@@ -257,23 +278,6 @@ impl NodeBlock {
         }
     }
 
-    /// Stops the nodes that would pass its floor within `seconds`, with Coulomb friction.
-    #[inline(always)]
-    fn meet_floor<S: Simd>(&mut self, part: Part<S>, floor: &Floor, seconds: f32) {
-        let (normal, velocity) = (WideVec3::splat(part.simd, floor.normal), part.load_vec3(&self.velocity));
-        let gap = self.position_in(part).dot(normal) - floor.level;
-        let push_out = (gap * -PUSH_OUT_RATE.min(0.5 / seconds)).min((gap.abs() * (2.0 * PUSH_OUT_BRAKING)).sqrt());
-        let least = gap.gt(0.0).select(gap * -seconds.recip(), push_out.min(PUSH_OUT_SPEED));
-        let free = Mask::from_bits(part.simd, u32::from(self.present & !self.pinned) >> part.first());
-        let push = free.select((least - velocity.dot(normal)).max(0.0), 0.0);
-        let relative = velocity - WideVec3::splat(part.simd, floor.velocity);
-        let sliding = relative - normal * relative.dot(normal);
-        let braked = (push * floor.friction / sliding.length().max(f32::EPSILON)).min(1.0);
-        part.store_vec3(&mut self.velocity, velocity + normal * push - sliding * braked);
-        let pressed = part.load(&self.pressed) + push;
-        part.store(&mut self.pressed, pressed);
-    }
-
     /// Moves its nodes for `seconds`, and writes where the elements see them. `fastest` keeps the squares of their speeds
     /// against `reference`.
     #[inline(always)]
@@ -290,9 +294,6 @@ impl NodeBlock {
         let (catching_up, [x, y, z]) = ((seconds / delay).min(1.0), seen);
         let (travel, spin) = (WideVec3::splat(simd, member.velocity.into()), WideVec3::splat(simd, member.spin.into()));
         for part in Part::all(simd) {
-            if let Some(floor) = self.floor {
-                self.meet_floor(part, &floor, seconds);
-            }
             let (velocity, lead) = (part.load_vec3(&self.velocity), part.load_vec3(&self.lead));
             let (start, shift) = (part.load_vec3(&self.start), part.load_vec3(&self.shift) + velocity * seconds);
             let rigid = travel + spin.cross(start + shift);

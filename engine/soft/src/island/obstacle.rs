@@ -14,6 +14,8 @@ const ONE_WAY_DEPTH: f32 = 0.02;
 pub(super) const DEEPEST: f32 = 0.5;
 /// A sharp triangle is thickened by at most this share of an element.
 const THICKEST: f32 = 0.1;
+/// Nodes keep up to this share of an element further from something round, if their edges and faces then need no contacts.
+const MOST_STANDOFF: f32 = 0.05;
 /// A corner meets a face if the obstacle's normal just beyond it is within this cosine of the face's.
 const CORNER_COSINE: f32 = 0.7;
 const CORNER_PROBE: f32 = 0.02;
@@ -65,6 +67,11 @@ impl Skin {
     pub(super) fn tolerance(radius: f32, spacing: f32) -> f32 {
         (0.5 * radius).min(0.05 * spacing)
     }
+
+    /// No part of it keeps further from any obstacle.
+    pub(super) fn widest(self) -> f32 {
+        self.radius + THICKEST.max(MOST_STANDOFF) * self.spacing
+    }
 }
 
 impl Placed {
@@ -81,6 +88,23 @@ impl Placed {
 
     pub(super) fn distance(&self, shape: &Convex, point: Vec3A) -> f32 {
         shape.distance(self.to_local.transform_point3a(point)).distance
+    }
+
+    /// Replaces `places` with boxes that hold all of it that can be the first to meet a face.
+    pub(super) fn corners(&self, shape: &Convex, places: &mut Vec<Bounds>) {
+        places.clear();
+        match shape {
+            Convex::Frustum { .. } => places.push(self.bounds(shape)),
+            _ => shape.for_each_corner(Vec3A::Y, |corner| {
+                places.push(Bounds::of([self.to_island.transform_point3a(corner)]).grown(shape.rounding()));
+            }),
+        }
+    }
+
+    /// See [`Convex::face_over`].
+    #[inline]
+    pub(super) fn face_over(&self, shape: &Convex, point: Vec3A, margin: f32) -> u8 {
+        shape.face_over(self.to_local.transform_point3a(point), margin)
     }
 
     /// How far it reaches along a unit vector.
@@ -108,9 +132,16 @@ impl Obstacle {
         (side.normalize_or_zero(), ONE_WAY_COSINE)
     }
 
+    /// How far nodes keep from it, in metres.
+    pub(super) fn node_radius(&self, skin: Skin) -> f32 {
+        let standoff = (self.bulge - Skin::tolerance(skin.radius, skin.spacing)).max(0.0);
+        skin.radius + if self.is_smooth(skin) { standoff } else { 0.0 }
+    }
+
     /// Whether it is so nearly flat that a soft body's edges and faces keep clear of it if its nodes do.
     pub(super) fn is_smooth(&self, skin: Skin) -> bool {
-        self.bulge < Skin::tolerance(skin.radius, skin.spacing)
+        let standoff = if self.shape.rounding() > 0.0 { MOST_STANDOFF * skin.spacing } else { 0.0 };
+        self.bulge < Skin::tolerance(skin.radius, skin.spacing) + standoff
     }
 
     /// How far edges and faces keep from it, in metres. What gets through a triangle cannot tell, so a sharp one is thicker.
@@ -165,7 +196,7 @@ impl Obstacle {
                 plane = Plane { normal, distance };
             }
         }
-        placed.gap(Blend::new([node], [1.0]), point, plane, skin.radius)
+        placed.gap(Blend::new([node], [1.0]), point, plane, self.node_radius(skin))
     }
 
     /// If its ends speak for it, it gives a width that its own is no less than.

@@ -8,7 +8,6 @@ use sinew_core::{Team, dispatch, zone};
 
 use super::nodes::{largest, top_speed};
 use super::{Island, Member, Run};
-use crate::elements::membrane;
 use crate::mesh::Load;
 use crate::{MAX_RATE, SoftKind};
 
@@ -22,7 +21,7 @@ const LEAST_RATE: f32 = 240.0;
 const MOST_APPROACH: f32 = 0.5;
 const MOST_RATE_FOR_SPEED: f32 = 30_000.0;
 
-fn in_parallel<T: Send>(team: &Team<'_>, items: impl Iterator<Item = T>, task: impl Fn(&mut T) + Sync) {
+pub(super) fn in_parallel<T: Send>(team: &Team<'_>, items: impl Iterator<Item = T>, task: impl Fn(&mut T) + Sync) {
     if team.threads() == 1 {
         items.for_each(|mut item| task(&mut item));
     } else {
@@ -72,9 +71,9 @@ impl Island {
     }
 
     /// Forces may have brought a node to the speed `unchecked`, in m/s.
-    pub(super) fn find_contacts(&mut self, unchecked: f32, seconds: f32) {
+    pub(super) fn find_contacts(&mut self, team: &Team<'_>, unchecked: f32, seconds: f32) {
         let speeds = [self.speed(), self.speed().max(unchecked)];
-        self.find_rigid_contacts(speeds, seconds);
+        self.find_rigid_contacts(team, speeds, seconds);
         self.find_pair_contacts(speeds, seconds);
     }
 
@@ -89,7 +88,7 @@ impl Island {
             let count = (left * f64::from(self.rate()) - 1e-3).ceil().max(1.0);
             let seconds = (left / count) as f32;
             let unchecked = self.feel_forces(team, seconds);
-            self.find_contacts(unchecked, seconds);
+            self.find_contacts(team, unchecked, seconds);
             self.apply_limits(seconds);
             self.solve_contacts(seconds);
             let before = self.speed();
@@ -117,12 +116,12 @@ impl Island {
             let (mesh, patch) = (&*member.mesh, &member.mesh.patches[run.patch]);
             let first = (member.place.blocks.start + patch.blocks.start) * BLOCK;
             let (positions, mut gas) = ([&x[first..], &y[first..], &z[first..]], (0.0, 0.0));
-            dispatch!(level, simd => {
-                if member.has_gas() {
-                    gas = member.gas_at(membrane::volume(simd, &patch.triangles, positions));
-                }
-                patch.find_forces(simd, (mesh, Load { pressure: gas.0, scale: member.scale }), positions, &mut run.state);
+            let pressure = member.has_gas().then_some(|volume: f32| {
+                gas = member.gas_at(volume);
+                gas.0
             });
+            let load = Load { pressure, scale: member.scale };
+            dispatch!(level, simd => patch.find_forces(simd, (mesh, load), positions, &mut run.state));
             run.stiffest = run.stiffest.max(mesh.stiffest * run.state.stiffening + gas.1);
         });
     }
@@ -165,13 +164,14 @@ impl Island {
         let (count, level, members, reference) = (self.run_count(), self.level, &self.members, self.velocity);
         let (mut blocks, mut lists) =
             (&mut self.nodes.blocks[..], self.positions.each_mut().map(|it| it.as_chunks_mut().0));
-        let tasks = self.runs[..count].iter_mut().map(|run| {
+        let tasks = self.runs[..count].iter_mut().zip(&mut self.rigid.patches).map(|(run, near)| {
             let count = members[run.member].mesh.patches[run.patch].blocks.len();
-            (run, take(&mut blocks, count), lists.each_mut().map(|list| take(list, count)))
+            (run, &mut near.floors, take(&mut blocks, count), lists.each_mut().map(|list| take(list, count)))
         });
-        in_parallel(team, tasks, |(run, blocks, [x, y, z])| {
+        in_parallel(team, tasks, |(run, floors, blocks, [x, y, z])| {
             let (member, mut fastest) = (&members[run.member], Column::default());
             dispatch!(level, simd => for (index, block) in blocks.iter_mut().enumerate() {
+                floors[index].meet(simd, block, seconds);
                 let seen = [&mut x[index], &mut y[index], &mut z[index]];
                 block.advance(simd, (member, seconds), seen, (reference, &mut fastest));
             });

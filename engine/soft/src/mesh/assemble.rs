@@ -17,6 +17,12 @@ const LEAST_PUSH: f32 = 100.0;
 const BUCKLING: f32 = 1000.0;
 const WRINKLE_SPEED: f32 = 10.0;
 
+/// After so many rounds, power iteration falls short of a sheet's stiffest mode by less than this factor.
+const POWER_ROUNDS: usize = 48;
+const UNCONVERGED: f32 = 1.04;
+/// 2³² over the golden ratio, by which Knuth scatters integers.
+const SCATTER: u32 = 0x9E37_79B9;
+
 #[derive(Default)]
 pub(super) struct Assembly {
     pub(super) links: Vec<Element<2, 3>>,
@@ -26,10 +32,25 @@ pub(super) struct Assembly {
     pub(super) cells: Vec<Element<8, 23>>,
     /// Each node's part of the length, area or volume.
     shares: Vec<f32>,
+    area_scales: Vec<f32>,
     /// No mode of the elements at a node is stiffer than this, by Gershgorin's theorem, in N/m.
     bounds: Vec<f32>,
     elasticity: Elasticity,
     most_push: f32,
+}
+
+/// The part of a triangle that is nearest to each corner, or halves and quarters of an obtuse one (Meyer and others 2003).
+/// Thirds would leave a sheet's corners lighter than their stiffness, and those would set its rate.
+fn voronoi_areas(corners @ [a, b, c]: [Vec3A; 3]) -> [f32; 3] {
+    let (doubled, arms) = (doubled_area(corners).length(), [[b - a, c - a], [c - b, a - b], [a - c, b - c]]);
+    let cotangents = arms.map(|[next, last]| next.dot(last) / doubled);
+    if cotangents.iter().any(|&cotangent| cotangent < 0.0) {
+        return cotangents.map(|cotangent| doubled * if cotangent < 0.0 { 0.25 } else { 0.125 });
+    }
+    std::array::from_fn(|own| {
+        let [next, last] = arms[own].map(Vec3A::length_squared);
+        (next * cotangents[(own + 2) % 3] + last * cotangents[(own + 1) % 3]) / 8.0
+    })
 }
 
 impl Assembly {
@@ -81,10 +102,11 @@ impl Assembly {
     }
 
     fn add_sheet(&mut self, topology: &Topology, material: &Material) {
-        let mut wings = BTreeMap::new();
+        let (mut wings, mut thirds) = (BTreeMap::new(), vec![0.0; topology.nodes.len()]);
         for (index, &nodes) in (0..).zip(&topology.triangles) {
             let rest = topology.at_rest(nodes);
-            self.share_out(&nodes, 0.5 * doubled_area(rest).length());
+            nodes.into_iter().zip(voronoi_areas(rest)).for_each(|(node, area)| self.shares[node as usize] += area);
+            nodes.into_iter().for_each(|node| thirds[node as usize] += doubled_area(rest).length() / 6.0);
             self.triangles.push(membrane::element((nodes, index), rest, material.stiffness, &mut self.bounds));
             for ([from, to], apex) in sides(nodes).into_iter().zip([nodes[2], nodes[0], nodes[1]]) {
                 let ends = [from.min(to), from.max(to)];
@@ -92,6 +114,9 @@ impl Assembly {
                     self.add_hinge(topology, ([ends[0], ends[1], far, apex], [other, index]), material.bending);
                 }
             }
+        }
+        if material.kind == SoftKind::Cloth {
+            self.area_scales = self.shares.iter().zip(thirds).map(|(share, thirds)| share / thirds).collect();
         }
     }
 
@@ -123,17 +148,43 @@ impl Assembly {
         }
     }
 
-    pub(super) fn into_mesh(self, topology: Topology, material: Material, surface: Surface) -> Mesh {
+    /// The square of a sheet's highest angular frequency as a share of `bound`, by power iteration. No stretch or fold
+    /// makes it stiffer than its energy's quadratic part, which is the same along each axis.
+    fn stiffest_of_sheet(&self, masses: &[f32], bound: f32) -> f32 {
+        let scattered =
+            |node: u32| node.wrapping_mul(node).wrapping_mul(SCATTER).cast_signed() as f32 / i32::MAX as f32;
+        let (mut shape, mut forces) =
+            (Vec::from_iter((1..).take(masses.len()).map(scattered)), vec![0.0; masses.len()]);
+        let mut growth = 1.0;
+        for _ in 0..POWER_ROUNDS {
+            let norm = |shape: &[f32]| {
+                shape.iter().zip(masses).map(|(&it, &mass)| f64::from(it * it) * f64::from(mass)).sum::<f64>()
+            };
+            self.triangles.iter().for_each(|it| membrane::add_quadratic_forces(it, &shape, &mut forces));
+            self.hinges.iter().for_each(|it| spring::add_quadratic_forces(it, &shape, &mut forces));
+            forces.iter_mut().zip(masses).for_each(|(force, mass)| *force /= mass * bound);
+            growth = (norm(&forces) / norm(&shape)).sqrt() as f32;
+            shape.iter_mut().zip(&mut forces).for_each(|(own, force)| *own = std::mem::take(force) / growth);
+        }
+        growth
+    }
+
+    pub(super) fn into_mesh(mut self, topology: Topology, material: Material, surface: Surface) -> Mesh {
         let total = self.shares.iter().map(|&share| f64::from(share)).sum::<f64>() as f32;
         let masses = Vec::from_iter(self.shares.iter().map(|share| share * (material.mass / total)));
         // A node with no mass, or a sum that is no number, needs an infinite rate.
         let stiffness = |(bound, &mass): (&f32, &f32)| if bound / mass >= 0.0 { bound / mass } else { f32::INFINITY };
-        let stiffest = self.bounds.iter().zip(&masses).map(stiffness).fold(0.0, f32::max);
+        let bound = self.bounds.iter().zip(&masses).map(stiffness).fold(0.0, f32::max);
+        let stiffest = match self.triangles.is_empty() || !bound.is_finite() {
+            true => bound,
+            false => bound * (UNCONVERGED * self.stiffest_of_sheet(&masses, bound)).min(1.0),
+        };
         let buckling = BUCKLING * material.bending / (surface.spacing * surface.spacing);
         Mesh {
             wrinkling: ((buckling + WRINKLE_SPEED * WRINKLE_SPEED * material.mass / total) / material.stiffness)
                 .min(1.0),
             surface,
+            area_scales: std::mem::take(&mut self.area_scales),
             elasticity: self.elasticity,
             most_push: self.most_push,
             gas_mobility: total * total / material.mass,

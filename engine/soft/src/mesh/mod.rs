@@ -30,6 +30,8 @@ pub(crate) struct Mesh {
     pub(crate) material: Material,
     /// In kg.
     pub(crate) masses: Vec<f32>,
+    /// For cloth, the area that each node's mass stands for, over a third of its triangles'. Otherwise it is empty.
+    pub(crate) area_scales: Vec<f32>,
     pub(crate) patches: Vec<Patch>,
     pub(crate) surface: Surface,
     pub(crate) elasticity: Elasticity,

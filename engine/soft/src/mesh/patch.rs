@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use glam::Mat3;
+use glam::{Mat3, Vec4};
 use sinew_core::lanes::{BLOCK, Column, Mask, Simd};
 
 use super::Mesh;
 use super::assemble::Assembly;
 use crate::elements::cell::{self, Cells};
 use crate::elements::membrane::{self, Membrane, Triangles};
-use crate::elements::{Axes, Block, Element, spring};
+use crate::elements::{Axes, Block, Corners, Element, Forces, Positions, copy_points, spring};
 
 const BLOCKS_PER_PATCH: usize = 64;
 
@@ -23,8 +23,10 @@ pub(crate) struct Patch {
     links: Vec<Block<2, 3>>,
     bends: Vec<Block<3, 4>>,
     hinges: Vec<Block<4, 5>>,
-    pub(crate) triangles: Vec<Triangles>,
+    triangles: Vec<Triangles>,
     cells: Vec<Cells>,
+    /// Whether any of those blocks has lists of nodes.
+    has_lists: bool,
 }
 
 /// What changes about a patch within a step.
@@ -32,6 +34,10 @@ pub(crate) struct Patch {
 pub(crate) struct PatchState {
     /// In N, from its first node on.
     pub(crate) forces: Axes,
+    /// Positions, and forces that are zero between sub-steps, for blocks with lists. They are empty if there are none.
+    points: [Vec<Vec4>; 2],
+    /// Of a balloon's triangles.
+    corners: Vec<Corners<3>>,
     /// The lanes that have not torn, for each block of links, triangles, bends and hinges.
     intact: Vec<u16>,
     dents: Vec<[Column; 9]>,
@@ -40,10 +46,10 @@ pub(crate) struct PatchState {
 }
 
 /// What acts on all of a body's elements.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Load {
-    /// In Pa.
-    pub(crate) pressure: f32,
+#[derive(Clone, Copy)]
+pub(crate) struct Load<P> {
+    /// Gives the pressure in Pa at a volume in m³, if it holds gas.
+    pub(crate) pressure: Option<P>,
     /// Of its rest lengths.
     pub(crate) scale: f32,
 }
@@ -62,7 +68,10 @@ fn deal<const N: usize, const D: usize>(
         let nodes = element.nodes.map(|node| node - (patch * length * BLOCK) as u32);
         hands[patch].push(Element { nodes, ..element });
     }
-    patches.iter_mut().zip(hands).for_each(|(patch, hand)| *list(patch) = Block::pack(hand));
+    for (patch, hand) in patches.iter_mut().zip(hands) {
+        *list(patch) = Block::pack(hand);
+        patch.has_lists |= list(patch).iter().any(Block::has_lists);
+    }
 }
 
 fn lanes_of(bits: u16) -> impl Iterator<Item = usize> {
@@ -71,12 +80,16 @@ fn lanes_of(bits: u16) -> impl Iterator<Item = usize> {
 
 /// Runs a kernel that may tear elements on each of the blocks.
 macro_rules! tearing_pass {
-    ($simd:ident, $blocks:expr, $intact:ident, $lists:expr, $kernel:path, $load:expr) => {
-        for (block, lanes) in $blocks.iter().zip(&mut $intact) {
+    ($simd:ident, $blocks:expr, $intact:ident, ($positions:ident, $gathered:expr, $forces:ident), $kernel:path, $load:expr) => {
+        for (index, (block, lanes)) in $blocks.iter().zip(&mut $intact).enumerate() {
+            let corners = match $gathered.get(index) {
+                Some(&corners) => corners,
+                None => block.gather($simd, $positions),
+            };
             let before = u32::from(std::mem::take(lanes));
             block.apply(
                 $simd,
-                $lists,
+                (corners, &mut $forces),
                 #[inline(always)]
                 |part, corners| {
                     let intact = Mask::from_bits($simd, before >> part.first());
@@ -99,6 +112,7 @@ impl Patch {
             hinges: Vec::new(),
             triangles: Vec::new(),
             cells: Vec::new(),
+            has_lists: false,
         }));
         deal(assembly.links, length, &mut patches, |patch| &mut patch.links);
         deal(assembly.bends, length, &mut patches, |patch| &mut patch.bends);
@@ -121,6 +135,10 @@ impl Patch {
     pub(crate) fn load(&self, state: &mut PatchState, torn: &[bool], dents: &[Mat3]) {
         let length = (self.reach + 1 - self.blocks.start) * BLOCK;
         state.forces.iter_mut().for_each(|list| list.resize(length, 0.0));
+        state
+            .points
+            .iter_mut()
+            .for_each(|list| list.resize(if self.has_lists { length - BLOCK } else { 0 }, Vec4::ZERO));
         state.stiffening = 1.0;
         state.intact.clear();
         state.intact.extend(self.tearable().map(|(lanes, parts)| {
@@ -159,28 +177,38 @@ impl Patch {
     pub(crate) fn find_forces<S: Simd>(
         &self,
         simd: S,
-        (mesh, load): (&Mesh, Load),
-        positions: [&[f32]; 3],
+        (mesh, load): (&Mesh, Load<impl FnOnce(f32) -> f32>),
+        [x, y, z]: [&[f32]; 3],
         state: &mut PatchState,
     ) {
-        let PatchState { forces, intact, dents, stiffening } = state;
-        forces.iter_mut().for_each(|list| list.fill(0.0));
+        let PatchState { forces, points: [points, sums], corners, intact, dents, stiffening } = state;
+        // Lists of one length share their checks of bounds.
+        let length = (self.reach + 1 - self.blocks.start) * BLOCK;
+        let (axes, [along_x, along_y, along_z]) = ([&x[..length], &y[..length], &z[..length]], forces);
+        copy_points(simd, axes, points);
+        let positions = Positions { axes, points };
+        let axes = [&mut along_x[..length], &mut along_y[..length], &mut along_z[..length]];
+        let mut forces = Forces { axes, points: &mut sums[..points.len()] };
+        forces.axes.iter_mut().for_each(|list| list.fill(0.0));
+
+        corners.resize(if load.pressure.is_some() { self.triangles.len() } else { 0 }, Default::default());
+        let pressure = match load.pressure {
+            Some(pressure) => pressure(membrane::volume(simd, &self.triangles, positions, corners)),
+            None => 0.0,
+        };
         let (mut intact, longest) = (intact.iter_mut(), 1.0 + mesh.material.tear_strain.unwrap_or(f32::INFINITY));
         let stretching = spring::Limits { scale: load.scale, longest, most_push: mesh.most_push };
         let bending = spring::Limits { longest: f32::INFINITY, most_push: f32::INFINITY, ..stretching };
-        let membrane = Membrane { pressure: load.pressure, longest, wrinkling: mesh.wrinkling };
-        tearing_pass!(simd, self.links, intact, (positions, forces), spring::forces, stretching);
-        tearing_pass!(simd, self.triangles, intact, (positions, forces), membrane::forces, membrane);
-        tearing_pass!(simd, self.bends, intact, (positions, forces), spring::forces, bending);
-        tearing_pass!(simd, self.hinges, intact, (positions, forces), spring::forces, bending);
-        if self.cells.is_empty() {
-            return;
-        }
+        let membrane = Membrane { pressure, longest, wrinkling: mesh.wrinkling };
+        tearing_pass!(simd, self.links, intact, (positions, [], forces), spring::forces, stretching);
+        tearing_pass!(simd, self.triangles, intact, (positions, corners, forces), membrane::forces, membrane);
+        tearing_pass!(simd, self.bends, intact, (positions, [], forces), spring::forces, bending);
+        tearing_pass!(simd, self.hinges, intact, (positions, [], forces), spring::forces, bending);
         let mut most = Column::default();
         for (index, block) in self.cells.iter().enumerate() {
             block.apply(
                 simd,
-                (positions, forces),
+                (block.gather(simd, positions), &mut forces),
                 #[inline(always)]
                 |part, corners| {
                     let own = cell::forces(part, (block, dents.get_mut(index)), mesh.elasticity, corners);
@@ -189,6 +217,9 @@ impl Patch {
                 },
             );
         }
-        *stiffening = most.0.into_iter().fold(*stiffening, f32::max);
+        if !self.cells.is_empty() {
+            *stiffening = most.0.into_iter().fold(*stiffening, f32::max);
+        }
+        forces.merge(simd);
     }
 }

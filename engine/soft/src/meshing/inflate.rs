@@ -18,7 +18,8 @@ pub(super) fn inflate(mesh: &mut Mesh) -> Result<(), Error> {
     let centre = mesh.topology.nodes.iter().sum::<Vec3A>() / mesh.node_count() as f32;
     let mut positions = Vec::from_iter(mesh.topology.nodes.iter().map(|node| node - centre));
     let (mut velocities, mut lists) = (vec![Vec3A::ZERO; positions.len()], state.forces.clone());
-    let (load, seconds) = (Load { pressure: mesh.material.pressure, scale: 1.0 }, 0.8 / mesh.rate(mesh.stiffest));
+    let (load, seconds) =
+        (Load { pressure: Some(|_| mesh.material.pressure), scale: 1.0 }, 0.8 / mesh.rate(mesh.stiffest));
     // A sphere of the skin's area holds the most.
     let area = BURST * mesh.topology.area();
     let most_volume = area * (area / std::f32::consts::PI).sqrt() / 6.0;
