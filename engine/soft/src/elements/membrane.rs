@@ -4,13 +4,14 @@
 //! since a real sheet then wrinkles more finely than its triangles can.
 
 use glam::{Vec2, Vec3A};
-use sinew_core::lanes::{Column, Mask, Part, Simd, Wide, WideVec3};
+use sinew_core::lanes::{Column, Mask, Part, Simd, WideVec3};
 
 use super::{Block, Corners, Element, Positions};
 use crate::geometry::doubled_area;
 
-/// An area or a stretch is never divided by less than this.
-const LEAST: f32 = 1e-12;
+/// A stretch is never divided by less than this, nor a share of the area at rest by less than rounding leaves of that.
+const LEAST_STRETCH: f32 = 1e-12;
+const LEAST_AREA: f32 = 1e-3;
 
 /// Its constants are the inverse of its two edges at rest, which is triangular, and `Y · area`.
 pub(crate) type Triangles = Block<3, 4>;
@@ -53,12 +54,6 @@ pub(crate) fn add_quadratic_forces(element: &Element<3, 4>, shape: &[f32], force
     forces[third] += on_third;
 }
 
-/// The length of each of two vectors that are as long as each other, unless their triangle has no area.
-#[inline(always)]
-fn size_of_pair<S: Simd>([first, second]: [WideVec3<S>; 2]) -> Wide<S> {
-    first.length_squared().max(second.length_squared()).sqrt().max(LEAST)
-}
-
 /// Turns positions into forces. Gives the lanes that are still `intact`.
 #[inline(always)]
 pub(crate) fn forces<S: Simd>(
@@ -70,21 +65,23 @@ pub(crate) fn forces<S: Simd>(
     let [a, b, c, scale] = &block.constants;
     let (a, b, c, scale) = (part.load(a), part.load(b), part.load(c), intact.select(part.load(scale), 0.0));
     let (first, second) = (corners[1] - corners[0], corners[2] - corners[0]);
-    let (along, across, doubled_area) = (first * a, first * b + second * c, first.cross(second));
-    let normal = doubled_area * doubled_area.length().max(LEAST).recip();
-    // The gradient is a rotation times the mean of the two stretches, and a reflection times half their difference.
-    let (turned_along, turned_across) = (across.cross(normal), normal.cross(along));
-    let (rotation, reflection) =
-        ([along + turned_along, across + turned_across], [along - turned_along, across - turned_across]);
-    let (sum, difference) = (size_of_pair(rotation), size_of_pair(reflection));
+    let (along, across) = (first * a, first * b + second * c);
+    let (lengthwise, crosswise, skew) = (along.length_squared(), across.length_squared(), along.dot(across));
+    // The two stretches, by their product, their sum and their difference.
+    let area = (lengthwise * crosswise - skew * skew).max(0.0).sqrt();
+    let sum = (lengthwise + crosswise + 2.0 * area).sqrt().max(LEAST_STRETCH);
+    let (per_sum, uneven) = (sum.recip(), lengthwise - crosswise);
+    let difference = ((uneven * uneven + 4.0 * skew * skew).sqrt() * per_sum).max(LEAST_STRETCH);
     let (major, minor) = (0.5 * (sum + difference) - 1.0, 0.5 * (sum - difference) - 1.0);
     let (major_stress, minor_stress) = (major.max(major * wrinkling), minor.max(minor * wrinkling));
-    let mean = 0.5 * scale * (major_stress + minor_stress) / sum;
-    let shear = 0.5 * scale * ((major_stress - minor_stress) / difference).min(1.0);
-    let (stress_along, stress_across) =
-        (rotation[0] * mean + reflection[0] * shear, rotation[1] * mean + reflection[1] * shear);
+    let mean = (major_stress + minor_stress) * per_sum;
+    let shear = ((major_stress - minor_stress) / difference).min(1.0);
+    // The stress is a multiple of the gradient and one of its cofactors.
+    let (plain, turned) = (0.5 * scale * (mean + shear), 0.5 * scale * (mean - shear) * area.max(LEAST_AREA).recip());
+    let stress_along = along * (plain + turned * crosswise) - across * (turned * skew);
+    let stress_across = across * (plain + turned * lengthwise) - along * (turned * skew);
 
-    let push = doubled_area * intact.select(pressure / 6.0, 0.0);
+    let push = first.cross(second) * intact.select(pressure / 6.0, 0.0);
     let (on_second, on_third) = (stress_along * a + stress_across * b, stress_across * c);
     *corners = [push + on_second + on_third, push - on_second, push - on_third];
     intact & !major.gt(longest - 1.0)
