@@ -5,7 +5,7 @@ use glam::{Vec3, Vec3A};
 use super::doubled_area;
 
 /// Segments count as parallel below this square of the sine between them.
-const PARALLEL: f32 = 1e-6;
+pub(super) const PARALLEL: f32 = 1e-6;
 
 /// How far along a segment a point is nearest, from 0 to 1.
 #[inline(always)]

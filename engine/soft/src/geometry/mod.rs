@@ -2,11 +2,13 @@
 
 mod closest;
 mod convex;
+mod wide;
 
 pub(crate) use closest::{barycentric, closest_between_segments, closest_on_segment, closest_on_triangle, projection};
 pub(crate) use convex::{Convex, Plane};
 use glam::Vec3A;
 use sinew_core::Aabb;
+pub(crate) use wide::{way_between_segments, way_from_triangle};
 
 /// A box in SIMD registers.
 #[derive(Debug, Clone, Copy)]

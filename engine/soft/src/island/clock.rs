@@ -20,7 +20,7 @@ pub(super) struct Clock {
     round_end: f32,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Round {
     pub(super) needs_search: bool,
     /// Whatever is nearer than this may touch in it, in metres.

@@ -148,7 +148,7 @@ pub(super) struct Contact {
     friction: f32,
     /// See [`PUSH_OUT_BRAKING`].
     pub(super) braking: f32,
-    /// See [`Blend::rolling`], if both are soft.
+    /// See [`Blend::rolling`], if both are soft and it has been pressed.
     rolling: Option<[Vec3A; 4]>,
     /// Of the other's surface against its body.
     running: Vec3A,
@@ -192,7 +192,7 @@ impl Contact {
             proxy: proxy.map(|(index, _)| index),
             mobility: if free > LEAST_FREE_WEIGHT { mobility } else { 0.0 },
             speed: gap.normal.dot(velocity - gap.blend.of(|node| nodes.settled_velocity(node))),
-            rolling: matches!(other, Other::Member(_)).then(|| gap.blend.rolling(nodes, gap.normal)),
+            rolling: None,
             braking: PUSH_OUT_BRAKING,
             least: 0.0,
             push: 0.0,
@@ -265,6 +265,9 @@ impl Contact {
         let lack = self.least - normal.dot(relative);
         if lack <= 0.0 && self.push == 0.0 {
             return 0.0;
+        }
+        if self.rolling.is_none() && matches!(self.other, Other::Member(_)) {
+            self.rolling = Some(blend.rolling(nodes, *normal));
         }
         let mobility = |direction: Vec3A| self.mobility + proxy.map_or(0.0, |it| it.mobility(*lever, direction));
         let (mut sliding, yielding, mut rolls) =

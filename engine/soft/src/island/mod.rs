@@ -7,6 +7,7 @@ mod clock;
 mod contact;
 mod floor;
 mod fluid;
+mod leaves;
 mod nodes;
 mod obstacle;
 mod pairs;

@@ -130,6 +130,20 @@ impl Nodes {
         }
     }
 
+    /// Replaces `points` with all their positions from the island's origin.
+    #[inline(always)]
+    pub(super) fn write_points<S: Simd>(&self, simd: S, points: &mut Vec<Vec4>) {
+        points.resize(self.blocks.len() * BLOCK, Vec4::ZERO);
+        for (block, points) in self.blocks.iter().zip(points.chunks_exact_mut(BLOCK)) {
+            for part in Part::all(simd) {
+                store_points(
+                    block.position_in(part) + WideVec3::splat(simd, block.offset.into()),
+                    &mut points[part.first()..],
+                );
+            }
+        }
+    }
+
     #[inline(always)]
     fn find(&self, node: u32) -> (&NodeBlock, usize) {
         (&self.blocks[node as usize / BLOCK], node as usize % BLOCK)

@@ -1,15 +1,23 @@
 //! Finds the contacts of soft bodies with one another and with themselves: nodes against triangles, and edges against edges.
+//!
+//! A heap has a hundred pairs that are near for each that touches. So they are measured in lanes, each as late as its gap
+//! allows, and one gets a contact only once it may touch within a sub-step.
 
-use glam::Vec3A;
+use glam::{Vec3A, Vec4};
+use sinew_core::lanes::{BLOCK, Column, Part, Simd, WideVec3, load_points, store_points};
+use sinew_core::{Team, dispatch};
 
-use super::clock::Scales;
-use super::contact::{Blend, Gap};
+use super::clock::{Round, Scales};
+use super::contact::{Blend, Gap, TOUCH_DISTANCE};
+use super::leaves::{Leaves, Side};
 use super::nodes::bounds_of;
 use super::obstacle::DEEPEST;
+use super::sub_step::in_parallel;
 use super::{Clock, Contact, Island, Member, Other};
 use crate::SoftKind;
-use crate::geometry::{Bounds, closest_between_segments, closest_on_triangle, doubled_area, sides};
-use crate::mesh::Facet;
+use crate::geometry::{
+    closest_between_segments, closest_on_triangle, doubled_area, way_between_segments, way_from_triangle,
+};
 
 /// Shares of an element: the widest margin of a search, and the least and most reach of a round.
 const MOST_MARGIN: f32 = 0.4;
@@ -18,11 +26,16 @@ const REACHES: [f32; 2] = [0.1, 0.25];
 const THINNEST: f32 = 0.08;
 /// Two parts of one body keep at most this share of the distance that they have at rest.
 const REST_SHARE: f32 = 0.5;
-/// A patch whose normals' box is smaller than this share of its distance from zero cannot fold onto itself (Volino and
-/// Magnenat-Thalmann 1994).
-const FLAT: f32 = 0.9;
 /// An edge of a closed surface is not pushed further inwards than this cosine from its triangle's normal.
 const INWARD_COSINE: f32 = -0.3;
+
+/// A pair is measured once it may touch within so many sub-steps. It gets a contact if its own speed closes it in those, or
+/// if it is within this share of an element.
+const LOOKAHEAD: f32 = 1.5;
+const LEAST_NEARNESS: f32 = 0.01;
+/// A blow from another contact may press it in by this share of its thickness before it has one.
+const SURPRISE: f32 = 0.4;
+const LEAF_PAIRS_PER_TASK: usize = 256;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -31,62 +44,93 @@ enum Kind {
     Edges,
 }
 
+const KINDS: [Kind; 2] = [Kind::NodeAndFace, Kind::Edges];
+
 #[derive(Debug, Clone, Copy)]
 struct Candidate {
-    kind: Kind,
-    nodes: [u32; 4],
-    members: [usize; 2],
-    /// The normals of the facets that own them, where those are of a closed surface; otherwise zero.
-    outward: [Vec3A; 2],
-    /// How far apart their nodes keep, in metres.
-    thickness: f32,
     /// As it was last measured.
     normal: Vec3A,
-    /// It cannot touch before the clock has come this far.
-    due: f32,
+    nodes: [u32; 4],
+    members: [u32; 2],
+    /// That own its two features.
+    facets: [u32; 2],
+    /// How far apart their nodes keep, in metres. Within one body, that may be less once it `is_exact`.
+    thickness: f32,
+    is_exact: bool,
 }
 
-/// A branch of a member's tree, now.
-#[derive(Clone, Copy, Default)]
-struct Fitted {
-    bounds: Bounds,
-    /// Of its triangles' normals, or its segments' directions.
-    directions: Bounds,
-    /// A facet's own.
-    normal: Vec3A,
+/// Candidates of one kind.
+#[derive(Default)]
+struct List {
+    candidates: Vec<Candidate>,
+    /// Each cannot touch before the clock has come this far.
+    dues: Vec<f32>,
+    /// The places of those that are to be measured exactly.
+    near: Vec<u32>,
+    /// Of those that wait for the next round.
+    held: Vec<u32>,
+}
+
+/// The candidates from some pairs of leaves. One thread works on them.
+#[derive(Default)]
+struct Batch {
+    lists: [List; 2],
+    contacts: Vec<Contact>,
+    /// The least of their dues.
+    due: f32,
 }
 
 #[derive(Default)]
 pub(super) struct Search {
     pub(super) clock: Clock,
-    candidates: Vec<Candidate>,
     pub(super) contacts: Vec<Contact>,
-    /// For each member, its tree and its facets. They are empty until they are needed.
-    trees: Vec<(Vec<Fitted>, Vec<Fitted>)>,
-    points: Vec<Vec3A>,
-    /// The directions about each of a member's nodes.
-    around: Vec<Bounds>,
+    round: Round,
+    leaves: Leaves,
+    /// It keeps its spare tail.
+    batches: Vec<Batch>,
+    /// Of all nodes, from the island's origin.
+    points: Vec<Vec4>,
 }
 
-/// One of a pair: a member and a branch of its tree.
-type Side = (usize, usize);
+/// What a sub-step asks of the candidates.
+#[derive(Clone, Copy)]
+struct Watch {
+    /// How far it looks ahead.
+    seconds: f32,
+    /// No gap closes by more in that time, and one that is narrower than `least` gets a contact, in metres.
+    closing: f32,
+    least: f32,
+}
 
 impl Member {
     /// How far its surface lies from its nodes, for other soft bodies, in metres.
     #[inline]
-    fn pair_radius(&self) -> f32 {
+    pub(super) fn pair_radius(&self) -> f32 {
         let is_sheet = self.mesh.material.kind == SoftKind::Cloth;
         self.radius.max(if is_sheet { THINNEST * self.mesh.surface.spacing } else { 0.0 })
     }
+
+    pub(super) fn is_closed(&self) -> bool {
+        self.mesh.material.kind.is_closed() && self.torn.is_empty()
+    }
 }
 
-impl Fitted {
-    fn union(self, other: Self) -> Self {
-        Self { bounds: self.bounds.union(other.bounds), directions: self.directions.union(other.directions), ..self }
-    }
-
-    fn is_flat(&self) -> bool {
-        self.directions.half().length_squared() < FLAT * FLAT * self.directions.centre().length_squared()
+impl Kind {
+    /// The direction and the distance from the second feature to the first, for a block of candidates.
+    #[inline(always)]
+    fn ways<S: Simd>(self, simd: S, nodes: &[[u32; 4]; BLOCK], points: &[Vec4]) -> ([Vec4; BLOCK], Column) {
+        let (mut normals, mut distances) = ([Vec4::ZERO; BLOCK], Column::default());
+        for part in Part::all(simd) {
+            let mut corners = [WideVec3::zero(simd); 4];
+            for (index, corner) in corners.iter_mut().enumerate() {
+                *corner = load_points(simd, |lane| points[nodes[part.first() + lane][index] as usize]);
+            }
+            let way = if self == Self::Edges { way_between_segments(corners) } else { way_from_triangle(corners) };
+            let distance = way.length();
+            store_points(way * distance.recip_above(0.0), &mut normals[part.first()..]);
+            part.store(&mut distances, distance);
+        }
+        (normals, distances)
     }
 }
 
@@ -96,10 +140,11 @@ impl Candidate {
         [of(self.nodes[0]), of(self.nodes[1]), of(self.nodes[2]), of(self.nodes[3])]
     }
 
-    /// `None` for a part of a closed surface that is not the one to push.
+    /// `None` for a part of a closed surface that is not the one to push. `outward` are the normals of its facets where
+    /// those are of a closed surface, and otherwise zero.
     #[inline(always)]
-    fn gap(&self, [a, b, c, d]: [Vec3A; 4], spacing: f32) -> Option<Gap> {
-        let (weights, across) = match self.kind {
+    fn gap(&self, (kind, outward): (Kind, [Vec3A; 2]), [a, b, c, d]: [Vec3A; 4], spacing: f32) -> Option<Gap> {
+        let (weights, across) = match kind {
             Kind::NodeAndFace => {
                 let (on, _) = closest_on_triangle([b, c, d], a);
                 ([1.0, -on.x, -on.y, -on.z], (on.min_element() > 0.0).then(|| doubled_area([b, c, d])))
@@ -112,8 +157,8 @@ impl Candidate {
         };
         let arm = (b - a) * weights[1] + (c - a) * weights[2] + (d - a) * weights[3];
         let (mut normal, mut distance) = arm.try_normalize().map_or((self.normal, 0.0), |unit| (unit, unit.dot(arm)));
-        let [own, others] = self.outward;
-        if self.kind == Kind::NodeAndFace && others != Vec3A::ZERO {
+        let [own, others] = outward;
+        if kind == Kind::NodeAndFace && others != Vec3A::ZERO {
             if normal.dot(others) < 0.0 {
                 across.filter(|_| distance < DEEPEST * spacing && own.dot(others) <= 0.0)?;
                 (normal, distance) = (-normal, -distance);
@@ -122,7 +167,7 @@ impl Candidate {
             // They have passed through each other since they were last measured.
             (normal, distance) = (-normal, -distance);
         }
-        let is_outside = self.kind == Kind::NodeAndFace || normal.dot(others).min(-normal.dot(own)) > INWARD_COSINE;
+        let is_outside = kind == Kind::NodeAndFace || normal.dot(others).min(-normal.dot(own)) > INWARD_COSINE;
         let gap = Gap {
             blend: Blend::new(self.nodes, weights),
             normal,
@@ -133,201 +178,93 @@ impl Candidate {
     }
 }
 
+impl List {
+    /// Drops the candidates that are not due within a margin. None may be held yet.
+    fn keep_within(&mut self, margin: f32) {
+        let mut kept = 0;
+        self.near.clear();
+        for index in 0..self.dues.len() {
+            let due = self.dues[index];
+            (self.candidates[kept], self.dues[kept]) = (self.candidates[index], due);
+            self.near.extend((due == f32::MIN).then_some(kept as u32));
+            kept += usize::from(due < margin);
+        }
+        self.candidates.truncate(kept);
+        self.dues.truncate(kept);
+    }
+}
+
 impl Search {
     pub(super) fn clear(&mut self) {
         self.clock = Clock::default();
-        self.candidates.clear();
+        self.leaves.pairs.clear();
         self.contacts.clear();
     }
 
-    fn fit(&mut self, index: usize, member: &Member) {
-        let ((tree, facets), surface) = (&mut self.trees[index], &member.mesh.surface);
-        if !tree.is_empty() {
-            return;
-        }
-        let points = &self.points[member.first_node() as usize..];
-        facets.clear();
-        facets.extend(surface.facets.iter().map(|facet| {
-            let corners = facet.nodes.map(|node| points[node as usize]);
-            let direction = if facet.is_triangle() { doubled_area(corners) } else { corners[1] - corners[0] };
-            let normal = direction.normalize_or_zero();
-            let whole = Fitted { bounds: Bounds::of(corners), directions: Bounds::of([normal]), normal };
-            if member.is_torn(facet.part) { Fitted { bounds: Bounds::default(), ..whole } } else { whole }
-        }));
-        // A pleat's flipped triangles may lie in a branch apart from its two sides, so each answers for its neighbours too.
-        self.around.clear();
-        self.around.resize(member.mesh.node_count(), Bounds::default());
-        for (facet, fitted) in surface.facets.iter().zip(&*facets) {
-            facet
-                .nodes
-                .iter()
-                .for_each(|&it| self.around[it as usize] = self.around[it as usize].union(fitted.directions));
-        }
-        for (facet, fitted) in surface.facets.iter().zip(&mut *facets) {
-            let [a, b, c] = facet.nodes.map(|node| self.around[node as usize]);
-            fitted.directions = a.union(b).union(c);
-        }
-        tree.resize(surface.tree.len(), Fitted::default());
-        for (index, branch) in surface.tree.iter().enumerate().rev() {
-            tree[index] = match branch.second_child {
-                0 => facets[branch.facets.clone()].iter().copied().fold(Fitted::default(), Fitted::union),
-                second => tree[index + 1].union(tree[second]),
-            };
-        }
-    }
-
-    fn within(&mut self, members: &[Member], own @ (member, branch): Side) {
-        let second = members[member].mesh.surface.tree[branch].second_child;
-        if self.trees[member].0[branch].is_flat() {
-            return;
-        }
-        if second == 0 {
-            return self.between_leaves(members, own, own);
-        }
-        self.within(members, (member, branch + 1));
-        self.within(members, (member, second));
-        self.between(members, (member, branch + 1), (member, second));
-    }
-
-    fn between(&mut self, members: &[Member], a: Side, b: Side) {
-        let [own, other] = [a, b].map(|(member, branch)| self.trees[member].0[branch]);
-        let reach = self.clock.margin + members[a.0].pair_radius() + members[b.0].pair_radius();
-        if !own.bounds.grown(reach).overlaps(&other.bounds) {
-            return;
-        }
-        let [first, second] = [a, b].map(|(member, branch)| &members[member].mesh.surface.tree[branch]);
-        if a.0 == b.0 && own.union(other).is_flat() && first.at_rest.grown(reach).overlaps(&second.at_rest) {
-            return;
-        }
-        if first.second_child != 0 && (second.second_child == 0 || first.facets.len() >= second.facets.len()) {
-            [a.1 + 1, first.second_child].into_iter().for_each(|child| self.between(members, (a.0, child), b));
-        } else if second.second_child != 0 {
-            [b.1 + 1, second.second_child].into_iter().for_each(|child| self.between(members, a, (b.0, child)));
-        } else {
-            self.between_leaves(members, a, b);
-        }
-    }
-
-    fn between_leaves(&mut self, members: &[Member], a: Side, b: Side) {
-        let [first, second] = [a, b].map(|(member, branch)| members[member].mesh.surface.tree[branch].facets.clone());
-        let reach = self.clock.margin + members[a.0].pair_radius() + members[b.0].pair_radius();
-        for own in first {
-            let region = self.trees[a.0].1[own].bounds.grown(reach);
-            for other in second.clone().filter(|&other| a != b || other > own) {
-                if region.overlaps(&self.trees[b.0].1[other].bounds) {
-                    self.between_facets(members, [(a.0, own), (b.0, other)], reach);
-                }
-            }
-        }
-    }
-
-    fn between_facets(&mut self, members: &[Member], pair: [(usize, usize); 2], reach: f32) {
-        let placed = |(member, facet): (usize, usize)| {
-            let (member, fitted) = (&members[member], &self.trees[member].1[facet]);
-            let (own, first) = (member.mesh.surface.facets[facet], member.first_node());
-            let is_closed = member.mesh.material.kind.is_closed() && member.torn.is_empty();
-            let nodes = [own.nodes[0] + first, own.nodes[1] + first, own.nodes[2] + first];
-            (Facet { nodes, ..own }, fitted.bounds.grown(reach), if is_closed { fitted.normal } else { Vec3A::ZERO })
-        };
-        let facets = [placed(pair[0]), placed(pair[1])];
-        let candidate = |kind: Kind, nodes: [u32; 4], [own, other]: [usize; 2]| {
-            let (members, outward) = ([pair[own].0, pair[other].0], [facets[own].2, facets[other].2]);
-            Candidate { kind, nodes, members, outward, thickness: 0.0, normal: Vec3A::ZERO, due: 0.0 }
-        };
-        for order @ [own, other] in [[0, 1], [1, 0]] {
-            let (face @ Facet { nodes: [b, c, d], .. }, region, _) = facets[other];
-            for (a, owns) in facets[own].0.nodes.into_iter().zip(facets[own].0.owns_node) {
-                if owns && face.is_triangle() && a != b && a != c && a != d && region.overlaps(&self.bounds_of([a, a]))
-                {
-                    self.offer(members, candidate(Kind::NodeAndFace, [a, b, c, d], order));
-                }
-            }
-        }
-        let [(first, ..), (second, around, _)] = facets;
-        for ([a, b], _) in sides(first.nodes).into_iter().zip(first.owns_side).filter(|it| it.1) {
-            let own = self.bounds_of([a, b]);
-            for ([c, d], owns) in
-                sides(second.nodes).into_iter().zip(second.owns_side).take_while(|_| own.overlaps(&around))
-            {
-                if owns && a != c && a != d && b != c && b != d && own.grown(reach).overlaps(&self.bounds_of([c, d])) {
-                    self.offer(members, candidate(Kind::Edges, [a, b, c, d], [0, 1]));
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn bounds_of(&self, [from, to]: [u32; 2]) -> Bounds {
-        let (from, to) = (self.points[from as usize], self.points[to as usize]);
-        Bounds { min: from.min(to), max: from.max(to) }
-    }
-
-    fn offer(&mut self, members: &[Member], mut candidate: Candidate) {
-        let (own, other) = (&members[candidate.members[0]], &members[candidate.members[1]]);
-        let spacing = own.mesh.surface.spacing.min(other.mesh.surface.spacing);
-        candidate.thickness = own.pair_radius() + other.pair_radius();
-        if let Some(gap) = candidate.gap(candidate.points(|node| self.points[node as usize]), spacing) {
-            if gap.width >= self.clock.margin {
-                return;
-            }
-            (candidate.normal, candidate.due) = (gap.normal, gap.width);
-        }
-        if candidate.members[0] == candidate.members[1] {
-            let at_rest = candidate.points(|node| own.mesh.topology.nodes[(node - own.first_node()) as usize]);
-            let plain = Candidate { outward: [Vec3A::ZERO; 2], normal: Vec3A::ZERO, thickness: 0.0, ..candidate };
-            candidate.thickness =
-                candidate.thickness.min(REST_SHARE * plain.gap(at_rest, spacing).map_or(0.0, |it| it.width));
-        }
-        self.candidates.push(candidate);
+    fn batch_count(&self) -> usize {
+        self.leaves.pairs.len().div_ceil(LEAF_PAIRS_PER_TASK)
     }
 }
 
 impl Island {
-    pub(super) fn find_pair_contacts(&mut self, speeds: [f32; 2], seconds: f32) {
+    pub(super) fn find_pair_contacts(&mut self, team: &Team<'_>, speeds: [f32; 2], seconds: f32) {
         if self.members.len() == 1 && !self.members[0].conditions.self_collision {
             return;
         }
         let (spacing, radius) =
             (self.spacing, self.members.iter().map(Member::pair_radius).fold(f32::INFINITY, f32::min));
         let most_reach = (2.0 * radius).max(REACHES[0] * spacing).min(REACHES[1] * spacing);
-        let scales = Scales { spacing, most_margin: MOST_MARGIN * spacing, most_reach };
-        let Some(round) = self.pairs.clock.next_round(speeds.map(|speed| 2.0 * speed), [seconds, self.left], scales)
-        else {
+        let (scales, speeds) =
+            (Scales { spacing, most_margin: MOST_MARGIN * spacing, most_reach }, speeds.map(|it| 2.0 * it));
+        let round = self.pairs.clock.next_round(speeds, [seconds, self.left], scales);
+        let is_new = round.is_some_and(|round| round.needs_search);
+        if let Some(round) = round {
+            self.note_pair_touches();
+            self.pairs.round = round;
+        }
+        if is_new {
+            self.pair_leaves();
+        }
+        // A rigid body may give its speed to a node at once.
+        let (ahead, has_events) = (LOOKAHEAD * seconds, self.members.iter().any(|it| it.conditions.events));
+        let least = (LEAST_NEARNESS * spacing).max(if has_events { TOUCH_DISTANCE } else { 0.0 });
+        let watch = Watch { seconds: ahead, closing: least.max(speeds[1].max(self.rigid.clock.speed) * ahead), least };
+        let horizon = self.pairs.clock.travel + watch.closing;
+        let (count, search) = (self.pairs.batch_count(), &mut self.pairs);
+        let is_due = |batch: &Batch| round.is_some() || batch.due < horizon;
+        search.batches.resize_with(search.batches.len().max(count), Batch::default);
+        if !search.batches[..count].iter().any(is_due) {
             return;
-        };
-        self.note_pair_touches();
-        if round.needs_search {
-            self.search_pairs();
         }
-        let (Search { candidates, contacts, clock, .. }, nodes) = (&mut self.pairs, &self.nodes);
-        for candidate in candidates.iter_mut().filter(|candidate| candidate.due < clock.travel + round.reach) {
-            let points = candidate.points(|node| nodes.position(node));
-            let Some(gap) = candidate.gap(points, spacing) else { continue };
-            (candidate.normal, candidate.due) = (gap.normal, clock.travel + gap.width);
-            if gap.width < round.reach {
-                let opening = |gap: &Gap| gap.normal.dot(gap.blend.of(|node| nodes.settled_velocity(node)));
-                let ahead = |seconds: f32| {
-                    candidate.points(|node| nodes.position(node) + nodes.settled_velocity(node) * seconds)
-                };
-                let gap = gap
-                    .through((round, candidate.thickness), opening, |seconds| candidate.gap(ahead(seconds), spacing));
-                let [own, other] = candidate.members;
-                let friction = (self.members[own].conditions.friction * self.members[other].conditions.friction).sqrt();
-                let mut contact =
-                    Contact::new((nodes, gap), (own, Other::Member(other)), None, (friction, Vec3A::ZERO));
-                if candidate.members.iter().any(|&it| self.members[it].mesh.material.kind != SoftKind::Solid) {
-                    contact.iter_mut().for_each(|contact| contact.braking = f32::MAX);
+        if !is_new {
+            dispatch!(self.level, simd => self.nodes.write_points(simd, &mut search.points));
+        }
+        let mut batches = std::mem::take(&mut search.batches);
+        let tasks = batches.iter_mut().zip(self.pairs.leaves.pairs.chunks(LEAF_PAIRS_PER_TASK));
+        in_parallel(team, tasks.filter(|(batch, _)| is_due(batch)), |(batch, pairs)| {
+            batch.due = f32::INFINITY;
+            for (kind, list) in KINDS.into_iter().zip(&mut batch.lists) {
+                if is_new {
+                    dispatch!(self.level, simd => self.list_candidates(simd, (kind, list), pairs));
+                } else if round.is_some() {
+                    list.held.drain(..).for_each(|index| list.dues[index as usize] = f32::MIN);
                 }
-                contacts.extend(contact);
+                dispatch!(self.level, simd => self.sift(simd, (kind, list), watch));
+                if is_new {
+                    list.keep_within(self.pairs.clock.margin.max(watch.closing));
+                }
+                self.hold_pairs((kind, list), watch, &mut batch.contacts);
+                let (fours, rest) = list.dues.as_chunks();
+                let least = fours.iter().fold(Vec4::splat(batch.due), |least, &four| least.min(four.into()));
+                batch.due = rest.iter().copied().fold(least.min_element(), f32::min);
             }
-        }
+        });
+        batches[..count].iter_mut().for_each(|batch| self.pairs.contacts.append(&mut batch.contacts));
+        self.pairs.batches = batches;
     }
 
-    fn search_pairs(&mut self) {
+    fn pair_leaves(&mut self) {
         let (search, members) = (&mut self.pairs, &self.members[..]);
-        search.candidates.clear();
-        search.trees.resize_with(search.trees.len().max(members.len()), Default::default);
-        search.trees.iter_mut().for_each(|(tree, _)| tree.clear());
         let region = |member: &Member| {
             bounds_of(&self.nodes.blocks[member.place.blocks.clone()])
                 .grown(member.pair_radius() + 0.5 * search.clock.margin)
@@ -348,18 +285,136 @@ impl Island {
                 met.chain(conditions.self_collision.then_some(*own)).map(|other| [other.min(*own), other.max(*own)]),
             );
         }
+        search.leaves.pairs.clear();
         if pairs.is_empty() {
             return;
         }
         pairs.sort_unstable();
-        search.points.clear();
-        search
-            .points
-            .extend((0..(self.nodes.blocks.len() * sinew_core::lanes::BLOCK) as u32).map(|it| self.nodes.position(it)));
-        for [own, other] in pairs {
-            search.fit(own, &members[own]);
-            search.fit(other, &members[other]);
-            if own == other { search.within(members, (own, 0)) } else { search.between(members, (own, 0), (other, 0)) }
+        dispatch!(self.level, simd => self.nodes.write_points(simd, &mut search.points));
+        search.leaves.margin = search.clock.margin;
+        search.leaves.find(members, &pairs, &search.points);
+        dispatch!(self.level, simd => search.leaves.fit_pairs(simd, members, &search.points));
+    }
+
+    /// Replaces a list with the features of some leaves whose boxes meet. They are all due.
+    #[inline(always)]
+    fn list_candidates<S: Simd>(&self, simd: S, (kind, list): (Kind, &mut List), pairs: &[[Side; 2]]) {
+        list.candidates.clear();
+        list.held.clear();
+        for &[own, other] in pairs {
+            let orders = if kind == Kind::Edges || own == other { 1 } else { 2 };
+            for sides in [[own, other], [other, own]].into_iter().take(orders) {
+                let (members, thickness) = (
+                    sides.map(|it| it.0 as u32),
+                    self.members[own.0].pair_radius() + self.members[other.0].pair_radius(),
+                );
+                let is_exact = own.0 != other.0;
+                self.pairs.leaves.for_each_meeting(
+                    simd,
+                    (&self.members, sides),
+                    kind == Kind::Edges,
+                    #[inline(always)]
+                    |nodes, facets| {
+                        list.candidates.push(Candidate {
+                            normal: Vec3A::ZERO,
+                            nodes,
+                            members,
+                            facets,
+                            thickness,
+                            is_exact,
+                        });
+                    },
+                );
+            }
+        }
+        list.dues.clear();
+        list.dues.resize(list.candidates.len(), f32::MIN);
+    }
+
+    #[inline]
+    fn outward(&self, candidate: &Candidate, side: usize) -> Vec3A {
+        let (member, facet) = (candidate.members[side] as usize, candidate.facets[side] as usize);
+        if self.members[member].is_closed() { self.pairs.leaves.trees[member].normals[facet] } else { Vec3A::ZERO }
+    }
+
+    #[inline(always)]
+    fn may_touch(&self, (kind, candidate): (Kind, &Candidate), (normal, width): (Vec3A, f32), watch: Watch) -> bool {
+        let [a, b, c, d] = candidate.points(|node| self.nodes.velocity(node));
+        let [a, b, c, d] = [a.dot(normal), b.dot(normal), c.dot(normal), d.dot(normal)];
+        let closing = if kind == Kind::Edges { c.max(d) - a.min(b) } else { b.max(c).max(d) - a } * watch.seconds;
+        width < (closing.max(0.0) + watch.least).max(watch.closing - SURPRISE * candidate.thickness)
+    }
+
+    /// Measures those that are due, and lists those of them that are near or that may have passed through each other.
+    #[inline(always)]
+    fn sift<S: Simd>(&self, simd: S, (kind, list): (Kind, &mut List), watch: Watch) {
+        let (List { candidates, dues, near, .. }, travel, mut count) = (list, self.pairs.clock.travel, 0);
+        near.resize(dues.len(), 0);
+        for (index, &due) in (0..).zip(&*dues) {
+            near[count] = index;
+            count += usize::from(due < travel + watch.closing);
+        }
+        let mut kept = 0;
+        for first in (0..count).step_by(BLOCK) {
+            let mut nodes = [[0; 4]; BLOCK];
+            nodes
+                .iter_mut()
+                .zip(&near[first..count])
+                .for_each(|(nodes, &index)| *nodes = candidates[index as usize].nodes);
+            let (normals, distances) = kind.ways(simd, &nodes, &self.pairs.points);
+            for ((place, normal), distance) in (first..count).zip(normals).zip(distances.0) {
+                let (index, normal) = (near[place], Vec3A::from_vec4(normal));
+                let candidate = &mut candidates[index as usize];
+                let is_behind = kind == Kind::NodeAndFace && normal.dot(self.outward(candidate, 1)) < 0.0;
+                let (width, is_turned) = (distance - candidate.thickness, normal.dot(candidate.normal) < 0.0);
+                if is_behind | is_turned
+                    || width < watch.closing && self.may_touch((kind, candidate), (normal, width), watch)
+                {
+                    (near[kept], kept) = (index, kept + 1);
+                } else {
+                    (candidate.normal, dues[index as usize]) = (normal, travel + width);
+                }
+            }
+        }
+        near.truncate(kept);
+    }
+
+    /// Measures the near ones exactly, and gives those that may touch a contact for the rest of the round.
+    fn hold_pairs(&self, (kind, list): (Kind, &mut List), watch: Watch, contacts: &mut Vec<Contact>) {
+        let (nodes, spacing) = (&self.nodes, self.spacing);
+        for &index in &list.near {
+            let (candidate, due) = (&mut list.candidates[index as usize], &mut list.dues[index as usize]);
+            let places @ [own, other] = candidate.members.map(|member| member as usize);
+            let [first, second] = places.map(|member| &self.members[member]);
+            if !candidate.is_exact {
+                let at_rest = candidate.points(|node| first.mesh.topology.nodes[(node - first.first_node()) as usize]);
+                let plain = Candidate { normal: Vec3A::ZERO, thickness: 0.0, ..*candidate };
+                let distance = plain.gap((kind, [Vec3A::ZERO; 2]), at_rest, spacing).map_or(0.0, |it| it.width);
+                (candidate.thickness, candidate.is_exact) = (candidate.thickness.min(REST_SHARE * distance), true);
+            }
+            let sides = (kind, [self.outward(candidate, 0), self.outward(candidate, 1)]);
+            let gap = candidate.gap(sides, candidate.points(|node| nodes.position(node)), spacing);
+            if let Some(gap) = gap {
+                (candidate.normal, *due) = (gap.normal, self.pairs.clock.travel + gap.width);
+            }
+            if gap.is_some_and(|gap| !self.may_touch((kind, candidate), (gap.normal, gap.width), watch)) {
+                continue;
+            }
+            *due = f32::INFINITY;
+            list.held.push(index);
+            let Some(gap) = gap else { continue };
+            let opening = |gap: &Gap| gap.normal.dot(gap.blend.of(|node| nodes.settled_velocity(node)));
+            let ahead =
+                |seconds: f32| candidate.points(|node| nodes.position(node) + nodes.settled_velocity(node) * seconds);
+            let gap = gap.through((self.pairs.round, candidate.thickness), opening, |it| {
+                candidate.gap(sides, ahead(it), spacing)
+            });
+            let friction = (first.conditions.friction * second.conditions.friction).sqrt();
+            let mut contact = Contact::new((nodes, gap), (own, Other::Member(other)), None, (friction, Vec3A::ZERO));
+            if [first, second].iter().any(|member| member.mesh.material.kind != SoftKind::Solid) {
+                contact.iter_mut().for_each(|contact| contact.braking = f32::MAX);
+            }
+            contacts.extend(contact);
         }
     }
 

@@ -53,8 +53,7 @@ impl Search {
 
 impl Member {
     pub(super) fn skin(&self) -> Skin {
-        let (spacing, is_closed) = (self.mesh.surface.spacing * self.scale, self.mesh.material.kind.is_closed());
-        Skin { radius: self.radius, spacing, is_closed: is_closed && self.torn.is_empty() }
+        Skin { radius: self.radius, spacing: self.mesh.surface.spacing * self.scale, is_closed: self.is_closed() }
     }
 }
 

@@ -74,7 +74,7 @@ impl Island {
     pub(super) fn find_contacts(&mut self, team: &Team<'_>, unchecked: f32, seconds: f32) {
         let speeds = [self.speed(), self.speed().max(unchecked)];
         self.find_rigid_contacts(team, speeds, seconds);
-        self.find_pair_contacts(speeds, seconds);
+        self.find_pair_contacts(team, speeds, seconds);
     }
 
     /// Takes `seconds` of the step.

@@ -9,7 +9,7 @@ use assemble::Assembly;
 pub(crate) use patch::{Load, Patch, PatchState};
 pub(crate) use pattern::{Material, Pattern, Skin, Topology};
 use serde::{Deserialize, Serialize, Serializer};
-pub(crate) use surface::{Cluster, Facet, Surface};
+pub(crate) use surface::{Cluster, Features, Surface};
 
 use crate::elements::cell::Elasticity;
 use crate::{Error, MAX_RATE};

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use glam::Vec3A;
-use sinew_core::lanes::BLOCK;
+use sinew_core::lanes::{BLOCK, Column};
 
 use super::Topology;
 use crate::geometry::{Bounds, sides};
 
-const FACETS_PER_LEAF: usize = 4;
+const FACETS_PER_LEAF: usize = BLOCK;
 
 /// A triangle, or a segment whose last node is given twice. Each node and edge is owned by one facet, so that a pair of
 /// them is found once (Curtis, Tamstorf and Manocha 2008).
@@ -31,6 +31,17 @@ pub(crate) struct Cluster {
     pub(crate) blocks: Vec<u32>,
 }
 
+/// Some of a leaf's nodes, edges or triangles.
+#[derive(Debug)]
+pub(crate) struct Features {
+    /// One with fewer than three gives its last again. They are also there as floats, for lanes to compare.
+    pub(crate) nodes: [[u32; BLOCK]; 3],
+    pub(crate) numbers: [Column; 3],
+    /// That own them.
+    pub(crate) facets: [u32; BLOCK],
+    pub(crate) count: usize,
+}
+
 /// Its first child follows it.
 #[derive(Debug)]
 pub(crate) struct Branch {
@@ -38,6 +49,8 @@ pub(crate) struct Branch {
     /// Zero for a leaf.
     pub(crate) second_child: usize,
     pub(crate) at_rest: Bounds,
+    /// Where a leaf's nodes, edges and triangles begin among the features, and where those end.
+    pub(crate) features: [usize; 4],
 }
 
 #[derive(Debug, Default)]
@@ -46,6 +59,7 @@ pub(crate) struct Surface {
     pub(crate) facets: Vec<Facet>,
     pub(crate) clusters: Vec<Cluster>,
     pub(crate) tree: Vec<Branch>,
+    pub(crate) features: Vec<Features>,
     /// The length of a short edge and of the longest, in metres.
     pub(crate) spacing: f32,
     pub(crate) longest: f32,
@@ -108,7 +122,7 @@ impl Surface {
     fn split(&mut self, topology: &Topology, range: Range<usize>) {
         let (own, facets) = (self.tree.len(), &mut self.facets[range.clone()]);
         let at_rest = Bounds::of(facets.iter().flat_map(|facet| topology.at_rest(facet.nodes)));
-        self.tree.push(Branch { facets: range.clone(), second_child: 0, at_rest });
+        self.tree.push(Branch { facets: range.clone(), second_child: 0, at_rest, features: [0; 4] });
         if facets.len() > FACETS_PER_LEAF {
             let (axis, middle) = (at_rest.half().max_position(), facets.len() / 2);
             let place = |facet: &Facet| topology.at_rest(facet.nodes).into_iter().sum::<Vec3A>()[axis];
@@ -116,6 +130,30 @@ impl Surface {
             self.split(topology, range.start..range.start + middle);
             self.tree[own].second_child = self.tree.len();
             self.split(topology, range.start + middle..range.end);
+        } else {
+            self.tree[own].features = self.add_features(range);
         }
+    }
+
+    fn add_features(&mut self, facets: Range<usize>) -> [usize; 4] {
+        let mut kinds = [const { Vec::new() }; 3];
+        for (index, facet) in (facets.start as u32..).zip(&self.facets[facets]) {
+            for (corner, [from, to]) in sides(facet.nodes).into_iter().enumerate() {
+                kinds[0].extend(facet.owns_node[corner].then_some(([from; 3], index)));
+                kinds[1].extend(facet.owns_side[corner].then_some(([from, to, to], index)));
+            }
+            kinds[2].extend(facet.is_triangle().then_some((facet.nodes, index)));
+        }
+        let mut ends = [self.features.len(); 4];
+        for (list, end) in kinds.iter().zip(&mut ends[1..]) {
+            self.features.extend(list.chunks(BLOCK).map(|chunk| {
+                let lanes: [_; BLOCK] = std::array::from_fn(|lane| *chunk.get(lane).unwrap_or(&chunk[0]));
+                let nodes = [0, 1, 2].map(|corner| lanes.map(|(nodes, _)| nodes[corner]));
+                let numbers = nodes.map(|nodes| Column(nodes.map(|node| node as f32)));
+                Features { nodes, numbers, facets: lanes.map(|(_, facet)| facet), count: chunk.len() }
+            }));
+            *end = self.features.len();
+        }
+        ends
     }
 }
