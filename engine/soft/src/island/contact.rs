@@ -343,19 +343,38 @@ impl Island {
         } else {
             (MOST_SUPPORTED_PASSES, loosest.min(SETTLED_SPEED))
         };
+        let is_squeezed = !self.pairs.contacts.is_empty();
+        if is_squeezed {
+            self.meet_floors(seconds);
+        }
         for _ in 0..passes {
-            let [loose, fixed] = &mut self.rigid.contacts;
-            let changes = [loose, &mut self.pairs.contacts, fixed].map(|list| {
-                list.iter_mut().map(|contact| contact.solve(&mut self.nodes, &mut self.proxies)).fold(0.0, f32::max)
-            });
-            let worst = changes.into_iter().fold(0.0, f32::max);
-            if worst > 0.0 {
-                self.solve_holders(seconds);
-            }
-            if worst < loosest && changes[0] < settled {
-                break;
+            let (loose, rest) = self.solve_pass(true, seconds);
+            if loose.max(rest) < loosest && loose < settled {
+                return;
             }
         }
+        // A heavy body would crush layers into one another. They stay apart, and it sinks in until its force has built up.
+        for _ in (0..MOST_SUPPORTED_PASSES).take_while(|_| is_squeezed) {
+            if self.solve_pass(false, seconds).1 < loosest {
+                return;
+            }
+        }
+    }
+
+    /// Gives the greatest change of speed at a contact with a loose body, and at any other, in m/s.
+    fn solve_pass(&mut self, with_loose: bool, seconds: f32) -> (f32, f32) {
+        let [loose, fixed] = &mut self.rigid.contacts;
+        let loose = if with_loose { &mut loose[..] } else { &mut [] };
+        let [loose, pairs, fixed] = [loose, &mut self.pairs.contacts, fixed].map(|list| {
+            list.iter_mut().map(|contact| contact.solve(&mut self.nodes, &mut self.proxies)).fold(0.0, f32::max)
+        });
+        if pairs > 0.0 {
+            self.meet_floors(seconds);
+        }
+        if loose.max(pairs).max(fixed) > 0.0 {
+            self.solve_holders(seconds);
+        }
+        (loose, pairs.max(fixed))
     }
 
     /// The proxies that hold a node.

@@ -160,6 +160,18 @@ impl Island {
         });
     }
 
+    /// [`move_nodes`](Self::move_nodes) does this too, but by then no other contact can answer.
+    pub(super) fn meet_floors(&mut self, seconds: f32) {
+        let (count, blocks) = (self.run_count(), &mut self.nodes.blocks);
+        dispatch!(self.level, simd => for (run, near) in self.runs[..count].iter().zip(&mut self.rigid.patches) {
+            let member = &self.members[run.member];
+            let own = &mut blocks[member.place.blocks.clone()][member.mesh.patches[run.patch].blocks.clone()];
+            for (block, floors) in own.iter_mut().zip(&mut near.floors) {
+                floors.meet(simd, block, seconds);
+            }
+        });
+    }
+
     fn move_nodes(&mut self, team: &Team<'_>, seconds: f32) {
         let (count, level, members, reference) = (self.run_count(), self.level, &self.members, self.velocity);
         let (mut blocks, mut lists) =

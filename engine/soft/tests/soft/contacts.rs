@@ -184,6 +184,25 @@ fn a_sheet_that_is_dropped_in_a_heap_ends_with_no_crossed_triangles() {
 }
 
 #[test]
+fn a_heap_stays_uncrossed_on_any_ground_when_something_heavy_falls_on_it() {
+    let bumps = Vec::from_iter((0..441).map(|it| 0.5 + 0.03 * math::sin(it as f32)));
+    let grounds = [cuboid([9.0, 0.5, 9.0]), Shape::heightfield(&bumps, 21, [8.0; 2]).unwrap()];
+    let mut random = sinew_core::Random::new(1);
+    for index in 0..8 {
+        let mut lab = Lab::at([30.0, 60.0, 144.0][index % 3]);
+        lab.fix([0.0, -0.5, 0.0], grounds[index % 2].clone());
+        let turn = Vec3::new(random.between(1.2, 1.57), 0.0, random.between(0.0, 0.8));
+        let cloth = sheet(1.5, 12 + random.below(8) as u32).stiffness(random.between(300.0, 1500.0));
+        lab.add(Isometry::new([0.0, random.between(1.3, 3.3), 0.0], math::rotation_from_vector(turn)), &cloth, &[]);
+        lab.run(1.5);
+        let shape = if index < 4 { ball(0.15) } else { cuboid([0.3, 0.1, 0.3]) };
+        lab.drop([0.1, 1.0, 0.1], Body::dynamic().mass([3.0, 80.0][index / 2 % 2]), shape);
+        lab.run(1.0);
+        assert_eq!(crossings(&lab), 0, "heap {index}");
+    }
+}
+
+#[test]
 fn soft_bodies_pile_on_one_another_and_fall_asleep() {
     let mut lab = Lab::new().with_floor();
     let [_, cloth, jelly, balloon] = kinds();
