@@ -124,6 +124,11 @@ impl SoftState {
 
     /// Moves the centre to that of the nodes, and sums up their motion.
     pub(crate) fn summarise(&mut self) {
+        self.spin_by(Vec3A::ZERO);
+    }
+
+    /// The same, with an angular impulse in N·m·s that it takes as a rigid body would.
+    pub(crate) fn spin_by(&mut self, impulse: Vec3A) {
         // Sums about a node's own values lose little, however fast the body is.
         let (mut moment, mut momentum, first) = (Vec3A::ZERO, Vec3A::ZERO, self.velocities[0]);
         let (mut turning, mut squares, mut products) = (Vec3A::ZERO, Vec3A::ZERO, Vec3A::ZERO);
@@ -138,15 +143,17 @@ impl SoftState {
         let (centre, velocity) = (moment / mass, first + momentum / mass);
         let (own, [xy, yz, zx]) = (1.0 + LEAST_INERTIA - squares / trace, (-products / trace).to_array());
         let inertia = Mat3A::from_cols_array(&[own.x, xy, zx, xy, own.y, yz, zx, yz, own.z]);
-        let spin = inertia.inverse() * (turning - centre.cross(momentum)) / trace;
+        let [spin, more] =
+            [turning - centre.cross(momentum) + impulse, impulse].map(|it| inertia.inverse() * it / trace);
+        let [spin, more] = if spin.is_finite() { [spin, more] } else { [Vec3A::ZERO; 2] };
 
         let (mut bounds, mut spread) = (Bounds::default(), 0.0_f32);
-        for (position, own) in self.positions.iter_mut().zip(&self.velocities) {
+        for (position, own) in self.positions.iter_mut().zip(&mut self.velocities) {
             *position -= centre;
+            *own += more.cross(*position);
             (bounds, spread) = (bounds.union(Bounds::of([*position])), spread.max(own.distance_squared(velocity)));
         }
         self.centre += centre.as_dvec3();
-        let spin = if spin.is_finite() { spin } else { Vec3A::ZERO };
         self.summary = Summary { bounds: [bounds.min, bounds.max], velocity, spin, spread: spread.sqrt() };
     }
 

@@ -166,7 +166,7 @@ impl Group {
         let calm = CALM_SHARE * sleep_speed * seconds;
         let is_still = state.moves.iter().all(|by| by.length_squared() < calm * calm);
         state.drop_loose_nodes();
-        state.summarise();
+        state.spin_by(self.island.owed_to(member));
         state.presses.clear();
         state.presses.extend(self.island.presses_of(member));
         (state.still_seconds, state.is_asleep) = (if is_still { state.still_seconds + seconds } else { 0.0 }, false);

@@ -3,7 +3,7 @@
 use glam::{Mat2, Mat3A, Vec2, Vec3A};
 
 use super::clock::Round;
-use super::{Island, Nodes, Proxy};
+use super::{Island, Nodes, Proxy, Support};
 
 /// An overlap is undone at this many times its depth a second, and at no more than this in m/s.
 pub(super) const PUSH_OUT_RATE: f32 = 500.0;
@@ -20,6 +20,8 @@ const SETTLED: f32 = 0.05;
 /// A load is slow to get through a light body to what supports that, so then they go on until this speed in m/s.
 const MOST_SUPPORTED_PASSES: usize = 64;
 const SETTLED_SPEED: f32 = 2e-3;
+/// So many rows of supports are solved for each contact with a loose body.
+const SUPPORTS_PER_CONTACT: usize = 3;
 /// A force within this cosine of a normal can be that of its contact.
 const INHERITED_COSINE: f32 = 0.5;
 /// Surfaces this close count as touching, in metres.
@@ -62,16 +64,16 @@ impl Blend {
         self.parts().fold(Vec3A::ZERO, |sum, (node, weight)| sum + value(node) * weight)
     }
 
-    /// Friction between two skins acts on nodes that lie apart, and would turn the pair as a whole. So for each N·s of it,
-    /// each node also gets an impulse along the normal: its dot product with these, the least that cancel that couple.
+    /// The impulses between two skins act on nodes that lie apart, and would turn the pair as a whole. So each node also gets
+    /// one along the normal: the dot product of its vector here with their moment, the least that cancels that couple.
     fn rolling(&self, nodes: &Nodes, normal: Vec3A) -> [Vec3A; 4] {
         let (points, (first, second)) = (self.nodes.map(|node| nodes.position(node)), normal.any_orthonormal_pair());
-        let (middle, apart) = (points.iter().sum::<Vec3A>() / 4.0, normal.dot(self.of(|node| nodes.position(node))));
+        let (middle, apart) = (points.iter().sum::<Vec3A>() / 4.0, self.of(|node| nodes.position(node)).length());
         let arms = points.map(|point| Vec2::new(first.dot(point - middle), second.dot(point - middle)));
         // Ropes that lie side by side have no arm across, and would get no end of impulse.
         let least = Mat2::IDENTITY * (LEAST_ARM * apart * LEAST_ARM * apart);
         let spread = arms.iter().fold(least, |sum, &arm| sum + Mat2::from_cols(arm * arm.x, arm * arm.y));
-        let inverse = Some(spread.inverse() * apart).filter(Mat2::is_finite).unwrap_or(Mat2::ZERO);
+        let inverse = Some(spread.inverse()).filter(Mat2::is_finite).unwrap_or(Mat2::ZERO);
         arms.map(|arm| first * (inverse * arm).x + second * (inverse * arm).y)
     }
 }
@@ -139,6 +141,9 @@ pub(crate) struct Touch {
 
 pub(super) struct Contact {
     pub(super) gap: Gap,
+    /// To the soft body's point from the other's, or from a loose body's centre of mass, in this sub-step. Impulses act
+    /// there, so that they keep the angular momentum.
+    arm: Vec3A,
     /// Its width if nothing had moved in this step.
     base: f32,
     /// Unless what it touches is soft or still.
@@ -192,6 +197,7 @@ impl Contact {
             proxy: proxy.map(|(index, _)| index),
             mobility: if free > LEAST_FREE_WEIGHT { mobility } else { 0.0 },
             speed: gap.normal.dot(velocity - gap.blend.of(|node| nodes.settled_velocity(node))),
+            arm: gap.lever,
             rolling: None,
             braking: PUSH_OUT_BRAKING,
             least: 0.0,
@@ -234,12 +240,13 @@ impl Contact {
     #[inline(always)]
     fn apply(&mut self, nodes: &mut Nodes, proxies: &mut [Proxy], push: f32, grip: Vec3A) {
         let impulse = self.gap.normal * push + grip;
+        let moment = grip * self.arm.dot(self.gap.normal) - self.arm * push;
         for (index, (node, weight)) in self.gap.blend.parts().enumerate().filter(|_| self.mobility > 0.0) {
-            let roll = self.rolling.as_ref().map_or(Vec3A::ZERO, |it| self.gap.normal * it[index].dot(grip));
+            let roll = self.rolling.as_ref().map_or(Vec3A::ZERO, |it| self.gap.normal * it[index].dot(moment));
             nodes.add_velocity(node, (impulse * weight + roll) * nodes.inverse_mass(node));
         }
         if let Some(proxy) = self.proxy {
-            proxies[proxy].strike(self.gap.lever, -impulse);
+            proxies[proxy].strike(self.arm, -impulse);
         }
         self.impulse += push;
     }
@@ -247,6 +254,13 @@ impl Contact {
     /// Finds the least speed at which it may open in this sub-step, and applies the last one's impulses again.
     #[inline]
     fn warm_start(&mut self, nodes: &mut Nodes, proxies: &mut [Proxy], [rate, push_out_rate]: [f32; 2]) {
+        match self.proxy.map(|proxy| &proxies[proxy]) {
+            Some(proxy) if proxy.is_loose => {
+                self.arm = self.gap.blend.of(|node| nodes.position(node)) - proxy.position()
+            }
+            None if self.rolling.is_some() => self.arm = self.gap.blend.of(|node| nodes.position(node)),
+            _ => {}
+        }
         let width = self.width(nodes, proxies);
         self.least = match width > 0.0 {
             true => -width * rate,
@@ -260,19 +274,20 @@ impl Contact {
     /// Gives the change of speed that it made along its normal, in m/s.
     #[inline]
     fn solve(&mut self, nodes: &mut Nodes, proxies: &mut [Proxy]) -> f32 {
-        let (Gap { blend, normal, lever, .. }, proxy) = (&self.gap, self.proxy.map(|proxy| &proxies[proxy]));
-        let relative = blend.of(|node| nodes.velocity(node)) - proxy.map_or(Vec3A::ZERO, |it| it.velocity_at(*lever));
+        let (Gap { blend, normal, .. }, proxy) = (&self.gap, self.proxy.map(|proxy| &proxies[proxy]));
+        let relative = blend.of(|node| nodes.velocity(node)) - proxy.map_or(Vec3A::ZERO, |it| it.velocity_at(self.arm));
         let lack = self.least - normal.dot(relative);
         if lack <= 0.0 && self.push == 0.0 {
             return 0.0;
         }
         if self.rolling.is_none() && matches!(self.other, Other::Member(_)) {
-            self.rolling = Some(blend.rolling(nodes, *normal));
+            (self.rolling, self.arm) = (Some(blend.rolling(nodes, *normal)), blend.of(|node| nodes.position(node)));
         }
-        let mobility = |direction: Vec3A| self.mobility + proxy.map_or(0.0, |it| it.mobility(*lever, direction));
+        let mobility = |direction: Vec3A| self.mobility + proxy.map_or(0.0, |it| it.mobility(self.arm, direction));
         let (mut sliding, yielding, mut rolls) =
             ((relative - self.running).reject_from_normalized(*normal), mobility(*normal), 0.0);
         for (&arm, node) in self.rolling.iter().flatten().zip(blend.nodes) {
+            let arm = arm * self.arm.dot(*normal);
             sliding += arm * normal.dot(nodes.velocity(node));
             rolls += arm.length_squared() * nodes.inverse_mass(node);
         }
@@ -320,10 +335,10 @@ impl HeldNode {
 
 impl Island {
     fn solve_holders(&mut self, seconds: f32) {
-        let (rate, mut pressed) = (PIN_RATE.min(0.5 / seconds), 0.0);
+        let rate = PIN_RATE.min(0.5 / seconds);
         self.pins.iter().for_each(|pin| pin.solve(&mut self.nodes, &mut self.proxies[pin.proxy], rate));
         if !self.supports.is_empty() && self.proxies.iter().any(Proxy::is_pushed) {
-            self.supports.iter_mut().for_each(|support| support.solve(&mut self.proxies, seconds, &mut pressed));
+            Support::solve_all(&mut self.supports, &mut self.proxies, seconds);
         }
     }
 
@@ -363,11 +378,20 @@ impl Island {
 
     /// Gives the greatest change of speed at a contact with a loose body, and at any other, in m/s.
     fn solve_pass(&mut self, with_loose: bool, seconds: f32) -> (f32, f32) {
-        let [loose, fixed] = &mut self.rigid.contacts;
-        let loose = if with_loose { &mut loose[..] } else { &mut [] };
-        let [loose, pairs, fixed] = [loose, &mut self.pairs.contacts, fixed].map(|list| {
-            list.iter_mut().map(|contact| contact.solve(&mut self.nodes, &mut self.proxies)).fold(0.0, f32::max)
-        });
+        let (nodes, proxies, [contacts, fixed]) = (&mut self.nodes, &mut self.proxies[..], &mut self.rigid.contacts);
+        let mut solve = |list: &mut [Contact], proxies: &mut [Proxy]| {
+            list.iter_mut().map(|contact| contact.solve(nodes, proxies)).fold(0.0, f32::max)
+        };
+        // The first few nodes push a light body out of the others' way, unless its supports answer in between.
+        let mut loose = 0.0_f32;
+        for contacts in contacts.chunks_mut(1 + self.supports.len() / SUPPORTS_PER_CONTACT).take_while(|_| with_loose) {
+            let change = solve(contacts, proxies);
+            if change > 0.0 {
+                Support::solve_all(&mut self.supports, proxies, seconds);
+            }
+            loose = loose.max(change);
+        }
+        let (pairs, fixed) = (solve(&mut self.pairs.contacts, proxies), solve(fixed, proxies));
         if pairs > 0.0 {
             self.meet_floors(seconds);
         }

@@ -29,7 +29,7 @@ use glam::{Mat3, Vec3A};
 pub(crate) use nodes::{Limit, Nodes};
 pub(crate) use obstacle::Obstacle;
 pub(crate) use proxy::Proxy;
-use sinew_core::lanes::BLOCK;
+use sinew_core::lanes::{BLOCK, Column};
 use sinew_core::{SimdLevel, Team, dispatch};
 pub(crate) use support::{Bound, Support};
 pub use water::Fluid;
@@ -105,6 +105,8 @@ pub(crate) struct Island {
     positions: Axes,
     /// It keeps its spare tail, so that growing back costs nothing.
     runs: Vec<Run>,
+    /// For each run, by lane: the angular impulse that its elements have taken by pushing nodes where those are not, in N·m·s.
+    owed: Vec<[Column; 3]>,
     pub(crate) proxies: Vec<Proxy>,
     pub(crate) supports: Vec<Support>,
     obstacles: Vec<Obstacle>,
@@ -191,6 +193,8 @@ impl Island {
 
     /// To be called once all is added. It finds the first contacts.
     pub(crate) fn begin(&mut self, team: &Team<'_>) {
+        self.owed.clear();
+        self.owed.resize(self.run_count(), Default::default());
         self.pins.sort_by_key(|pin| pin.node);
         self.positions.iter_mut().for_each(|list| list.extend([0.0; BLOCK]));
         self.velocity = self.members.iter().map(|member| member.velocity).sum::<Vec3A>() / self.members.len() as f32;
@@ -221,6 +225,20 @@ impl Island {
     /// Writes how far each of a member's nodes has come, its velocity and its lead.
     pub(crate) fn read(&self, member: &Member, lists: [&mut [Vec3A]; 3]) {
         dispatch!(self.level, simd => self.nodes.read(simd, member.place.blocks.start, lists));
+    }
+
+    /// Forces within a body have no torque, but those on nodes that are seen at their leads do. This takes that back, in N·m·s.
+    ///
+    /// What is held gets none. It keeps no angular momentum anyway, and a load may stress it so far beyond its own inertia
+    /// that an impulse which comes a step late would feed itself.
+    pub(crate) fn owed_to(&self, member: &Member) -> Vec3A {
+        let is_free = self.pins.is_empty() && self.supports.is_empty() && self.proxies.iter().all(|it| it.is_loose);
+        // Pieces that have torn apart do not turn as one.
+        if !is_free || !member.torn.is_empty() {
+            return Vec3A::ZERO;
+        }
+        let sums = self.owed[member.place.runs.clone()].iter().map(|it| it.map(|column| column.0.iter().sum::<f32>()));
+        sums.map(Vec3A::from).sum()
     }
 
     /// Gives a member's dents back, visits its torn parts, and says how many times as stiff as at rest it was.

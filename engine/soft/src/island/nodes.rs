@@ -280,15 +280,24 @@ impl NodeBlock {
         }
     }
 
-    /// Lets a block's worth of `forces`, from `first` on, act for `seconds`.
+    /// Lets a block's worth of `forces`, from `first` on, act for `seconds`. `torque` sums their moments about the leads.
     #[inline(always)]
-    pub(super) fn feel_forces<S: Simd>(&mut self, simd: S, (forces, first): (&Axes, usize), seconds: f32) {
+    pub(super) fn feel_forces<S: Simd>(
+        &mut self,
+        simd: S,
+        ([x, y, z], first): (&Axes, usize),
+        seconds: f32,
+        torque: &mut [Column; 3],
+    ) {
         for part in Part::all(simd) {
-            let response = part.load(&self.inverse_mass) * seconds;
-            for (column, list) in self.velocity.iter_mut().zip(forces) {
-                let velocity = part.load(column) + Wide::load(simd, &list[first + part.first()..]) * response;
-                part.store(column, velocity);
-            }
+            let at = first + part.first();
+            let impulse =
+                WideVec3::new(Wide::load(simd, &x[at..]), Wide::load(simd, &y[at..]), Wide::load(simd, &z[at..]))
+                    * seconds;
+            let velocity = part.load_vec3(&self.velocity) + impulse * part.load(&self.inverse_mass);
+            let sum = part.load_vec3(torque) + part.load_vec3(&self.lead).cross(impulse);
+            part.store_vec3(&mut self.velocity, velocity);
+            part.store_vec3(torque, sum);
         }
     }
 

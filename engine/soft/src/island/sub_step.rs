@@ -132,11 +132,11 @@ impl Island {
             (self.run_count(), self.level, &self.members, &mut self.nodes.blocks[..]);
         // The bits of numbers that are not negative are in their order.
         let (runs, reference, fastest) = (&self.runs[..count], self.velocity, AtomicU32::new(0));
-        let tasks = runs.iter().map(|run| {
+        let tasks = runs.iter().zip(&mut self.owed).map(|(run, owed)| {
             let member = &members[run.member];
-            (run, member, take(&mut blocks, member.mesh.patches[run.patch].blocks.len()))
+            (run, member, owed, take(&mut blocks, member.mesh.patches[run.patch].blocks.len()))
         });
-        in_parallel(team, tasks, |(run, member, blocks)| {
+        in_parallel(team, tasks, |(run, member, owed, blocks)| {
             let (patches, own) = (&member.mesh.patches[..=run.patch], &member.mesh.patches[run.patch].blocks);
             dispatch!(level, simd => {
                 for block in blocks.iter_mut() {
@@ -144,7 +144,7 @@ impl Island {
                 }
                 for (patch, run) in patches.iter().zip(&runs[member.place.runs.start..]) {
                     for (index, block) in (own.start..patch.reach).zip(blocks.iter_mut()) {
-                        block.feel_forces(simd, (&run.state.forces, (index - patch.blocks.start) * BLOCK), seconds);
+                        block.feel_forces(simd, (&run.state.forces, (index - patch.blocks.start) * BLOCK), seconds, owed);
                     }
                 }
                 fastest.fetch_max(top_speed(simd, blocks, reference).to_bits(), Ordering::Relaxed);

@@ -79,9 +79,15 @@ impl Support {
         self.apply(proxies, self.impulse);
     }
 
+    #[inline]
+    pub(super) fn solve_all(supports: &mut [Self], proxies: &mut [Proxy], seconds: f32) {
+        let mut pressed = 0.0;
+        supports.iter_mut().for_each(|support| support.solve(proxies, seconds, &mut pressed));
+    }
+
     /// `pressed` is the whole impulse of the latest row that only pushes.
     #[inline]
-    pub(super) fn solve(&mut self, proxies: &mut [Proxy], seconds: f32, pressed: &mut f32) {
+    fn solve(&mut self, proxies: &mut [Proxy], seconds: f32, pressed: &mut f32) {
         let mut impulse = self.impulse + (self.speed - self.sum(|at, row| dot(row, proxies[at].velocity))) * self.mass;
         match self.bound {
             Bound::None => {}

@@ -110,6 +110,22 @@ fn momentum_is_kept_in_blows_between_all_kinds_and_rigid_bodies() {
 }
 
 #[test]
+fn glancing_blows_on_what_is_floppy_and_viscous_keep_the_angular_momentum() {
+    let mut random = sinew_core::Random::new(2);
+    for (index, body) in kinds().into_iter().cycle().take(12).enumerate() {
+        let mut lab = Lab::new().with_gravity([0.0; 3]);
+        lab.add(Isometry::new([0.0; 3], random.rotation()), &body.damping(0.005), &[]);
+        let (start, velocity) = (Vec3::new(0.12, 0.7, 0.0), Vec3::NEG_Y * 6.0);
+        let bodies = [lab.drop(start, Body::dynamic().mass(2.0).velocity(velocity), ball(0.15))];
+        lab.add(Isometry::new([-1.3, 0.1, 0.0], random.rotation()), &kinds()[0].clone().velocity(Vec3::X * 5.0), &[]);
+        let before = lab.momentum(&bodies)[1];
+        lab.run(1.0);
+        let change = lab.momentum(&bodies)[1].distance(before) / before.length();
+        assert!(change < 0.01, "blow {index} changes it by {change}");
+    }
+}
+
+#[test]
 fn a_spinning_jelly_keeps_its_spin() {
     let mut lab = Lab::new().with_gravity([0.0; 3]);
     let id = lab.add([0.0; 3], &kinds()[2], &[]);
@@ -221,22 +237,24 @@ fn soft_bodies_pile_on_one_another_and_fall_asleep() {
 
 #[test]
 fn a_light_plank_on_the_ground_bears_a_heavy_jelly_and_a_jelly_a_heavy_crate() {
-    let mut lab = Lab::new().with_floor();
-    let plank = lab.drop([0.0, 0.02, 0.0], Body::dynamic().mass(1.0), cuboid([0.5, 0.02, 0.5]));
-    let jelly = lab.add(
-        [0.0, 0.4, 0.0],
-        &SoftBody::solid(&cuboid([0.4, 0.2, 0.4])).cell(0.1).youngs_modulus(2e5).poisson_ratio(0.0).damping(0.005),
-        &[],
-    );
-    let load = lab.drop([0.0, 0.8, 0.0], Body::dynamic().mass(300.0), cuboid([0.5, 0.1, 0.5]));
-    let lowest = least(lab.watch(12.0, |lab| lab.position(plank).y));
-    assert!(lowest > 0.015);
-    assert!(lab.get(jelly).is_asleep() && lab.physics.state(load).unwrap().asleep);
-    assert_within(
-        0.524 - (lab.position(load).y - lab.position(plank).y),
-        (300.0 + 128.0) * GRAVITY * 0.4 / (0.64 * 2e5),
-        0.1,
-    );
+    for mass in [100.0, 290.0, 300.0] {
+        let mut lab = Lab::new().with_floor();
+        let plank = lab.drop([0.0, 0.02, 0.0], Body::dynamic().mass(1.0), cuboid([0.5, 0.02, 0.5]));
+        let jelly = lab.add(
+            [0.0, 0.4, 0.0],
+            &SoftBody::solid(&cuboid([0.4, 0.2, 0.4])).cell(0.1).youngs_modulus(2e5).poisson_ratio(0.0).damping(0.005),
+            &[],
+        );
+        let load = lab.drop([0.0, 0.8, 0.0], Body::dynamic().mass(mass), cuboid([0.5, 0.1, 0.5]));
+        let lowest = least(lab.watch(12.0, |lab| lab.position(plank).y));
+        assert!(lowest > 0.015);
+        assert!(lab.get(jelly).is_asleep() && lab.physics.state(load).unwrap().asleep);
+        assert_within(
+            0.524 - (lab.position(load).y - lab.position(plank).y),
+            (mass + 128.0) * GRAVITY * 0.4 / (0.64 * 2e5),
+            0.1,
+        );
+    }
 }
 
 #[test]
