@@ -194,7 +194,10 @@ fn a_sheet_that_is_dropped_in_a_heap_ends_with_no_crossed_triangles() {
         let pose = Isometry::new([0.0, 1.3, 0.0], math::rotation_from_vector(Vec3::new(tilt, 0.0, 0.3)));
         let id = lab.add(pose, &sheet(1.5, cells).stiffness(1000.0).thickness(thickness), &[]);
         lab.run(4.0);
-        assert!(lab.get(id).bounds().half_extents().z < 0.6, "it lies in no heap");
+        let (points, triangles) = (lab.points(id), lab.get(id).triangles());
+        let corners = triangles.iter().map(|it| it.map(|corner| points[corner as usize]));
+        let upwards = corners.filter(|&[a, b, c]| (b - a).cross(c - a).y > 0.0).count() as f32 / triangles.len() as f32;
+        assert!((0.15..0.85).contains(&upwards), "it is hardly folded over: {upwards}");
         assert_eq!(crossings(&lab), 0);
     }
 }
