@@ -145,7 +145,8 @@ impl Crowd {
             let feet = state.precise_feet().0;
             let own_footing = state.ground().map(|hit| (hit.collider.body, state.ground_velocity()));
             let (velocity, footing) = pace.unwrap_or((state.velocity(), own_footing));
-            let (ground, ground_velocity) = (footing.map(|it| it.0), footing.map_or(Vec3::ZERO, |it| it.1));
+            let (ground, ground_velocity) =
+                (footing.map(|it| it.0), footing.map_or(state.ground_velocity(), |it| it.1));
             let agent = &mut self.agents[index];
             let deck = ground.or(agent.deck());
             let aboard = deck.map(|it| mesh.charts.find_aboard(physics, (&walker, &state), it, agent.goal.point.0));
@@ -161,7 +162,7 @@ impl Crowd {
                 up: state.up(),
                 radius: walker.radius,
                 height: walker.height,
-                is_on_ground: state.ground().is_some() || pace.is_some(),
+                is_on_ground: state.ground().is_some() || !state.is_airborne() || pace.is_some(),
                 least_tolerance: pace.map_or(0.0, |_| 2.0 * walker.radius),
                 ground_velocity,
                 velocity: velocity - ground_velocity,

@@ -290,7 +290,7 @@ impl SoftBodies {
     pub fn after_solve(
         &mut self,
         solver: &mut SoftSolver,
-        physics: &Physics,
+        physics: &mut Physics,
         team: &Team<'_>,
         seconds: f32,
     ) -> Result<(), Error> {
@@ -317,6 +317,8 @@ impl SoftBodies {
             .events
             .extend(self.departed.drain(..).map(|(id, partner, point)| SoftEvent::parting(id, partner, point)));
         solver.events.extend(each.iter_mut().flat_map(|(_, survey)| survey.events.drain(..)));
+        let borne = groups.iter().flat_map(|group| &group.island.proxies).filter(|proxy| proxy.is_borne);
+        borne.filter_map(|proxy| proxy.body).for_each(|walker| _ = physics.bear_walker(walker));
         self.loads.clear();
         let pushed = groups.iter().flat_map(|group| &group.island.proxies).filter(|it| it.force != [Vec3A::ZERO; 2]);
         self.loads.extend(pushed.filter_map(|proxy| Some((proxy.body?, proxy.force))));

@@ -124,7 +124,7 @@ impl<'a> Advance<'a> {
 
     /// Takes its step, through which forces give it `acceleration`, in m/s².
     pub(super) fn run(&mut self, acceleration: DVec3) {
-        self.state.hits = Default::default();
+        (self.state.hits, self.state.is_borne) = Default::default();
         self.change_height();
         let (gravity, across) = self.state.gravity(self.around.walker, &self.around.physics.state);
         let gravity = f64::from(gravity);

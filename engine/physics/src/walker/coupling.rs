@@ -45,6 +45,14 @@ impl Physics {
         Ok(())
     }
 
+    /// Says that such a solver has held a walker up in the latest solve, so that it is not
+    /// [airborne](crate::WalkerState::is_airborne).
+    pub fn bear_walker(&mut self, id: BodyId) -> Result<(), Error> {
+        let index = self.walker_index(id)?;
+        self.state.walkers.list[index].state.is_borne = true;
+        Ok(())
+    }
+
     /// Whether a joint or a caller's solver may pull at a walker's body.
     pub(super) fn is_tied(&self, body: u32) -> bool {
         self.state.joints.ends_from(body).next().is_some() || self.pushed_walkers.contains(&body)

@@ -52,6 +52,9 @@ pub struct WalkerState {
     pub(super) crouched: bool,
     /// Whether it has taken a step since it was put in its place.
     pub(super) under_way: bool,
+    /// Whether something that is no collider held it up in the latest solve.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_borne: bool,
 }
 
 impl WalkerState {
@@ -110,14 +113,16 @@ impl WalkerState {
         self.ground.map(|ground| ground.hit)
     }
 
-    /// Whether it has no ground, or leaves it in its next step.
+    /// Whether it stands on nothing, or leaves that in its next step. A soft body is no [`ground`](Self::ground), but counts here.
     pub fn is_airborne(&self) -> bool {
-        self.ground.is_none() || self.rise > 0.0
+        if self.ground.is_some() { self.rise > 0.0 } else { !self.is_borne || self.jumps }
     }
 
     /// The velocity of its ground where it stands, in m/s, or zero in the air.
     pub fn ground_velocity(&self) -> Vec3 {
-        self.ground.map_or(Vec3::ZERO, |ground| ground.velocity)
+        // Its feet grip a soft body, so its momentum is that of the place where it stands.
+        let borne = if self.is_borne { self.coasting_velocity() } else { Vec3::ZERO };
+        self.ground.map_or(borne, |ground| ground.velocity)
     }
 
     /// The first four colliders that stopped or pushed it in the latest step, apart from its ground.
@@ -137,7 +142,7 @@ impl WalkerState {
     }
 
     /// Sets its upward speed in m/s, on top of its ground's. It works in the air too, so ask
-    /// [`ground`](Self::ground) first to forbid that.
+    /// [`is_airborne`](Self::is_airborne) first to forbid that.
     pub fn jump(&mut self, speed: f32) {
         (self.rise, self.jumps) = (speed.into(), true);
     }
@@ -184,7 +189,7 @@ impl WalkerState {
         let forward = self.upright.conjugate() * pose.rotation * Vec3::Z;
         self.heading = math::atan2(forward.x, forward.z);
         if !self.is_at(pose.position) {
-            (self.feet, self.ground, self.under_way) = (pose.position, None, false);
+            (self.feet, self.ground, self.under_way, self.is_borne) = (pose.position, None, false, false);
         }
     }
 

@@ -174,7 +174,7 @@ impl Physics {
         Ok(())
     }
 
-    fn walker_index(&self, id: BodyId) -> Result<usize, Error> {
+    pub(super) fn walker_index(&self, id: BodyId) -> Result<usize, Error> {
         self.state.walkers.find(self.state.bodies.slot(id)?).ok_or(Error::NotAWalker)
     }
 

@@ -17,7 +17,7 @@ const CLOSED_DRAG: f32 = 0.5;
 const SKIN_DRAG: f32 = 0.02;
 /// Each node of a rope or sheet feels a fixed acceleration of up to this, in m/s², so that one which is exactly straight
 /// still buckles. They sum to no force.
-const IMPERFECTION: f32 = 1e-3;
+const IMPERFECTION: f32 = 1e-5;
 /// Their multiples spread evenly through a cube.
 const LOW_DISCREPANCY: Vec3A = Vec3A::new(0.819_172_5, 0.671_043_6, 0.549_700_5);
 

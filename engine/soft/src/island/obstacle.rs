@@ -22,7 +22,7 @@ const CORNER_PROBE: f32 = 0.02;
 /// A push that is within this cosine of a closed surface's normal would pull a node out of its body.
 const OUTWARD_COSINE: f32 = 0.3;
 /// A walker's feet are what faces within 60° of down. They grip this well, and the rest of it not at all.
-const FEET_COSINE: f32 = 0.5;
+pub(super) const FEET_COSINE: f32 = 0.5;
 const FEET_FRICTION: f32 = 1.5;
 
 #[derive(Debug, Clone)]

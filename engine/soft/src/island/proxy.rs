@@ -4,6 +4,8 @@ use glam::{DVec3, Mat3A, Quat, Vec3, Vec3A};
 use sinew_core::{DIsometry, math};
 use sinew_physics::{BodyId, SolverBodies};
 
+use super::obstacle::FEET_COSINE;
+
 /// A walker's legs take this share of its bouncing a second, so that it can stand on a tarp.
 const LEG_DAMPING: f32 = 10.0;
 
@@ -42,6 +44,8 @@ pub(crate) struct Proxy {
     pub(crate) damping: f32,
     /// A walker's up.
     pub(crate) legs: Option<Vec3A>,
+    /// Whether the soft bodies have pushed it along that at some time in the step.
+    pub(crate) is_borne: bool,
     inverse_mass: Vec3A,
     inverse_inertia: Mat3A,
     /// What the soft bodies have given it in this sub-step of the rigid solver.
@@ -76,6 +80,7 @@ impl Proxy {
             gravity: Vec3A::ZERO,
             damping: 0.0,
             legs: None,
+            is_borne: false,
             inverse_mass: Vec3A::ZERO,
             inverse_inertia: Mat3A::ZERO,
             impulse: zero,
@@ -219,6 +224,7 @@ impl Proxy {
         let Some(body) = self.body.filter(|_| self.is_loose) else { return };
         let (seconds, is_touched) = (bodies.seconds(), self.is_pushed() || self.steered != [Vec3A::ZERO; 2]);
         (self.force, self.owed) = (self.impulse.map(|part| part / seconds), [Vec3A::ZERO; 2]);
+        self.is_borne |= self.legs.is_some_and(|up| self.impulse[0].dot(up) > FEET_COSINE * self.impulse[0].length());
         if is_touched {
             let mean = sum(sum(self.travel, self.mark, -1.0).map(|part| part / seconds), self.drift, -1.0);
             bodies.set_velocities(body, mean.map(Vec3::from));

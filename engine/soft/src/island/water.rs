@@ -72,9 +72,7 @@ impl Member {
     fn displaced(&self, nodes: impl Iterator<Item = (Vec3A, f32)> + Clone) -> f32 {
         let top = nodes.clone().map(|(_, depth)| depth.max(0.0)).fold(f32::INFINITY, f32::min);
         let (volume, mesh) = (nodes.map(|(area, depth)| -area.y * (depth.max(0.0) - top)).sum::<f32>(), &*self.mesh);
-        // A solid's cells only come near to its shape.
-        let is_solid = mesh.material.kind == SoftKind::Solid;
-        volume.max(0.0) * if is_solid { mesh.material.volume / mesh.topology.volume(&mesh.topology.nodes) } else { 1.0 }
+        volume.max(0.0) * mesh.volume_scale
     }
 }
 

@@ -185,6 +185,7 @@ impl Assembly {
                 .min(1.0),
             surface,
             area_scales: std::mem::take(&mut self.area_scales),
+            volume_scale: if self.cells.is_empty() { 1.0 } else { material.volume / topology.volume(&topology.nodes) },
             elasticity: self.elasticity,
             most_push: self.most_push,
             gas_mobility: total * total / material.mass,

@@ -32,6 +32,8 @@ pub(crate) struct Mesh {
     pub(crate) masses: Vec<f32>,
     /// For cloth, the area that each node's mass stands for, over a third of its triangles'. Otherwise it is empty.
     pub(crate) area_scales: Vec<f32>,
+    /// The volume of a solid's shape over that of its cells, which only come near to it. Otherwise it is 1.
+    pub(crate) volume_scale: f32,
     pub(crate) patches: Vec<Patch>,
     pub(crate) surface: Surface,
     pub(crate) elasticity: Elasticity,

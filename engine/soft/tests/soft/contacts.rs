@@ -187,6 +187,31 @@ fn friction_holds_below_its_angle_and_brakes_by_coulombs_law_above_it_on_boxes_a
 }
 
 #[test]
+fn a_rope_over_a_drum_is_atwoods_machine_with_the_capstans_friction() {
+    use std::f32::consts::PI;
+    let (radius, light, own) = (0.26, 10.0, 1.0);
+    for (friction, heavy) in [(0.0, 20.0), (0.2, 40.0), (0.3, 20.0)] {
+        let mut lab = Lab::new();
+        let drum = Collider::new(Shape::cylinder(0.25, 0.5).unwrap()).material(Material::default().friction(friction));
+        lab.physics
+            .add_body(Isometry::new([0.0; 3], math::rotation_about(Vec3::X, 0.5 * PI)), Body::fixed(), [drum])
+            .unwrap();
+        let arc = (0..=32).map(|it| math::sin_cos(it as f32 * PI / 32.0)).map(|(y, x)| Vec3::new(-x, y, 0.0) * radius);
+        let ends = [-radius, radius].map(|x| Vec3::new(x, -2.0, 0.0));
+        let rope = SoftBody::rope(&Vec::from_iter([ends[0]].into_iter().chain(arc).chain([ends[1]])));
+        let loads = [0, 1].map(|it| lab.drop(ends[it], Body::dynamic().mass([light, heavy][it]), ball(0.03)));
+        let pins = [node(0, Holder::Body(loads[0])), node(100, Holder::Body(loads[1]))];
+        lab.add([0.0; 3], &rope.segments(100).mass(own).bending(0.0).friction(friction), &pins);
+        let heights = lab.watch(0.8, |lab| lab.position(loads[1]).y);
+        let acceleration = (2.0 * heights[29] - heights[11] - heights[47]) / (0.3 * 0.3);
+        // Half the rope hangs on each side.
+        let (lifted, falling) = ((light + 0.5 * own) * math::exp(friction * PI), heavy + 0.5 * own);
+        let expected = (GRAVITY * (falling - lifted) / (falling + lifted)).max(0.0);
+        assert!((acceleration - expected).abs() < 0.02 * GRAVITY, "{acceleration} for {expected}");
+    }
+}
+
+#[test]
 fn a_sheet_that_is_dropped_in_a_heap_ends_with_no_crossed_triangles() {
     for (cells, tilt, thickness) in [(24, 1.45, 0.01), (32, 1.55, 0.01), (24, 1.3, 0.002), (20, 1.55, 0.002)] {
         let mut lab = Lab::new().with_floor();
@@ -269,9 +294,14 @@ fn a_walker_stands_on_a_tarp_and_crosses_it_and_a_net_stops_one() {
     let start = lab.position(walker);
     assert!(start.y > -0.6 && start.y < -0.05 && (start.x + 2.0).abs() < 0.3);
     lab.physics.walk(walker, [1.0, 0.0, 0.0]).unwrap();
-    lab.run(4.0);
+    let flies = |lab: &Lab| lab.physics.walker_state(walker).unwrap().is_airborne();
+    assert!(!flies(&lab) && !lab.watch(4.0, flies).contains(&true));
     assert!(lab.position(walker).y > -0.6);
     assert_within(lab.position(walker).x - start.x, 4.0, 0.15);
+    lab.physics.walk(walker, [0.0; 3]).unwrap();
+    assert!(!lab.watch(10.0, flies).contains(&true));
+    lab.physics.jump(walker, 5.0).unwrap();
+    assert!(flies(&lab) && !lab.watch(0.7, flies)[20..].contains(&false));
 
     let mut lab = Lab::new().with_floor();
     lab.add(

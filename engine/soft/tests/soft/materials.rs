@@ -322,3 +322,14 @@ fn a_balloon_that_is_let_go_under_water_comes_to_float_and_a_tilted_raft_rights_
     assert_within(lab.get(raft).bounds().half_extents().y, 0.2, 0.1);
     assert!((lab.centre(raft).y + 0.04).abs() < 0.005, "{}", lab.centre(raft));
 }
+
+#[test]
+fn a_rope_and_a_sheet_that_are_stood_exactly_on_end_buckle_within_three_times_their_fall() {
+    let rope = SoftBody::rope(&[Vec3::ZERO, Vec3::Y * 2.0]);
+    for body in [rope, SoftBody::cloth([0.0; 3], [Vec3::X, Vec3::Y * 2.0], [6, 12])] {
+        let mut lab = Lab::new().with_floor();
+        let id = lab.add([0.0, 0.01, 0.0], &body, &[]);
+        lab.run(3.0 * (2.0 * 2.0 / GRAVITY).sqrt());
+        assert!(lab.centre(id).y < 0.15, "{:?} {}", body.kind(), lab.centre(id));
+    }
+}

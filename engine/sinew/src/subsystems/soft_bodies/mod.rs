@@ -198,7 +198,8 @@ impl Softs {
         if self.is_idle() {
             return Ok(());
         }
-        let outcome = self.bodies.after_solve(&mut self.solver, cx.physics(), cx.team(), cx.clock().step_seconds());
+        let (team, seconds) = (cx.team(), cx.clock().step_seconds());
+        let outcome = self.bodies.after_solve(&mut self.solver, cx.physics_mut(), team, seconds);
         let step = cx.steps();
         for state in self.bodies.iter() {
             let Some(member) = cx.registry().slot_of_id(StableId(state.id())).map(|slot| cx.registry().member(slot))
