@@ -9,6 +9,8 @@ use crate::{Holder, SoftBodies, SoftState};
 
 /// A new one is moved by an edge's length at a time, at most so often.
 const MOST_MOVES: usize = 64;
+/// It goes behind them only if that way is less than this share of the way to their front.
+const BACKWARD_SHARE: f32 = 0.25;
 
 /// Some nodes that rise as one.
 enum Raised {
@@ -38,41 +40,55 @@ impl SoftState {
             .overlaps(&(*region).into())
     }
 
-    /// The way out for the deepest node whose edge passes through a triangle: to the side that its centre is on.
-    fn way_out(&self, physics: &Physics) -> Option<Vec3A> {
+    /// With its centre moved `by`, the way to the front of a triangle, or to its back, for the node that is furthest on the
+    /// other side of one that its edge passes through.
+    fn way_out(&self, physics: &Physics, by: Vec3A, to_front: bool) -> Option<Vec3A> {
         let is_met = |id: ColliderId| {
             let collider = physics.colliders(id.body).ok().and_then(|all| all.get(id.index as usize));
             collider.is_some_and(|it| self.conditions.meets(it.layers, it.mask) && it.one_way.is_none())
         };
-        let filter = Filter::new().predicate(&is_met);
+        let filter = Filter::new().predicate(&is_met).back_faces(false);
         let owned = self.mesh.surface.facets.iter().flat_map(|it| sides(it.nodes).into_iter().zip(it.owns_side));
-        let ways = owned.filter(|&(_, is_own)| is_own).filter_map(|(ends, _)| {
-            let ends @ [from, to] = ends.map(|end| self.positions[end as usize]);
+        let edges = owned.filter(|&(_, is_own)| is_own).flat_map(|([from, to], _)| [[from, to], [to, from]]);
+        let ways = edges.filter_map(|ends| {
+            let [from, to] = ends.map(|end| self.positions[end as usize] + by);
             let (origin, (direction, length)) = (self.centre + from.as_dvec3(), (to - from).normalize_and_length());
             let hit = physics
                 .cast_ray(Position(origin), direction, length, &filter)
                 .ok()?
                 .filter(|it| it.triangle.is_some())?;
-            let point = from + direction * hit.distance;
-            let normal = Vec3A::from(hit.normal) * -point.dot(hit.normal.into()).signum();
-            Some(normal * (self.radius() - ends.map(|end| normal.dot(end - point)).into_iter().fold(0.0, f32::min)))
+            let (normal, along) =
+                (Vec3A::from(hit.normal), if to_front { length - hit.distance } else { -hit.distance });
+            Some(normal * (self.radius().copysign(along) - normal.dot(direction) * along))
         });
         ways.max_by(|a, b| a.length_squared().total_cmp(&b.length_squared()))
     }
 
+    /// How far it must move to be wholly on one side of the triangles, if that is less than `limit` in metres.
+    fn way_clear(&self, physics: &Physics, to_front: bool, limit: f32) -> Option<Vec3A> {
+        let mut by = Vec3A::ZERO;
+        for _ in 0..MOST_MOVES {
+            let Some(way) = self.way_out(physics, by, to_front) else { return Some(by) };
+            by = Some(by + way).filter(|by| by.length() < limit)?;
+        }
+        None
+    }
+
     /// Moves a new one out of the triangles that it starts across, unless it is pinned or there is no room.
     pub(crate) fn leave_ground(&mut self, physics: &Physics) {
-        let (start, mut has_triangles) = (self.centre, false);
+        let mut has_triangles = false;
         physics.for_each_part_near(
-            (Position(start), &self.bounds()),
+            (self.centre_of_mass(), &self.bounds()),
             |_, _| self.pins.is_empty(),
             |part| has_triangles |= matches!(part.form, Form::Mesh { .. }),
         );
-        for _ in (0..MOST_MOVES).filter(|_| has_triangles) {
-            let Some(way) = self.way_out(physics) else { return };
-            self.centre += way.as_dvec3();
+        if has_triangles {
+            let size = Bounds::from(self.vicinity()).half().length();
+            let front = self.way_clear(physics, true, size);
+            let limit = front.map_or(size, |by| BACKWARD_SHARE * by.length());
+            let back = (limit > 0.0).then(|| self.way_clear(physics, false, limit)).flatten();
+            self.centre += back.or(front).unwrap_or_default().as_dvec3();
         }
-        self.centre = start;
     }
 }
 

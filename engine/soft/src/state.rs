@@ -21,6 +21,9 @@ pub(crate) struct Summary {
     pub(crate) bounds: [Vec3A; 2],
     pub(crate) velocity: Vec3A,
     pub(crate) spin: Vec3A,
+    /// Its mean over the latest step, which viscosity leaves alone in the next. That of an instant may be a fast vibration's,
+    /// which would be fed by it.
+    pub(crate) steady_spin: Vec3A,
     /// Of the fastest node against the centre of mass, in m/s.
     pub(crate) spread: f32,
 }
@@ -124,11 +127,20 @@ impl SoftState {
 
     /// Moves the centre to that of the nodes, and sums up their motion.
     pub(crate) fn summarise(&mut self) {
-        self.spin_by(Vec3A::ZERO);
+        self.summarise_with(Vec3A::ZERO, None);
     }
 
-    /// The same, with an angular impulse in N·m·s that it takes as a rigid body would.
-    pub(crate) fn spin_by(&mut self, impulse: Vec3A) {
+    /// The same after a step of `seconds`, with an angular impulse in N·m·s that it takes as a rigid body would.
+    pub(crate) fn summarise_step(&mut self, impulse: Vec3A, seconds: f32) {
+        let (mut moment, mut shift, mut swept, first) = (Vec3A::ZERO, Vec3A::ZERO, Vec3A::ZERO, self.moves[0]);
+        for ((&position, &by), &mass) in self.positions.iter().zip(&self.moves).zip(&self.mesh.masses) {
+            let by = (by - first) * mass;
+            (moment, shift, swept) = (moment + position * mass, shift + by, swept + position.cross(by));
+        }
+        self.summarise_with(impulse, Some((swept - (moment / self.mass()).cross(shift)) / seconds));
+    }
+
+    fn summarise_with(&mut self, impulse: Vec3A, mean_momentum: Option<Vec3A>) {
         // Sums about a node's own values lose little, however fast the body is.
         let (mut moment, mut momentum, first) = (Vec3A::ZERO, Vec3A::ZERO, self.velocities[0]);
         let (mut turning, mut squares, mut products) = (Vec3A::ZERO, Vec3A::ZERO, Vec3A::ZERO);
@@ -143,9 +155,9 @@ impl SoftState {
         let (centre, velocity) = (moment / mass, first + momentum / mass);
         let (own, [xy, yz, zx]) = (1.0 + LEAST_INERTIA - squares / trace, (-products / trace).to_array());
         let inertia = Mat3A::from_cols_array(&[own.x, xy, zx, xy, own.y, yz, zx, yz, own.z]);
-        let [spin, more] =
-            [turning - centre.cross(momentum) + impulse, impulse].map(|it| inertia.inverse() * it / trace);
-        let [spin, more] = if spin.is_finite() { [spin, more] } else { [Vec3A::ZERO; 2] };
+        let momentum = turning - centre.cross(momentum) + impulse;
+        let spins = [momentum, mean_momentum.unwrap_or(momentum), impulse].map(|it| inertia.inverse() * it / trace);
+        let [spin, steady_spin, more] = if spins[0].is_finite() { spins } else { [Vec3A::ZERO; 3] };
 
         let (mut bounds, mut spread) = (Bounds::default(), 0.0_f32);
         for (position, own) in self.positions.iter_mut().zip(&mut self.velocities) {
@@ -154,7 +166,7 @@ impl SoftState {
             (bounds, spread) = (bounds.union(Bounds::of([*position])), spread.max(own.distance_squared(velocity)));
         }
         self.centre += centre.as_dvec3();
-        self.summary = Summary { bounds: [bounds.min, bounds.max], velocity, spin, spread: spread.sqrt() };
+        self.summary = Summary { bounds: [bounds.min, bounds.max], velocity, spin, steady_spin, spread: spread.sqrt() };
     }
 
     pub(crate) fn wake(&mut self) {

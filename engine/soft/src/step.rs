@@ -7,6 +7,7 @@ use sinew_core::lanes::BLOCK;
 use sinew_core::{Team, zone};
 use sinew_physics::{BodyId, ColliderId, ConstraintSolver, Physics, SolverBodies, SolverPass};
 
+use crate::state::Summary;
 use crate::survey::Survey;
 use crate::transfer::{Group, Source, Surveyed};
 use crate::{Error, SoftBodies, SoftEvent, Surroundings};
@@ -308,7 +309,7 @@ impl SoftBodies {
                     let state = &mut member.0;
                     state.moves.clear();
                     state.velocities.fill(Vec3A::ZERO);
-                    (state.summary.velocity, state.summary.spin, state.summary.spread) = Default::default();
+                    state.summary = Summary { bounds: state.summary.bounds, ..Summary::default() };
                 }
             }
         });

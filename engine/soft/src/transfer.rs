@@ -93,7 +93,7 @@ impl Group {
             conditions: state.conditions,
             offset,
             velocity: state.summary.velocity,
-            spin: state.summary.spin,
+            spin: state.summary.steady_spin,
             viscosity: [damping, damping / SERIES_SPRING],
             scale: 1.0,
             reeled: survey.reeled,
@@ -166,7 +166,7 @@ impl Group {
         let calm = CALM_SHARE * sleep_speed * seconds;
         let is_still = state.moves.iter().all(|by| by.length_squared() < calm * calm);
         state.drop_loose_nodes();
-        state.spin_by(self.island.owed_to(member));
+        state.summarise_step(self.island.owed_to(member), seconds);
         state.presses.clear();
         state.presses.extend(self.island.presses_of(member));
         (state.still_seconds, state.is_asleep) = (if is_still { state.still_seconds + seconds } else { 0.0 }, false);

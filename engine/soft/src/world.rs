@@ -224,6 +224,21 @@ impl SoftBodies {
         Ok(())
     }
 
+    /// Gives a soft body the motion, tears and dents of one that was made from the same description and has as many pins,
+    /// as from another world or time. It keeps its own holders.
+    pub fn set_state(&mut self, physics: &mut Physics, id: u64, given: &SoftState) -> Result<(), Error> {
+        let state = self.get_mut(id)?;
+        let fits = given.is_whole() && given.recipe == state.recipe && given.pins.len() == state.pins.len();
+        Error::unless(fits, "state", "is that of another description, or of other pins")?;
+        let mut new = given.clone();
+        (new.id, new.conditions, new.touching) = (id, state.conditions, state.touching.clone());
+        new.pins.iter_mut().zip(&state.pins).for_each(|(new, own)| (new.pin, new.body) = (own.pin, own.body));
+        wake_around(physics, state);
+        let old = std::mem::replace(state, new);
+        self.wake_neighbours(&old.vicinity(), old.centre_of_mass());
+        Ok(())
+    }
+
     /// Gives each node the velocity in m/s that `edit` makes of its number, its position from the centre of mass and the
     /// velocity that it has.
     pub fn set_velocities(&mut self, id: u64, mut edit: impl FnMut(usize, Vec3, Vec3) -> Vec3) -> Result<(), Error> {

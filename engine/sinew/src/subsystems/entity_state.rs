@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sinew_paths::{Camera, Follower, Trail};
 use sinew_physics::{BodyKind, BodyState, Physics, WalkerState};
+use sinew_soft::SoftState;
 use sinew_water::Water;
 
 use super::characters::{self, CharacterState, Characters};
@@ -15,7 +16,7 @@ use super::water::Waters;
 use crate::host::{Record, decode, put};
 use crate::{Error, Simulation, Snapshot, StableId};
 
-/// All that changes about one entity as it is simulated, but for its cloth. It can be sent in any serde format.
+/// All that changes about one entity as it is simulated, but for its worn cloth. It can be sent in any serde format.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct EntityState {
@@ -30,6 +31,9 @@ pub struct EntityState {
     pub kept: KeptState,
     /// Its other saved components by name, the game's and subsystems'. [`component`](Self::component) reads one.
     pub components: BTreeMap<String, Vec<u8>>,
+    /// Its soft body's nodes, with their mesh.
+    #[serde(default)]
+    pub soft_body: Option<SoftState>,
 }
 
 /// The built-in components of one entity that hold their own state.
@@ -62,6 +66,7 @@ impl EntityState {
                 trail: take(&mut components, Paths::TRAIL),
             },
             components,
+            soft_body: None,
         }
     }
 
@@ -77,6 +82,7 @@ impl Simulation {
         let member = self.member(entity, "part")?;
         let mut state = EntityState::of(self.physics(), self.record(member), self.components(world, entity)?);
         state.character = self.characters().state(member.id).map(|state| state.with_parts(self.physics()));
+        state.soft_body = self.soft_body(entity).ok().cloned();
         Ok(state)
     }
 
@@ -86,8 +92,8 @@ impl Simulation {
         let member = self.member(entity, "part")?;
         let body = self.record(member).body;
         let is_walker = body.is_some_and(|body| self.physics().is_walker(body));
-        let has = [body.is_some(), is_walker, self.characters().contains(member.id)];
-        if has != [state.body.is_some(), state.walker.is_some(), state.character.is_some()] {
+        let has = [body.is_some(), is_walker, self.characters().contains(member.id), self.soft_body(entity).is_ok()];
+        if has != [state.body.is_some(), state.walker.is_some(), state.character.is_some(), state.soft_body.is_some()] {
             return Err(Error::Snapshot("the state is that of another kind of entity".to_owned()));
         }
         let write_components = self.components_writer(&state.components)?;
@@ -101,6 +107,7 @@ impl Simulation {
             (Some(body), _, Some(motion)) => self.parts().physics.set_state(body, motion)?,
             _ => {}
         }
+        state.soft_body.iter().try_for_each(|soft| self.set_soft_state(entity, soft))?;
         self.note_edit(member.slot);
         if let Some((character, state)) = character.zip(state.character.as_ref()) {
             self.with_subsystem(|all: &mut Characters, cx| {
@@ -127,9 +134,11 @@ impl Snapshot {
     /// The state of each saved entity, in order of id.
     pub fn entities(&self) -> Vec<(StableId, EntityState)> {
         let (physics, mut components, mut characters) = (self.physics(), self.components(), characters::saved_in(self));
+        let mut soft_bodies = super::soft_bodies::saved_in(self);
         let state_of = |record: &Record| {
             let mut state = EntityState::of(&physics, record, components.remove(&record.id).unwrap_or_default());
             state.character = characters.remove(&record.id).map(|state| state.with_parts(&physics));
+            state.soft_body = soft_bodies.remove(&record.id);
             (record.id, state)
         };
         self.records().iter().map(state_of).collect()

@@ -199,3 +199,41 @@ fn a_pin_that_holds_nothing_and_a_body_on_the_same_entity_are_refused() {
     game.world.spawn((jelly(), Body::dynamic(), cube()));
     assert!(game.sim.sync(&mut game.world).unwrap_err().to_string().contains("an entity of its own"));
 }
+
+#[test]
+fn an_entitys_state_brings_its_nodes_to_another_simulation() {
+    let build = |body: SoftBody| {
+        let mut game = Game::with_floor();
+        let entity = game.world.spawn((StableId(7), Transform::at(0.0, 1.0, 0.0), body));
+        game.sync();
+        (game, entity)
+    };
+    let [(mut server, sent), (mut client, received), (mut other, unlike)] = [jelly(), jelly(), square(1.0)].map(build);
+    server.run(25);
+    let stored =
+        Snapshot::from_bytes(&server.save().to_bytes()).unwrap().entities().into_iter().find(|it| it.0 == StableId(7));
+    for state in [server.sim.entity_state(&server.world, sent).unwrap(), stored.unwrap().1] {
+        client.run(3);
+        client.sim.set_entity_state(&mut client.world, received, &state).unwrap();
+        assert_eq!(client.nodes(received), server.nodes(sent));
+        assert!(other.sim.set_entity_state(&mut other.world, unlike, &state).is_err());
+    }
+    server.run(20);
+    client.run(20);
+    assert_eq!(client.nodes(received), server.nodes(sent));
+}
+
+#[test]
+fn ground_that_a_component_or_a_call_raises_lifts_a_sheet() {
+    let terrain = |height: f32| Collider::new(Shape::heightfield(&[height; 9], 3, [8.0; 2]).unwrap());
+    let mut game = Game::new();
+    let ground = game.world.spawn((Transform::default(), terrain(0.0)));
+    let sheet = game.world.spawn((Transform::at(0.0, 0.01, 0.0), square(1.0)));
+    game.run(60);
+    game.world.insert_one(ground, terrain(0.3)).unwrap();
+    game.run(30);
+    assert_near(game.middle(sheet).y, 0.305, 1e-3);
+    game.sim.set_collider(ground, 0, terrain(0.32)).unwrap();
+    game.run(30);
+    assert_near(game.middle(sheet).y, 0.325, 1e-3);
+}

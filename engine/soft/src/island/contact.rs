@@ -17,7 +17,7 @@ const PIN_SPEED: f32 = 20.0;
 /// Contacts are solved again, up to so many times, while one has had to move its point by this share of the thickness.
 const MOST_PASSES: usize = 16;
 const SETTLED: f32 = 0.05;
-/// A load is slow to get through a light body to what supports that, so then they go on until this speed in m/s.
+/// A load is slow to get through a light body or node to what supports that, so then they go on until this speed in m/s.
 const MOST_SUPPORTED_PASSES: usize = 64;
 const SETTLED_SPEED: f32 = 2e-3;
 /// So many rows of supports are solved for each contact with a loose body.
@@ -34,6 +34,8 @@ const TRUSTED_DEPTH: f32 = 0.9;
 const PASSING: f32 = 0.1;
 /// A plane that is struck by less than this share of it is only rested on.
 const GRAZE: f32 = 1e-3;
+/// A node with less weight hardly takes part in a contact.
+const LEAST_WEIGHT: f32 = 0.02;
 /// Of the distance between two skins' nodes.
 const LEAST_ARM: f32 = 0.5;
 
@@ -62,6 +64,24 @@ impl Blend {
     #[inline(always)]
     pub(super) fn of(&self, value: impl Fn(u32) -> Vec3A) -> Vec3A {
         self.parts().fold(Vec3A::ZERO, |sum, (node, weight)| sum + value(node) * weight)
+    }
+
+    /// The nodes that have any weight to speak of, in order, unless all four have.
+    pub(super) fn corner_key(&self) -> Option<[u32; 4]> {
+        let mut nodes =
+            std::array::from_fn(|it| if self.weights[it].abs() > LEAST_WEIGHT { self.nodes[it] } else { u32::MAX });
+        nodes.sort_unstable();
+        (nodes[3] == u32::MAX).then_some(nodes)
+    }
+
+    /// In 1/kg. It is zero if too little of it is free.
+    #[inline]
+    fn mobility(&self, nodes: &Nodes) -> f32 {
+        let (mut mobility, mut free) = (0.0, 0.0);
+        for (node, weight) in self.parts().filter(|&(node, _)| nodes.inverse_mass(node) > 0.0) {
+            (mobility, free) = (mobility + weight * weight * nodes.inverse_mass(node), free + weight.abs());
+        }
+        if free > LEAST_FREE_WEIGHT { mobility } else { 0.0 }
     }
 
     /// The impulses between two skins act on nodes that lie apart, and would turn the pair as a whole. So each node also gets
@@ -141,13 +161,15 @@ pub(crate) struct Touch {
 
 pub(super) struct Contact {
     pub(super) gap: Gap,
+    /// The gap's, but for two skins that have slid: then it is of the points that face each other now.
+    blend: Blend,
     /// To the soft body's point from the other's, or from a loose body's centre of mass, in this sub-step. Impulses act
     /// there, so that they keep the angular momentum.
     arm: Vec3A,
     /// Its width if nothing had moved in this step.
     base: f32,
     /// Unless what it touches is soft or still.
-    proxy: Option<usize>,
+    pub(super) proxy: Option<usize>,
     /// In 1/kg.
     mobility: f32,
     friction: f32,
@@ -184,19 +206,17 @@ impl Contact {
         proxy: Option<(usize, &Proxy)>,
         (friction, running): (f32, Vec3A),
     ) -> Option<Self> {
-        let (mut mobility, mut free) = (0.0, 0.0);
-        for (node, weight) in gap.blend.parts().filter(|&(node, _)| nodes.inverse_mass(node) > 0.0) {
-            (mobility, free) = (mobility + weight * weight * nodes.inverse_mass(node), free + weight.abs());
-        }
+        let mobility = gap.blend.mobility(nodes);
         let proxy = proxy.filter(|(_, proxy)| !proxy.is_still);
         let (shift, velocity) =
             proxy.map_or_else(Default::default, |(_, it)| (it.shift_at(gap.lever), it.velocity_at(gap.lever)));
-        let gives_way = free > LEAST_FREE_WEIGHT || proxy.is_some_and(|(_, it)| it.is_loose);
+        let gives_way = mobility > 0.0 || proxy.is_some_and(|(_, it)| it.is_loose);
         gives_way.then(|| Self {
             base: gap.width - gap.normal.dot(gap.blend.of(|node| nodes.shift(node)) - shift),
             proxy: proxy.map(|(index, _)| index),
-            mobility: if free > LEAST_FREE_WEIGHT { mobility } else { 0.0 },
+            mobility,
             speed: gap.normal.dot(velocity - gap.blend.of(|node| nodes.settled_velocity(node))),
+            blend: gap.blend,
             arm: gap.lever,
             rolling: None,
             braking: PUSH_OUT_BRAKING,
@@ -240,8 +260,8 @@ impl Contact {
     #[inline(always)]
     fn apply(&mut self, nodes: &mut Nodes, proxies: &mut [Proxy], push: f32, grip: Vec3A) {
         let impulse = self.gap.normal * push + grip;
-        let moment = grip * self.arm.dot(self.gap.normal) - self.arm * push;
-        for (index, (node, weight)) in self.gap.blend.parts().enumerate().filter(|_| self.mobility > 0.0) {
+        let moment = grip * self.arm.dot(self.gap.normal);
+        for (index, (node, weight)) in self.blend.parts().enumerate().filter(|_| self.mobility > 0.0) {
             let roll = self.rolling.as_ref().map_or(Vec3A::ZERO, |it| self.gap.normal * it[index].dot(moment));
             nodes.add_velocity(node, (impulse * weight + roll) * nodes.inverse_mass(node));
         }
@@ -251,6 +271,28 @@ impl Contact {
         self.impulse += push;
     }
 
+    /// Moves the weights of two skins to where they face each other now.
+    #[inline]
+    fn follow_slide(&mut self, nodes: &Nodes) {
+        let rolling = self.rolling.get_or_insert_with(|| self.gap.blend.rolling(nodes, self.gap.normal));
+        self.arm = self.gap.blend.of(|node| nodes.position(node));
+        self.blend.weights = std::array::from_fn(|index| self.gap.blend.weights[index] - rolling[index].dot(self.arm));
+        self.mobility = self.blend.mobility(nodes);
+    }
+
+    /// Leaves its couple to the ground. Layers under a great load would creep if their light neighbours had to bear that.
+    pub(super) fn stop_rolling(&mut self) {
+        (self.rolling, self.blend) = (Some([Vec3A::ZERO; 4]), self.gap.blend);
+    }
+
+    /// Takes its nodes' masses anew. Its last impulse must not fling those that have become lighter.
+    fn weigh(&mut self, nodes: &Nodes) {
+        let before = std::mem::replace(&mut self.mobility, self.blend.mobility(nodes));
+        if self.mobility > before {
+            (self.push, self.grip) = (self.push * before / self.mobility, self.grip * before / self.mobility);
+        }
+    }
+
     /// Finds the least speed at which it may open in this sub-step, and applies the last one's impulses again.
     #[inline]
     fn warm_start(&mut self, nodes: &mut Nodes, proxies: &mut [Proxy], [rate, push_out_rate]: [f32; 2]) {
@@ -258,7 +300,7 @@ impl Contact {
             Some(proxy) if proxy.is_loose => {
                 self.arm = self.gap.blend.of(|node| nodes.position(node)) - proxy.position()
             }
-            None if self.rolling.is_some() => self.arm = self.gap.blend.of(|node| nodes.position(node)),
+            None if self.rolling.is_some() && self.push > 0.0 => self.follow_slide(nodes),
             _ => {}
         }
         let width = self.width(nodes, proxies);
@@ -274,25 +316,27 @@ impl Contact {
     /// Gives the change of speed that it made along its normal, in m/s.
     #[inline]
     fn solve(&mut self, nodes: &mut Nodes, proxies: &mut [Proxy]) -> f32 {
-        let (Gap { blend, normal, .. }, proxy) = (&self.gap, self.proxy.map(|proxy| &proxies[proxy]));
-        let relative = blend.of(|node| nodes.velocity(node)) - proxy.map_or(Vec3A::ZERO, |it| it.velocity_at(self.arm));
-        let lack = self.least - normal.dot(relative);
-        if lack <= 0.0 && self.push == 0.0 {
+        let (normal, proxy) = (self.gap.normal, self.proxy.map(|proxy| &proxies[proxy]));
+        let others = proxy.map_or(Vec3A::ZERO, |it| it.velocity_at(self.arm));
+        let mut relative = self.blend.of(|node| nodes.velocity(node)) - others;
+        if self.push == 0.0 && self.least <= normal.dot(relative) {
             return 0.0;
         }
-        if self.rolling.is_none() && matches!(self.other, Other::Member(_)) {
-            (self.rolling, self.arm) = (Some(blend.rolling(nodes, *normal)), blend.of(|node| nodes.position(node)));
+        if self.push == 0.0 && matches!(self.other, Other::Member(_)) {
+            self.follow_slide(nodes);
+            relative = self.blend.of(|node| nodes.velocity(node));
         }
+        let lack = self.least - normal.dot(relative);
         let mobility = |direction: Vec3A| self.mobility + proxy.map_or(0.0, |it| it.mobility(self.arm, direction));
         let (mut sliding, yielding, mut rolls) =
-            ((relative - self.running).reject_from_normalized(*normal), mobility(*normal), 0.0);
-        for (&arm, node) in self.rolling.iter().flatten().zip(blend.nodes) {
-            let arm = arm * self.arm.dot(*normal);
+            ((relative - self.running).reject_from_normalized(normal), mobility(normal), 0.0);
+        for (&arm, node) in self.rolling.iter().flatten().zip(self.blend.nodes) {
+            let arm = arm * self.arm.dot(normal);
             sliding += arm * normal.dot(nodes.velocity(node));
             rolls += arm.length_squared() * nodes.inverse_mass(node);
         }
         let slipping =
-            if proxy.is_some_and(|it| it.is_loose) { mobility(sliding.normalize_or(*normal)) } else { self.mobility };
+            if proxy.is_some_and(|it| it.is_loose) { mobility(sliding.normalize_or(normal)) } else { self.mobility };
         if yielding.min(slipping) <= 0.0 {
             return 0.0;
         }
@@ -333,6 +377,15 @@ impl HeldNode {
     }
 }
 
+/// The contacts that a pass solves.
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    All,
+    /// Of the pairs, only those that bear a load.
+    Squeezed,
+    WithoutLoose,
+}
+
 impl Island {
     fn solve_holders(&mut self, seconds: f32) {
         let rate = PIN_RATE.min(0.5 / seconds);
@@ -345,54 +398,71 @@ impl Island {
     /// What cannot be pushed comes last, so that nothing is pressed into it.
     pub(super) fn solve_contacts(&mut self, seconds: f32) {
         self.proxies.iter_mut().for_each(|proxy| proxy.accelerate(seconds));
+        let has_new_masses = self.scale_masses();
         let (rates, [loose, fixed]) = ([seconds.recip(), PUSH_OUT_RATE.min(0.5 / seconds)], &mut self.rigid.contacts);
         for contact in loose.iter_mut().chain(&mut self.pairs.contacts).chain(fixed) {
+            if has_new_masses {
+                contact.weigh(&self.nodes);
+            }
             contact.warm_start(&mut self.nodes, &mut self.proxies, rates);
         }
         self.supports.iter().for_each(|support| support.warm_start(&mut self.proxies));
         self.rigid.seconds = seconds;
         self.solve_holders(seconds);
         let loosest = SETTLED * self.radius / seconds;
-        let (passes, settled) = if self.supports.is_empty() {
+        let (passes, settled) = if self.supports.is_empty() && self.squeeze.scaled.is_empty() {
             (MOST_PASSES, loosest)
         } else {
             (MOST_SUPPORTED_PASSES, loosest.min(SETTLED_SPEED))
         };
-        let is_squeezed = !self.pairs.contacts.is_empty();
+        let is_squeezed = !self.pairs.contacts.is_empty() || !self.squeeze.scaled.is_empty();
         if is_squeezed {
             self.meet_floors(seconds);
         }
+        let mut scope = Scope::All;
         for _ in 0..passes {
-            let (loose, rest) = self.solve_pass(true, seconds);
+            let (loose, rest) = self.solve_pass(scope, seconds);
             if loose.max(rest) < loosest && loose < settled {
                 return;
             }
+            scope = if rest < loosest && !self.squeeze.scaled.is_empty() { Scope::Squeezed } else { Scope::All };
         }
         // A heavy body would crush layers into one another. They stay apart, and it sinks in until its force has built up.
         for _ in (0..MOST_SUPPORTED_PASSES).take_while(|_| is_squeezed) {
-            if self.solve_pass(false, seconds).1 < loosest {
+            if self.solve_pass(Scope::WithoutLoose, seconds).1 < loosest {
                 return;
             }
         }
     }
 
     /// Gives the greatest change of speed at a contact with a loose body, and at any other, in m/s.
-    fn solve_pass(&mut self, with_loose: bool, seconds: f32) -> (f32, f32) {
+    fn solve_pass(&mut self, scope: Scope, seconds: f32) -> (f32, f32) {
         let (nodes, proxies, [contacts, fixed]) = (&mut self.nodes, &mut self.proxies[..], &mut self.rigid.contacts);
         let mut solve = |list: &mut [Contact], proxies: &mut [Proxy]| {
             list.iter_mut().map(|contact| contact.solve(nodes, proxies)).fold(0.0, f32::max)
         };
         // The first few nodes push a light body out of the others' way, unless its supports answer in between.
         let mut loose = 0.0_f32;
-        for contacts in contacts.chunks_mut(1 + self.supports.len() / SUPPORTS_PER_CONTACT).take_while(|_| with_loose) {
+        for contacts in contacts
+            .chunks_mut(1 + self.supports.len() / SUPPORTS_PER_CONTACT)
+            .take_while(|_| scope != Scope::WithoutLoose)
+        {
             let change = solve(contacts, proxies);
             if change > 0.0 {
                 Support::solve_all(&mut self.supports, proxies, seconds);
             }
             loose = loose.max(change);
         }
-        let (pairs, fixed) = (solve(&mut self.pairs.contacts, proxies), solve(fixed, proxies));
-        if pairs > 0.0 {
+        let pairs = match scope {
+            Scope::Squeezed => {
+                let each =
+                    self.squeeze.pairs.iter().map(|&index| solve(&mut self.pairs.contacts[index..=index], proxies));
+                each.fold(0.0, f32::max)
+            }
+            _ => solve(&mut self.pairs.contacts, proxies),
+        };
+        let fixed = solve(fixed, proxies);
+        if pairs > 0.0 || loose > 0.0 && !self.squeeze.scaled.is_empty() {
             self.meet_floors(seconds);
         }
         if loose.max(pairs).max(fixed) > 0.0 {

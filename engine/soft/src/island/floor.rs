@@ -25,6 +25,9 @@ pub(super) struct Floors {
     pub(super) lanes: u16,
     /// The speed that each of the two has given each node.
     pub(super) pressed: [Column; 2],
+    /// The velocity that they have given each node in this sub-step, if they were met before its end.
+    given: [Column; 3],
+    has_given: bool,
     normal: [Column; 3],
     level: Column,
     friction: Column,
@@ -43,15 +46,9 @@ struct Planes<S: Simd> {
 }
 
 impl<S: Simd> Planes<S> {
-    /// Stops the nodes that would pass them within `seconds`, with Coulomb friction.
+    /// Stops the nodes that would pass them within `seconds`, with Coulomb friction. Gives the speed that this took.
     #[inline(always)]
-    fn meet(
-        self,
-        part: Part<S>,
-        (position, velocity): (WideVec3<S>, &mut WideVec3<S>),
-        pressed: &mut Column,
-        seconds: f32,
-    ) {
+    fn meet(self, part: Part<S>, (position, velocity): (WideVec3<S>, &mut WideVec3<S>), seconds: f32) -> Wide<S> {
         let gap = position.dot(self.normal) - self.level;
         let (is_in, speed) =
             (Mask::from_bits(part.simd, u32::from(self.lanes) >> part.first()), velocity.dot(self.normal));
@@ -62,8 +59,7 @@ impl<S: Simd> Planes<S> {
         let sliding = relative - self.normal * relative.dot(self.normal);
         let braked = (push * self.friction / sliding.length().max(f32::EPSILON)).min(1.0);
         *velocity = WideVec3::select(is_pushed, *velocity + self.normal * push - sliding * braked, *velocity);
-        let so_far = part.load(pressed) + is_pushed.select(push, 0.0);
-        part.store(pressed, so_far);
+        is_pushed.select(push, 0.0)
     }
 }
 
@@ -90,18 +86,23 @@ impl Floors {
         })
     }
 
+    /// Each call in a sub-step takes back what the one before gave, since other contacts may have let go.
     #[inline(always)]
-    pub(super) fn meet<S: Simd>(&mut self, simd: S, block: &mut NodeBlock, seconds: f32) {
+    pub(super) fn meet<S: Simd>(&mut self, simd: S, block: &mut NodeBlock, seconds: f32, is_last: bool) {
         if self.shared.is_none() && self.lanes == 0 {
             return;
         }
         for part in Part::all(simd) {
             let (position, mut velocity) = (block.position_in(part), part.load_vec3(&block.velocity));
+            if self.has_given {
+                velocity -= part.load_vec3(&self.given);
+            }
+            let (free, mut pushes) = (velocity, [Wide::zero(simd); 2]);
             if self.lanes != 0 {
                 let (normal, level, friction) =
                     (part.load_vec3(&self.normal), part.load(&self.level), part.load(&self.friction));
                 let planes = Planes { normal, level, friction, velocity: WideVec3::zero(simd), lanes: self.lanes };
-                planes.meet(part, (position, &mut velocity), &mut self.pressed[1], seconds);
+                pushes[1] = planes.meet(part, (position, &mut velocity), seconds);
             }
             if let Some((floor, running)) = self.shared {
                 let planes = Planes {
@@ -111,9 +112,18 @@ impl Floors {
                     velocity: WideVec3::splat(simd, running),
                     lanes: block.present & !block.pinned,
                 };
-                planes.meet(part, (position, &mut velocity), &mut self.pressed[0], seconds);
+                pushes[0] = planes.meet(part, (position, &mut velocity), seconds);
             }
             part.store_vec3(&mut block.velocity, velocity);
+            if is_last {
+                for (pressed, push) in self.pressed.iter_mut().zip(pushes) {
+                    let so_far = part.load(pressed) + push;
+                    part.store(pressed, so_far);
+                }
+            } else {
+                part.store_vec3(&mut self.given, velocity - free);
+            }
         }
+        self.has_given = !is_last;
     }
 }

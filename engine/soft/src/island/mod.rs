@@ -15,6 +15,7 @@ mod planes;
 mod proxy;
 mod rigid;
 mod search;
+mod squeeze;
 mod sub_step;
 mod support;
 mod water;
@@ -117,6 +118,7 @@ pub(crate) struct Island {
     pub(crate) areas: Vec<Vec3A>,
     rigid: rigid::Search,
     pairs: pairs::Search,
+    squeeze: squeeze::Squeeze,
     pub(crate) touches: Vec<Touch>,
     /// Of the step, and of what is left of it.
     seconds: f32,
@@ -152,8 +154,13 @@ impl Island {
         self.touches.clear();
         self.rigid.clear();
         self.pairs.clear();
+        self.squeeze.scaled.clear();
         (self.level, self.seconds, self.left) = (level, seconds, seconds);
         (self.spacing, self.radius) = (f32::INFINITY, f32::INFINITY);
+    }
+
+    fn owner(&self, node: u32) -> &Member {
+        &self.members[self.members.partition_point(|member| member.first_node() <= node) - 1]
     }
 
     fn run_count(&self) -> usize {

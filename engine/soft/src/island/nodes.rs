@@ -199,6 +199,18 @@ impl Nodes {
         set_lane(&mut self.blocks[node as usize / BLOCK].velocity, node as usize % BLOCK, velocity);
     }
 
+    /// Its inverse mass and its acceleration.
+    pub(super) fn inertia(&self, node: u32) -> (f32, Vec3A) {
+        let (block, lane) = self.find(node);
+        (block.inverse_mass.0[lane], lane_of(&block.acceleration, lane))
+    }
+
+    pub(super) fn set_inertia(&mut self, node: u32, (inverse_mass, acceleration): (f32, Vec3A)) {
+        let (block, lane) = (&mut self.blocks[node as usize / BLOCK], node as usize % BLOCK);
+        block.inverse_mass.0[lane] = inverse_mass;
+        set_lane(&mut block.acceleration, lane, acceleration);
+    }
+
     pub(crate) fn accelerate(&mut self, node: u32, more: Vec3A) {
         let (columns, lane) = (&mut self.blocks[node as usize / BLOCK].acceleration, node as usize % BLOCK);
         set_lane(columns, lane, lane_of(columns, lane) + more);

@@ -10,7 +10,7 @@ use crate::geometry::{Bounds, Convex, Plane, barycentric, doubled_area, projecti
 /// A one-way collider stops what meets it within 60° of its side, unless that is already this deep in it, in metres.
 const ONE_WAY_COSINE: f32 = 0.5;
 const ONE_WAY_DEPTH: f32 = 0.02;
-/// A closed surface is pushed back from as deep as this share of an element.
+/// A closed surface is pushed back from as deep as this share of an element, or of its body's thickness if that is less.
 pub(super) const DEEPEST: f32 = 0.5;
 /// A sharp triangle is thickened by at most this share of an element.
 const THICKEST: f32 = 0.1;
@@ -60,6 +60,8 @@ pub(super) struct Skin {
     pub(super) radius: f32,
     pub(super) spacing: f32,
     pub(super) is_closed: bool,
+    /// A closed one is pushed back from no deeper.
+    pub(super) deepest: f32,
 }
 
 impl Skin {
@@ -185,14 +187,14 @@ impl Obstacle {
         let mut plane = self.shape.distance(point);
         // Only the soft body can tell that its node has got through something thin.
         if let Some([outward, middle]) = inside
-            && plane.distance < DEEPEST * skin.spacing
+            && plane.distance < skin.deepest
             && plane.normal.dot(placed.to_local.matrix3 * outward) > OUTWARD_COSINE * outward.length()
         {
             let (normal, level) = (-plane.normal, self.shape.furthest(-plane.normal));
             let (distance, middle) =
                 (normal.dot(point) - level, normal.dot(placed.to_local.transform_point3a(middle)) - level);
             let is_over = || self.shape.distance(point - normal * distance).distance < skin.radius;
-            if distance > -2.0 * DEEPEST * skin.spacing && middle > DEEPEST * skin.spacing && is_over() {
+            if distance > -2.0 * skin.deepest && middle > skin.deepest && is_over() {
                 plane = Plane { normal, distance };
             }
         }
@@ -249,7 +251,7 @@ impl Obstacle {
             let deepest = if !is_over {
                 0.0
             } else if skin.is_closed {
-                DEEPEST * skin.spacing
+                skin.deepest
             } else {
                 f32::INFINITY
             };

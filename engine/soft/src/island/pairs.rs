@@ -3,6 +3,8 @@
 //! A heap has a hundred pairs that are near for each that touches. So they are measured in lanes, each as late as its gap
 //! allows, and one gets a contact only once it may touch within a sub-step.
 
+use std::collections::BTreeSet;
+
 use glam::{Vec3A, Vec4};
 use sinew_core::lanes::{BLOCK, Column, Part, Simd, WideVec3, load_points, store_points};
 use sinew_core::{Team, dispatch};
@@ -84,6 +86,8 @@ struct Batch {
 pub(super) struct Search {
     pub(super) clock: Clock,
     pub(super) contacts: Vec<Contact>,
+    /// The [keys](Blend::corner_key) of those.
+    corners: BTreeSet<[u32; 4]>,
     round: Round,
     leaves: Leaves,
     /// It keeps its spare tail.
@@ -152,7 +156,7 @@ impl Candidate {
             Kind::Edges => {
                 let [own, other] = closest_between_segments([a, b], [c, d]);
                 let is_inner = own.min(other) > 0.0 && own.max(other) < 1.0;
-                ([1.0 - own, own, other - 1.0, -other], is_inner.then(|| (b - a).cross(d - c)))
+                ([1.0 - own, own, -(1.0 - other), -other], is_inner.then(|| (b - a).cross(d - c)))
             }
         };
         let arm = (b - a) * weights[1] + (c - a) * weights[2] + (d - a) * weights[3];
@@ -199,6 +203,7 @@ impl Search {
         self.clock = Clock::default();
         self.leaves.pairs.clear();
         self.contacts.clear();
+        self.corners.clear();
     }
 
     fn batch_count(&self) -> usize {
@@ -259,7 +264,10 @@ impl Island {
                 batch.due = rest.iter().copied().fold(least.min_element(), f32::min);
             }
         });
-        batches[..count].iter_mut().for_each(|batch| self.pairs.contacts.append(&mut batch.contacts));
+        // All the edges and faces about two nodes that face each other find that one contact.
+        let (Search { contacts, corners, .. }, new) =
+            (&mut self.pairs, batches[..count].iter_mut().flat_map(|it| it.contacts.drain(..)));
+        contacts.extend(new.filter(|contact| contact.gap.blend.corner_key().is_none_or(|key| corners.insert(key))));
         self.pairs.batches = batches;
     }
 
@@ -425,5 +433,6 @@ impl Island {
             self.touches.extend(touches.filter(|touch| touch.other != Other::Member(touch.member)));
         }
         self.pairs.contacts.clear();
+        self.pairs.corners.clear();
     }
 }

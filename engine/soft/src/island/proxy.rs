@@ -95,6 +95,11 @@ impl Proxy {
         self.start + self.travel[0]
     }
 
+    /// In kg.
+    pub(super) fn mass(&self) -> f32 {
+        self.inverse_mass.max_element().recip()
+    }
+
     /// With its drift.
     #[inline]
     pub(super) fn motion(&self) -> Pair {

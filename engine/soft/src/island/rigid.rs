@@ -8,10 +8,10 @@ use sinew_physics::{BodyId, BoxTree};
 use super::clock::Scales;
 use super::contact::TOUCH_DISTANCE;
 use super::floor::{Floor, Floors};
-use super::obstacle::{Placed, Skin};
+use super::obstacle::{DEEPEST, Placed, Skin};
 use super::search::Near;
 use super::sub_step::in_parallel;
-use super::{Clock, Contact, Island, Member, Obstacle, Other, Touch};
+use super::{Clock, Contact, Island, Member, Obstacle, Other, Run, Touch};
 use crate::geometry::Bounds;
 
 /// Shares of an element: the widest margin of a search, and the furthest reach of a round.
@@ -53,7 +53,13 @@ impl Search {
 
 impl Member {
     pub(super) fn skin(&self) -> Skin {
-        Skin { radius: self.radius, spacing: self.mesh.surface.spacing * self.scale, is_closed: self.is_closed() }
+        let spacing = self.mesh.surface.spacing * self.scale;
+        Skin {
+            radius: self.radius,
+            spacing,
+            is_closed: self.is_closed(),
+            deepest: DEEPEST * spacing.min(self.mesh.thickness),
+        }
     }
 }
 
@@ -121,10 +127,10 @@ impl Island {
         search.contacts[0].iter_mut().for_each(|contact| contact.inherit(&mut presses, seconds));
     }
 
-    /// Each node of the members that `wants` picks, with its member, its block's floors and its lane.
-    fn floors(&self, wants: fn(&Member) -> bool) -> impl Iterator<Item = (usize, u32, &Floors, usize)> {
+    /// Each node of the members that raise events, with its member, its block's floors and its lane.
+    fn floors(&self) -> impl Iterator<Item = (usize, u32, &Floors, usize)> {
         let runs = self.runs[..self.run_count()].iter().zip(&self.rigid.patches);
-        runs.filter(move |(run, _)| wants(&self.members[run.member])).flat_map(|(run, near)| {
+        runs.filter(|(run, _)| self.members[run.member].conditions.events).flat_map(|(run, near)| {
             let member = &self.members[run.member];
             let blocks = member.mesh.patches[run.patch].blocks.clone();
             let nodes = blocks.start * BLOCK..member.mesh.node_count().min(blocks.end * BLOCK);
@@ -153,7 +159,7 @@ impl Island {
         if self.members.iter().any(|member| member.conditions.events) {
             let mut touches = std::mem::take(&mut self.touches);
             touches.extend(self.rigid.contacts.iter().flatten().filter_map(|it| it.touch(&self.nodes, &self.proxies)));
-            touches.extend(self.floors(|it| it.conditions.events).filter_map(|(member, node, floors, lane)| {
+            touches.extend(self.floors().filter_map(|(member, node, floors, lane)| {
                 self.floor_touch((member, node), floors.own(lane)?, [floors.pressed[1].0[lane], floors.approach[lane]])
             }));
             self.touches = touches;
@@ -172,7 +178,7 @@ impl Island {
     /// Ends the search's shared floors.
     pub(super) fn note_floor_touches(&mut self) {
         let mut touches = std::mem::take(&mut self.touches);
-        touches.extend(self.floors(|it| it.conditions.events).filter_map(|(member, node, floors, lane)| {
+        touches.extend(self.floors().filter_map(|(member, node, floors, lane)| {
             let (floor, _) = floors.shared?;
             let speed = -floor.normal.dot(self.members[member].velocity);
             self.floor_touch((member, node), floor, [floors.pressed[0].0[lane], speed])
@@ -204,8 +210,7 @@ impl Island {
         let candidates = candidates.flat_map(|(_, near)| near.nodes.iter().chain(&near.facets));
         let touched =
             candidates.filter(|it| it.due < self.rigid.clock.margin).map(|it| self.obstacles[it.obstacle].proxy);
-        let owner = |node: u32| &self.members[self.members.partition_point(|member| member.first_node() <= node) - 1];
-        let holders = self.pins.iter().filter(move |pin| owner(pin.node).is_restless).map(|pin| pin.proxy);
+        let holders = self.pins.iter().filter(|pin| self.owner(pin.node).is_restless).map(|pin| pin.proxy);
         touched
             .chain(holders)
             .map(|proxy| &self.proxies[proxy])
@@ -220,10 +225,22 @@ impl Island {
                 visit(node, contact.gap.normal, contact.width(&self.nodes, &self.proxies));
             }
         }
-        self.floors(|_| true).filter(|it| !self.nodes.is_pinned(it.1)).for_each(|(member, node, floors, lane)| {
-            for Floor { normal, level, .. } in floors.own(lane).into_iter().chain(floors.shared.map(|it| it.0)) {
-                visit(node, normal, (self.nodes.position(node) - self.members[member].offset).dot(normal) - level);
-            }
-        });
+        let nodes = self.members.iter().flat_map(|member| (member.first_node()..).take(member.mesh.node_count()));
+        for node in nodes.filter(|&node| !self.nodes.is_pinned(node)) {
+            self.floor_gaps(node).for_each(|(normal, width)| visit(node, normal, width));
+        }
+    }
+
+    /// The normal of each of a node's floors, and the width of the gap to that.
+    pub(super) fn floor_gaps(&self, node: u32) -> impl Iterator<Item = (Vec3A, f32)> {
+        let (block, lane) = (node as usize / BLOCK, node as usize % BLOCK);
+        let first = |run: &Run| {
+            let member = &self.members[run.member];
+            member.place.blocks.start + member.mesh.patches[run.patch].blocks.start
+        };
+        let run = self.runs[..self.run_count()].partition_point(|run| first(run) <= block) - 1;
+        let floors = &self.rigid.patches[run].floors[block - first(&self.runs[run])];
+        let all = floors.own(lane).into_iter().chain(floors.shared.map(|it| it.0));
+        all.map(move |Floor { normal, level, .. }| (normal, self.nodes.position_from_middle(node).dot(normal) - level))
     }
 }

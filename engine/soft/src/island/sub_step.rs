@@ -167,7 +167,7 @@ impl Island {
             let member = &self.members[run.member];
             let own = &mut blocks[member.place.blocks.clone()][member.mesh.patches[run.patch].blocks.clone()];
             for (block, floors) in own.iter_mut().zip(&mut near.floors) {
-                floors.meet(simd, block, seconds);
+                floors.meet(simd, block, seconds, false);
             }
         });
     }
@@ -183,7 +183,7 @@ impl Island {
         in_parallel(team, tasks, |(run, floors, blocks, [x, y, z])| {
             let (member, mut fastest) = (&members[run.member], Column::default());
             dispatch!(level, simd => for (index, block) in blocks.iter_mut().enumerate() {
-                floors[index].meet(simd, block, seconds);
+                floors[index].meet(simd, block, seconds, true);
                 let seen = [&mut x[index], &mut y[index], &mut z[index]];
                 block.advance(simd, (member, seconds), seen, (reference, &mut fastest));
             });

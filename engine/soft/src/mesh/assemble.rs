@@ -186,6 +186,7 @@ impl Assembly {
             surface,
             area_scales: std::mem::take(&mut self.area_scales),
             volume_scale: if self.cells.is_empty() { 1.0 } else { material.volume / topology.volume(&topology.nodes) },
+            thickness: if material.kind.is_closed() { 2.0 * material.volume / topology.area() } else { 0.0 },
             elasticity: self.elasticity,
             most_push: self.most_push,
             gas_mobility: total * total / material.mass,

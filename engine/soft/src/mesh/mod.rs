@@ -34,6 +34,8 @@ pub(crate) struct Mesh {
     pub(crate) area_scales: Vec<f32>,
     /// The volume of a solid's shape over that of its cells, which only come near to it. Otherwise it is 1.
     pub(crate) volume_scale: f32,
+    /// Of a slab with its volume and area, in metres.
+    pub(crate) thickness: f32,
     pub(crate) patches: Vec<Patch>,
     pub(crate) surface: Surface,
     pub(crate) elasticity: Elasticity,

@@ -349,3 +349,56 @@ fn a_light_hook_between_a_rope_and_a_heavy_load_holds_and_its_joint_bears_the_lo
         assert_within(lab.physics.joint_state(joint).unwrap().force.y, 200.0 * GRAVITY, 0.03);
     }
 }
+
+#[test]
+fn a_crate_rests_on_the_thickness_of_what_lies_on_the_floor_and_falls_asleep() {
+    let rope =
+        |way: Vec3, side: f32| SoftBody::rope(&[-0.6, 0.6].map(|it| way * it + way.cross(Vec3::Y) * side)).segments(12);
+    let sheets = |count: usize| Vec::from_iter((0..count).map(|it| (sheet(1.2, 12), 0.006 + 0.017 * it as f32)));
+    let crossed =
+        [-0.15, 0.15].into_iter().flat_map(|side| [(rope(Vec3::X, side), 0.01), (rope(Vec3::Z, side), 0.031)]);
+    // Sheets keep 8% of an element clear on each side.
+    for (layers, height) in [(sheets(1), 0.01), (sheets(3), 0.042), (crossed.collect(), 0.04)] {
+        for mass in [5.0, 300.0, 3000.0] {
+            let mut lab = Lab::new().with_floor();
+            layers.iter().for_each(|(body, y)| _ = lab.add([0.0, *y, 0.0], body, &[]));
+            let load = lab.drop([0.01, height + 0.11, 0.02], Body::dynamic().mass(mass), cuboid([0.25, 0.1, 0.25]));
+            let highest = most(lab.watch(4.0, |lab| lab.position(load).y));
+            let state = lab.physics.state(load).unwrap();
+            assert!(highest < height + 0.111 && state.asleep, "{mass} kg on {height}: {highest} {state:?}");
+            assert!(
+                state.pose.position.distance(Vec3::new(0.01, height + 0.1, 0.02)) < 0.003,
+                "{mass} kg on {height}: {state:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn jellies_that_meet_at_twice_their_speed_of_sound_part_again() {
+    let mut lab = Lab::new().with_gravity([0.0; 3]);
+    let ids = [-1.0, 1.0]
+        .map(|side| lab.add([side, 0.03 * side, 0.0], &kinds()[2].clone().velocity(Vec3::X * -10.0 * side), &[]));
+    lab.run(1.0);
+    assert!(lab.centre(ids[1]).x - lab.centre(ids[0]).x > 1.0);
+    assert_eq!(crossings(&lab), 0);
+}
+
+#[test]
+fn a_sheet_that_is_pulled_takes_a_crate_along_until_friction_gives_way() {
+    for speed in [0.3, 4.0] {
+        let mut lab = Lab::new().with_floor();
+        let hand = lab.drop([1.0, 0.5, 0.0], Body::kinematic(), ball(0.01));
+        lab.add(
+            [0.0, 0.005, 0.0],
+            &sheet(2.0, 20).mass(4.0).stiffness(5e4),
+            &[beyond(0, -1.0, 1.0, Holder::Body(hand))],
+        );
+        let load = lab.drop([0.6, 0.061, 0.0], Body::dynamic().mass(20.0), cuboid([0.25, 0.05, 0.25]));
+        lab.run(0.3);
+        lab.physics.set_velocity(hand, [speed, 0.0, 0.0]).unwrap();
+        lab.run(0.3);
+        let friction = Material::default().against(&Material::default().friction(0.6)).friction;
+        assert_within(lab.physics.state(load).unwrap().velocity.x, speed.min(friction * GRAVITY * 0.3), 0.1);
+    }
+}

@@ -24,6 +24,8 @@ fn a_winch_lowers_and_raises_a_load_at_its_speed() {
     lab.soft.reel(rope, -5.0).unwrap();
     lab.run(1.0);
     assert_within(lab.get(rope).length().unwrap(), 0.1, 1e-3);
+    lab.run(10.0);
+    assert!(lab.physics.state(load).unwrap().velocity.length() < 0.05);
 }
 
 #[test]

@@ -63,3 +63,20 @@ fn a_stiff_solid_that_starts_flush_with_the_floor_rises_by_no_more_than_its_marg
         assert!(highest - 0.2 < 1.5 * lab.get(id).radius(), "{highest}");
     }
 }
+
+#[test]
+fn what_a_bump_pokes_through_at_the_start_goes_over_it() {
+    let rope = SoftBody::rope(&[[-1.5, 0.0, 0.0], [1.5, 0.0, 0.0]]);
+    for (body, bump) in [sheet(3.0, 12), rope, SoftBody::solid(&cuboid([1.0, 0.05, 1.0])).cell(0.2)]
+        .into_iter()
+        .flat_map(|body| [0.12, 0.3].map(|it| (body.clone(), it)))
+    {
+        let mut lab = Lab::new();
+        lab.fix([0.0; 3], terrain(|at| if at == 40 { bump } else { 0.0 }));
+        let id = lab.add([0.0, 0.1, 0.01], &body, &[]);
+        lab.step();
+        assert!(lab.centre(id).distance(Vec3::Y * bump) < 0.12, "{:?} {}", body.kind(), lab.centre(id));
+        let heights = lab.watch(1.0, |lab| lowest(lab, id));
+        assert!(least(heights) > 0.0, "{:?} at {bump}", body.kind());
+    }
+}

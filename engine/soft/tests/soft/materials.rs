@@ -333,3 +333,18 @@ fn a_rope_and_a_sheet_that_are_stood_exactly_on_end_buckle_within_three_times_th
         assert!(lab.centre(id).y < 0.15, "{:?} {}", body.kind(), lab.centre(id));
     }
 }
+
+#[test]
+fn a_light_rope_that_is_snatched_by_a_heavy_load_gives_it_no_energy() {
+    for (mass, speed, segments) in [(200.0, 3.0, 20), (200.0, 6.0, 4), (80.0, 6.0, 20), (1000.0, 0.0, 20)] {
+        let mut lab = Lab::new();
+        let load = lab.drop([0.0, -2.2, 0.0], Body::dynamic().mass(mass).velocity(Vec3::NEG_Y * speed), ball(0.2));
+        let rope = SoftBody::rope(&[Vec3::ZERO, Vec3::NEG_Y * 2.0]).segments(segments);
+        lab.add([0.0; 3], &rope, &[node(0, Holder::World), node(segments as usize, Holder::Body(load))]);
+        let energies = lab.watch(4.0, |lab| {
+            let state = lab.physics.state(load).unwrap();
+            0.5 * state.velocity.length_squared() + GRAVITY * (state.pose.position.y + 2.2)
+        });
+        assert!(most(energies) < 0.5 * speed * speed + 0.01, "{mass} kg at {speed} m/s");
+    }
+}

@@ -193,3 +193,14 @@ impl<S: Subsystem> Part for State<S> {
         sim.subsystem_mut::<S>().shift_origin(origin);
     }
 }
+
+impl super::Snapshot {
+    /// What `read` makes of a subsystem's saved state, if that is there and is sound.
+    pub(crate) fn read_subsystem<S: Subsystem, T>(&self, read: impl FnOnce(&S) -> T) -> Option<T> {
+        let section = self.section(S::NAME)?;
+        match section.held::<StateCopy<S>>() {
+            Some(StateCopy(held)) => Some(read(held)),
+            None => decode(S::NAME, &section.encoded(S::NAME).ok()?.bytes).ok().map(|decoded| read(&decoded)),
+        }
+    }
+}

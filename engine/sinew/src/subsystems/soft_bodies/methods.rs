@@ -36,6 +36,11 @@ impl Simulation {
         })
     }
 
+    pub(crate) fn set_soft_state(&mut self, entity: Entity, state: &SoftState) -> Result<(), Error> {
+        let id = self.soft_body(entity)?.id();
+        self.with_subsystem(|own: &mut Softs, cx| Ok(own.bodies.set_state(cx.physics_mut(), id, state)?))
+    }
+
     /// Gives a body other colliders. If it is ground that rises, it lifts the soft bodies on it too.
     pub(crate) fn replace_colliders(&mut self, body: BodyId, colliders: &[Collider]) -> Result<(), Error> {
         self.with_subsystem(|own: &mut Softs, cx| Ok(own.bodies.set_colliders(cx.physics_mut(), body, colliders)?))

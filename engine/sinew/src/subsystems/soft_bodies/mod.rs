@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 use sinew_core::glam::Vec3;
 use sinew_core::{DIsometry, Position, SimState, Stage};
 use sinew_physics::{Body, Collider, Walker};
-use sinew_soft::{Fluid, Partner, SoftBodies, SoftBody, SoftEvent, SoftSolver, SoftTouch, Surroundings};
+use sinew_soft::{Fluid, Partner, SoftBodies, SoftBody, SoftEvent, SoftSolver, SoftState, SoftTouch, Surroundings};
 
 use super::wetness::AllWaters;
 use crate::{Attachment, Change, Character, Colliders, Context, Edit, Error, EventKind, Identity, Member, Mirror};
-use crate::{Registration, Scratch, Simulation, StableId, Subsystem, Touch, Velocity, When};
+use crate::{Registration, Scratch, Simulation, Snapshot, StableId, Subsystem, Touch, Velocity, When};
 
 #[derive(Default, SimState, Serialize, Deserialize)]
 pub(super) struct Softs {
@@ -34,6 +34,12 @@ pub(super) struct Softs {
     /// By the holder's id and bone.
     #[serde(skip)]
     frames: Scratch<BTreeMap<(u64, u32), Option<pins::HeldFrame>>>,
+}
+
+/// The state of each soft body in a snapshot.
+pub(super) fn saved_in(snapshot: &Snapshot) -> BTreeMap<StableId, SoftState> {
+    let read = |own: &Softs| own.bodies.iter().map(|state| (StableId(state.id()), state.clone())).collect();
+    snapshot.read_subsystem(read).unwrap_or_default()
 }
 
 impl Mirror for SoftBody {
