@@ -25,6 +25,10 @@ const NEWTON_ROUNDS: usize = 3;
 const LEAST_DIVISOR: f32 = 1e-4;
 /// Deformation makes a cell stiffer, and its sub-steps shorter. Past this many times, its stress is scaled down instead.
 const MOST_STIFFENING: f32 = 25.0;
+/// Below this share of its volume it hardens, as foam does, up to a pressure of so many bulk moduli when it is flat.
+/// Otherwise a blow at the speed of sound would turn it inside out.
+const DENSE: f32 = 0.5;
+const DENSE_PRESSURE: f32 = 16.0;
 /// A dent deepens no more once it has made its cell this many times as stiff.
 const DEEPEST_DENT: f32 = 9.0;
 
@@ -192,13 +196,16 @@ pub(crate) fn forces<S: Simd>(
     let determinant = gradient.0[0].dot(cofactors.0[0]);
     let (rotation, swelling) = (gradient.rotation(cofactors, determinant), determinant - 1.0);
 
-    let bulk_share = 3.0 * material.lambda / (3.0 * material.lambda + 2.0 * material.shear);
-    let bulk_growth =
-        cofactors.norm_squared() * (1.0 / 3.0) + swelling.abs() * gradient.norm_squared().sqrt() * (1.0 / 3.0);
-    let stiffening = dented * (1.0 - bulk_share + bulk_share * bulk_growth);
+    let (bulk, crush) =
+        (material.lambda + material.shear * (2.0 / 3.0), (1.0 - determinant.abs() * DENSE.recip()).max(0.0));
+    let pressure = DENSE_PRESSURE * bulk * crush * crush - swelling * material.lambda;
+    let (bulk_share, hardening) = (material.lambda / bulk, crush * (2.0 * DENSE_PRESSURE / DENSE));
+    let bulk_growth = cofactors.norm_squared() * (hardening + bulk_share)
+        + pressure.abs() * bulk.recip() * gradient.norm_squared().sqrt();
+    let stiffening = dented * (1.0 - bulk_share + bulk_growth * (1.0 / 3.0));
     let weight = volume * (MOST_STIFFENING / stiffening.max(MOST_STIFFENING));
     let shear = gradient.minus(rotation).scaled(weight * (2.0 * material.shear));
-    let stress = shear.plus(cofactors.scaled(weight * swelling * material.lambda));
+    let stress = shear.minus(cofactors.scaled(weight * pressure));
     let Matrix(mut on_axes) = stress.times(inverse.transpose());
 
     if let Some(dents) = dents {

@@ -375,10 +375,10 @@ fn a_crate_rests_on_the_thickness_of_what_lies_on_the_floor_and_falls_asleep() {
 }
 
 #[test]
-fn jellies_that_meet_at_twice_their_speed_of_sound_part_again() {
+fn jellies_that_meet_at_four_times_their_speed_of_sound_part_again() {
     let mut lab = Lab::new().with_gravity([0.0; 3]);
     let ids = [-1.0, 1.0]
-        .map(|side| lab.add([side, 0.03 * side, 0.0], &kinds()[2].clone().velocity(Vec3::X * -10.0 * side), &[]));
+        .map(|side| lab.add([side, 0.03 * side, 0.0], &kinds()[2].clone().velocity(Vec3::X * -20.0 * side), &[]));
     lab.run(1.0);
     assert!(lab.centre(ids[1]).x - lab.centre(ids[0]).x > 1.0);
     assert_eq!(crossings(&lab), 0);
