@@ -84,7 +84,9 @@ impl Solid {
         let first = scene.bodies.len() + scene.walkers.len() + scene.characters.len();
         let stand_in = |(body, (_, state)): (usize, (_, &SoftState))| {
             let (mass, bounds) = (f64::from(state.mass()), state.bounds().grown(state.radius()));
-            let inertia = DMat3::IDENTITY * mass * f64::from(bounds.min.distance_squared(bounds.max));
+            // Not from its box, which would differ in a scene that is turned.
+            let width = 2.0 * (state.nodes().map(|(arm, ..)| arm.length()).fold(0.0, f32::max) + state.radius());
+            let inertia = DMat3::IDENTITY * mass * f64::from(width * width);
             Self { body, mass, centre: DVec3::ZERO, inertia, bounds: Aabb::new(bounds.min, bounds.max) }
         };
         (first..).zip(playing.iter().flat_map(|playing| playing.sim.soft_bodies())).map(stand_in).collect()
