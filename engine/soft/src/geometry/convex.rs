@@ -141,10 +141,10 @@ impl Convex {
             }
             Self::Cuboid(half) => {
                 let beyond = point.abs() - half;
-                let face = Vec3A::AXES[beyond.max_position()] * point.signum();
+                let face = || Vec3A::AXES[beyond.max_position()] * point.signum();
                 match beyond.max_element() > 0.0 {
-                    true => away_from(point.min(half).max(-half), point, || face),
-                    false => Plane { normal: face, distance: beyond.max_element() },
+                    true => away_from(point.min(half).max(-half), point, face),
+                    false => Plane { normal: face(), distance: beyond.max_element() },
                 }
             }
             Self::Frustum { radii, half_height } => {

@@ -204,9 +204,9 @@ impl Obstacle {
     /// If its ends speak for it, it gives a width that its own is no less than.
     #[inline]
     pub(super) fn edge_gap(&self, placed: &Placed, skin: Skin, nodes: [u32; 2], ends: [Vec3A; 2]) -> Result<Gap, f32> {
-        let ends = ends.map(|end| placed.to_local.transform_point3a(end));
+        let ends = [placed.to_local.transform_point3a(ends[0]), placed.to_local.transform_point3a(ends[1])];
         let (planes, tolerance) =
-            (ends.map(|end| self.shape.distance(end)), Skin::tolerance(skin.radius, skin.spacing));
+            ([self.shape.distance(ends[0]), self.shape.distance(ends[1])], Skin::tolerance(skin.radius, skin.spacing));
         let least = planes[0].distance.min(planes[1].distance) - tolerance - self.facet_radius(skin);
         let (share, plane) = self.shape.dip(ends, planes, tolerance).ok_or(least)?;
         Ok(placed.gap(

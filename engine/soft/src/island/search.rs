@@ -39,6 +39,8 @@ pub(super) struct Near {
     corners: Vec<Bounds>,
     /// For each node from its first on, against the obstacle at hand: its outcode, and above that the face that it is over.
     codes: Vec<[u16; BLOCK]>,
+    /// For each block, the obstacle that those are against.
+    coded: Vec<Option<usize>>,
 }
 
 impl Feature {
@@ -72,6 +74,8 @@ impl Island {
         near.block_boxes.clear();
         near.block_boxes.extend(blocks.iter().map(|block| block.bounds()));
         near.codes.resize(blocks.len(), [0; BLOCK]);
+        near.coded.clear();
+        near.coded.resize(blocks.len(), None);
         for (index, cluster) in member.mesh.surface.clusters[patch.blocks.clone()].iter().enumerate() {
             let boxes = cluster.blocks.iter().map(|&it| near.block_boxes[it as usize - patch.blocks.start]);
             let own = boxes.fold(Bounds::default(), Bounds::union);
@@ -139,18 +143,24 @@ impl Island {
             u16::from_le_bytes([region.outcode(point), placed.face_over(&obstacle.shape, point, margin)])
         };
         for &block in &cluster.blocks {
-            let codes = &mut near.codes[block as usize - first_block];
-            codes.iter_mut().zip(points(block as usize)).for_each(|(own, (_, point))| *own = code(point));
+            let place = block as usize - first_block;
+            if near.coded[place].replace(found) != Some(found) {
+                for (own, (_, point)) in near.codes[place].iter_mut().zip(points(block as usize)) {
+                    *own = code(point);
+                }
+            }
         }
         placed.corners(&obstacle.shape, &mut near.corners);
         near.corners.retain(|corner| corner.grown(margin).overlaps(&own));
         let facets = cluster.facets.iter().map(|&facet| &member.mesh.surface.facets[facet as usize]);
         for facet in facets {
-            let codes = facet.nodes.map(|node| near.codes.as_flattened()[node as usize - first_block * BLOCK]);
+            let (code, [a, b, c]) =
+                (|node: u32| near.codes.as_flattened()[node as usize - first_block * BLOCK], facet.nodes);
+            let codes = [code(a), code(b), code(c)];
             if codes[0] & codes[1] & codes[2] != 0 || member.is_torn(facet.part) {
                 continue;
             }
-            let nodes = facet.nodes.map(|node| first + node);
+            let nodes = [first + a, first + b, first + c];
             for (side, [from, to]) in sides(codes).into_iter().enumerate() {
                 // A side's owner may be torn.
                 if from & to == 0 && (facet.owns_side[side] || !member.torn.is_empty() && facet.is_triangle()) {
