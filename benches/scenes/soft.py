@@ -38,7 +38,16 @@ def balloons(count: int) -> Json:
     """Of 152 nodes each."""
     shape = {"type": "sphere", "radius": 0.5}
     return dropped(
-        count, {"type": "balloon", "shape": shape, "cell": 0.157, "mass": 20, "stiffness": 20800, "pressure": 1500, "bending": 0}
+        count,
+        {
+            "type": "balloon",
+            "shape": shape,
+            "cell": 0.157,
+            "mass": 20,
+            "stiffness": 22000,
+            "pressure": 1500,
+            "bending": 0,
+        },
     )
 
 

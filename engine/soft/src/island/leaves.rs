@@ -95,7 +95,7 @@ fn sharing<S: Simd>(simd: S, features: &Features, [first, second]: [f32; 2]) -> 
 
 /// The places of the bits that are set.
 #[inline(always)]
-pub(super) fn each_lane(mut bits: u32) -> impl Iterator<Item = usize> {
+fn each_lane(mut bits: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % BLOCK);
         bits &= bits.wrapping_sub(1);

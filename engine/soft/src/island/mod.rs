@@ -3,10 +3,12 @@
 //! Elastic forces are explicit, in sub-steps so short that no wave crosses an element in one. So a material is exactly as
 //! stiff as it says, and momentum is kept. Contacts and pins are impulses in the same sub-steps.
 
+mod candidate;
 mod clock;
 mod contact;
 mod floor;
 mod fluid;
+mod gap;
 mod leaves;
 mod nodes;
 mod obstacle;
@@ -15,6 +17,7 @@ mod planes;
 mod proxy;
 mod rigid;
 mod search;
+mod solve;
 mod squeeze;
 mod sub_step;
 mod support;
@@ -23,7 +26,7 @@ mod water;
 use std::ops::Range;
 
 use clock::Clock;
-use contact::{Contact, HeldNode};
+use contact::Contact;
 pub(crate) use contact::{Other, Touch};
 pub(crate) use fluid::Drag;
 use glam::{Mat3, Vec3A};
@@ -32,6 +35,7 @@ pub(crate) use obstacle::Obstacle;
 pub(crate) use proxy::Proxy;
 use sinew_core::lanes::{BLOCK, Column};
 use sinew_core::{SimdLevel, Team, dispatch};
+use solve::HeldNode;
 pub(crate) use support::{Bound, Support};
 pub use water::Fluid;
 

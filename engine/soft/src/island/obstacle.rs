@@ -4,7 +4,7 @@ use glam::{Affine3A, Quat, Vec3A};
 use sinew_physics::ColliderId;
 
 use super::Proxy;
-use super::contact::{Blend, Gap};
+use super::gap::{Blend, Gap};
 use crate::geometry::{Bounds, Convex, Plane, barycentric, doubled_area, projection};
 
 /// A one-way collider stops what meets it within 60° of its side, unless that is already this deep in it, in metres.

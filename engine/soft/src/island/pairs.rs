@@ -6,20 +6,18 @@
 use std::collections::BTreeSet;
 
 use glam::{Vec3A, Vec4};
-use sinew_core::lanes::{BLOCK, Column, Part, Simd, WideVec3, load_points, store_points};
+use sinew_core::lanes::{BLOCK, Simd};
 use sinew_core::{Team, dispatch};
 
+use super::candidate::{Candidate, KINDS, Kind};
 use super::clock::{Round, Scales};
-use super::contact::{Blend, Gap, TOUCH_DISTANCE};
+use super::contact::TOUCH_DISTANCE;
+use super::gap::Gap;
 use super::leaves::{Leaves, Side};
 use super::nodes::bounds_of;
-use super::obstacle::DEEPEST;
 use super::sub_step::in_parallel;
 use super::{Clock, Contact, Island, Member, Other};
 use crate::SoftKind;
-use crate::geometry::{
-    closest_between_segments, closest_on_triangle, doubled_area, way_between_segments, way_from_triangle,
-};
 
 /// Shares of an element: the widest margin of a search, and the least and most reach of a round.
 const MOST_MARGIN: f32 = 0.4;
@@ -28,9 +26,6 @@ const REACHES: [f32; 2] = [0.1, 0.25];
 const THINNEST: f32 = 0.08;
 /// Two parts of one body keep at most this share of the distance that they have at rest.
 const REST_SHARE: f32 = 0.5;
-/// An edge of a closed surface is not pushed further inwards than this cosine from its triangle's normal.
-const INWARD_COSINE: f32 = -0.3;
-
 /// A pair is measured once it may touch within so many sub-steps. It gets a contact if its own speed closes it in those, or
 /// if it is within this share of an element.
 const LOOKAHEAD: f32 = 1.5;
@@ -38,28 +33,6 @@ const LEAST_NEARNESS: f32 = 0.01;
 /// A blow from another contact may press it in by this share of its thickness before it has one.
 const SURPRISE: f32 = 0.4;
 const LEAF_PAIRS_PER_TASK: usize = 256;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    /// A node, then a triangle.
-    NodeAndFace,
-    Edges,
-}
-
-const KINDS: [Kind; 2] = [Kind::NodeAndFace, Kind::Edges];
-
-#[derive(Debug, Clone, Copy)]
-struct Candidate {
-    /// As it was last measured.
-    normal: Vec3A,
-    nodes: [u32; 4],
-    members: [u32; 2],
-    /// That own its two features.
-    facets: [u32; 2],
-    /// How far apart their nodes keep, in metres. Within one body, that may be less once it `is_exact`.
-    thickness: f32,
-    is_exact: bool,
-}
 
 /// Candidates of one kind.
 #[derive(Default)]
@@ -86,7 +59,7 @@ struct Batch {
 pub(super) struct Search {
     pub(super) clock: Clock,
     pub(super) contacts: Vec<Contact>,
-    /// The [keys](Blend::corner_key) of those.
+    /// The [keys](super::gap::Blend::corner_key) of those.
     corners: BTreeSet<[u32; 4]>,
     round: Round,
     leaves: Leaves,
@@ -116,69 +89,6 @@ impl Member {
 
     pub(super) fn is_closed(&self) -> bool {
         self.mesh.material.kind.is_closed() && self.torn.is_empty()
-    }
-}
-
-impl Kind {
-    /// The direction and the distance from the second feature to the first, for a block of candidates.
-    #[inline(always)]
-    fn ways<S: Simd>(self, simd: S, nodes: &[[u32; 4]; BLOCK], points: &[Vec4]) -> ([Vec4; BLOCK], Column) {
-        let (mut normals, mut distances) = ([Vec4::ZERO; BLOCK], Column::default());
-        for part in Part::all(simd) {
-            let mut corners = [WideVec3::zero(simd); 4];
-            for (index, corner) in corners.iter_mut().enumerate() {
-                *corner = load_points(simd, |lane| points[nodes[part.first() + lane][index] as usize]);
-            }
-            let way = if self == Self::Edges { way_between_segments(corners) } else { way_from_triangle(corners) };
-            let distance = way.length();
-            store_points(way * distance.recip_above(0.0), &mut normals[part.first()..]);
-            part.store(&mut distances, distance);
-        }
-        (normals, distances)
-    }
-}
-
-impl Candidate {
-    #[inline(always)]
-    fn points(&self, of: impl Fn(u32) -> Vec3A) -> [Vec3A; 4] {
-        [of(self.nodes[0]), of(self.nodes[1]), of(self.nodes[2]), of(self.nodes[3])]
-    }
-
-    /// `None` for a part of a closed surface that is not the one to push. `outward` are the normals of its facets where
-    /// those are of a closed surface, and otherwise zero.
-    #[inline(always)]
-    fn gap(&self, (kind, outward): (Kind, [Vec3A; 2]), [a, b, c, d]: [Vec3A; 4], spacing: f32) -> Option<Gap> {
-        let (weights, across) = match kind {
-            Kind::NodeAndFace => {
-                let (on, _) = closest_on_triangle([b, c, d], a);
-                ([1.0, -on.x, -on.y, -on.z], (on.min_element() > 0.0).then(|| doubled_area([b, c, d])))
-            }
-            Kind::Edges => {
-                let [own, other] = closest_between_segments([a, b], [c, d]);
-                let is_inner = own.min(other) > 0.0 && own.max(other) < 1.0;
-                ([1.0 - own, own, -(1.0 - other), -other], is_inner.then(|| (b - a).cross(d - c)))
-            }
-        };
-        let arm = (b - a) * weights[1] + (c - a) * weights[2] + (d - a) * weights[3];
-        let (mut normal, mut distance) = arm.try_normalize().map_or((self.normal, 0.0), |unit| (unit, unit.dot(arm)));
-        let [own, others] = outward;
-        if kind == Kind::NodeAndFace && others != Vec3A::ZERO {
-            if normal.dot(others) < 0.0 {
-                across.filter(|_| distance < DEEPEST * spacing && own.dot(others) <= 0.0)?;
-                (normal, distance) = (-normal, -distance);
-            }
-        } else if across.is_some() && normal.dot(self.normal) < 0.0 && distance < DEEPEST * spacing {
-            // They have passed through each other since they were last measured.
-            (normal, distance) = (-normal, -distance);
-        }
-        let is_outside = kind == Kind::NodeAndFace || normal.dot(others).min(-normal.dot(own)) > INWARD_COSINE;
-        let gap = Gap {
-            blend: Blend::new(self.nodes, weights),
-            normal,
-            width: distance - self.thickness,
-            lever: Vec3A::ZERO,
-        };
-        (is_outside && normal != Vec3A::ZERO).then_some(gap)
     }
 }
 

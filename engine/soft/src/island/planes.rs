@@ -4,8 +4,8 @@ use glam::Vec3A;
 use sinew_core::lanes::BLOCK;
 
 use super::clock::Round;
-use super::contact::Gap;
 use super::floor::{Floor, Floors};
+use super::gap::Gap;
 use super::obstacle::{Placed, Skin};
 use super::search::{Candidate, Feature, Near};
 use super::{Contact, Island, Member, Other, Run};

@@ -7,7 +7,7 @@ use glam::Vec3A;
 use sinew_core::lanes::BLOCK;
 
 use super::Island;
-use super::contact::Gap;
+use super::gap::Gap;
 
 /// Of the load's mass.
 const SHARE: f32 = 0.1;

@@ -76,7 +76,6 @@ fn what_a_bump_pokes_through_at_the_start_goes_over_it() {
         let id = lab.add([0.0, 0.1, 0.01], &body, &[]);
         lab.step();
         assert!(lab.centre(id).distance(Vec3::Y * bump) < 0.12, "{:?} {}", body.kind(), lab.centre(id));
-        let heights = lab.watch(1.0, |lab| lowest(lab, id));
-        assert!(least(heights) > 0.0, "{:?} at {bump}", body.kind());
+        assert!(least(lab.watch(1.0, |lab| lowest(lab, id))) > 0.0, "{:?} at {bump}", body.kind());
     }
 }

@@ -3,6 +3,7 @@
 mod contacts;
 mod edits;
 mod ground;
+mod loads;
 mod materials;
 mod sameness;
 
