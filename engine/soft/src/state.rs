@@ -138,6 +138,9 @@ impl SoftState {
             (moment, shift, swept) = (moment + position * mass, shift + by, swept + position.cross(by));
         }
         self.summarise_with(impulse, Some((swept - (moment / self.mass()).cross(shift)) / seconds));
+        // That is the sine of its turn. These are the first terms of the arcsine.
+        let square = (self.summary.steady_spin * seconds).length_squared().min(1.0);
+        self.summary.steady_spin *= 1.0 + square * (1.0 / 6.0 + square * (3.0 / 40.0));
     }
 
     fn summarise_with(&mut self, impulse: Vec3A, mean_momentum: Option<Vec3A>) {

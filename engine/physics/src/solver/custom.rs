@@ -21,6 +21,7 @@ pub struct SolverBodies<'a> {
     bodies: &'a mut Bodies,
     blocks: &'a mut [BodyBlock],
     seconds: f32,
+    repayments: &'a [(u32, [Vec3; 2])],
 }
 
 impl SolverBodies<'_> {
@@ -60,6 +61,15 @@ impl SolverBodies<'_> {
         mobility_of(self.awake(id).map_or(Row::ZERO, |slot| self.bodies.response[slot]))
     }
 
+    /// The linear and angular impulse that a body has got since it moved, for an impact that was foreseen as the sub-step
+    /// began. A solver that has stopped the body first must not add its own to that. It is zero but in
+    /// [`Relax`](SolverPass::Relax).
+    pub fn late_impulse(&self, id: BodyId) -> [Vec3; 2] {
+        let index =
+            self.awake(id).and_then(|slot| self.repayments.binary_search_by_key(&(slot as u32), |it| it.0).ok());
+        index.map_or([Vec3::ZERO; 2], |index| self.repayments[index].1)
+    }
+
     /// Gives a dynamic body other velocities, if they are finite.
     #[inline(always)]
     pub fn set_velocities(&mut self, id: BodyId, [linear, angular]: [Vec3; 2]) {
@@ -87,8 +97,10 @@ impl Solver {
         step: &StepContext,
         pass: SolverPass,
     ) {
-        let mut bodies =
-            SolverBodies { bodies: &mut state.bodies, blocks: &mut self.blocks, seconds: step.sub_step_seconds };
+        let is_asked = pass == SolverPass::Relax && !given.solvers.is_empty();
+        let (repayments, seconds) =
+            (&if is_asked { self.clusters.repayments() } else { Vec::new() }, step.sub_step_seconds);
+        let mut bodies = SolverBodies { bodies: &mut state.bodies, blocks: &mut self.blocks, seconds, repayments };
         for solver in &given.solvers {
             held_panic.catch(|| solver.lock().unwrap_or_else(PoisonError::into_inner).solve(team, &mut bodies, pass));
         }

@@ -213,10 +213,13 @@ impl Proxy {
             velocity[0] -= up * (up.dot(velocity[0] - ground) * (held * LEG_DAMPING * seconds).min(1.0));
         }
         // The solver gives a body its weight at once. One that hangs must feel it evenly, or it would never be at rest.
+        // That goes for its weight first, since along a slanted rope the same would bend its course.
+        let evened = [fall * held, Vec3A::ZERO];
+        let velocity = sum(velocity, evened, -1.0);
         let opposed = -dot(sum(velocity, self.velocity, -1.0), self.impulse);
         let share = (opposed / dot(warm_start, self.impulse).max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
         (self.velocity, self.borne) =
-            (sum(velocity, warm_start, share), warm_start.map(|part| part * (-share / seconds)));
+            (sum(velocity, warm_start, share), sum(evened, warm_start, -share).map(|part| part / seconds));
 
         let real = DIsometry::new(centre.0, bodies.rotation(body)).relative_to(origin);
         let turn = math::rotation_to_vector(real.rotation * self.rotation.conjugate());
@@ -239,7 +242,11 @@ impl Proxy {
 
     /// Gives its body the velocity that the soft bodies alone have left it with.
     pub(crate) fn settle(&mut self, bodies: &mut SolverBodies<'_>) {
-        let owed = std::mem::take(&mut self.owed);
-        self.change_body(bodies, owed);
+        let (owed, Some(body)) = (std::mem::take(&mut self.owed), self.body) else { return };
+        // The ground under a rug does not stop again what the rug has stopped.
+        let late = bodies.late_impulse(body).map(Vec3A::from);
+        let (repaid, own) = (self.response(late), self.response(self.impulse));
+        let twice = (dot(late, own) / dot(late, repaid).max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
+        self.change_body(bodies, sum(owed, repaid, -twice));
     }
 }

@@ -138,7 +138,9 @@ impl Island {
             own.is_backed =
                 self.floor_gaps(node).any(|(normal, width)| width < near && normal.dot(own.direction) < -ALIGNED);
         }
-        for Gap { blend, normal, .. } in fixed.iter().filter(touches).map(|contact| contact.gap) {
+        // A loose body may itself be held, as a plank on the ground is.
+        let backing = fixed.iter().chain(loose.iter().filter(|_| !self.supports.is_empty()));
+        for Gap { blend, normal, .. } in backing.filter(touches).map(|contact| contact.gap) {
             for (node, _) in blend.parts() {
                 let own = &mut squeeze.loads[node as usize];
                 own.is_backed |= normal.dot(own.direction) < -ALIGNED;
@@ -155,7 +157,8 @@ impl Island {
         for node in squeeze.reached.drain(..) {
             let (Loaded { mass, is_backed, .. }, (inverse, acceleration)) =
                 (std::mem::take(&mut squeeze.loads[node as usize]), self.nodes.inertia(node));
-            if is_backed && mass * inverse > 1.0 && mass.is_finite() {
+            let mass = mass.max(inverse.recip());
+            if is_backed && mass.is_finite() {
                 // The mass that it gains moves as its body does, or less. With the node's own vibration it would bring energy.
                 let before =
                     squeeze.before.binary_search_by_key(&node, |it| it.0).map_or(inverse, |it| squeeze.before[it].1);

@@ -71,7 +71,7 @@ fn a_crate_rests_on_the_thickness_of_what_lies_on_the_floor_and_falls_asleep() {
 
 #[test]
 fn a_sheet_that_is_pulled_takes_a_crate_along_until_friction_gives_way() {
-    for speed in [0.3, 4.0] {
+    for acceleration in [1.0, 20.0] {
         let mut lab = Lab::new().with_floor();
         let hand = lab.drop([1.0, 0.5, 0.0], Body::kinematic(), ball(0.01));
         lab.add(
@@ -81,10 +81,12 @@ fn a_sheet_that_is_pulled_takes_a_crate_along_until_friction_gives_way() {
         );
         let load = lab.drop([0.6, 0.061, 0.0], Body::dynamic().mass(20.0), cuboid([0.25, 0.05, 0.25]));
         lab.run(0.3);
-        lab.physics.set_velocity(hand, [speed, 0.0, 0.0]).unwrap();
-        lab.run(0.3);
+        for step in 1..=18 {
+            lab.physics.set_velocity(hand, Vec3::X * acceleration * step as f32 / lab.hz).unwrap();
+            lab.step();
+        }
         let friction = Material::default().against(&Material::default().friction(0.6)).friction;
-        assert_within(lab.physics.state(load).unwrap().velocity.x, speed.min(friction * GRAVITY * 0.3), 0.1);
+        assert_within(lab.physics.state(load).unwrap().velocity.x, acceleration.min(friction * GRAVITY) * 0.3, 0.1);
     }
 }
 
@@ -111,4 +113,57 @@ fn a_rope_over_a_drum_is_atwoods_machine_with_the_capstans_friction() {
         let expected = (GRAVITY * (falling - lifted) / (falling + lifted)).max(0.0);
         assert!((acceleration - expected).abs() < 0.02 * GRAVITY, "{acceleration} for {expected}");
     }
+}
+
+#[test]
+fn what_lands_on_a_rug_bounces_by_under_a_twentieth_of_its_fall_more_than_off_the_floor() {
+    for (drop, restitution) in (0..16).map(|it| (0.3 + 0.17 * it as f32, [0.0, 0.5][it % 2])) {
+        let mut lab = Lab::new().with_floor();
+        lab.add([0.0, 0.005, 0.0], &sheet(2.0, 10), &[]);
+        let shape = Collider::new(if restitution > 0.0 { ball(0.2) } else { cuboid([0.2; 3]) });
+        let shape = shape.material(Material::default().restitution(restitution));
+        let load = lab.physics.add_body([0.03, 0.21 + drop, 0.03], Body::dynamic().mass(10.0), [shape]).unwrap();
+        lab.run((2.0 * drop / GRAVITY).sqrt());
+        let rebound = most(lab.watch(1.0, |lab| lab.position(load).y)[1..].iter().copied()) - 0.21;
+        assert!(rebound < (restitution * restitution + 0.05) * drop, "{rebound} from {drop}");
+    }
+}
+
+#[test]
+fn a_crate_settles_on_a_cloth_on_a_loose_plank_and_a_light_one_on_a_slanted_rug() {
+    for (mass, slope, plank) in
+        [(5.0, 0.0, 0.1), (50.0, 0.0, 0.1), (300.0, 0.0, 0.1), (0.2, 0.35, 0.0), (0.5, 0.35, 0.0)]
+    {
+        let (sine, cosine) = math::sin_cos(slope);
+        let mut lab = Lab::new().with_floor().with_gravity([GRAVITY * sine, -GRAVITY * cosine, 0.0]);
+        (plank > 0.0).then(|| lab.drop([0.0, 0.05, 0.0], Body::dynamic().mass(5.0), cuboid([1.0, 0.05, 0.6])));
+        lab.add([0.0, plank + 0.006, 0.0], &sheet(1.0, 6), &[]);
+        let start = Vec3::new(0.03, plank + 0.112, 0.03);
+        let load = lab.drop(start, Body::dynamic().mass(mass), cuboid([0.2, 0.1, 0.2]));
+        let furthest = most(lab.watch(4.0, |lab| lab.position(load).distance(start)));
+        assert!(furthest < 0.03 && lab.physics.state(load).unwrap().asleep, "{mass} kg strays {furthest}");
+    }
+}
+
+#[test]
+fn a_conical_pendulum_and_a_fast_bola_keep_their_angular_momentum() {
+    let (mut lab, end) = (Lab::new(), Vec3::new(1.683, -1.081, 0.0));
+    let bob = lab.drop(end, Body::dynamic().mass(50.0).velocity(Vec3::Z * 5.07), ball(0.1));
+    lab.add(
+        [0.0; 3],
+        &SoftBody::rope(&[Vec3::ZERO, end]).segments(10).mask(0),
+        &[node(0, Holder::World), node(10, Holder::Body(bob))],
+    );
+    let before = lab.momentum(&[bob])[1].y;
+    lab.run(20.0);
+    assert_within(lab.momentum(&[bob])[1].y, before, 0.02);
+
+    let mut lab = Lab::new().with_gravity([0.0; 3]);
+    let balls =
+        [-1.0, 1.0].map(|x| lab.drop([x, 0.0, 0.0], Body::dynamic().mass(5.0).velocity(Vec3::Z * 30.0 * x), ball(0.1)));
+    let rope = SoftBody::rope(&[Vec3::NEG_X, Vec3::X]).segments(10).mask(0);
+    lab.add([0.0; 3], &rope, &[node(0, Holder::Body(balls[0])), node(10, Holder::Body(balls[1]))]);
+    let before = lab.momentum(&balls)[1].y;
+    lab.run(10.0);
+    assert_within(lab.momentum(&balls)[1].y, before, 0.05);
 }

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use glam::Vec3;
 use sinew_core::{Team, zone};
 
 use super::member::Member;
@@ -13,6 +14,7 @@ use super::{Cluster, Joint, Kind, Tie};
 use crate::joint::Joints;
 use crate::lists::NONE;
 use crate::solver::joints::JointSolver;
+use crate::solver::newton::spatial::{ZERO, angular, linear};
 use crate::solver::newton::{Edge, Ordering, Stiffness};
 use crate::solver::row_sets::Solving;
 use crate::solver::strain::SETTLED_SPEED;
@@ -234,6 +236,17 @@ impl Clusters {
         for cluster in self.list[..self.count].iter_mut().filter(|cluster| cluster.is_whole) {
             cluster.is_whole = !cluster.members.iter().any(|member| is_pushed(member.slot));
         }
+    }
+
+    /// Each body that is repaid after this sub-step's move, with that linear and angular impulse, in order of slot.
+    pub(crate) fn repayments(&self) -> Vec<(u32, [Vec3; 2])> {
+        let members = self.list[..self.count].iter().flat_map(|cluster| &cluster.members);
+        let owed = members.filter(|member| member.bounced[1] != ZERO);
+        let mut all = Vec::from_iter(
+            owed.map(|it| (it.slot, [linear(&it.bounced[1]), angular(&it.bounced[1])].map(|it| it.as_vec3()))),
+        );
+        all.sort_unstable_by_key(|it| it.0);
+        all
     }
 
     /// Takes up callers' rows that have been measured anew.
