@@ -1,4 +1,4 @@
-"""Scenes of soft bodies. Each material is about as stiff as the peers' solvers make theirs, and skins bend as freely."""
+"""Scenes of soft bodies. Each is about as stiff as the peers' solvers make theirs, and skins bend as freely."""
 
 import math
 
