@@ -53,7 +53,6 @@ pub struct WalkerState {
     /// Whether it has taken a step since it was put in its place.
     pub(super) under_way: bool,
     /// Whether something that is no collider held it up in the latest solve.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_borne: bool,
 }
 
