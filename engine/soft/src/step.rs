@@ -80,12 +80,15 @@ impl ConstraintSolver for Groups {
                 |it, team, _| it.island.advance(team, seconds),
             );
         }
-        for proxy in groups.iter_mut().flat_map(|group| &mut group.island.proxies) {
-            match pass {
-                SolverPass::WarmStart => proxy.warm_start(bodies),
-                SolverPass::Correct if self.has_advanced => {}
-                SolverPass::Correct => proxy.lead(bodies),
-                SolverPass::Relax => proxy.settle(bodies),
+        for island in groups.iter_mut().map(|group| &mut group.island) {
+            let is_anchored = island.is_anchored();
+            for proxy in &mut island.proxies {
+                match pass {
+                    SolverPass::WarmStart => proxy.warm_start(bodies),
+                    SolverPass::Correct if self.has_advanced => {}
+                    SolverPass::Correct => proxy.lead(bodies),
+                    SolverPass::Relax => proxy.settle(bodies, is_anchored),
+                }
             }
         }
         self.has_advanced = pass == SolverPass::Correct;

@@ -163,6 +163,11 @@ impl Island {
         (self.spacing, self.radius) = (f32::INFINITY, f32::INFINITY);
     }
 
+    /// Whether anything that cannot be pushed takes part, so that it need not keep its momentum.
+    pub(crate) fn is_anchored(&self) -> bool {
+        self.proxies.iter().any(|proxy| !proxy.is_loose) || self.supports.iter().any(Support::is_anchored)
+    }
+
     fn owner(&self, node: u32) -> &Member {
         &self.members[self.members.partition_point(|member| member.first_node() <= node) - 1]
     }

@@ -241,10 +241,10 @@ impl Proxy {
     }
 
     /// Gives its body the velocity that the soft bodies alone have left it with.
-    pub(crate) fn settle(&mut self, bodies: &mut SolverBodies<'_>) {
+    pub(crate) fn settle(&mut self, bodies: &mut SolverBodies<'_>, is_anchored: bool) {
         let (owed, Some(body)) = (std::mem::take(&mut self.owed), self.body) else { return };
         // The ground under a rug does not stop again what the rug has stopped.
-        let late = bodies.late_impulse(body).map(Vec3A::from);
+        let late = if is_anchored { bodies.late_impulse(body).map(Vec3A::from) } else { [Vec3A::ZERO; 2] };
         let (repaid, own) = (self.response(late), self.response(self.impulse));
         let twice = (dot(late, own) / dot(late, repaid).max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
         self.change_body(bodies, sum(owed, repaid, -twice));

@@ -139,7 +139,8 @@ impl Island {
                 self.floor_gaps(node).any(|(normal, width)| width < near && normal.dot(own.direction) < -ALIGNED);
         }
         // A loose body may itself be held, as a plank on the ground is.
-        let backing = fixed.iter().chain(loose.iter().filter(|_| !self.supports.is_empty()));
+        let are_held = !self.supports.is_empty() && self.is_anchored();
+        let backing = fixed.iter().chain(loose.iter().filter(|_| are_held));
         for Gap { blend, normal, .. } in backing.filter(touches).map(|contact| contact.gap) {
             for (node, _) in blend.parts() {
                 let own = &mut squeeze.loads[node as usize];

@@ -46,6 +46,10 @@ impl Support {
         Self { speed: if matches!(bound, Bound::Pushes(_)) { speed.min(0.0) } else { speed }, ..support }
     }
 
+    pub(super) fn is_anchored(&self) -> bool {
+        self.ends.iter().any(Option::is_none)
+    }
+
     fn sum(&self, value: impl Fn(usize, Pair) -> f32) -> f32 {
         self.ends.iter().flatten().map(|&(proxy, row)| value(proxy, row)).sum()
     }

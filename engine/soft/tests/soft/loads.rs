@@ -167,3 +167,17 @@ fn a_conical_pendulum_and_a_fast_bola_keep_their_angular_momentum() {
     lab.run(10.0);
     assert_within(lab.momentum(&balls)[1].y, before, 0.05);
 }
+
+#[test]
+fn crates_that_clap_a_sheet_between_them_in_free_space_keep_the_momentum() {
+    let mut lab = Lab::new().with_gravity([0.0; 3]);
+    lab.add([0.0; 3], &sheet(1.0, 8).velocity(Vec3::X), &[]);
+    let crate_at = |lab: &mut Lab, y: f32, speed: f32| {
+        lab.drop([0.0, y, 0.0], Body::dynamic().mass(20.0).velocity(Vec3::Y * speed), cuboid([0.2; 3]))
+    };
+    let bodies = [(0.4, -3.0), (-0.25, 0.0), (-0.65, 0.0)].map(|(y, speed)| crate_at(&mut lab, y, speed));
+    lab.physics.add_joint(bodies[1], bodies[2], sinew_physics::Joint::ball([0.0, -0.45, 0.0])).unwrap();
+    let before = lab.momentum(&bodies)[0];
+    lab.run(0.5);
+    assert!(lab.momentum(&bodies)[0].distance(before) < 1e-3 * before.length());
+}
